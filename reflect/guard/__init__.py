@@ -1,0 +1,1 @@
+"""A tool call and the guards in force give a verdict."""

@@ -1,0 +1,18 @@
+"""What the rest of the product needs from an embedding model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Matrix = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    name: str
+    space: str
+    """Vectors can be compared only when this is equal."""
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        """One unit-length row for each text. `query` is for questions, and for comparing like with like."""

@@ -1,0 +1,1 @@
+"""Turns become episodes, corrections, patterns and skills, proposed as one `Change`."""

@@ -1,0 +1,1 @@
+"""Query, plan, retrievers, fusion, budget."""

@@ -1,0 +1,1 @@
+"""Files, git, the ledger, settings, project identity, redaction and local state."""
