@@ -1,0 +1,54 @@
+"""Whether a write adds text that a regular expression finds, within a time limit."""
+
+import re
+
+from reflect.errors import InvalidInput, ReflectError
+
+TIME_LIMIT = 0.1
+"""Seconds for one pattern over one text."""
+
+
+class PatternTimeout(ReflectError):
+    """A content pattern ran out of time. The call should go through, and the person should hear of it."""
+
+
+def adds(pattern: str, added: str, removed: str) -> bool:
+    """Whether `added` holds a match that `removed` does not account for."""
+    if not added or _required_text(pattern) not in added:
+        return False
+    found = _find_all(pattern, added)
+    if not found:
+        return False
+    from collections import Counter
+
+    return bool(Counter(found) - Counter(_find_all(pattern, removed)))
+
+
+def check_pattern(pattern: str) -> None:
+    if _find_all(pattern, ""):
+        raise InvalidInput(f"guard content {pattern!r} matches empty text, so it would catch every write")
+
+
+def _required_text(pattern: str) -> str:
+    """Text that every match starts with. Most writes lack it, which saves importing `regex` and compiling."""
+    start = re.match(r"(?:\^|\\b|\\s[*+])*((?:[\w @#:=<>/'\"!,;-]|\\[^\w\s])*)(.?)", pattern)
+    if not start or "|" in pattern or "(?" in pattern:
+        return ""
+    text = re.sub(r"\\(.)", r"\1", start[1])
+    return text[:-1] if start[2] in ("?", "*", "{") else text
+
+
+def _find_all(pattern: str, text: str) -> list[str]:
+    import regex
+
+    try:
+        found = regex.finditer(pattern, text.replace("\r\n", "\n"), regex.MULTILINE, timeout=TIME_LIMIT)
+        return [match[0] for match in found]
+    except TimeoutError:
+        message = f"guard content {pattern!r} took more than {TIME_LIMIT} s"
+        raise PatternTimeout(message, "Simplify the pattern: a repeat inside a repeat is the usual cause.") from None
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
+        message = f"guard content {pattern!r} is not a regular expression: {error}"
+        raise InvalidInput(
+            message, "Put a backslash before a bracket or other sign that is meant literally."
+        ) from error

@@ -1,0 +1,166 @@
+"""Whether a tool call breaks a guard. The parser is loaded only for a call that some guard could match."""
+
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from reflect.errors import ReflectError
+from reflect.guard.arguments import family, fits, program_name, read_arguments
+from reflect.guard.content import PatternTimeout, adds, check_pattern
+from reflect.guard.paths import expand_braces, glob_matches, resolve
+from reflect.guard.programs import SUBCOMMAND_ALIASES
+from reflect.guard.shell_writes import WRITERS, Write
+from reflect.guard.wrappers import RUNNERS, Words
+from reflect.model.call import FileWrite, ToolCall
+from reflect.model.guard import Guard
+
+if TYPE_CHECKING:
+    from reflect.guard.shell import Command, Script
+
+__all__ = ["PatternTimeout", "Subject", "check_guard", "example_call", "matches"]
+
+
+class Subject:
+    """A call, analysed lazily and once. Relative globs start at `root`, or without one at `cwd`."""
+
+    def __init__(self, call: ToolCall, cwd: str | None = None, root: str | None = None) -> None:
+        self.call = call
+        self.cwd = resolve(cwd or root or "", None) if cwd or root else None
+        self.root = resolve(root, None) if root else self.cwd
+
+    @cached_property
+    def bare_text(self) -> str:
+        """The script in lower case and without quoting, for a quick look at which words it could hold."""
+        text = (self.call.command or "").lower()
+        return text.replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
+
+    @cached_property
+    def script(self) -> "Script":
+        from reflect.guard.shell import read_script
+
+        return read_script(self.call.command or "", self.cwd)
+
+    @cached_property
+    def writes(self) -> list[Write]:
+        writes = [Write(resolve(write.path, self.cwd), write.added, write.removed) for write in self.call.writes]
+        text = self.bare_text.replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "")
+        may_write = text and (">" in text or re.search(rf"\b(?:{'|'.join(WRITERS)})\b", text))
+        return writes + self.script.writes if may_write else writes
+
+
+def matches(guard: Guard, subject: Subject) -> str | None:
+    """The simple command or the path that breaks the guard.
+
+    Raises `PatternTimeout`, or `InvalidInput` for a content pattern that does not compile.
+    """
+    return _match_command(guard, subject) if guard.command else _match_write(guard, subject)
+
+
+def example_call(guard: Guard, example: str) -> ToolCall:
+    """The call that one of a guard's examples stands for: a command, a path, or the text that is added."""
+    if guard.command:
+        return ToolCall("shell", example)
+    if guard.content:
+        return ToolCall("write", writes=(FileWrite(_example_path(guard.path or "example"), example),))
+    return ToolCall("write", writes=(FileWrite(example),))
+
+
+def check_guard(guard: Guard) -> list[str]:
+    """What is wrong with a guard, its own examples included."""
+    try:
+        if guard.content:
+            check_pattern(guard.content)
+        if guard.command:
+            from reflect.guard.shell import is_simple_command
+
+            commands = [("command", guard.command), *(("except", command) for command in guard.exceptions)]
+            if problems := [
+                f"guard {field} {command!r} must be one program and its arguments, with no pipe, list or redirect"
+                for field, command in commands
+                if not is_simple_command(command)
+            ]:
+                return problems
+        missed = [example for example in guard.catches if not matches(guard, Subject(example_call(guard, example)))]
+        caught = [example for example in guard.allows if matches(guard, Subject(example_call(guard, example)))]
+    except ReflectError as error:
+        return [str(error)]
+    return [
+        *(f"guard should catch {example!r}, but lets it through" for example in missed),
+        *(f"guard should allow {example!r}, but catches it" for example in caught),
+    ]
+
+
+def split_command(command: str) -> Words:
+    if not any(sign in command for sign in "'\""):
+        return tuple(command.split())
+    import shlex
+
+    try:
+        return tuple(shlex.split(command))
+    except ValueError:
+        return ()
+
+
+def _match_command(guard: Guard, subject: Subject) -> str | None:
+    pattern = split_command(guard.command or "")
+    if not pattern or not _could_hold(subject.bare_text, pattern):
+        return None
+    for command in subject.script.commands:
+        if fits(pattern, command.words) and not _is_let_through(guard, pattern, command):
+            return command.text
+    return None
+
+
+def _could_hold(text: str, pattern: Words) -> bool:
+    program = family(pattern[0])
+    if program.lower() not in text:
+        return False
+    subcommand = read_arguments(pattern).operands[:1]
+    return (
+        not subcommand or not subcommand[0].isalpha() or program in SUBCOMMAND_ALIASES or subcommand[0].lower() in text
+    )
+
+
+def _is_let_through(guard: Guard, pattern: Words, command: "Command") -> bool:
+    layers = (*command.outer, command.words)
+    if any(fits(split_command(exception), words) for exception in guard.exceptions for words in layers):
+        return True
+    if "--help" in command.words and "--help" not in pattern:
+        return True
+    outer = {family(words[0]) for words in command.outer}
+    instead = (guard.instead or "").replace("`", "").split()
+    if not instead:
+        # A guard on a bare `python` or `pytest` is most often about running it outside the project's environment.
+        return len(pattern) == 1 and bool(outer & RUNNERS)
+    # The advised way may contain the guarded one: `uv run pytest` for `pytest`, `python3` for `python`.
+    if family(instead[0]) in outer or outer & RUNNERS & set(instead):
+        return True
+    respelled = instead[0] != pattern[0] and program_name(instead[0]).startswith(program_name(pattern[0]))
+    return respelled and f"/{command.words[0]}".endswith("/" + instead[0].removeprefix("./"))
+
+
+def _match_write(guard: Guard, subject: Subject) -> str | None:
+    if not guard.path and not guard.content:
+        return None
+    for write in subject.writes:
+        if guard.path and not glob_matches(
+            guard.path, write.path, subject.root, folder=write.folder, whole=write.whole
+        ):
+            continue
+        if any(
+            glob_matches(glob, write.path, subject.root, folder=write.folder or write.whole)
+            for glob in guard.exceptions
+        ):
+            continue
+        if not guard.content or adds(guard.content, write.added, write.removed):
+            inside = subject.root and write.path.startswith(subject.root + "/")
+            return write.path[len(subject.root or "") + 1 :] if inside else write.path
+    return None
+
+
+def _example_path(glob: str) -> str:
+    """A path that the glob names."""
+    path = expand_braces(glob.strip().replace("\\", "/"))[0]
+    path = re.sub(r"\[[!^][^\]]*\]|\?", "_", re.sub(r"\*+", "example", path))
+    path = re.sub(r"\[(\w)[^\]]*\]", r"\1", path)
+    return path + "example" if path.endswith("/") else path

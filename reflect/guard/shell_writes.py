@@ -1,0 +1,79 @@
+"""The files that one command changes, as far as its words tell."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reflect.guard.arguments import Arguments, family, read_arguments
+
+WRITERS = ("tee", "sed", "perl", "cp", "mv", "ln", "install", "rm", "unlink", "touch", "truncate", "dd", "curl", "wget")
+
+
+class Write(NamedTuple):
+    path: str
+    added: str = ""
+    removed: str = ""
+    folder: bool = False
+    """The path may be a folder."""
+    whole: bool = False
+    """All that is under the path goes with it."""
+
+
+def files_written(words: Sequence[str], stdin: str | None) -> list[Write]:
+    if family(words[0]) == "git":
+        subcommand = read_arguments(words).operands[:1]
+        # After -C the paths are another folder's, and --cached leaves the file alone.
+        if subcommand not in (("rm",), ("mv",)) or {"-C", "--cached", "-n", "--dry-run"}.intersection(words):
+            return []
+        words = words[words.index(subcommand[0]) :]
+    if family(words[0]) not in WRITERS:
+        return []
+    arguments = read_arguments(words)
+    operands = arguments.operands
+    match arguments.program:
+        case "tee":
+            return [Write(path, stdin or "") for path in operands]
+        case "rm":
+            return [Write(path, whole="--recursive" in arguments.flags) for path in operands]
+        case "sed" | "perl":
+            return _edited_in_place(arguments)
+        case "cp" | "mv" | "ln" | "install":
+            return _copied(arguments)
+        case "dd":
+            return [Write(operand[3:]) for operand in operands if operand.startswith("of=")]
+        case "curl" | "wget":
+            return [Write(path) for path in arguments.values_of("--output", "--output-document") if path != "-"]
+        case _:
+            return [Write(path) for path in operands]
+
+
+def _edited_in_place(arguments: Arguments) -> list[Write]:
+    if not arguments.flags & {"--in-place", "-i"}:
+        return []
+    # The sed of macOS takes an empty suffix as a word of its own.
+    files = [operand for operand in arguments.operands if operand]
+    scripts = arguments.values_of("--expression", "-e", "-E")
+    if not scripts and "--file" not in arguments.flags:
+        scripts, files = files[:1], files[1:]
+    added, removed = "", ""
+    for script in scripts:
+        if swap := re.match(r"[\d,$]*s([/|#@,:])((?:\\.|(?!\1)[^\\])*+)\1((?:\\.|(?!\1)[^\\])*+)\1", script):
+            removed += swap[2].replace("\\", "") + "\n"
+            added += swap[3].replace("\\n", "\n").replace("\\", "") + "\n"
+        elif insert := re.match(r"(?s)(?:\d+|\$|/[^/]*/) ?[aic][\\ ]?(.*)", script):
+            added += insert[1] + "\n"
+    return [Write(path, added, removed) for path in files]
+
+
+def _copied(arguments: Arguments) -> list[Write]:
+    sources = list(arguments.operands)
+    named = arguments.values_of("--target-directory")
+    if len(sources) + len(named) < 2:
+        return []
+    target = named[0] if named else sources.pop()
+    writes = [Write(source, whole=True) for source in sources] if arguments.program == "mv" else []
+    if named or len(sources) > 1 or target.rpartition("/")[2] in ("", ".", ".."):
+        names = [posixpath.basename(source.rstrip("/")) for source in sources]
+        return writes + [Write(posixpath.join(target, name), folder=True) for name in names]
+    return [*writes, Write(target, folder=True)]
