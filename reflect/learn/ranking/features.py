@@ -1,0 +1,66 @@
+"""Turns a candidate into numbers: named cues, and hashed word pairs that keep no text."""
+
+import math
+import zlib
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reflect.learn.ranking.candidate import Candidate
+from reflect.learn.ranking.cues import ANSWERED, SAID, found
+from reflect.learn.ranking.prose import fold, is_latin, sentences, words
+from reflect.learn.ranking.stance import pushes_back, states_rule
+
+BUCKETS = 1 << 14
+# The training turns were cut to these lengths.
+_SAID_CHARS, _ANSWER_CHARS = 700, 160
+# The public data records neither signal, so these are judgement: each raises the odds by about a half.
+_REFUSAL_PRIOR, _CHANGED_CALL_PRIOR = 0.5, 0.4
+SHAPES = ("length", "very short", "long", "pasted", "many lines", "interrupted", "opening", "agent asked", "latin")
+CUES = (*SAID, *ANSWERED, *SHAPES, "states a rule", "pushes back")
+
+
+@dataclass(frozen=True)
+class Features:
+    cues: NDArray[np.float32]
+    """One value for each of `CUES`."""
+    buckets: NDArray[np.intp]
+    """The distinct hashed words and word pairs."""
+    prior: float
+    """Log-odds for the signals that could not be trained."""
+
+    @property
+    def bucket_value(self) -> float:
+        return 1 / math.sqrt(len(self.buckets) + 4)
+
+
+def bucket_of(gram: str) -> int:
+    return zlib.crc32(gram.encode(errors="replace")) % BUCKETS
+
+
+def features_of(candidate: Candidate) -> Features:
+    own = " ".join(sentences(candidate.text))
+    said = fold(own)[:_SAID_CHARS]
+    tokens = words(said)
+    values = dict.fromkeys(found(SAID, said) + found(ANSWERED, fold(candidate.next[:_ANSWER_CHARS])), 1.0)
+    values |= {
+        "length": math.log1p(len(tokens)) / 2,
+        "very short": len(tokens) < 4,
+        "long": len(candidate.text) > 600,
+        "pasted": 1 - len(own) / max(len(" ".join(candidate.text.split())), len(own), 1),
+        "many lines": len([line for line in candidate.text[:_SAID_CHARS].splitlines() if line.strip()]) > 4,
+        "interrupted": candidate.interrupted,
+        "opening": candidate.opening,
+        "agent asked": "?" in candidate.previous[-80:],
+        "latin": is_latin(said),
+        "states a rule": states_rule(candidate.text),
+        "pushes back": pushes_back(candidate.text),
+    }
+    grams = [*tokens, *map(" ".join, pairwise(["^", *tokens]))]
+    return Features(
+        np.array([values.get(name, 0.0) for name in CUES], dtype=np.float32),
+        np.array(sorted(set(map(bucket_of, grams))), dtype=np.intp),
+        _REFUSAL_PRIOR * candidate.refusal + _CHANGED_CALL_PRIOR * candidate.changed_call,
+    )

@@ -1,0 +1,70 @@
+"""Scores each turn, and decides what may be done with it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reflect.errors import InvalidInput
+from reflect.index.embedder import Matrix
+from reflect.learn.ranking.adaptation import adapt
+from reflect.learn.ranking.candidate import Candidate, Feedback, Rating
+from reflect.learn.ranking.features import CUES, Features, features_of
+from reflect.learn.ranking.head import Head, logit_of, sigmoid
+from reflect.learn.ranking.prose import sentences
+from reflect.learn.ranking.stance import pushes_back, states_rule, why_no_lesson
+from reflect.learn.ranking.weights import Weights, current_weights
+
+# Inside a longer request, "always" and "never" mostly describe the feature, so there the score has to agree.
+_BRIEF_CHARS = 140
+_UNTOLD_CUES = {"length", "very short", "long", "pasted", "many lines", "opening", "agent asked", "latin"}
+
+
+def rank(candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequence[Feedback] = ()) -> list[Rating]:
+    """One rating for each candidate, whatever else is in the batch.
+
+    `vectors` holds the embedding of each candidate's `embedding_text`, or is None to rank by text alone.
+    """
+    return rank_with(current_weights(), candidates, vectors, feedback)
+
+
+def rank_with(
+    weights: Weights, candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequence[Feedback] = ()
+) -> list[Rating]:
+    if not candidates:
+        return []
+    if vectors is not None and len(vectors) != len(candidates):
+        raise InvalidInput(f"the ranking got {len(vectors)} vectors for {len(candidates)} turns")
+    head = adapt(weights, feedback, with_vectors=vectors is not None)
+    meanings = np.zeros((len(candidates), 0), dtype=np.float32) if vectors is None else weights.centred(vectors)
+    ratings = []
+    for candidate, meaning in zip(candidates, meanings, strict=True):
+        if reason := why_no_lesson(candidate.text):
+            ratings.append(Rating(0.0, shortlisted=False, write=False, outright=False, corrective=False, reason=reason))
+        else:
+            features = features_of(candidate)
+            ratings.append(_decide(head, candidate, features, float(sigmoid(logit_of(head, features, meaning)))))
+    return ratings
+
+
+def _decide(head: Head, candidate: Candidate, features: Features, score: float) -> Rating:
+    stated = states_rule(candidate.text)
+    brief = sum(map(len, sentences(candidate.text))) <= _BRIEF_CHARS
+    outright = stated and (brief or score >= head.write_at)
+    if outright:
+        score = max(score, head.write_at)
+    write = score >= head.write_at
+    shortlisted = stated or score >= head.shortlist_at
+    corrective = write or (shortlisted and (stated or candidate.refusal or pushes_back(candidate.text)))
+    if outright:
+        reason = "stated as a standing rule"
+    elif shortlisted:
+        reason = ("very likely a rule" if write else "might be a rule") + _evidence(head, features)
+    else:
+        reason = "reads as a task or a one-off fix"
+    return Rating(score, shortlisted, write, outright, corrective, reason)
+
+
+def _evidence(head: Head, features: Features) -> str:
+    pulls = sorted(zip(head.cues * features.cues, CUES, strict=True), reverse=True)
+    names = [name for pull, name in pulls if pull > 0.1 and name not in _UNTOLD_CUES][:3]
+    return f" ({'; '.join(names)})" if names else ""

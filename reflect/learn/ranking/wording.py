@@ -1,0 +1,79 @@
+"""Picks the words of a turn that hold its lesson: to embed, to quote and to use as a title."""
+
+import re
+
+from reflect.learn.ranking.cues import SAID, found
+from reflect.learn.ranking.prose import fold, sentence_spans, sentences, unspaced_letters
+from reflect.learn.ranking.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
+
+_EMBEDDED_CHARS = 200
+_QUOTED_CHARS = 300
+_TITLE_CHARS = 70
+_LEAD_IN = re.compile(LEAD_IN, re.IGNORECASE)
+_STRONG = {"always", "never", "from now on", "every time", "prohibition", "stop doing", "we do", "preference"}
+_WEAK = {"remember", "rule file", "convention", "instead", "this, not that", "should", "must", "make sure", "use"}
+_WEAK |= {"this project", "we don't", "you should", "why did you", "existing", "no longer", "no such thing"}
+
+
+def salience(sentence: str) -> int:
+    """How much one sentence sounds like a lesson."""
+    cues = set(found(SAID, fold(sentence)))
+    return 4 * is_standing(sentence) + pushes_back(sentence) + 2 * len(cues & _STRONG) + len(cues & _WEAK)
+
+
+def _cost(text: str) -> int:
+    """A Chinese, Japanese or Korean letter takes about as many tokens as four Latin ones."""
+    return len(text) + 3 * unspaced_letters(text)
+
+
+def embedding_text(text: str, limit: int = _EMBEDDED_CHARS) -> str:
+    """The most telling sentences, in their order; empty for a turn that plainly holds no lesson."""
+    if why_no_lesson(text):
+        return ""
+    own = [" ".join(sentence.split()) for sentence in sentences(text)]
+    kept, room = {}, limit
+    for place in sorted(range(len(own)), key=lambda place: -salience(own[place])):
+        if room < 20:
+            break
+        kept[place] = own[place][: room * len(own[place]) // _cost(own[place])]
+        room -= _cost(kept[place]) + 1
+    return " ".join(kept[place] for place in sorted(kept))
+
+
+def lesson_sentence(text: str) -> str:
+    """The one or two sentences that hold the lesson, exactly as typed."""
+    spans = sentence_spans(text)
+    if not spans:
+        return text.strip()[:_QUOTED_CHARS]
+    own = [text[start:end] for start, end in spans]
+    marks = [-1 if why_no_lesson(sentence) else salience(sentence) for sentence in own]
+    best = marks.index(max(marks))
+    start, end = spans[best]
+    for other in sorted({best - 1, best + 1} & set(range(len(spans))), key=lambda other: (-marks[other], -other)):
+        first, last = sorted((spans[best], spans[other]))
+        gap = text[first[1] : last[0]]
+        adjoins = not gap.strip() and gap.count("\n") < 2
+        adds = marks[other] > 0 or (marks[other] == 0 and (len(spans) == 2 or end - start < 30))
+        if adjoins and adds and last[1] - first[0] <= _QUOTED_CHARS:
+            return text[first[0] : last[1]]
+    return _shorten(text[start:end], 2 * _QUOTED_CHARS)
+
+
+def _shorten(text: str, limit: int) -> str:
+    if len(text) <= limit:
+        return text
+    space = text.rfind(" ", limit // 2, limit + 1)
+    return text[: space if space > 0 else limit]
+
+
+def title_for(text: str) -> str:
+    """The lesson in the person's own words, without its lead-in, in at most 70 characters."""
+    lesson = " ".join(lesson_sentence(text).replace("**", "").split()).lstrip("#\ufeff ")
+    lead_in = _LEAD_IN.match(lesson)
+    title = (lesson[lead_in.end() if lead_in else 0 :] or lesson).rstrip(".!。！,;: ")
+    if len(title) > _TITLE_CHARS and (own := sentences(title)):
+        title = max(own, key=salience).rstrip(".!。！,;: ")
+    if len(title) > _TITLE_CHARS:
+        title = _shorten(title, _TITLE_CHARS - 1).rstrip(",;:–—- ") + "…"
+    # Only a plain word is capitalised: `src/app.py` and `iOS` would become other names.
+    return title[0].upper() + title[1:] if re.match(r"[a-zà-öø-þа-я']+,?(?: |$)", title) else title
