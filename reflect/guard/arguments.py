@@ -48,8 +48,7 @@ def read_arguments(words: Sequence[str]) -> Arguments:
                 if value is not None:
                     values.append((twins.get(flag, flag), value))
             if program == "python" and flags & {"-m", "-c"}:
-                words = list(rest)
-                tail = read_arguments([values[-1][1] if values else "", *words])
+                tail = read_arguments([values[-1][1] if values else "", *rest])
                 return Arguments(program, tail.operands, tail.flags | flags, (*values, *tail.values))
         elif operands:
             operands.append(word)
@@ -93,7 +92,7 @@ def _twins(key: str) -> dict[str, str]:
 def _split_flags(word: str, program: str, takes_value: list[str]) -> list[tuple[str, str | None]]:
     if word.startswith("--") or program in UNBUNDLED or word[1].isdigit():
         flag, equals, value = word.partition("=")
-        return [(flag, value if equals else None)]
+        return [("-" + flag.lstrip("-") if program in UNBUNDLED else flag, value if equals else None)]
     flags: list[tuple[str, str | None]] = []
     for position, letter in enumerate(word[1:], start=2):
         # What follows the -i of sed and perl is a backup's suffix.

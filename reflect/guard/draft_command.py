@@ -41,7 +41,8 @@ def command_guards(
             if pattern := _named_part(ban.terms, command.words):
                 yield _guard(pattern, command, requests, after)
     for ban in bans:
-        if pattern := _spelled_out(ban, requests):
+        # If the agent takes up the command only now, the words were read the wrong way round.
+        if (pattern := _spelled_out(ban, requests)) and not any(fits(pattern, later.words) for later in after):
             yield _guard(pattern, None, requests, after)
     # A ban that fits nothing is a condition or another subject, and then the request may be narrower than it looks.
     for request in requests if not bans else ():

@@ -37,7 +37,7 @@ def path_guards(bans: Sequence[Ban], writes: Sequence[Write]) -> Iterator[Guard]
             yield Guard(path=paths[0], catches=(paths[0],))
         if len(terms) != 1:
             continue
-        term = terms[0]
+        term = f"*{terms[0]}" if re.fullmatch(r"\.\w+", terms[0]) and "files" in ban.terms else terms[0]
         if "/" in term or re.fullmatch(r"[\w*.-]*\.[A-Za-z]\w{1,7}", term):
             offence = [path for path in paths if glob_matches(term, path, None)][:1]
             if offence or re.fullmatch(r"[\w*./-]+", term):

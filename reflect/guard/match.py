@@ -133,6 +133,8 @@ def _is_let_through(guard: Guard, pattern: Words, command: "Command") -> bool:
         # A guard on a bare `python` or `pytest` is most often about running it outside the project's environment.
         return len(pattern) == 1 and bool(outer & RUNNERS)
     # The advised way may contain the guarded one: `uv run pytest` for `pytest`, `python3` for `python`.
+    if instead[0] in RUNNERS and instead[0] in outer:
+        return any(set(instead[1:2]) <= set(words) for words in command.outer)
     if family(instead[0]) in outer or outer & RUNNERS & set(instead):
         return True
     respelled = instead[0] != pattern[0] and program_name(instead[0]).startswith(program_name(pattern[0]))

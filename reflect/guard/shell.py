@@ -36,6 +36,10 @@ class Script(NamedTuple):
     """False if a part could not be read. Then only the lines before that part are here."""
 
 
+class _Misread(Exception):
+    """The grammar and a real shell disagree from here on."""
+
+
 class _Scope:
     """What one shell process knows as it goes."""
 
@@ -60,7 +64,7 @@ def read_script(script: str, cwd: str | None = None) -> Script:
     reader = _Reader()
     try:
         reader.read(script.removeprefix("\ufeff").replace("\r\n", "\n"), _Scope(cwd, {"PWD": cwd or "."}, ()))
-    except RecursionError:
+    except (RecursionError, _Misread):
         reader.complete = False
     return Script(reader.commands, reader.writes, reader.complete)
 
@@ -157,7 +161,7 @@ class _Reader:
                 following += [child for child in part.children if child.type == "pipeline"]
                 following += part.children_by_field_name("right")
                 continue
-            if _may_run(part):
+            if part.type == "subshell" or _may_run(part):
                 self._visit(part, scope.child())
             if part.type == "herestring_redirect":
                 stdin = word_value(part.named_children[-1], scope.variables) + "\n"
@@ -165,7 +169,11 @@ class _Reader:
                 values = [word_value(word, scope.variables) for word in part.children_by_field_name("destination")]
                 words += values[1:]
                 targets += _redirect_target(part, values)
-            elif part.type not in ("variable_assignment", "comment"):
+            elif words and source(part).startswith("\n"):
+                # The grammar joins a line that starts with a backslash to the command before it.
+                self._run(Command(tuple(words), " ".join(words), scope.outer), scope, stdin)
+                words = [word_value(part, scope.variables).strip()]
+            elif part.type not in ("variable_assignment", "comment", "subshell"):
                 words += word_values(part, scope.variables)
         cwd, printed = scope.cwd, None
         if body is not None and not simple:
@@ -181,7 +189,11 @@ class _Reader:
         return printed
 
     def _heredoc(self, node: Node, scope: _Scope) -> str:
-        body = next((child for child in node.children if child.type == "heredoc_body"), None)
+        parts = {child.type: child for child in node.children}
+        # The grammar also ends a heredoc at an indented delimiter, which to a shell is more text.
+        if "heredoc_end" in parts and parts["heredoc_end"].start_point[1] and "<<-" not in parts:
+            raise _Misread
+        body = parts.get("heredoc_body")
         if body is None:
             return ""
         # Only a heredoc with an unquoted delimiter has children: its substitutions, which do run.

@@ -12,6 +12,9 @@ _CLAUSE_END = r"[,;:!?.](?:\s|$)|[\n，。；！(（](?<!\w\()|\s[-–—]+\s|�
 _REQUEST = r"(?<![\w-])(?:use|using|uses|prefer|switch to|with|run|via|immer|nutze|benutze|verwende|nimm)[ ]+|用\s*"
 # After these, "not" reports or asks; it does not forbid.
 _NO_ORDER = r"(?:\b(?:why|did|does|is|was|are|has|have|had|could|can|will|if|when|i|it'?s|there'?s|says?|said)|\")\s*$"
+# In "you used pip instead of uv" the contrast names what was wanted.
+_REPORT = r"\b(?:why|would|you(?:'re| are| were| keep| just| still)* (?:used|using|ran|running|did|wrote|added))\b"
+_CONTRASTS = ("instead of", "rather than", "not")
 _EDIT = r"(?:edit|touch|modify|modifying|change|changing|write|writing|overwrite|update|hand-edit)(?:ing)?"
 _FILLER_WORDS = """
     use using run running call calling do doing add adding pass passing put leave leaving a an the any ever again here
@@ -39,6 +42,9 @@ def find_bans(correction: str) -> list[Ban]:
     for negation in re.finditer(_NEGATION, masked, re.IGNORECASE):
         if re.search(_NO_ORDER, masked[max(0, negation.start() - 12) : negation.start()], re.IGNORECASE):
             continue
+        sentence = re.split(r"[.!?]\s|\n", masked[: negation.start()])[-1]
+        if negation[0].lower().strip() in _CONTRASTS and re.search(_REPORT, sentence, re.IGNORECASE):
+            continue
         end = re.compile(_CLAUSE_END, re.IGNORECASE).search(masked, negation.end())
         if end and end[0].startswith("?"):
             continue
@@ -59,6 +65,7 @@ def find_requests(correction: str) -> list[str]:
     requests = []
     for cue in re.finditer(_REQUEST, masked, re.IGNORECASE):
         clause = re.split(r"[,;.!?，。]", masked[: cue.start()])[-1]
+        clause = re.sub(r"(?i)^\s*no $", "", clause)
         ruled_out = re.search(rf"(?:{_NEGATION}|n't |别|不要)(?:\w+ )?$|\b(?:why|did)\b", clause, re.IGNORECASE)
         named = re.compile(r"`([^`]+)`|([\w./-]*\w)", re.ASCII).match(text, cue.end())
         if named and not ruled_out and not re.match(r"[^.!,\n]*\?", masked[named.end() :]):

@@ -21,10 +21,12 @@ _WRAPPERS = {
     "stdbuf": "-i -o -e",
     "watch": "-n --interval",
     "exec": "-a",
-    **dict.fromkeys(("nohup", "command", "builtin", "setsid", "caffeinate", "corepack", "!"), ""),
+    "flock": "-w -E --timeout",
+    **dict.fromkeys(("nohup", "command", "builtin", "setsid", "caffeinate", "corepack", "!", "{"), ""),
 }
 # With these flags the command is only looked up.
 _LOOKUPS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
+_SCRIPT_FLAGS = {"su": "-c", "env": "-S"}
 
 _UV_FLAGS = "-p -w --python --with --from --project --directory --group --extra --package --env-file --index"
 _RUNNERS = {
@@ -41,6 +43,8 @@ _RUNNERS = {
     "bundle": (("exec",), ""),
     **dict.fromkeys(("pipenv", "pdm", "hatch", "rye", "pixi"), (("run",), "")),
 }
+# pnpm and yarn run any other word as a program of the project's.
+_PACKAGE_COMMANDS = r"add|install|i|remove|rm|unlink|ln|link|run|test|update|up|why|list|ls|env|patch|publish|info"
 RUNNERS = frozenset(_RUNNERS)
 """They run a command inside a project's environment, which is often just what a lesson asks for."""
 
@@ -52,7 +56,7 @@ def inner_commands(words: Words) -> list[Words]:
         inner = _after_flags(rest, _WRAPPERS[program])
         if set(rest[: len(rest) - len(inner)]).intersection(_LOOKUPS.get(program, ())):
             return []
-        inner = inner[1:] if program == "timeout" else inner
+        inner = inner[1:] if program in ("timeout", "flock") else inner
         while inner and re.match(r"[A-Za-z_]\w*=", inner[0]):
             inner = inner[1:]
         return [inner]
@@ -63,6 +67,8 @@ def inner_commands(words: Words) -> list[Words]:
     if program in SHELLS:
         flags, operands = _shell_arguments(rest)
         return [] if set(flags) & set("cns") else [operands]
+    if program == "docker-compose":
+        return [("docker", "compose", *rest)]
     return _run_by_find(rest) if program == "find" else []
 
 
@@ -71,8 +77,12 @@ def inner_script(words: Words, stdin: str | None) -> str | None:
     program, rest = family(words[0]), words[1:]
     if program == "eval":
         return " ".join(rest)
-    if program == "su" and "-c" in rest[:-1]:
-        return rest[rest.index("-c") + 1]
+    if program == "trap" and rest:
+        return rest[0]
+    if program == "git" and rest[:2] == ("submodule", "foreach"):
+        return " ".join(_after_flags(rest[2:], ""))
+    if (flag := _SCRIPT_FLAGS.get(program)) and flag in rest[:-1][:3]:
+        return rest[rest.index(flag) + 1]
     if program not in SHELLS:
         return None
     flags, operands = _shell_arguments(rest)
@@ -104,7 +114,7 @@ def _run_by(runner: str, words: Words) -> Words:
             if inner and (unpinned := re.match(r"[\w.-]+(?=@|==)", inner[0])):
                 return (unpinned[0], *inner[1:])
             return inner
-    return ()
+    return words if runner in ("pnpm", "yarn") and words and not re.fullmatch(_PACKAGE_COMMANDS, words[0]) else ()
 
 
 def _module(words: Words) -> Words:

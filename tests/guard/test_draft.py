@@ -58,6 +58,7 @@ def test_command_drafts(words, before, after, command, instead):
         ("never touch generated code", wrote("src/api.gen.ts"), "*.gen.ts"),
         ("Do not modify the lock file by hand", wrote("web/pnpm-lock.yaml"), "pnpm-lock.yaml"),
         ("never edit that file", ran("sed -i s/a/b/ db/schema.rb"), "db/schema.rb"),
+        ("leave it; never edit .snap files", [], "*.snap"),
         ("never edit `vendor/`", [], "vendor/"),
     ],
 )
@@ -89,6 +90,7 @@ def test_content_drafts(words, path, line, content, glob):
         ("use uv", ran("uv pip install x")),
         ("don't push before the tests pass", ran("git push")),
         ("don't forget to push", ran("git push")),
+        ("you used pip instead of uv", ran("pip install x")),
         ("why not pip?", ran("pip install x")),
         ("should we use pnpm?", ran("npm install")),
         ("don't use pnpm for this one package", ran("npm install")),

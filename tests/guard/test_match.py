@@ -12,8 +12,9 @@ from reflect.model.guard import Guard
 def table():
     guard = None
     for line in Path(__file__).with_name("commands.txt").read_text(encoding="utf-8").splitlines():
-        if line.startswith(("+ ", "- ")):
-            yield pytest.param(guard, line[2:].replace("⏎", "\n"), line[0] == "+", id=line)
+        if line.startswith(("+ ", "- ", "! ")):
+            marks = [pytest.mark.xfail(strict=True)] if line[0] == "!" else []
+            yield pytest.param(guard, line[2:].replace("⏎", "\n"), line[0] != "-", id=line, marks=marks)
         elif line and not line.startswith("#"):
             command, _, instead = line.partition(" => ")
             guard = Guard(command=command, instead=instead or None)
