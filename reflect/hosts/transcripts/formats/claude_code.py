@@ -1,0 +1,207 @@
+"""Claude Code: one line per content block, among many lines of bookkeeping."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
+from reflect.hosts.transcripts.host import (
+    JUDGE_FOLDER_PREFIX,
+    Host,
+    LineReader,
+    Projects,
+    Rewind,
+    entries,
+    files_under,
+    home_folder,
+)
+from reflect.hosts.transcripts.typed import split_refusal
+from reflect.hosts.transcripts.values import Record, count, digest, moment, record, records, string, text_of, texts
+from reflect.model.turn import Session, Usage
+
+NAME = "claude-code"
+_NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent", "sourceToolUseID")
+_HOOK_DENIAL = re.compile(r"PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:|\w+ operation blocked by hook")
+_LONGEST_SLUG = 200
+_REMEMBERED = 64
+
+
+class Reader(LineReader):
+    def __init__(self, path: Path, saved: Record) -> None:
+        super().__init__(path, saved)
+        self._queued_text: dict[str, str] = {}
+        self._usage_turn: dict[str, int] = {}
+
+    @staticmethod
+    def recognises(entry: Record) -> bool:
+        kind = string(entry.get("type"))
+        if "role" in entry or not kind:
+            return False
+        if kind in ("user", "assistant"):
+            return isinstance(entry.get("message"), dict)
+        return kind in ("file-history-snapshot", "queue-operation") or (
+            ("sessionId" in entry or "leafUuid" in entry) and "message" not in entry
+        )
+
+    def read(self, entry: Record, line: int) -> None:
+        kind = entry.get("type")
+        if kind == "assistant":
+            self._assistant(entry, line)
+        elif kind == "user":
+            self._user(entry, line)
+        elif kind == "queue-operation":
+            self._queue(entry, line)
+        elif kind == "attachment":
+            attachment = record(entry.get("attachment"))
+            typed = attachment.get("commandMode", "prompt") == "prompt" and _by_person(attachment)
+            if attachment.get("type") == "queued_command" and typed:
+                self._deliver(self._conversation(entry), texts(attachment.get("prompt")), entry, line)
+
+    def _conversation(self, entry: Record) -> Conversation:
+        agent = (label(entry.get("agentId")) or "sidechain") if entry.get("isSidechain") else ""
+        if agent not in self.conversations:
+            # A resumed or forked file opens with lines copied from its root.
+            root = label(record(entry.get("forkedFrom")).get("sessionId") or entry.get("sessionId")) or self.path.stem
+            # Editors drive the client through its SDK too, so the entry point is the better witness.
+            headless = string(entry.get("entrypoint") or entry.get("promptSource")).startswith("sdk")
+            session = Session(NAME, f"{root}-agent-{agent}" if agent else root, headless=headless)
+            self.conversations[agent] = Conversation(session, delegated=bool(agent))
+        conversation = self.conversations[agent]
+        conversation.move(entry.get("cwd"), entry.get("gitBranch"))
+        return conversation
+
+    def _assistant(self, entry: Record, line: int) -> None:
+        message = record(entry.get("message"))
+        if message.get("model") == "<synthetic>":
+            return
+        conversation, content = self._conversation(entry), message.get("content")
+        calls = [
+            tool_call(block.get("name"), block.get("input"), block.get("id"))
+            for block in records(content)
+            if block.get("type") == "tool_use"
+        ]
+        if foreign := [call.id for call in calls if call.name.startswith("mcp__")]:
+            self.notes["mcp_calls"] = (self.notes.get("mcp_calls", []) + foreign)[-_REMEMBERED:]
+        self.notes.pop("delivered", None)
+        usage = None if "forkedFrom" in entry else self._new_usage(conversation, message)
+        conversation.agent(text_of(content), line, moment(entry.get("timestamp")), calls, usage)
+
+    def _new_usage(self, conversation: Conversation, message: Record) -> Usage | None:
+        """Every line of a reply repeats its usage, and only the last has the full count. The first turn carries it."""
+        tokens = record(message.get("usage"))
+        if not tokens:
+            return None
+        usage = Usage(
+            label(message.get("model")) or "unknown",
+            count(tokens.get("input_tokens")) + count(tokens.get("cache_creation_input_tokens")),
+            count(tokens.get("output_tokens")),
+            count(tokens.get("cache_read_input_tokens")),
+        )
+        key, reply = conversation.session.id, label(message.get("id"))
+        replies = self.notes.setdefault("replies", {})
+        last_reply, last_output = replies.get(key, (None, 0))
+        replies[key] = [reply, usage.output]
+        if reply is None or reply != last_reply:
+            self._usage_turn[key] = len(conversation.turns)
+            return usage
+        if usage.output != last_output:
+            if key not in self._usage_turn:
+                raise Rewind
+            first = self._usage_turn[key]
+            conversation.turns[first] = replace(conversation.turns[first], usage=usage)
+        return None
+
+    def _user(self, entry: Record, line: int) -> None:
+        conversation, at = self._conversation(entry), moment(entry.get("timestamp"))
+        content = record(entry.get("message")).get("content")
+        results = [block for block in records(content) if block.get("type") == "tool_result"]
+        for block in results:
+            self._result(conversation, entry, block, line, at)
+        if entry.get("planContent"):  # Approving a plan is recorded as an interruption.
+            conversation.interrupted = False
+        if not _by_person(entry):
+            return
+        parts = texts(content)
+        if results:  # Text beside a result is the host's, but may mark an interruption.
+            parts = [part for part in parts if part.startswith("[Request interrupted")]
+        if not (self.notes.get("delivered") and digest("\n".join(parts)) in self.notes["delivered"]):
+            conversation.person(parts, line, at)
+
+    def _result(self, conversation: Conversation, entry: Record, block: Record, line: int, at: datetime | None) -> None:
+        output, call_id = text_of(block.get("content")), block.get("tool_use_id")
+        decision = record(entry.get("permissionDecision"))
+        rejected = decision.get("decision") == "reject"
+        if not block.get("is_error"):
+            conversation.result(output, line, at, call_id, "ok")
+            conversation.person(_own_answers(record(entry.get("toolUseResult"))), line, at)
+        elif (rejected and decision.get("source") == "hook") or (not decision and _HOOK_DENIAL.match(output)):
+            conversation.result(output, line, at, call_id, "blocked")
+        elif (rejected or not decision) and (refusal := split_refusal(output)):
+            notice, words = refusal
+            conversation.result(notice, line, at, call_id, "refused")
+            # An MCP server words its own errors, so there the wording alone proves nothing.
+            if rejected or call_id not in self.notes.get("mcp_calls", []):
+                conversation.person([words], line, at, refusal=True)
+        else:
+            conversation.result(output, line, at, call_id, "failed")
+            conversation.interrupted = conversation.interrupted or output.startswith("[Request interrupted by user")
+
+    def _queue(self, entry: Record, line: int) -> None:
+        """A prompt typed while the agent works is dequeued into a `user` line, or removed and shown mid-turn.
+
+        Some versions record nothing else of a removed one.
+        """
+        queue = self.notes.setdefault("queue", [])
+        operation, text = entry.get("operation"), text_of(entry.get("content"))
+        if operation == "enqueue":
+            queue.append(digest(text))
+            self._queued_text[queue[-1]] = text
+            del queue[:-_REMEMBERED]
+        elif operation == "popAll":
+            queue.clear()
+        elif operation in ("dequeue", "remove") and queue:
+            key = queue.pop(queue.index(digest(text)) if digest(text) in queue else 0)
+            if operation == "remove" and "" in self.conversations:
+                if key not in self._queued_text:
+                    raise Rewind
+                self._deliver(self.conversations[""], [self._queued_text[key]], entry, line)
+
+    def _deliver(self, conversation: Conversation, parts: list[str], entry: Record, line: int) -> None:
+        text = "\n".join(parts)
+        delivered = self.notes.setdefault("delivered", [])
+        if digest(text) not in delivered and not re.match(r"/[\w:-]+(?:\s|\Z)", text):
+            delivered.append(digest(text))
+            conversation.person(parts, line, moment(entry.get("timestamp")))
+
+
+def _by_person(entry: Record) -> bool:
+    origin = record(entry.get("origin")).get("kind", "human")
+    return origin == "human" and entry.get("promptSource") != "system" and not any(map(entry.get, _NOT_TYPED))
+
+
+def _own_answers(result: Record) -> list[str]:
+    """Answers to the agent's multiple-choice questions that the person wrote instead of picking."""
+    answers = record(result.get("answers"))
+    own = []
+    for question in records(result.get("questions")):
+        answer = left = string(answers.get(string(question.get("question"))))
+        options = [string(option.get("label")) for option in records(question.get("options"))]
+        for option in sorted(options, key=len, reverse=True):
+            left = left.replace(option, "")
+        if left.strip(", "):
+            own.append(answer)
+    return own
+
+
+def find(projects: Projects) -> Iterator[Path]:
+    slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", str(project))[:_LONGEST_SLUG] for project in projects or ())
+    prefixes = tuple(slug if len(slug) == _LONGEST_SLUG else slug.rstrip("-") + "-" for slug in slugs)
+    for folder in entries(home_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects"):
+        nearby = projects is None or folder.name.startswith(prefixes)
+        if folder.name in slugs or (nearby and f"-{JUDGE_FOLDER_PREFIX}" not in folder.name):
+            yield from files_under(folder, (".jsonl",), depth=2)
+
+
+HOST = Host(NAME, find, lines=Reader)

@@ -1,0 +1,69 @@
+"""Cursor's agent transcripts. They hold no results, times or folder: the folder is worked out from the file's path."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
+from reflect.hosts.transcripts.host import JUDGE_FOLDER_PREFIX, Host, LineReader, Projects, entries, files_under
+from reflect.hosts.transcripts.values import Record, record, records, text_of
+from reflect.model.turn import Session
+
+NAME = "cursor"
+_QUERY = re.compile(r"(?:\A|(?<=[\n>]))<user_query>(.*)</user_query>", re.DOTALL)
+
+
+class Reader(LineReader):
+    @staticmethod
+    def recognises(entry: Record) -> bool:
+        return entry.get("type") == "turn_ended" or ("role" in entry and "content" in record(entry.get("message")))
+
+    def read(self, entry: Record, line: int) -> None:
+        if not self.conversations:
+            session = Session(NAME, label(self.path.stem) or NAME, _project(self.path.absolute()))
+            self.conversations[""] = Conversation(session, delegated=self.path.parent.name == "subagents")
+        conversation, content = self.conversations[""], record(entry.get("message")).get("content")
+        if entry.get("role") == "user":
+            query = _QUERY.search(text_of(content))
+            conversation.person([query[1] if query else text_of(content)], line, None)
+        elif entry.get("role") == "assistant":
+            calls = [
+                tool_call(block.get("name"), block.get("input"), block.get("id"))
+                for block in records(content)
+                if block.get("type") == "tool_use"
+            ]
+            conversation.agent(text_of(content), line, None, calls)
+        elif entry.get("type") == "turn_ended" and entry.get("status") == "aborted":
+            conversation.interrupted = True
+
+
+def _slug(path: object) -> str:
+    return re.sub(r"[^a-z0-9]+", "-", str(path).lower()).strip("-")
+
+
+def _project(path: Path) -> str | None:
+    slug = next((folder.parent.name for folder in path.parents if folder.name == "agent-transcripts"), None)
+    return _folder_with_slug(Path(path.anchor), _slug(slug)) if slug else None
+
+
+def _folder_with_slug(folder: Path, slug: str) -> str | None:
+    """A slug cannot be reversed, but it can be followed through the folders that exist."""
+    if _slug(folder) == slug:
+        return str(folder)
+    for entry in entries(folder):
+        leads_there = _slug(entry.name) and f"{slug}-".startswith(f"{_slug(entry.path)}-") and entry.is_dir()
+        if leads_there and (found := _folder_with_slug(Path(entry.path), slug)):
+            return found
+    return None
+
+
+def find(projects: Projects) -> Iterator[Path]:
+    slugs = tuple(f"{_slug(project)}-" for project in projects or ())
+    for folder in entries(Path.home() / ".cursor" / "projects"):
+        slug = f"{_slug(folder.name)}-"
+        nearby = projects is None or slug.startswith(slugs)
+        if slug in slugs or (nearby and f"-{JUDGE_FOLDER_PREFIX}" not in slug):
+            yield from files_under(Path(folder.path, "agent-transcripts"), (".jsonl",), depth=2)
+
+
+HOST = Host(NAME, find, lines=Reader)

@@ -1,0 +1,130 @@
+"""OpenCode: a SQLite database in either of two layouts, or one session exported as JSON."""
+
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
+from reflect.hosts.transcripts.document import Document
+from reflect.hosts.transcripts.host import Host, Projects, columns, files_under, home_folder, tables
+from reflect.hosts.transcripts.values import Record, count, embedded_json, moment, record, records, string, text_of
+from reflect.model.problem import Problem
+from reflect.model.turn import Session, Usage
+
+NAME = "opencode"
+_REFUSAL = "The user rejected permission to use this specific tool call"
+_FEEDBACK = " with the following feedback:"
+
+
+def read_document(path: Path, document: Document, problems: list[Problem]) -> list[Conversation] | None:
+    info = record(document.header.get("info"))
+    if not info.keys() >= {"id", "directory"}:
+        return None
+    conversation = _open(info)
+    for line, message in document.messages:
+        _add(conversation, record(message.get("info")), records(message.get("parts")), line)
+    return [conversation]
+
+
+def read_database(path: Path, database: sqlite3.Connection, problems: list[Problem]) -> list[Conversation] | None:
+    present = tables(database)
+    first, second = present >= {"session", "message", "part"}, present >= {"session_v2", "session_message"}
+    if not (first or second):
+        return None
+
+    def data(row: Record) -> Record:
+        parsed = record(embedded_json(row.get("data")))
+        if not parsed:
+            problems.append(Problem(str(path), None, f"row {row.get('id')} skipped: its data is not a JSON object"))
+        return parsed
+
+    def parts(table: str, message: Record) -> list[Record]:
+        rows = database.execute(f"SELECT * FROM {table} WHERE message_id = ? ORDER BY id", (message.get("id"),))
+        return list(map(data, rows))
+
+    found: dict[object, Conversation] = {}
+    has_parts = "message_id" in columns(database, "session_part")
+    for session in database.execute("SELECT * FROM session_v2 ORDER BY id") if second else ():
+        conversation = found[session["id"]] = _open(session)
+        rows = database.execute("SELECT * FROM session_message WHERE session_id = ? ORDER BY seq", (session["id"],))
+        for number, row in enumerate(rows, start=1):
+            message = {"time": {"created": row.get("time_created")}, **data(row), "role": row.get("type")}
+            content = records(message.get("content")) or [{"type": "text", "text": message.get("text")}]
+            if has_parts and not (message.get("content") or message.get("text")):
+                content = parts("session_part", row)
+            _add(conversation, message, content, number)
+    for session in database.execute("SELECT * FROM session ORDER BY id") if first else ():
+        if session["id"] in found:  # A migrated session is in both layouts.
+            continue
+        conversation = found[session["id"]] = _open(session)
+        query = "SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id"
+        for number, row in enumerate(database.execute(query, (session["id"],)), start=1):
+            _add(conversation, data(row), parts("part", row), number)
+    return list(found.values())
+
+
+def _open(session: Record) -> Conversation:
+    delegated = bool(session.get("parent_id") or session.get("parentID"))
+    return Conversation(Session(NAME, label(str(session["id"])) or NAME, label(session.get("directory"))), delegated)
+
+
+def _add(conversation: Conversation, message: Record, parts: list[Record], line: int) -> None:
+    at = moment(record(message.get("time")).get("created"))
+    said = [
+        string(part.get("text"))
+        for part in parts
+        if part.get("type") == "text" and not part.get("synthetic") and not part.get("ignored")
+    ]
+    if message.get("role") == "user":
+        conversation.person(said, line, at)
+    elif message.get("role") == "assistant":
+        conversation.move(record(message.get("path")).get("cwd"))
+        tools = [part for part in parts if part.get("type") == "tool"]
+        calls = [
+            tool_call(
+                part.get("tool") or part.get("name"),
+                record(part.get("state")).get("input"),
+                part.get("callID") or part.get("id"),
+            )
+            for part in tools
+        ]
+        is_summary = message.get("summary") is True
+        conversation.agent("" if is_summary else "\n".join(said), line, at, calls, _usage(message))
+        for part, call in zip(tools, calls, strict=True):
+            _result(conversation, record(part.get("state")), call.id, line, at)
+        if record(message.get("error")).get("name") == "MessageAbortedError":
+            conversation.interrupted = True
+
+
+def _result(conversation: Conversation, state: Record, call_id: str | None, line: int, at: datetime | None) -> None:
+    error = string(state.get("error")) or string(record(state.get("error")).get("message"))
+    if state.get("status") == "completed":
+        failed = record(state.get("metadata")).get("exit")
+        output = text_of(state.get("output") or state.get("content"))
+        conversation.result(output, line, at, call_id, "failed" if failed else "ok")
+    elif error.removeprefix("Error: ").startswith(_REFUSAL):
+        notice, _, words = error.partition(_FEEDBACK)
+        conversation.result(notice, line, at, call_id, "refused")
+        conversation.person([words], line, at, refusal=True)
+    elif state.get("status") == "error":
+        conversation.result(error, line, at, call_id, "failed")
+
+
+def _usage(message: Record) -> Usage | None:
+    tokens = record(message.get("tokens"))
+    cache = record(tokens.get("cache"))
+    usage = Usage(
+        label(message.get("modelID") or record(message.get("model")).get("id")) or "unknown",
+        count(tokens.get("input")) + count(cache.get("write")),
+        count(tokens.get("output")) + count(tokens.get("reasoning")),
+        count(cache.get("read")),
+    )
+    return usage if usage.input or usage.output or usage.cached else None
+
+
+def find(projects: Projects) -> Iterator[Path]:
+    return files_under(home_folder("XDG_DATA_HOME", ".local/share") / "opencode", ("opencode.db",), depth=0)
+
+
+HOST = Host(NAME, find, document=read_document, database=read_database)

@@ -1,0 +1,36 @@
+"""What reading a transcript gives back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from reflect.errors import InvalidInput
+from reflect.model.problem import Problem
+from reflect.model.turn import Session, Turn
+
+
+class UnknownFormat(InvalidInput):
+    """The file is no transcript of any known host."""
+
+
+@dataclass(frozen=True)
+class Cursor:
+    """Where reading stopped. It is stored without redaction, so it never holds the text of a message."""
+
+    host: str = ""
+    offset: int = 0
+    """In bytes."""
+    line: int = 1
+    """The line that `offset` is on."""
+    fingerprint: str = ""
+    """Of the bytes before `offset`, to notice a file that was rewritten."""
+    state: dict[str, Any] = field(default_factory=dict, hash=False)
+
+
+@dataclass(frozen=True)
+class Reading:
+    sessions: list[tuple[Session, list[Turn]]]
+    """Only those with turns in this reading."""
+    cursor: Cursor
+    problems: list[Problem]
+    restarted: bool
+    """These turns replace everything read earlier from the file. Otherwise they follow it."""

@@ -1,0 +1,97 @@
+"""Values out of JSON that no schema vouches for: a field of the wrong type reads as absent."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import msgspec
+
+import reflect.store.encoding  # noqa: F401  (registers the "reflect-cp1252" error handler)
+
+Record = dict[str, Any]
+
+
+def parse_json(data: bytes | str) -> Any:
+    """Raises `ValueError`."""
+    try:
+        try:
+            return msgspec.json.decode(data)
+        except (msgspec.DecodeError, UnicodeError):
+            # JavaScript hosts cut strings inside a surrogate pair, and editors leave raw tabs and code-page bytes.
+            text = data if isinstance(data, str) else data.decode("utf-8", "reflect-cp1252")
+            return json.loads(text.lstrip("\ufeff\0"), strict=False)
+    except RecursionError as error:
+        raise ValueError("nested too deeply") from error
+
+
+def embedded_json(value: object) -> Any:
+    """The JSON inside a string, or None."""
+    try:
+        return parse_json(value) if isinstance(value, str | bytes) else None
+    except ValueError:
+        return None
+
+
+def record(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def records(value: object) -> list[Record]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def count(value: object) -> int:
+    return value if isinstance(value, int) else 0
+
+
+def texts(content: object) -> list[str]:
+    """The text of a message, be it a string or blocks. Images, reasoning and tool blocks are left out."""
+    found = []
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, str):
+            found.append(block)
+        elif (
+            isinstance(block, dict)
+            and isinstance(block.get("text"), str)
+            and string(block.get("type", "text")).lower().endswith("text")
+            and not block.get("thought")
+        ):
+            found.append(block["text"])
+    return found
+
+
+def text_of(content: object) -> str:
+    return content if isinstance(content, str) else "\n".join(texts(content))
+
+
+def moment(value: object) -> datetime | None:
+    """ISO 8601, RFC 2822, or an epoch in any unit down to nanoseconds. A time without a zone is local."""
+    try:
+        if isinstance(value, str):
+            return _written_moment(value.strip())
+        if isinstance(value, int | float) and value > 1e8:
+            return datetime.fromtimestamp(next(value / unit for unit in (1, 1e3, 1e6, 1e9) if value / unit < 1e11), UTC)
+    except (ValueError, OverflowError, OSError, StopIteration):
+        return None
+    return None
+
+
+def _written_moment(text: str) -> datetime | None:
+    if len(text) > 8 and text.replace(".", "", 1).isdigit():
+        return moment(float(text))
+    try:
+        written = datetime.fromisoformat(text.upper().replace(" UTC", "Z").replace("/", "-"))
+    except ValueError:
+        written = parsedate_to_datetime(text)
+    return written.astimezone(UTC)
+
+
+def digest(text: str) -> str:
+    """Stands for a text where the text itself may not be kept."""
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12]
