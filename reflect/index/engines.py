@@ -1,0 +1,100 @@
+"""What a keyword engine and a vector store must do. Both know a passage only by its key."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from reflect.errors import Unavailable
+
+if TYPE_CHECKING:
+    from reflect.index.embedder import Matrix
+
+Postings = Sequence[tuple[int, int, int]]
+"""For one term: each passage's key, the term's count in it, and its length in terms."""
+
+_K1, _B = 1.2, 0.5
+
+
+class CacheDamaged(Unavailable):
+    """A file of the cache cannot be read. The files of the knowledge base can always rebuild it."""
+
+    def __init__(self, message: str, *, cleared: bool = False) -> None:
+        super().__init__(message, "Run `reflect index --rebuild`.")
+        self.cleared = cleared
+        """The engine has thrown its own files away, and the rest of the cache can stay."""
+
+
+class Keywords(Protocol):
+    def update(self, added: Iterable[tuple[int, str]], removed: Collection[int]) -> None:
+        """`added` pairs a key with its terms, joined by spaces."""
+
+    def frequency(self, term: str) -> int:
+        """How many passages hold the term. Deleted ones must not count, or a rebuild would change the scores."""
+
+    def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
+        """Every passage that holds one of the terms, best first, produced only as far as it is consumed."""
+
+    def seal(self) -> str:
+        """Differs whenever what is stored does. The catalogue keeps it, and so notices damage and cut-off updates."""
+
+    def clear(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class Vectors(Protocol):
+    def stamp(self) -> str:
+        """Differs after anybody's write."""
+
+    def stored(self) -> Collection[int]: ...
+
+    def add(self, keys: Sequence[int], matrix: "Matrix") -> None: ...
+
+    def tidy(self, keep: Collection[int]) -> None:
+        """Drops all other vectors, and compacts or indexes the rest when that pays."""
+
+    def ranked(self, query: "Matrix") -> Iterator[int]:
+        """Every passage, nearest first, produced only as far as it is consumed."""
+
+    def similarities(self, query: "Matrix", keys: Collection[int]) -> dict[int, float]:
+        """The exact cosine for each of these passages that has a vector."""
+
+    def fetch(self, keys: Collection[int]) -> dict[int, "Matrix"]: ...
+
+    def clear(self) -> None: ...
+
+
+def saturation(count: int, length: int, mean_length: float) -> float:
+    """BM25's share for a term that a passage holds `count` times."""
+    return count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * length / mean_length))
+
+
+def rank_postings(postings: Callable[[str], Postings], weights: Mapping[str, float], mean: float) -> Iterator[int]:
+    scores: dict[int, float] = defaultdict(float)
+    for term, weight in weights.items():
+        for key, count, length in postings(term):
+            scores[key] += weight * saturation(count, length, mean)
+    return iter(sorted(sorted(scores), key=scores.__getitem__, reverse=True))
+
+
+def widening(search: Callable[[int], Sequence[int]], first: int) -> Iterator[int]:
+    """An endless ranking from an engine that needs a limit: asks for four times as many whenever it runs out."""
+    seen: set[int] = set()
+    limit = first
+    while True:
+        keys = search(limit)
+        yield from (key for key in keys if key not in seen)
+        if len(keys) < limit:
+            return
+        seen.update(keys)
+        limit *= 4
+
+
+def folder_seal(folder: Path) -> str:
+    try:
+        files = [entry for entry in os.scandir(folder) if "lock" not in entry.name.lower()]
+        return " ".join(sorted(f"{entry.name}:{entry.stat().st_size}" for entry in files))
+    except FileNotFoundError:
+        return ""

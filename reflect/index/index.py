@@ -1,0 +1,192 @@
+"""One knowledge base's cache, and the notes as it has them."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import threading
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from reflect import __version__
+from reflect.errors import InvalidInput, NotFound, Unavailable
+from reflect.index.catalogue import AMONG, VERSION, Catalogue, among
+from reflect.index.engines import CacheDamaged, Keywords
+from reflect.index.vector_side import VectorSide
+from reflect.model.confidence import confidence
+from reflect.model.ledger import Entry
+from reflect.model.note import Note
+from reflect.store import clock, layout
+from reflect.store.locks import locked
+from reflect.store.project import head_stamp
+from reflect.store.store import Store
+
+if TYPE_CHECKING:
+    from reflect.index.reconcile import Progress, Reconciled
+
+_T = TypeVar("_T")
+
+
+def silently(_what: str, _done: int, _total: int) -> None:
+    """The `Progress` that shows nothing."""
+
+
+class Index:
+    """Safe across threads and processes. Call `reconcile` before reading."""
+
+    def __init__(self, store: Store, *, download: bool = True, patience: float = 600) -> None:
+        """`patience` is how many seconds to wait while another process updates the cache."""
+        self.store = store
+        self.progress: Progress = silently
+        self.changes: Callable[[], Collection[str] | None] = lambda: None
+        """A watcher sets this to hand over the files changed since it was last asked, or None to have all scanned."""
+        self.guard = threading.RLock()
+        """Held by whoever uses the engines."""
+        self._patience = patience
+        self._folder = store.cache_folder / f"{__version__}-{VERSION}"
+        self._catalogue: Catalogue | None = None
+        self._inode = 0
+        self._keywords: Keywords | None = None
+        vectors = store.cache_folder / "vectors"
+        self.vectors = VectorSide(vectors, store.settings, lambda: self.catalogue, self.guard, download=download)
+
+    @property
+    def catalogue(self) -> Catalogue:
+        with self.guard:
+            if self._catalogue is None:
+                (self.store.cache_folder / self._folder.name).mkdir(exist_ok=True)
+                self._catalogue = Catalogue(str(self._folder / "catalogue.sqlite"), min(self._patience, 30))
+                self._inode = _inode(self._folder / "catalogue.sqlite")
+            return self._catalogue
+
+    @property
+    def keywords(self) -> Keywords:
+        with self.guard:
+            if self._keywords is None:
+                self._keywords = _open_keywords(self.store.settings.index.keywords, self._folder / "keywords")
+            return self._keywords
+
+    def close(self) -> None:
+        with self.guard:
+            for part in (self._catalogue, self._keywords):
+                if part is not None:
+                    part.close()
+            self._catalogue = self._keywords = None
+            self.vectors.forget()
+
+    def reconcile(self) -> "Reconciled | None":
+        """Brings the catalogue and the keywords into line with the files. None if they were in line already."""
+        self.store.require_folder()
+        with self.guard:
+            return self.mending(self._reconcile)
+
+    def embed(self, *, wait: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
+        """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
+        return self.mending(lambda: self.vectors.fill(self.progress, wait=wait, stop=stop))
+
+    def mending(self, read: Callable[[], _T]) -> _T:
+        """Runs `read`. If it meets a damaged file of the cache, rebuilds that and runs it again."""
+        try:
+            try:
+                return read()
+            except CacheDamaged as damage:
+                with self.guard:
+                    if not damage.cleared:
+                        self.clear(vectors=False)
+                    self._reconcile()
+                return read()
+        except OSError as error:
+            remedy = "Free some space or check its permissions. The cache is safe to delete."
+            raise Unavailable(f"cannot use the cache in {self._folder.parent}: {error}", remedy) from error
+
+    def clear(self, *, vectors: bool = True) -> None:
+        with self.guard, self._locked():
+            self.close()
+            for part in self.store.cache_folder.iterdir():
+                if part.is_dir() and (vectors or part.name != "vectors"):
+                    shutil.rmtree(part, ignore_errors=True)
+
+    def _locked(self) -> contextlib.AbstractContextManager[None]:
+        return locked(self.store.cache_folder / "update", "indexing", self._patience)
+
+    def _reconcile(self) -> "Reconciled | None":
+        if self._catalogue and _inode(self._folder / "catalogue.sqlite") != self._inode:
+            self.close()  # The cache was deleted or rebuilt under us.
+        root, changes, meta = str(self.store.root), self.changes(), self.catalogue.meta()
+        head, intact = head_stamp(root), meta.get("seal") == self.keywords.seal()
+        changes = changes if meta else None
+        if intact and meta.get("head") == head and (not changes if changes is not None else _same(root, meta)):
+            return None
+
+        from reflect.index.reconcile import Reconciler  # With the parsers, which a read of an unchanged index spares.
+
+        with self._locked():
+            if _inode(self._folder / "catalogue.sqlite") != self._inode:
+                self.close()
+                changes = None
+            on_disk = layout.scan(root) if changes is None else {path: layout.look(root, path) for path in changes}
+            reconciler = Reconciler(self.store.root, self.catalogue, self.keywords, self.progress)
+            return reconciler.run(on_disk, _listing(on_disk) if changes is None else "", head, partial=changes is not None)
+
+    def notes(self, *kinds: str, where: str = "1", values: Sequence[object] = ()) -> list[Note]:
+        """Every note of these kinds, or of all, whatever its status and project."""
+        if kinds:
+            where, values = f"n.kind {AMONG} AND ({where})", (among(kinds), *values)
+        return self.rated(self.catalogue.notes(where, *values))
+
+    def by_id(self, ids: Iterable[str]) -> dict[str, Note]:
+        return {note.id: note for note in self.rated(self.catalogue.by_id(ids).values())}
+
+    def get(self, name: str) -> Note:
+        """The note with this id or path, or the only one whose id starts or ends so."""
+        name = name.encode("utf-8", "replace").decode()
+        if note := self.by_id([name]).get(name):
+            return note
+        path = os.path.relpath(os.path.realpath(name), self.store.root).replace(os.sep, "/") if "\0" not in name else ""
+        found = self.notes(where="n.path IN (?, ?, ?)", values=(name, path, f"skills/{name}/SKILL.md"))
+        if not found and len(name) >= 4:
+            found = self.notes(where="substr(n.id, 1, ?1) = ?2 OR substr(n.id, -?1) = ?2", values=(len(name), name))
+        if len(found) > 1:
+            raise InvalidInput(f"{name!r} could be {', '.join(note.id for note in found[:5])}", "Give the whole id.")
+        if not found:
+            broken = [problem for problem in self.catalogue.problems() if name and name in problem.path]
+            remedy = f"A file could not be read: {broken[0]}" if broken else "`reflect list` shows the ids."
+            raise NotFound(f"there is no note {name!r}", remedy)
+        return found[0]
+
+    def entries(self, *actions: str, about: str | None = None) -> list[Entry]:
+        return self.catalogue.entries(actions, about=about)
+
+    def rated(self, notes: Iterable[Note]) -> list[Note]:
+        now, half_lives = clock.now(), self.store.settings.half_life.as_mapping()
+        return [replace(note, confidence=confidence(note, now, half_lives).total) for note in notes]
+
+
+def _listing(on_disk: dict[str, str]) -> str:
+    return hashlib.sha256(repr(sorted(on_disk.items())).encode("utf-8", "replace")).hexdigest()[:20]
+
+
+def _same(root: str, meta: dict[str, object]) -> bool:
+    return bool(meta.get("listing")) and meta["listing"] == _listing(layout.scan(root))
+
+
+def _inode(path: Path) -> int:
+    try:
+        return path.stat().st_ino
+    except FileNotFoundError:
+        return 0
+
+
+def _open_keywords(engine: str, folder: Path) -> Keywords:
+    if engine == "whoosh":
+        from reflect.index.whoosh_keywords import WhooshKeywords
+
+        return WhooshKeywords(folder / engine)
+    try:
+        from reflect.index.tantivy_keywords import TantivyKeywords
+    except ImportError as error:
+        remedy = "Install reflect with its `tantivy` extra, or run `reflect config unset index.keywords`."
+        raise Unavailable("index.keywords is tantivy, which is not installed", remedy) from error
+    return TantivyKeywords(folder / engine)

@@ -1,0 +1,164 @@
+"""Vectors in LanceDB."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reflect.index.embedder import Matrix
+from reflect.index.engines import CacheDamaged, folder_seal, widening
+from reflect.index.memory import MemoryVectors
+from reflect.store.locks import locked
+
+_TABLE = "vectors"
+_PER_LIST = 1000
+
+
+class LanceVectors:
+    """Below `index_from` vectors, a copy in memory is searched exactly. From there on, LanceDB's own index is."""
+
+    def __init__(self, folder: Path, index_from: int) -> None:
+        self._folder = folder
+        self._index_from = index_from
+        self._loaded: str | None = None
+        self._table: Any = None
+        self._keys: set[int] = set()
+        self._copy: MemoryVectors | None = MemoryVectors()
+
+    def stamp(self) -> str:
+        return folder_seal(self._folder / f"{_TABLE}.lance" / "_versions")
+
+    def stored(self) -> Collection[int]:
+        self._refresh()
+        return self._keys
+
+    def add(self, keys: Sequence[int], matrix: Matrix) -> None:
+        import pyarrow as pa
+
+        with self._using():
+            self._refresh()
+            if not (new := [place for place, key in enumerate(keys) if key not in self._keys]):
+                return
+            keys, matrix = [keys[place] for place in new], matrix[new]
+            vectors = pa.FixedSizeListArray.from_arrays(pa.array(matrix.ravel()), matrix.shape[1])
+            batch = pa.table({"key": pa.array(keys, pa.int64()), "vector": vectors})
+            if self._table is None:
+                self._table = self._database().create_table(_TABLE, batch, mode="overwrite")
+            else:
+                self._table.add(batch)
+            self._keys.update(keys)
+            if self._copy is not None:
+                self._copy.add(keys, matrix)
+            self._loaded = self.stamp()
+
+    def tidy(self, keep: Collection[int]) -> None:
+        """Every write adds a version and some files, so they are cleared out once they weigh on the table's size."""
+        self._refresh()
+        versions, dead = self.stamp().count(".manifest"), [key for key in self._keys if key not in keep]
+        wants_index = self._copy is not None and len(self._keys) - len(dead) >= self._index_from
+        allowance = min(max(len(self._keys) // 50, 4), 100)
+        if self._table is None or not (wants_index or versions > allowance or len(dead) > allowance):
+            return
+        with self._using():
+            self._refresh()
+            for start in range(0, len(dead), 5000):
+                self._table.delete(_among(dead[start : start + 5000]))
+            self._keys.difference_update(dead)
+            if self._copy is not None:
+                self._copy.tidy(self._keys)
+            if wants_index:
+                self._build_index()
+            self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+            self._loaded = self.stamp()
+
+    def ranked(self, query: Matrix) -> Iterator[int]:
+        self._refresh()
+        if self._copy is not None:
+            return self._copy.ranked(query)
+
+        def search(limit: int) -> list[int]:
+            with self._using():
+                found = self._table.search(query).distance_type("dot").select(["key", "_distance"]).limit(limit)
+                lists = max(len(self._keys) // _PER_LIST, 1)
+                probes = min(lists, max(lists // 4, 12) * max(limit // 400, 1))
+                return list(found.nprobes(probes).to_arrow()["key"].to_pylist())
+
+        return widening(search, 400)
+
+    def similarities(self, query: Matrix, keys: Collection[int]) -> dict[int, float]:
+        return self._holding(keys).similarities(query, keys)
+
+    def fetch(self, keys: Collection[int]) -> dict[int, Matrix]:
+        return self._holding(keys).fetch(keys)
+
+    def clear(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._loaded, self._table, self._keys, self._copy = None, None, set(), MemoryVectors()
+
+    def _holding(self, keys: Collection[int]) -> MemoryVectors:
+        self._refresh()
+        if self._copy is not None:
+            return self._copy
+        with self._using():
+            return _in_memory(self._table.search().where(_among(keys)).limit(None)) if keys else MemoryVectors()
+
+    def _build_index(self) -> None:
+        from lancedb.index import BTree, IvfSq
+
+        lists = max(len(self._keys) // _PER_LIST, 1)
+        self._table.create_index("vector", config=IvfSq(distance_type="dot", num_partitions=lists))
+        self._table.create_index("key", config=BTree())
+        self._copy = None
+
+    def _refresh(self) -> None:
+        if self.stamp() == self._loaded:
+            return
+        with self._using():
+            self._table, self._keys, self._copy = None, set(), MemoryVectors()
+            if stamp := self.stamp():
+                self._table = self._database().open_table(_TABLE)
+                if self._table.list_indices():
+                    self._copy = None
+                    self._keys = set(self._table.search().select(["key"]).limit(None).to_arrow()["key"].to_pylist())
+                else:
+                    self._copy = _in_memory(self._table.search().limit(None))
+                    self._keys = set(self._copy.stored())
+            self._loaded = stamp
+
+    def _database(self) -> Any:
+        os.environ.setdefault("LANCEDB_LOG", "error")
+        os.environ.setdefault("LANCE_LOG", "error")
+        import lancedb  # Two seconds, which is why the watcher exists.
+
+        # The default caches grow to gigabytes in a long-lived process.
+        session = lancedb.Session(index_cache_size_bytes=256 << 20, metadata_cache_size_bytes=8 << 20)
+        return lancedb.connect(self._folder, session=session)
+
+    @contextmanager
+    def _using(self) -> Iterator[None]:
+        """Compaction deletes old files at once, so reading takes the lock too."""
+        with locked(self._folder.with_suffix(".lock"), "writing vectors"):
+            try:
+                yield
+            except (OSError, RuntimeError, ValueError) as error:
+                if "os error 28" in str(error) or "os error 13" in str(error):  # Full or read-only, but not damaged.
+                    raise OSError(f"cannot write vectors: {str(error).splitlines()[0]}") from error
+                self.clear()
+                raise CacheDamaged(f"the vector index cannot be read: {str(error).splitlines()[0]}", cleared=True) from error
+
+
+def _among(keys: Collection[int]) -> str:
+    return f"key IN ({','.join(str(int(key)) for key in keys)})"
+
+
+def _in_memory(query: Any) -> MemoryVectors:
+    rows, copy = query.to_arrow(), MemoryVectors()
+    if len(rows):
+        matrix = np.asarray(rows["vector"].combine_chunks().flatten(), np.float32).reshape(len(rows), -1)
+        copy.add(rows["key"].to_pylist(), matrix)
+    return copy

@@ -1,0 +1,130 @@
+"""Brings the catalogue and the keyword engine into line with the files."""
+
+import hashlib
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from reflect.index.catalogue import AMONG, Catalogue, among
+from reflect.index.engines import Keywords
+from reflect.index.filing import Filing
+from reflect.index.standing import involved, refresh_standings
+from reflect.model.problem import Problem
+from reflect.store import history, notefile
+
+Progress = Callable[[str, int, int], None]
+"""Told what is being done, how much of it is done, and how much there is."""
+
+_UNSURE = "unsure"
+_REFUSALS = {"link": "a symbolic link, which is never followed", "unreadable": "the folder cannot be read", "misnamed": "the name is not valid UTF-8; rename it"}
+
+
+@dataclass(frozen=True)
+class Reconciled:
+    changed: int = 0
+    removed: int = 0
+
+
+def plan(on_disk: Mapping[str, str], filed: Mapping[str, str]) -> tuple[list[str], list[str]]:
+    """The files to read, and those to drop."""
+    return sorted(p for p, signature in on_disk.items() if filed.get(p) != signature), sorted(filed.keys() - on_disk)
+
+
+class Reconciler:
+    """One pass, in one transaction. The caller holds the index's lock."""
+
+    def __init__(self, root: Path, catalogue: Catalogue, keywords: Keywords, progress: Progress) -> None:
+        self._root = root
+        self._catalogue = catalogue
+        self._keywords = keywords
+        self._progress = progress
+
+    def run(self, on_disk: Mapping[str, str], listing: str, head: str, *, partial: bool) -> Reconciled:
+        """With `partial`, `on_disk` holds only the paths to look at, and an empty signature for one that is gone."""
+        with self._catalogue.transaction() as database:
+            meta = self._catalogue.meta()
+            filing = Filing(database, generation := meta.get("generation", 0) + 1)
+            scope = (f"WHERE path {AMONG}", among(on_disk)) if partial else ("",)
+            filed = dict(self._catalogue.rows(f"SELECT path, signature FROM files {scope[0]}", *scope[1:]))
+            to_read, gone = plan({path: signature for path, signature in on_disk.items() if signature}, filed)
+            for path in gone:
+                filing.drop(path)
+            database.execute(f"DELETE FROM files WHERE path {AMONG}", (among(gone),))
+            changed = self._read_files(database, filing, {path: on_disk[path] for path in to_read})
+            if head_moved := meta.get("head") != head:
+                self._date_by_git(database, filing)
+            removed, growth = filing.finish()
+            self._update_keywords(filing.added, removed, intact=meta.get("seal") == self._keywords.seal())
+            if head_moved or filing.ledger_changed or not filing.ids.isdisjoint(involved(self._catalogue)) or gone:
+                refresh_standings(self._root, self._catalogue, database)
+            unsure = database.execute("SELECT 1 FROM files WHERE signature = ?", (_UNSURE,)).fetchone()
+            updated = {
+                "generation": generation if changed or gone or head_moved else generation - 1,
+                "texts": meta.get("texts", 0) + len(filing.added) - len(removed),
+                "terms": meta.get("terms", 0) + growth,
+                "listing": "" if unsure else listing,
+                "head": head,
+                "seal": self._keywords.seal(),
+            }
+            database.executemany("REPLACE INTO meta VALUES (?, ?)", updated.items())
+        return Reconciled(changed, len(gone))
+
+    def _read_files(self, database: sqlite3.Connection, filing: Filing, signatures: Mapping[str, str]) -> int:
+        changed = 0
+        for done, (path, signature) in enumerate(signatures.items()):
+            self._progress("Reading notes", done, len(signatures))
+            before = database.execute("SELECT digest, committed FROM files WHERE path = ?", (path,)).fetchone()
+            digest, committed = before or (None, None)
+            signature = _UNSURE if _too_recent(signature) else signature
+            content = self._content(path, signature)
+            if isinstance(content, Problem):
+                filing.drop(path)
+                filing.report(path, [content])
+                digest, changed = "", changed + 1
+            elif (new_digest := hashlib.sha256(content[0]).hexdigest()[:20]) != digest:
+                filing.file(path, content[0], committed or content[1])
+                digest, changed = new_digest, changed + 1
+            else:
+                filing.date(path, committed or content[1])
+            database.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (path, signature, digest, committed))
+        if changed:
+            self._date_by_git(database, filing, list(signatures))
+        return changed
+
+    def _content(self, path: str, signature: str) -> tuple[bytes, float] | Problem:
+        if signature in _REFUSALS:
+            return Problem(path, None, _REFUSALS[signature], "warning" if signature == "link" else "error")
+        try:
+            with open(self._root / path, "rb") as file:
+                status = os.fstat(file.fileno())
+                return notefile.size_problem(path, status.st_size) or (file.read(), float(int(status.st_mtime)))
+        except OSError as error:
+            return Problem(path, None, f"the file cannot be read: {error.strerror}")
+
+    def _date_by_git(self, database: sqlite3.Connection, filing: Filing, paths: list[str] | None = None) -> None:
+        """A note that states no date was learned when its file was first committed, else when it was last saved."""
+        query = "SELECT DISTINCT path FROM notes JOIN files USING (path) WHERE undated AND committed IS NULL"
+        undated = self._catalogue.column(*((query,) if paths is None else (f"{query} AND path {AMONG}", among(paths))))
+        for path, moment in history.first_committed(self._root, undated).items():
+            database.execute("UPDATE files SET committed = ? WHERE path = ?", (moment.timestamp(), path))
+            filing.date(path, moment.timestamp())
+
+    def _update_keywords(self, added: Mapping[int, str], removed: list[int], *, intact: bool) -> None:
+        if not intact:
+            self._keywords.clear()
+            added, removed = dict(self._catalogue.rows("SELECT key, terms FROM texts")), []
+        if added or removed or not intact:
+            self._progress("Indexing keywords", 0, len(added))
+            self._keywords.update(added.items(), removed)
+
+
+def _too_recent(signature: str) -> bool:
+    """A second write within the clock's grain would leave the signature as it is, so such a file is read again."""
+    if signature in _REFUSALS:
+        return False
+    changed = int(signature.rpartition(":")[2])
+    grain = 2 * 10**9 if changed % 10**9 == 0 else 2 * 10**7
+    return os.name == "nt" or abs(time.time_ns() - changed) < grain  # Windows reports no change time.

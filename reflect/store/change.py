@@ -1,0 +1,205 @@
+"""A `Change`: the file edits and ledger lines of one decision, gathered before anything is written."""
+
+import difflib
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+from reflect.errors import Conflict, InvalidInput
+from reflect.model.dates import format_time
+from reflect.model.fields import clean_fields
+from reflect.model.ledger import Entry
+from reflect.model.note import Note, digest
+from reflect.model.text import one_line, printable
+from reflect.store import clock, header, notefile
+from reflect.store.diffs import unified_diff
+from reflect.store.encoding import decode
+from reflect.store.history import TRAILER
+from reflect.store.layout import kind_of
+from reflect.store.redaction import redact, redact_fields
+from reflect.store.resources import violations
+
+Origin = Literal["asked", "background", "hand-edit", "undo"]
+_MAX_REASONS = 60
+
+
+@dataclass(frozen=True)
+class Edit:
+    before: bytes | None
+    after: bytes | None
+    """None deletes the file."""
+
+
+class Change:
+    """Everything that enters through these methods is redacted and checked. `Store.apply` writes it."""
+
+    def __init__(self, root: Path, subject: str, *, by: str = "person", origin: Origin = "asked") -> None:
+        self.root = root
+        self.subject = subject
+        self.by = by
+        self.origin = origin
+        self.at = clock.now()
+        self.author: str | None = None
+        """The name on the commit, when it is made for someone other than this machine's user."""
+        self.reasons: list[str] = []
+        """The lines of the commit message's body."""
+        self.edits: dict[str, Edit] = {}
+        self.entries: list[Entry] = []
+
+    def __bool__(self) -> bool:
+        return bool(self.edits or self.entries)
+
+    def read(self, path: str) -> bytes | None:
+        """A file as this change would leave it."""
+        return self.edits[path].after if path in self.edits else read_inside(self.root, path)
+
+    def put(self, path: str, data: bytes | None) -> None:
+        """Bytes that are safe already, such as a file's own earlier version. Use `write` for new text."""
+        before = self.edits[path].before if path in self.edits else read_inside(self.root, path)
+        self.edits[path] = Edit(before, data)
+        if before == data:
+            del self.edits[path]
+
+    def write(self, path: str, text: str) -> None:
+        """Sets a file's text. The lines that are new get redacted; those that it had already stay as they are."""
+        original, encoding = decode(self.read(path) or b"")
+        old = notefile.unix_lines(original).split("\n")
+        new = printable(text).split("\n")
+        blocks = [
+            "\n".join(new[start:end]) if operation == "equal" else redact("\n".join(new[start:end]))
+            for operation, _, _, start, end in difflib.SequenceMatcher(None, old, new).get_opcodes()
+            if end > start
+        ]
+        self.put(path, encoding.encode(notefile.restore_line_ends(original, "\n".join(blocks))))
+
+    def create(self, path: str, fields: Mapping[str, Any], body: str) -> Note:
+        """Adds a note: a new Markdown file, or one more line if the path is JSONL. Empty fields are left out."""
+        plain = {name: _plain(value) for name, value in fields.items() if value not in (None, "", (), [], {})}
+        written, body = redact_fields(plain), redact(printable(body).strip())
+        _validate(path, written)
+        if notefile.is_jsonl(path):
+            line = json.dumps({**written, "text": body}, ensure_ascii=False)
+            first_line = self.append(path, line)
+            return _sole_note(notefile.parse_file(path, line.encode(), first_line), path)
+        if self.read(path) is not None:
+            raise Conflict(f"{path} exists already")
+        data = header.render(written, body).encode()
+        note = _sole_note(notefile.parse_file(path, data), path)
+        self.put(path, data)
+        return note
+
+    def append(self, path: str, line: str) -> int:
+        """Adds a line that is redacted already, and returns its number."""
+        text, encoding = decode(self.read(path) or b"")
+        ending = "\r\n" if text.endswith("\r\n") else "\n"
+        text += ending if text and not text.endswith(("\n", "\r")) else ""
+        self.put(path, encoding.encode(text + line + ending))
+        return text.count("\n") + 1
+
+    def set_fields(self, note: Note, changes: Mapping[str, object | None]) -> Note:
+        """Changes one line for each field. `guard.action` names one part of a field, and None removes one."""
+        if (data := self.read(note.path)) is None:
+            raise Conflict(f"{note.path} is gone", "Run the command again.")
+        self._require_readable(note.path, data)
+        values = redact_fields({name: _plain(value) for name, value in changes.items()})
+        if mistakes := clean_fields(values).mistakes:
+            raise InvalidInput(mistakes[0][1])
+        edited = notefile.edit_fields(data, note, values)
+        result = [found for found in notefile.parse_file(note.path, edited).notes if found.line == note.line]
+        if not result:
+            raise InvalidInput(f"{note.path}: this change would leave the note unreadable", "Edit the file by hand.")
+        self.put(note.path, edited)
+        return result[0]
+
+    def set_body(self, note: Note, body: str) -> Note:
+        """Replaces a note's text, and leaves its fields as they are."""
+        if note.line is not None:
+            return self.set_fields(note, {"id": note.id, "text": body})
+        self._require_readable(note.path, data := self.read(note.path) or b"")
+        text = notefile.unix_lines(decode(data)[0])
+        head = text[: len(text) - len(header.split(text).body)]
+        # Without a header of its own in front, text that starts like one would be read as one.
+        head = head or ("---\n---\n" if body.lstrip().startswith("---") else "")
+        self.write(note.path, head.removesuffix("\n") + "\n" * bool(head) + body.strip() + "\n")
+        return _sole_note(notefile.parse_file(note.path, self.read(note.path) or b""), note.path, strict=False)
+
+    def body_of(self, note: Note) -> str:
+        """A note's text as its file has it. `note.text` is redacted, and so must not be written back."""
+        text = notefile.unix_lines(decode(self.read(note.path) or b"")[0])
+        return note.text if note.line is not None else header.split(text).body.strip()
+
+    def remove(self, note: Note) -> None:
+        data = self.read(note.path)
+        self.put(note.path, notefile.without_line(data, note.line) if data and note.line else None)
+
+    def record(
+        self, action: str, note_id: str, evidence: Iterable[str] = (), *, by: str | None = None, **detail: Any
+    ) -> None:
+        """Adds a ledger line. `evidence` is hashes, and `detail` holds ids and numbers, never a note's text."""
+        self.entries.append(Entry(format_time(self.at), action, note_id, by or self.by, tuple(evidence), detail=detail))
+
+    def record_derivation(self, note_id: str, sources: Iterable[Note], dropped: Iterable[str] = ()) -> None:
+        """Records what a note rests on as that stands now. If any of it changes later, the note goes stale."""
+        hashes = {source.id: source.hash for source in sources}
+        detail = {"dropped": sorted(dropped)}
+        at = format_time(self.at)
+        self.entries.append(Entry(at, "derive", note_id, "reflect", tuple(hashes.values()), tuple(hashes), "", detail))
+
+    def make_id(self, ledger_before: bytes | None) -> str:
+        """Unique within a ledger, and the same on every run with the same clock and input."""
+        return digest(format_time(self.at), self.subject, *self.edits, str(len(ledger_before or b"")), length=8)
+
+    def message(self, change_id: str, *, discreet: bool = False) -> str:
+        """`discreet` leaves out every title and quote: an encrypted repository does not encrypt its messages."""
+        reasons = [redact(one_line(reason, 300)) for reason in self.reasons[:_MAX_REASONS]]
+        if len(self.reasons) > _MAX_REASONS:
+            reasons.append(f"… and {len(self.reasons) - _MAX_REASONS} more lines.")
+        parts = ["Update notes"] if discreet else [one_line(redact(self.subject), 72), "\n".join(reasons).strip()]
+        return "\n\n".join([*filter(None, parts), f"{TRAILER}: {change_id} {self.origin}"]) + "\n"
+
+    def diff(self) -> str:
+        return "".join(unified_diff(path, edit.before, edit.after) for path, edit in sorted(self.edits.items()))
+
+    def _require_readable(self, path: str, data: bytes) -> None:
+        parsed = notefile.parse_file(path, data)
+        if not parsed.notes and parsed.problems:
+            raise Conflict(str(parsed.problems[0]), "Mend the file by hand first.")
+
+
+def read_inside(root: Path, path: str) -> bytes | None:
+    """A file of the knowledge base, refusing any path that could lead out of it or into git's own files."""
+    parts = PurePosixPath(path).parts
+    if not parts or path.startswith("/") or "\\" in path or any(part.lower() in ("..", ".git") for part in parts):
+        raise InvalidInput(f"{path!r} is not a path inside the knowledge base")
+    for depth in range(1, len(parts) + 1):
+        if root.joinpath(*parts[:depth]).is_symlink():
+            raise InvalidInput(f"{'/'.join(parts[:depth])} is a symbolic link, and those are never followed")
+    try:
+        return (root / path).read_bytes()
+    except FileNotFoundError:
+        return None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return format_time(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return printable(value) if isinstance(value, str) else value
+
+
+def _validate(path: str, written: Mapping[str, Any]) -> None:
+    mistakes = [message for _, message in clean_fields(written).mistakes]
+    if mistakes := mistakes or violations("skill" if kind_of(path) == "skill" else "note", written):
+        raise InvalidInput(mistakes[0])
+
+
+def _sole_note(parsed: notefile.Parsed, path: str, *, strict: bool = True) -> Note:
+    if not parsed.notes or (strict and parsed.problems):
+        raise InvalidInput(parsed.problems[0].message if parsed.problems else f"{path} would hold no note")
+    return parsed.notes[0]

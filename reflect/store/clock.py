@@ -1,0 +1,18 @@
+"""The one place that reads the time."""
+
+import os
+from datetime import UTC, datetime
+
+from reflect.errors import InvalidInput
+
+
+def now() -> datetime:
+    """The time in UTC, or the one that `REFLECT_NOW` fixes."""
+    if not (fixed := os.environ.get("REFLECT_NOW")):
+        return datetime.now(UTC)
+    from reflect.model.dates import parse_time
+
+    try:
+        return parse_time(fixed)
+    except InvalidInput as error:
+        raise InvalidInput(f"REFLECT_NOW: {error}") from error

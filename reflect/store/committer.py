@@ -1,0 +1,113 @@
+"""Turns written files into commits, and keeps them owed for as long as git cannot take them."""
+
+import logging
+import time
+from pathlib import Path
+
+from reflect.errors import InvalidInput
+from reflect.store import git
+from reflect.store.change import Change, read_inside
+from reflect.store.journal import Journal, Owed
+from reflect.store.notefile import conflict_line
+
+log = logging.getLogger("reflect")
+
+_LOCK_PATIENCE = 3.0
+_LOCK_ABANDONED_AFTER = 3600.0
+"""Seconds. A person's `git commit` holds the index's lock for as long as their editor is open."""
+
+
+class Committer:
+    """Every method needs the knowledge base's write lock."""
+
+    def __init__(self, root: Path, journal: Journal, scratch: Path, *, discreet: bool) -> None:
+        self._root = root
+        self._journal = journal
+        self._scratch = scratch
+        self._discreet = discreet
+
+    def clear_the_way(self, change: Change, *, settle: bool) -> None:
+        """Commits hand edits to the files that this change needs, on their own, so that its diff is only its own."""
+        if git.operation_in_progress(self._root):
+            return
+        if settle:
+            self.settle()
+        existing = {path for path, edit in change.edits.items() if edit.before is not None}
+        ours = {path for owed in self._journal.owed() for path in owed.paths}
+        try:
+            if edited := sorted(existing and (existing & git.uncommitted(self._root)) - ours):
+                self._commit(Owed(edited, hand_edit_message(self._root, edited, discreet=self._discreet)))
+        except git.GitError:
+            return  # The commit of the change itself meets the same failure, and reports it.
+
+    def settle(self) -> str | None:
+        """Commits everything that is owed, as one commit under the newest message."""
+        if not (owed := self._journal.owed()):
+            return None
+        try:
+            if reason := git.operation_in_progress(self._root):
+                raise git.GitError(reason)
+            changed = git.uncommitted(self._root)
+            paths = sorted(path for path in {p for item in owed for p in item.paths} & changed if self._is_whole(path))
+            commit = self._commit(Owed(paths, _joined_message(owed), owed[-1].author)) if paths else None
+        except git.GitError as error:
+            log.warning("saved, but not committed yet: %s. The next change commits it.", str(error).splitlines()[0])
+            return None
+        self._journal.set_owed([])
+        return commit
+
+    def to_branch(self, branch: str, change: Change, message: str) -> str:
+        if git.checkout_of(self._root) is None:
+            raise InvalidInput(f"{self._root} is not in a git repository, so there can be no branch")
+        private = git.ignored(self._root, change.edits)
+        files = {path: edit.after for path, edit in change.edits.items() if path not in private}
+        return git.commit_to_branch(self._root, branch, files, message, self._scratch / "branch-index")
+
+    def remove_abandoned_locks(self, older_than: float) -> None:
+        """After a crash of ours: git's own lock files, once a git that outlived us has had time to finish."""
+        for lock in self._wait_for_locks():
+            if _modified(lock) <= older_than:
+                lock.unlink(missing_ok=True)
+
+    def _commit(self, owed: Owed) -> str:
+        for lock in self._wait_for_locks():
+            if time.time() - _modified(lock) > _LOCK_ABANDONED_AFTER:
+                lock.unlink(missing_ok=True)
+                log.warning("removed %s, which git left behind over an hour ago", lock)
+        commit, warning = git.commit_paths(self._root, owed.paths, owed.message, owed.author)
+        if warning:
+            log.warning("%s", warning)
+        return commit
+
+    def _wait_for_locks(self) -> list[Path]:
+        folder, deadline = git.git_folder(self._root) or self._root, time.monotonic() + _LOCK_PATIENCE
+        while True:
+            locks = [*folder.glob("index.lock"), *folder.glob("HEAD.lock"), *folder.glob("refs/heads/**/*.lock")]
+            if not locks or time.monotonic() > deadline:
+                return locks
+            time.sleep(0.05)
+
+    def _is_whole(self, path: str) -> bool:
+        text = (read_inside(self._root, path) or b"").decode("utf-8", "replace")
+        return conflict_line(text.replace("\r\n", "\n")) is None
+
+
+def hand_edit_message(root: Path, paths: list[str], *, discreet: bool) -> str:
+    change = Change(root, f"Hand edit: {paths[0]}" if len(paths) == 1 else f"Hand edits to {len(paths)} files")
+    change.origin = "hand-edit"
+    return change.message(change.make_id(None), discreet=discreet)
+
+
+def _joined_message(owed: list[Owed]) -> str:
+    if len(owed) == 1:
+        return owed[0].message
+    *text, trailer = owed[-1].message.strip().split("\n\n")
+    earlier = dict.fromkeys(f"- {item.message.splitlines()[0]}" for item in owed[:-1])
+    return "\n\n".join([*text, "\n".join(["With what had waited for a commit:", *list(earlier)[-30:]]), trailer]) + "\n"
+
+
+def _modified(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except FileNotFoundError:
+        return float("inf")

@@ -1,0 +1,176 @@
+"""Every call of the git program, as small named operations."""
+
+import os
+import signal
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from reflect.errors import ReflectError, Unavailable
+from reflect.store import clock
+from reflect.store.home import ancestors
+from reflect.store.project import git_folders
+
+# Inside somebody's git hook, these point at their repository.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
+_OPERATIONS = {
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "BISECT_LOG": "a bisection",
+}
+_FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+# A detached `gc` would outlive the lock, and race with the next change.
+_QUIET = ("-c", "gc.autoDetach=false", "-c", "core.quotePath=false", "-c", "log.showSignature=false")
+
+
+class GitError(ReflectError):
+    pass
+
+
+def git(
+    root: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, timeout: float = 120
+) -> bytes:
+    """Runs git without a terminal, so that it can never wait for a password. Paths are literal, never patterns."""
+    environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    environment |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    if os.environ.get("REFLECT_NOW"):
+        environment |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{clock.now().timestamp():.0f} +0000")
+    pipe, command = subprocess.PIPE, ["git", "-C", str(root), *_QUIET, *args]
+    try:
+        process = subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=pipe, env={**environment, **(env or {})}, start_new_session=True
+        )
+    except FileNotFoundError as error:
+        raise Unavailable("git is not installed", "Install git, and run the command again.") from error
+    with process:
+        try:
+            output, errors = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired:
+            _stop(process)
+            raise GitError(f"git did not finish within {timeout:.0f} seconds") from None
+    if process.returncode:
+        raise GitError((errors or output).decode("utf-8", "replace").strip() or f"git exited {process.returncode}")
+    return output
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """With its hooks and helpers. SIGTERM lets git remove its lock files."""
+    if hasattr(os, "killpg"):
+        os.killpg(process.pid, signal.SIGTERM)
+    else:
+        process.terminate()
+
+
+def git_text(root: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+    return git(root, *args, stdin=stdin, env=env).decode("utf-8", "replace").strip()
+
+
+def split_names(listing: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in listing.split(b"\0") if name]
+
+
+def _joined(paths: Iterable[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def checkout_of(root: Path) -> Path | None:
+    """The top of the repository that holds this folder."""
+    return next((Path(folder) for folder in ancestors(str(root)) if os.path.exists(os.path.join(folder, ".git"))), None)
+
+
+def git_folder(root: Path) -> Path | None:
+    checkout = checkout_of(root)
+    return Path(git_folders(str(checkout))[0]) if checkout else None
+
+
+def resolve(root: Path, revision: str = "HEAD") -> str | None:
+    try:
+        return git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+    except GitError:
+        return None
+
+
+def operation_in_progress(root: Path) -> str | None:
+    """Why a commit made now could be lost, or would spoil what the person is doing."""
+    if (folder := git_folder(root)) is None:
+        return None
+    for name, operation in _OPERATIONS.items():
+        if (folder / name).exists():
+            return f"git is in the middle of {operation}"
+    return None if (folder / "HEAD").read_bytes().startswith(b"ref:") else "git is on no branch"
+
+
+def uncommitted(root: Path) -> set[str]:
+    """The files under `root` that differ from the last commit, relative to it. Ignored files are left out."""
+    listing = git(root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".")
+    prefix = root.relative_to(checkout_of(root) or root).as_posix()
+    return {name[3:].removeprefix(f"{prefix}/") for name in split_names(listing)}
+
+
+def identity(root: Path, author: str | None = None) -> dict[str, str]:
+    """Environment that names `reflect` wherever the person has set no name or address."""
+    try:
+        configured = git_text(root, "config", "--name-only", "--get-regexp", r"^user\.(name|email)$").split()
+    except GitError:
+        configured = []
+    defaults = {"name": "reflect", "email": os.environ.get("EMAIL", "reflect@localhost")}
+    env = {
+        variable: value
+        for part, value in defaults.items()
+        for variable in (f"GIT_AUTHOR_{part.upper()}", f"GIT_COMMITTER_{part.upper()}")
+        if f"user.{part}" not in configured and not os.environ.get(variable)
+    }
+    return env | ({"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": "reflect@localhost"} if author else {})
+
+
+def commit_paths(root: Path, paths: Sequence[str], message: str, author: str | None = None) -> tuple[str, str | None]:
+    """Commits these files and nothing else that is staged. Returns the commit and, if one is due, a warning."""
+    env, warning = identity(root, author), None
+    git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=_joined(paths))
+    commit = ("commit", "--quiet", "--only", "--cleanup=whitespace", *_FROM_STDIN, f"--message={message}")
+    try:
+        git(root, *commit, stdin=_joined(paths), env=env, timeout=30)
+    except GitError as error:
+        git(root, "-c", f"core.hooksPath={os.devnull}", *commit, "--no-gpg-sign", stdin=_joined(paths), env=env)
+        warning = f"committed unsigned and without git hooks, after this failure: {str(error).splitlines()[0]}"
+    return git_text(root, "rev-parse", "HEAD"), warning
+
+
+def commit_to_branch(
+    root: Path, branch: str, files: Mapping[str, bytes | None], message: str, scratch_index: Path
+) -> str:
+    """Starts a branch at HEAD with one commit, and touches neither the working tree nor what is staged."""
+    try:
+        git(root, "check-ref-format", "--branch", branch)
+    except GitError as error:
+        raise GitError(f"{branch!r} is not a legal name for a branch") from error
+    if resolve(root, f"refs/heads/{branch}"):
+        raise GitError(f"the branch {branch} exists already", "Merge or delete it, or name another.")
+    parent, env = resolve(root), {**identity(root), "GIT_INDEX_FILE": str(scratch_index)}
+    prefix = git_text(root, "rev-parse", "--show-prefix")
+    try:
+        git(root, "read-tree", parent or "--empty", env=env)
+        rows = []
+        for path, data in files.items():
+            blob = git_text(root, "hash-object", "-w", f"--path={path}", "--stdin", stdin=data or b"")
+            rows.append(f"{'0' if data is None else '100644'} {blob}\t{prefix}{path}")
+        git(root, "update-index", "-z", "--index-info", stdin=_joined(rows), env=env)
+        tree = git_text(root, "write-tree", env=env)
+    finally:
+        scratch_index.unlink(missing_ok=True)
+    parents = ("-p", parent) if parent else ()
+    commit = git_text(root, "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(), env=env)
+    git(root, "update-ref", f"refs/heads/{branch}", commit, "")
+    return commit
+
+
+def ignored(root: Path, paths: Iterable[str]) -> set[str]:
+    try:
+        # check-ignore takes its paths literally anyway, and refuses to be told so.
+        env = {"GIT_LITERAL_PATHSPECS": "0"}
+        return set(split_names(git(root, "check-ignore", "-z", "--stdin", stdin=_joined(paths), env=env)))
+    except GitError:  # It exits 1 when nothing is ignored.
+        return set()

@@ -1,0 +1,94 @@
+"""Makes a set of file edits all-or-nothing: the plan is on disk before the first file is touched."""
+
+import base64
+import contextlib
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from reflect.errors import InvalidInput
+from reflect.store.atomic import TEMPORARY_SUFFIX, replace_atomically
+from reflect.store.change import Edit, read_inside
+
+
+@dataclass(frozen=True)
+class Owed:
+    """Files that are written, and the commit that they still wait for."""
+
+    paths: list[str]
+    message: str
+    author: str | None = None
+
+
+class Journal:
+    def __init__(self, root: Path, folder: Path) -> None:
+        self._root = root
+        self._plan = folder / "journal.json"
+        self._owed = folder / "owed.json"
+
+    @property
+    def interrupted(self) -> bool:
+        return self._plan.exists()
+
+    def write(self, edits: Mapping[str, Edit], commit: Owed) -> None:
+        """Writes every file, or puts back those that it had written and raises. `close` ends the change."""
+        files = {path: {"before": _hash(edit.before), "after": _pack(edit.after)} for path, edit in edits.items()}
+        replace_atomically(self._plan, json.dumps({"files": files, "commit": asdict(commit)}).encode())
+        written = []
+        try:
+            for path, edit in edits.items():
+                self._put(path, edit.after)
+                written.append(path)
+        except OSError:
+            for path in reversed(written):
+                self._put(path, edits[path].before)
+            self.close()
+            raise
+
+    def finish_interrupted(self) -> Owed | None:
+        """Writes what a killed process had not. A file that somebody has edited since is left as it is."""
+        try:
+            plan = json.loads(self._plan.read_bytes())
+            for path, file in plan["files"].items():
+                if _hash(read_inside(self._root, path)) == file["before"]:
+                    self._put(path, None if file["after"] is None else base64.b64decode(file["after"]))
+                for leftover in (self._root / path).parent.glob(f".*{TEMPORARY_SUFFIX}"):
+                    leftover.unlink()
+            return Owed(**plan["commit"])
+        except (ValueError, KeyError, TypeError, InvalidInput):
+            return None  # Not a plan of ours, since ours are written atomically: nothing was started from it.
+
+    def close(self) -> None:
+        self._plan.unlink(missing_ok=True)
+
+    def owed(self) -> list[Owed]:
+        try:
+            return [Owed(**item) for item in json.loads(self._owed.read_bytes())]
+        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+            return []
+
+    def set_owed(self, commits: list[Owed]) -> None:
+        if commits:
+            replace_atomically(self._owed, json.dumps([asdict(commit) for commit in commits]).encode())
+        else:
+            self._owed.unlink(missing_ok=True)
+
+    def _put(self, path: str, data: bytes | None) -> None:
+        file = self._root / path
+        if data is not None:
+            replace_atomically(file, data)
+            return
+        file.unlink(missing_ok=True)
+        if path.count("/") > 1:
+            with contextlib.suppress(OSError):  # It still holds something.
+                file.parent.rmdir()
+
+
+def _hash(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _pack(data: bytes | None) -> str | None:
+    return None if data is None else base64.b64encode(data).decode()

@@ -1,0 +1,45 @@
+"""Changes one setting in a TOML file, and keeps its comments and layout."""
+
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from reflect.errors import InvalidInput
+from reflect.store.atomic import replace_atomically
+from reflect.store.diffs import unified_diff
+from reflect.store.encoding import decode
+from reflect.store.home import config_file
+from reflect.store.settings.load import convert, find_slot
+from reflect.store.settings.sections import Settings
+
+
+def with_setting(text: str, key: str, value: object | None) -> str:
+    """The TOML text with this setting changed, or removed if the value is None."""
+    slot = find_slot(Settings(), key)
+    try:
+        document = tomlkit.parse(text)
+        section, _, name = key.rpartition(".")
+        table: Any = document
+        if section:
+            table = document.get(section, {}) if value is None else document.setdefault(section, tomlkit.table())
+        if value is None:
+            table.pop(name, None)
+        else:
+            converted = convert(slot, value)
+            table[name] = list(converted) if isinstance(converted, tuple) else converted
+    except (InvalidInput, TOMLKitError, TypeError, AttributeError) as error:
+        raise InvalidInput(f"cannot set {key}: {error}") from error
+    return tomlkit.dumps(document)
+
+
+def set_personal(key: str, value: object | None, *, dry_run: bool = False) -> str:
+    """Changes the person's own `config.toml`, and returns the diff."""
+    path = Path(config_file()).resolve()
+    before = path.read_bytes() if path.exists() else None
+    text, encoding = decode(before or b"")
+    after = encoding.encode(with_setting(text, key, value))
+    if not dry_run:
+        replace_atomically(path, after)
+    return unified_diff(path.name, before, after)

@@ -1,0 +1,133 @@
+"""Reads and checks the layers of settings."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from reflect.errors import InvalidInput
+from reflect.store.home import config_file
+from reflect.store.settings.sections import Section, Settings
+
+_TRUE, _FALSE = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
+_BARE_FORMAT = re.compile(rb"(?:\s*#[^\n]*\n)*\s*format *= *(\d+)\s*(?:#[^\n]*\s*)*")
+
+
+def load_settings(root: str | None, overrides: Mapping[str, object] | None = None) -> Settings:
+    settings = Settings()
+    if root:
+        _apply_file(settings, os.path.join(root, "reflect.toml"), shared=True)
+    _apply_file(settings, config_file(), shared=False)
+    slots = settings.slots()
+    for key, slot in slots.items():
+        if value := os.environ.get(variable := environment_name(key)):
+            _assign(settings, key, slot, value, variable)
+    for key, given in (overrides or {}).items():
+        _assign(settings, key, find_slot(settings, key), given, "an argument")
+    return settings
+
+
+def environment_name(key: str) -> str:
+    return "REFLECT_" + key.upper().replace(".", "_")
+
+
+def find_slot(settings: Settings, key: str) -> tuple[Section, str]:
+    slots = settings.slots()
+    if key not in slots:
+        raise InvalidInput(f"there is no setting {key!r}{_suggestion(key, slots)}", "`reflect config` lists them all.")
+    return slots[key]
+
+
+def convert(slot: tuple[Section, str], value: object) -> object:
+    """A typed or written value as the setting's own type."""
+    section, name = slot
+    default, word = getattr(type(section), name), str(value).strip()
+    if isinstance(default, bool):
+        if word.lower() not in _TRUE + _FALSE:
+            raise InvalidInput(f"{value!r} is not true or false")
+        return word.lower() in _TRUE
+    if isinstance(default, int | float):
+        if not re.fullmatch(r"\d[\d_]*(\.0+)?" if isinstance(default, int) else r"\d[\d_]*(\.\d*)?|\.\d+", word):
+            raise InvalidInput(f"{value!r} is not a {'whole ' if isinstance(default, int) else ''}number of 0 or more")
+        return type(default)(float(word.replace("_", "")))
+    if isinstance(default, tuple):
+        items = value if isinstance(value, list | tuple) else word.split(",")
+        return tuple(str(item).strip() for item in items if str(item).strip())
+    if isinstance(value, list | dict):
+        raise InvalidInput(f"{value!r} is not one piece of text")
+    if name in section.choices and (word := word.lower()) not in section.choices[name]:
+        raise InvalidInput(f"{value!r} is not one of {', '.join(section.choices[name])}")
+    return word
+
+
+def _assign(settings: Settings, key: str, slot: tuple[Section, str], value: object, origin: str) -> None:
+    try:
+        setattr(*slot, convert(slot, value))
+    except InvalidInput as error:
+        raise InvalidInput(f"{origin}: {key}: {error}") from error
+    settings.origins[key] = origin
+
+
+def _apply_file(settings: Settings, path: str, *, shared: bool) -> None:
+    try:
+        with open(path, "rb") as file:
+            data = file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from error
+    if shared and (bare := _BARE_FORMAT.fullmatch(data)):  # The usual file, and no need to import a parser for it.
+        settings.format = int(bare[1])
+        return
+    text, table = _parse(path, data)
+    slots = settings.slots()
+    for key, value in _flatten(table):
+        line = _line_of(text, key)
+        if shared and key == "format":
+            if not str(value).isdigit():
+                raise InvalidInput(f"{path}:{line}: format must be a whole number, not {value!r}")
+            settings.format = int(value)
+        elif key not in slots:
+            settings.warnings.append((path, line, f"there is no setting {key!r}{_suggestion(key, slots)}"))
+        elif shared and slots[key][1] not in slots[key][0].shareable:
+            settings.warnings.append((path, line, f"{key} is ignored here: only your own config.toml may set it"))
+        else:
+            _assign(settings, key, slots[key], value, f"{path}:{line}" if line else path)
+
+
+def _parse(path: str, data: bytes) -> tuple[str, dict[str, Any]]:
+    import tomllib
+
+    from reflect.store.encoding import decode
+
+    try:
+        text = decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")
+        return text, tomllib.loads(text)
+    except (InvalidInput, tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise InvalidInput(f"{path}{':' + line[1] if line else ''}: not valid TOML: {error}") from error
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in table.items():
+        key = prefix + name.strip().lower().replace("-", "_")
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{key}.")
+        else:
+            yield key, value
+
+
+def _line_of(text: str, key: str) -> int | None:
+    table = ""
+    for number, line in enumerate(text.lower().replace("-", "_").split("\n"), start=1):
+        if header := re.match(r"\s*\[([\w. ]+)\]", line):
+            table = header[1].strip() + "."
+        elif table + line.partition("=")[0].strip() == key:
+            return number
+    return None
+
+
+def _suggestion(key: str, known: Mapping[str, object]) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean {name}?" for name in get_close_matches(key, known, n=1))

@@ -1,0 +1,215 @@
+"""One knowledge base on disk, and the only way to write to it."""
+
+import json
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reflect.errors import Conflict, NotFound, ReflectError, Unavailable
+from reflect.store import home
+from reflect.store.locks import Busy, locked
+from reflect.store.settings import load_settings
+
+if TYPE_CHECKING:
+    from reflect.store.change import Change, Origin
+    from reflect.store.committer import Committer
+    from reflect.store.journal import Journal
+
+log = logging.getLogger("reflect")
+
+
+@dataclass(frozen=True)
+class Applied:
+    """What came of a `Change`."""
+
+    paths: tuple[str, ...] = ()
+    commit: str | None = None
+    branch: str | None = None
+    diff: str = ""
+    """Only for a dry run."""
+    dry_run: bool = False
+
+    def to_json(self) -> dict[str, object]:
+        return {**vars(self), "paths": list(self.paths)}
+
+
+class Store:
+    def __init__(self, root: Path, overrides: Mapping[str, object] | None = None) -> None:
+        self.root = Path(os.path.realpath(root))
+        self.overrides = dict(overrides or {})
+        self.settings = load_settings(str(self.root), overrides)
+
+    @property
+    def exists(self) -> bool:
+        return home.is_knowledge_base(str(self.root))
+
+    @property
+    def is_personal(self) -> bool:
+        return str(self.root) == home.personal_root()
+
+    @property
+    def own_repository(self) -> bool:
+        return (self.root / ".git").exists()
+
+    @property
+    def state_folder(self) -> Path:
+        return Path(home.make_private(home.state_folder(str(self.root))))
+
+    @property
+    def cache_folder(self) -> Path:
+        return Path(home.make_private(home.cache_folder(str(self.root))))
+
+    @cached_property
+    def writer(self) -> str:
+        """The name of this clone's own append-only files. No other clone writes to them, so merges never conflict."""
+        from reflect.model.note import digest
+        from reflect.model.text import slug
+        from reflect.store.machine import machine_id
+
+        return slug(self.settings.writer) or digest(machine_id(), str(self.root), length=8)
+
+    def require_folder(self) -> None:
+        if not self.root.is_dir() and not self.is_personal:
+            raise NotFound(f"there is no knowledge base at {self.root}", f"Make one with `reflect init {self.root}`.")
+
+    def change(self, subject: str, *, by: str = "person", origin: "Origin" = "asked") -> "Change":
+        from reflect.store.change import Change
+
+        return Change(self.root, subject, by=by, origin=origin)
+
+    @contextmanager
+    def lock(self, timeout: float = 120) -> Iterator[None]:
+        """Held while a change is applied. Take it earlier to read, decide and write as one step."""
+        try:
+            self._local_folder.mkdir(exist_ok=True)
+            if not self.own_repository and not (self._local_folder / ".gitignore").exists():
+                (self._local_folder / ".gitignore").write_text("*\n")
+            with locked(self._local_folder / "write", f"writing to {self.root}", timeout):
+                self._finish_interrupted()
+                yield
+        except OSError as error:
+            where = error.filename or self.root
+            raise Unavailable(f"cannot write {where}: {error.strerror or error}", "Nothing was lost.") from error
+
+    def recover(self) -> None:
+        """Completes a change that a killed process left half done. Costs one `stat` when there is none."""
+        if (self._local_folder / "journal.json").exists():
+            try:
+                with self.lock(timeout=0):
+                    return
+            except Busy:
+                return  # Its writer is alive after all.
+
+    def apply(
+        self, change: "Change", *, dry_run: bool = False, branch: str | None = None, defer_commit: bool = False
+    ) -> Applied:
+        """Writes all of a change or none of it, and commits it if this knowledge base commits.
+
+        `branch` puts the commit there and leaves the files alone. `defer_commit` lets it wait for the next one.
+        """
+        if not change:
+            return Applied(dry_run=dry_run)
+        if dry_run:
+            self._add_ledger_lines(change)
+            return Applied(tuple(sorted(change.edits)), diff=change.diff(), dry_run=True)
+        with self.lock():
+            self._require_unchanged(change)
+            message = change.message(self._add_ledger_lines(change), discreet=self.encrypted)
+            if branch:
+                commit: str | None = self._committer.to_branch(branch, change, message)
+            else:
+                commit = self._write(change, message, defer_commit)
+        return Applied(tuple(sorted(change.edits)), commit, branch)
+
+    def commit_owed(self) -> None:
+        """Commits what was written earlier and had to wait, such as background work."""
+        if self.commits and self._journal.owed():
+            with self.lock():
+                self._committer.settle()
+
+    @property
+    def commits(self) -> bool:
+        from reflect.store.git import checkout_of
+
+        return self.own_repository or (self.settings.commit and checkout_of(self.root) is not None)
+
+    @property
+    def encrypted(self) -> bool:
+        attributes = self.root / ".gitattributes"
+        return attributes.is_file() and b"filter=git-crypt" in attributes.read_bytes()
+
+    def _write(self, change: "Change", message: str, defer_commit: bool) -> str | None:
+        from reflect.store.journal import Owed
+
+        background = change.origin == "background"
+        if self.commits:
+            self._committer.clear_the_way(change, settle=not background)
+        owed = Owed(sorted(change.edits), message, change.author)
+        self._journal.write(change.edits, owed)
+        commit = None
+        if self.commits:
+            self._journal.set_owed([*self._journal.owed(), owed])
+            commit = None if defer_commit else self._committer.settle()
+        self._journal.close()
+        return commit
+
+    def _finish_interrupted(self) -> None:
+        if not (self._local_folder / "journal.json").exists():
+            return
+        started = time.time()
+        owed = self._journal.finish_interrupted()
+        if owed and self.commits:
+            self._journal.set_owed([*(other for other in self._journal.owed() if other != owed), owed])
+            self._committer.remove_abandoned_locks(started)
+            self._committer.settle()
+        self._journal.close()
+        log.warning("finished a change that had been interrupted")
+
+    def _require_unchanged(self, change: "Change") -> None:
+        from reflect.store.change import read_inside
+
+        for path, edit in change.edits.items():
+            if read_inside(self.root, path) != edit.before:
+                raise Conflict(f"{path} changed in the meantime, so nothing was written", "Run the command again.")
+
+    def _add_ledger_lines(self, change: "Change") -> str:
+        from reflect.store.resources import violations
+
+        path = f"ledger/{self.writer}.jsonl"
+        change_id = change.make_id(change.read(path)) + self.writer[:4]
+        lines = [replace(entry, change=change_id).to_json() for entry in change.entries]
+        if broken := next((found for line in lines for found in violations("ledger", line)), None):
+            raise ReflectError(f"a ledger line breaks its schema: {broken}")
+        if lines:
+            change.append(path, "\n".join(json.dumps(line, ensure_ascii=False) for line in lines))
+        change.entries = []
+        return change_id
+
+    @property
+    def _local_folder(self) -> Path:
+        """For the lock and the journal. With the files, not in REFLECT_HOME, which two writers may not share."""
+        from reflect.store.project import git_folders
+
+        if self.own_repository:
+            return Path(git_folders(str(self.root))[0]) / "reflect"
+        if (folder := self.root / ".reflect-local").is_symlink():
+            raise Conflict(f"{folder} is a symbolic link, and those are never followed", "Delete it.")
+        return folder
+
+    @property
+    def _journal(self) -> "Journal":
+        from reflect.store.journal import Journal
+
+        return Journal(self.root, self._local_folder)
+
+    @property
+    def _committer(self) -> "Committer":
+        from reflect.store.committer import Committer
+
+        return Committer(self.root, self._journal, self._local_folder, discreet=self.encrypted)
