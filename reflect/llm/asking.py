@@ -1,0 +1,99 @@
+"""What every back end shares: redact the question, retry what may pass, and check the answer."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from reflect.errors import Unavailable
+from reflect.llm.answer import Answer, BadAnswer, Schema, estimate_tokens, parse_answer
+
+FIRST_WAIT = 2.0
+LONGEST_WAIT = 60.0
+LONGEST_MESSAGE = 400
+
+
+class Completion(NamedTuple):
+    text: str
+    input_tokens: int = 0
+    """0 when the back end does not say."""
+    output_tokens: int = 0
+
+
+class Failure(Exception):
+    """A call that gave no answer. The message follows the back end's name, and may still hold a secret."""
+
+    def __init__(self, message: str, remedy: str = "", *, passing: bool = False, wait: float | None = None) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+        self.passing = passing
+        self.wait = wait
+
+
+def is_passing(status: int) -> bool:
+    return status in (408, 429) or status >= 500
+
+
+def dig(value: object, *path: str | int) -> Any:
+    """The value at a path in JSON that may have any shape, or None."""
+    for step in path:
+        if isinstance(value, dict):
+            value = value.get(step)
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
+            value = value[step]
+        else:
+            return None
+    return value
+
+
+def count(usage: object, *names: str) -> int:
+    return sum(number for name in names if isinstance(number := dig(usage, name), int) and number > 0)
+
+
+@dataclass
+class CheckedLlm:
+    name: str
+    complete: Callable[[str, str, Schema], Completion]
+    retries: int
+    sleep: Callable[[float], object]
+    keys: Sequence[str] = field(default=(), repr=False)
+
+    def ask(self, system: str, prompt: str, schema: Schema) -> Answer:
+        system, prompt = self._without_secrets(system), self._without_secrets(prompt)
+        completion = self._complete(system, prompt, schema)
+        spent = (
+            completion.input_tokens or estimate_tokens(system + prompt + json.dumps(dict(schema))),
+            completion.output_tokens or estimate_tokens(completion.text),
+        )
+        try:
+            return Answer(parse_answer(completion.text, schema), *spent)
+        except ValueError as error:
+            raise BadAnswer(self._message(error), *spent) from None
+
+    def _complete(self, system: str, prompt: str, schema: Schema) -> Completion:
+        tries = 0
+        while True:
+            tries += 1
+            try:
+                return self.complete(system, prompt, schema)
+            except Failure as failure:
+                if not failure.passing or tries > self.retries:
+                    again = f" (tried {tries} times)" if tries > 1 else ""
+                    # Not chained: a traceback would print the failure as it was before redaction.
+                    raise Unavailable(self._message(failure) + again, failure.remedy or "Try again later.") from None
+                wait = FIRST_WAIT * 2 ** (tries - 1) if failure.wait is None else failure.wait
+            self.sleep(min(wait, LONGEST_WAIT))
+
+    def _message(self, error: Exception) -> str:
+        line = " ".join(self._without_secrets(f"{self.name} {error}").split())
+        return line if len(line) <= LONGEST_MESSAGE else f"{line[:LONGEST_MESSAGE]}…"
+
+    def _without_secrets(self, text: str) -> str:
+        from reflect.store.redaction import redact
+
+        # A local server's key is often a plain word such as "ollama", which must stay in the person's text.
+        for key in self.keys:
+            if len(key) >= 12:
+                text = text.replace(key, "[key]")
+        # Transcripts can hold half of a surrogate pair, which cannot be sent.
+        return redact(text.encode("utf-8", "replace").decode())
