@@ -1,0 +1,99 @@
+"""What the installer knows about a host. The defaults are the shape that Claude Code, Codex and Gemini share."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from reflect.hosts.wiring.command import Launcher, hook_program
+from reflect.hosts.wiring.document import Document
+from reflect.hosts.wiring.formats import Keys
+
+Approval = Literal["yes", "no", "unknown"]
+TIMEOUT = 5
+"""Seconds. A hook ends itself well before this; the rest is for a machine under load."""
+
+
+class Files(NamedTuple):
+    """A host's settings at one scope. None where it has no such thing there."""
+
+    hooks: Path | None
+    servers: Path | None
+    skills: Path | None
+
+
+class Hook(NamedTuple):
+    """One of our hooks, as it stands in a file."""
+
+    path: Path
+    event: str
+    keys: Keys
+    handler: dict[str, Any]
+    matcher: str | None
+    program: list[str]
+
+
+class Host(ABC):
+    name: ClassVar[str]
+    programs: ClassVar[tuple[str, ...]]
+    events: ClassVar[Mapping[str, str | None]]
+    """The events to hook, each with its matcher."""
+    grouped = True
+    """Handlers sit in groups that carry the matcher, not straight under their event."""
+    command_key = "command"
+    servers_key = "mcpServers"
+    header: ClassVar[Mapping[str, object]] = {}
+    """What the hooks file must hold besides hooks."""
+    server_fields: ClassVar[Mapping[str, object]] = {}
+    tolerates: ClassVar[tuple[str, ...]] = ()
+    """The departures from plain JSON that it still reads."""
+
+    @abstractmethod
+    def home(self) -> Path: ...
+
+    @abstractmethod
+    def files(self, project: Path | None) -> Files: ...
+
+    def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
+        return {"type": "command", "command": self.shell_command(launcher), "timeout": TIMEOUT}
+
+    def shell_command(self, launcher: Launcher, *arguments: str) -> str:
+        # Some hosts block the prompt or the tool on a failing exit, which a program that was removed would give.
+        return f"{launcher.hook(self.name, *arguments)} || true"
+
+    def notes(self, project: Path | None) -> list[str]:
+        """What the person must still do or know after an install."""
+        return []
+
+    def approval(self, hooks: Sequence[Hook], project: Path | None) -> Approval:
+        """Whether the host's own trust files let these hooks run, in `project` if one is given."""
+        return "unknown"
+
+    def obstacles(self, document: Document) -> list[str]:
+        """What in this hooks file keeps the host from running its hooks."""
+        return []
+
+    def our_hooks(self, document: Document) -> list[Hook]:
+        events = document.get("hooks")
+        found = []
+        for event in events if isinstance(events, dict) else ():
+            for index, entry in _mappings(events[event]):
+                inner = [(("hooks", place), handler) for place, handler in _mappings(entry.get("hooks"))]
+                for rest, handler in inner if self.grouped else [((), entry)]:
+                    if program := hook_program(handler.get(self.command_key), self.name):
+                        keys = ("hooks", event, index, *rest)
+                        found.append(Hook(document.path, event, keys, handler, entry.get("matcher"), program))
+        return found
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser().absolute()
+
+
+def shared_skills(project: Path | None) -> Path:
+    return (project or Path.home()) / ".agents" / "skills"
+
+
+def _mappings(items: object) -> list[tuple[int, dict[str, Any]]]:
+    return [pair for pair in enumerate(items) if isinstance(pair[1], dict)] if isinstance(items, list) else []
