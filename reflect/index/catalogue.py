@@ -33,8 +33,7 @@ CREATE INDEX IF NOT EXISTS notes_undated ON notes (path) WHERE undated;
 CREATE INDEX IF NOT EXISTS notes_with_standing ON notes (id) WHERE standing IS NOT NULL;
 CREATE TABLE IF NOT EXISTS texts (key INTEGER PRIMARY KEY, length INTEGER, terms TEXT, searched TEXT);
 CREATE TABLE IF NOT EXISTS passages (
-    note INTEGER, ordinal INTEGER, key INTEGER, thread TEXT, place INTEGER, turn TEXT, at REAL, size INTEGER,
-    asks INTEGER, text TEXT);
+    note INTEGER, ordinal INTEGER, key INTEGER, thread TEXT, place INTEGER, turn TEXT, at REAL, text TEXT);
 CREATE INDEX IF NOT EXISTS passages_by_note ON passages (note);
 CREATE INDEX IF NOT EXISTS passages_by_key ON passages (key);
 CREATE INDEX IF NOT EXISTS passages_by_thread ON passages (thread, place) WHERE thread IS NOT NULL;

@@ -145,10 +145,9 @@ class Filing:
                 words = terms(passage.searched)
                 self.added[text_key] = joined = " ".join(words)
                 execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (text_key, len(words), joined, passage.searched))
-            shape = (len(passage.text), passage.text.rstrip().endswith(("?", "？")), passage.text)
             execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (key, ordinal, text_key, passage.thread, passage.place, passage.turn, at, *shape),
+                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                (key, ordinal, text_key, passage.thread, passage.place, passage.turn, at, passage.text),
             )
 
 

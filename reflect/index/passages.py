@@ -94,7 +94,8 @@ def links(note: Note) -> set[tuple[str, str]]:
     found |= {("mentions", link_name(name)) for name in (*note.entities, *_WIKILINK.findall(note.text))}
     found |= {("relation", link_name(name)) for targets in note.relations.values() for name in targets}
     if note.author:
-        found.add(("author", link_name(note.author)))
+        name = link_name(note.author)
+        found |= {("author", name), ("author", name.partition(" ")[0])}
     if note.type == "entity":
         found |= {("entity", link_name(name)) for name in (note.title, *note.aliases)}
     if note.line is None and note.kind != "episode":  # What a [[wikilink]] to it may say.

@@ -17,7 +17,7 @@ HALF_LIFE_DAYS: Mapping[str, float] = {
     "episode": 7,
     "task": 3,
 }
-_TYPE_OF_KIND = {"correction": "preference", "pattern": "preference", "skill": "procedure", "discovery": "event"}
+TYPE_OF_KIND = {"correction": "preference", "pattern": "preference", "skill": "procedure", "discovery": "event"}
 _TYPE_PRIOR = {"preference": 0.9, "fact": 0.8, "entity": 0.8, "procedure": 0.8, "relation": 0.7, "event": 0.7}
 _SOURCE = {"person": 1.0, "reflect": 0.7, "agent": 0.5}
 
@@ -37,7 +37,7 @@ class Confidence(NamedTuple):
 
 def decay_class(note: Note) -> str:
     """The key of the note's default half-life."""
-    return note.kind if note.kind in ("episode", "task") else note.type or _TYPE_OF_KIND.get(note.kind, "fact")
+    return note.kind if note.kind in ("episode", "task") else note.type or TYPE_OF_KIND.get(note.kind, "fact")
 
 
 def half_life(note: Note, half_lives: Mapping[str, float] = HALF_LIFE_DAYS) -> float:

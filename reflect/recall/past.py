@@ -1,0 +1,43 @@
+"""The notes that have been edited or deleted since a moment, as they stood then."""
+
+from datetime import datetime
+
+from reflect.index.catalogue import Catalogue
+from reflect.index.filing import Filing
+from reflect.index.memory import MemoryKeywords, MemoryVectors
+from reflect.recall.request import Scope
+from reflect.recall.shelf import Shelf
+from reflect.store import history
+from reflect.store.layout import kind_of
+
+
+def past_shelf(present: Shelf, scope: Scope, moment: datetime) -> Shelf | None:
+    """A small index in memory, from git. The same files are hidden on the present shelf."""
+    root = present.source.index.store.root
+    files = {path: data for path, data in history.files_as_of(root, moment).items() if kind_of(path) not in (None, "ledger")}
+    if not files:
+        return None
+    catalogue, keywords = Catalogue(":memory:"), MemoryKeywords()
+    committed = history.first_committed(root, list(files))
+    with catalogue.transaction() as database:
+        filing = Filing(database, 0)
+        for path, data in files.items():
+            filing.file(path, data, min(committed.get(path, moment), moment).timestamp())
+        totals = {"texts": len(filing.added), "terms": filing.finish()[1]}
+        database.executemany("INSERT INTO meta VALUES (?, ?)", totals.items())
+        database.executemany("INSERT INTO muted VALUES (?, ?, ?)", present.catalogue.rows("SELECT * FROM muted"))
+    keywords.update(filing.added.items(), ())
+    past = Shelf(present.source, catalogue, keywords, scope)
+    if not scope.inactive:
+        past.hide("id", present.catalogue.column("SELECT id FROM notes WHERE until <= ?", moment.timestamp()))
+    present.hide("path", files)
+    if present.vectors:
+        embedder, vectors = present.vectors[0], MemoryVectors()
+        texts = dict(catalogue.rows("SELECT key, searched FROM texts"))
+        known = present.vectors[1].fetch(texts)
+        for key, vector in known.items():
+            vectors.add([key], vector[None])
+        if missing := [key for key in texts if key not in known]:
+            vectors.add(missing, embedder.embed([texts[key] for key in missing]))
+        past.vectors = embedder, vectors
+    return past

@@ -1,0 +1,126 @@
+"""Parses a question into what each retriever needs, and picks the plan."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from reflect.index.passages import link_name
+from reflect.index.terms import STOP_WORDS, terms
+from reflect.model.windows import Window, find_window
+
+Plan = Literal["exact", "semantic", "entity", "timeline"]
+Lookup = Callable[[Collection[str]], Iterable[tuple[str, str, Collection[str]]]]
+"""For names that a query may hold: the kind of link that has each, the name, and all the names of that entity."""
+
+MAX_TERMS = 64
+_ALIAS_WEIGHT = 0.8
+_AUTHOR_WEIGHT = 0.3
+_QUOTED = re.compile(r'"([^"]{2,200})"|`([^`]{2,200})`|“([^”]{2,200})”')
+_IDENTIFIER = re.compile(r"\w_\w|[a-z][A-Z]|\w[./:]\w|\w(\+\+|#)|^--?\w|\d[A-Za-z]|[A-Za-z]-?\d|^\d{3,}$")
+_CHANGES = re.compile(
+    r"(?i)\b(what(?:'s| has| have| had)? (?:been )?(?:changed|happened|was done|is new)|time ?line(?: of| for)?"
+    r"|history of|what did (?:we|i|you) (?:do|change|decide|learn)|in (?:chronological )?order(?! to)|^changes)\b"
+)
+_ANCHOR = re.compile(r"(?i)\b(since|after|before|until)\s+(?:the\s+|we\s+|our\s+)?([^,;?!]{2,120}?)\s*(?:[,;?!]|\.?$)")
+_ASKS_WHEN = re.compile(r"(?i)^\W*(?:when|since when|(?:for )?how long|(?:in |on )?(?:which|what) (?:year|month|date|day))\b")
+_NEGATION = re.compile(
+    r"(?i)(?:\b(?P<firm>except(?: for)?|excluding|other than|not about|unrelated to|but not)|\bwithout|,\s*not)"
+    r"\s+(?:the\s+|using\s+)?(?P<what>\w[\w.+#-]*)"
+)
+_TYPE_HINTS = {
+    "procedure": r"how (?:do|to|can|should)|steps?|procedures?|runbooks?",
+    "preference": r"prefer\w*|conventions?|rules?|should (?:i|we)",
+    "event": r"happened|incidents?|outages?|events?|when did",
+    "entity": r"who is|who are",
+    "relation": r"depends? on|related to|connected to|owns",
+    "observation": r"keeps? \w+ing|recurring|usually|tends? to",
+}
+
+
+@dataclass
+class Query:
+    text: str
+    """What is embedded: the question without the parts that other retrievers answer."""
+    weights: dict[str, float] = field(default_factory=dict)
+    """Keywords. Those that came from an alias weigh less than those that were typed."""
+    phrases: list[str] = field(default_factory=list)
+    """Quoted text and identifiers, which a passage gains by holding as they were written."""
+    entities: list[str] = field(default_factory=list)
+    authors: list[str] = field(default_factory=list)
+    tags: list[str] = field(default_factory=list)
+    types: list[str] = field(default_factory=list)
+    negated: dict[str, bool] = field(default_factory=dict)
+    """Each unwanted word, and whether it rules a passage out or only lowers it."""
+    rewrites: dict[str, list[str]] = field(default_factory=dict)
+    window: Window | None = None
+    anchor: tuple[str, str, str] | None = None
+    """A preposition, the event that it names and the whole phrase. The event's date has to be looked up."""
+    asks_when: bool = False
+    specificity: float = 0.0
+    """The share of its words that are identifiers, numbers or quoted."""
+    plan: Plan = "semantic"
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {**vars(self), "window": self.window and self.window.to_json(), "anchor": self.anchor and self.anchor[1]}
+        return {name: value for name, value in parts.items() if value and name != "plan"}
+
+
+def parse(question: str, now: datetime, lookup: Lookup, *, timeline: bool = False) -> Query:
+    text = " ".join(question.split())
+    query = Query(text, window=find_window(text, now), asks_when=bool(_ASKS_WHEN.match(text)))
+    query.types = [name for name, hint in _TYPE_HINTS.items() if re.search(rf"(?i)\b(?:{hint})\b", text)]
+    timeline = timeline or bool(_CHANGES.search(text))
+    if query.window:
+        text = text.replace(query.window.phrase, " ")
+    elif (anchor := _ANCHOR.search(text)) and (timeline or anchor[1].lower() == "since") and terms(anchor[2]):
+        query.anchor = anchor[1].lower(), anchor[2], anchor[0].rstrip(",;?!.")
+    text = _take_negations(query, _CHANGES.sub(" ", text) if timeline else text)
+    query.text = " ".join(_take_names(query, text, lookup).split())
+    query.weights = {**query.weights, **dict.fromkeys(terms(query.text)[:MAX_TERMS], 1.0)}
+    if query.window and not timeline:  # "Friday" and "2026-06-08" may be words of the note, too.
+        query.weights = {**dict.fromkeys(terms(query.window.phrase), _AUTHOR_WEIGHT), **query.weights}
+    quoted = ["".join(groups) for groups in _QUOTED.findall(text)]
+    words = [word.strip("?!,.;:()[]{}'\"`") for word in _QUOTED.sub(" ", query.text).split()]
+    identifiers = [word for word in words if _IDENTIFIER.search(word)]
+    query.phrases = list(dict.fromkeys(phrase.casefold() for phrase in (*quoted, *identifiers)))[:MAX_TERMS]
+    content = len(quoted) + sum(word.lower() not in STOP_WORDS for word in words if word)
+    query.specificity = round((len(quoted) + len(identifiers)) / max(content, 1), 2)
+    query.plan = _plan(query, timeline=timeline)
+    return query
+
+
+def _plan(query: Query, *, timeline: bool) -> Plan:
+    if timeline or (query.window and not terms(query.text) and not query.authors):
+        return "timeline"
+    if query.specificity >= 0.5:
+        return "exact"
+    return "entity" if query.entities or query.authors else "semantic"
+
+
+def _take_negations(query: Query, text: str) -> str:
+    for match in _NEGATION.finditer(text):
+        if terms(match["what"]) and terms(text[: match.start()]):
+            query.negated[match["what"].rstrip(".").casefold()] = bool(match["firm"])
+    # After "without" or "not", the word stays in the question: the answer may well say "without Docker" too.
+    return _NEGATION.sub(lambda match: " " if match["firm"] and query.negated else match[0], text)
+
+
+def _take_names(query: Query, text: str, lookup: Lookup) -> str:
+    """Notes the entities, authors and tags that the text names, and returns it without the authors."""
+    words = link_name(re.sub(r"['’]s\b", "", text)).split()[: MAX_TERMS * 4]
+    names = {" ".join(words[start : start + size]) for start in range(len(words)) for size in (1, 2, 3, 4)}
+    found: Mapping[str, set[str]] = {"author": set(), "tag": set(), "entity": set()}
+    for kind, name, aliases in lookup(names - STOP_WORDS):
+        found.get(kind, found["entity"]).update((name, *aliases))
+        if others := sorted(set(aliases) - {name}):
+            query.rewrites[name] = others
+            query.weights |= dict.fromkeys(terms(" ".join(others)), _ALIAS_WEIGHT)
+    query.authors, query.tags, query.entities = (sorted(found[kind]) for kind in ("author", "tag", "entity"))
+    # A name is in nearly every turn of a conversation, so as text it would only drown the rest of the question.
+    rest = text
+    for author in sorted(query.authors, key=len, reverse=True):
+        rest = re.sub(rf"(?i)\b{re.escape(author)}\b(?:['’]s)?", "", rest)
+        query.weights |= dict.fromkeys(terms(author), _AUTHOR_WEIGHT)
+    return rest if terms(rest) else text

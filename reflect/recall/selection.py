@@ -1,0 +1,178 @@
+"""From ranked passages to the notes that are shown: boosts, collapsing, and the budget."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from reflect.index.catalogue import AMONG, among
+from reflect.index.passages import PASSAGE_CHARS
+from reflect.model.confidence import freshness
+from reflect.model.note import Note
+from reflect.model.text import estimate_tokens, same_substance
+from reflect.recall.request import Hit, Request
+from reflect.recall.shelf import Card, Shelf
+from reflect.store.activity import Activity
+
+COLD_EPISODE_DAYS = 60
+_PASSAGES = 3
+_PASSAGE_SHARE = 0.6
+_LESSON, _COLD, _TAGGED = 1.15, 0.85, 1.05
+
+
+@dataclass
+class Pick:
+    """A note with its best passages."""
+
+    note: Note
+    cards: list[Card]
+    score: float
+    boosts: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def final(self) -> float:
+        total = self.score
+        for boost in self.boosts.values():
+            total *= boost
+        return total
+
+    def shown(self, passages: int = _PASSAGES) -> list[Card]:
+        good = [card for card in self.cards if card.score >= _PASSAGE_SHARE * self.cards[0].score]
+        return sorted(good[:passages], key=lambda card: card.ordinal)
+
+    def text(self, passages: int = _PASSAGES) -> str:
+        if self.note.kind != "episode" and len(self.note.text) <= PASSAGE_CHARS:
+            return self.note.text or self.note.title
+        heading = [f"# {self.note.title}"] * (self.note.kind != "episode" and self.note.title not in self.cards[0].text)
+        return "\n\n".join([*heading, *(card.text for card in self.shown(passages))])
+
+
+def pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
+    """The best `count` notes. Boosts are bounded, so that an old exact answer still beats a fresh vague one."""
+    grouped: dict[tuple[Shelf, int], list[Card]] = defaultdict(list)
+    for card in cards:
+        if len(grouped) < count or (card.shelf, card.note) in grouped:
+            grouped[card.shelf, card.note].append(card)
+    picks = []
+    for shelf in dict.fromkeys(shelf for shelf, _ in grouped):
+        notes, store = shelf.notes(key for owner, key in grouped if owner is shelf), shelf.source.index.store
+        tiers = Activity(str(store.root), timeout=0.2).tiers(note.id for note in notes.values())
+        half_lives = store.settings.half_life.as_mapping()
+        for key, note in notes.items():
+            own = grouped[shelf, key]
+            boosts = {
+                "confidence": 0.95 + 0.1 * note.confidence,
+                "freshness": 0.95 + 0.05 * freshness(note, now, half_lives),
+                "tag": _TAGGED if "labels" in own[0].scores else 1.0,
+                "lesson": _LESSON if note.kind == "pattern" else 1.0,
+                "cold": _COLD if tiers.get(note.id, (default_tier(note, now),))[0] == "cold" else 1.0,
+            }
+            picks.append(Pick(note, own, own[0].score, {name: boost for name, boost in boosts.items() if boost != 1}))
+    return ordered(picks)
+
+
+def ordered(picks: Sequence[Pick]) -> list[Pick]:
+    return sorted(picks, key=lambda pick: (-pick.final, pick.cards[0].order))
+
+
+def default_tier(note: Note, now: datetime) -> str:
+    """Where a note stands until use moves it or the person pins it."""
+    old_episode = note.kind == "episode" and note.when is not None and (now - note.when).days > COLD_EPISODE_DAYS
+    return "cold" if note.kind == "knowledge" or old_episode else "warm"
+
+
+def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
+    """One lesson is shown once: as its pattern, else as its correction, else as the turn of its episode."""
+    picks = _under_patterns(picks, dropped)
+    quoted = _quoted_turns(picks)
+    kept: list[Pick] = []
+    alike: dict[tuple[object, ...], list[Pick]] = defaultdict(list)
+    for pick in picks:
+        if pick.note.kind == "episode":
+            if (first := pick.cards[0]).turn in quoted:  # Its other turns were found for standing beside that one.
+                pick.cards = [card for card in pick.cards if card.turn not in quoted and card.matched]
+            else:
+                pick.cards = [card for card in pick.cards if card.turn not in quoted]
+            if not pick.cards:
+                dropped[pick.note.id] = f"quoted by {quoted[first.turn or '']}"
+                continue
+            pick.score = pick.cards[0].score
+        text = pick.text()
+        # The same words on another day are another event.
+        day = pick.cards[0].at // 86400 if pick.note.type == "event" else None
+        peers = alike[day, *re.findall(r"\d+", text)]
+        if twin := next((other for other in peers if _near_copies(other.text(), text)), None):
+            if twin.note.id != pick.note.id:
+                dropped[pick.note.id] = f"a near copy of {twin.note.id}"
+            continue
+        peers.append(pick)
+        kept.append(pick)
+    return ordered(kept)
+
+
+def _near_copies(a: str, b: str) -> bool:
+    if abs(len(a) - len(b)) > 12 or len(set(a.casefold().split()) ^ set(b.casefold().split())) > 8:
+        return False
+    return same_substance(a, b)
+
+
+def _under_patterns(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
+    present = {(pick.cards[0].shelf.source.index, pick.note.id): pick for pick in picks}
+    kept = []
+    for pick in picks:
+        shelf, pattern = pick.cards[0].shelf, None
+        for lesson in pick.note.supports if pick.note.kind == "correction" else ():
+            key = (shelf.source.index, lesson)
+            if key not in present and (cards := shelf.select("n.id = ?", lesson)):
+                for note in shelf.notes([cards[0].note]).values():
+                    cards[0].parts, cards[0].matched = dict(pick.cards[0].parts), dict(pick.cards[0].matched)
+                    cards[0].scores = dict(pick.cards[0].scores)
+                    present[key] = Pick(note, cards[:1], 0.0, {**pick.boosts, "lesson": _LESSON})
+                    kept.append(present[key])
+            if pattern := present.get(key):
+                pattern.score = max(pattern.score, pick.score)
+                dropped[pick.note.id] = f"shown as {lesson}"
+                break
+        if pattern is None:
+            kept.append(pick)
+    return ordered(kept)
+
+
+def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
+    quoted = {}
+    for pick in picks:
+        if pick.note.kind in ("pattern", "correction"):
+            query = f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE n.id {AMONG} AND p.turn NOT NULL"
+            turns = pick.cards[0].shelf.catalogue.column(query, among((pick.note.id, *pick.note.standing.evidence)))
+            quoted |= dict.fromkeys(turns, pick.note.id)
+    return quoted
+
+
+def within_budget(picks: Sequence[Pick], request: Request, rarity: Mapping[str, float], dropped: dict[str, str]) -> list[Hit]:
+    """Whole items only, by rank. A long note gives up passages before it is left out."""
+    hits: list[Hit] = []
+    characters = float("inf") if request.budget is None else request.budget
+    tokens = float("inf") if request.max_tokens is None else request.max_tokens
+    for pick in picks:
+        if len(hits) == request.limit:
+            break
+        whole = _hit(pick, rarity)
+        for passages in range(_PASSAGES, 0, -1):
+            at = datetime.fromtimestamp(pick.shown(passages)[0].at, UTC)
+            hit = replace(whole, text=pick.text(passages), at=at)
+            text = hit.printed() if request.as_printed else hit.text
+            if len(text) <= characters and estimate_tokens(text) <= tokens:
+                characters, tokens = characters - len(text), tokens - estimate_tokens(text)
+                hits.append(hit)
+                break
+        else:
+            dropped[pick.note.id] = "over the budget"
+    return hits
+
+
+def _hit(pick: Pick, rarity: Mapping[str, float]) -> Hit:
+    best, source = pick.cards[0], pick.cards[0].shelf.source
+    coverage = sum(rarity[term] for term in best.matched) / (sum(rarity.values()) or 1)
+    similarity, root = best.scores.get("vectors"), str(source.index.store.root)
+    return Hit(pick.note, pick.final, "", source.origin, None, coverage, similarity, root)
