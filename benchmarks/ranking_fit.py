@@ -14,8 +14,9 @@ from sklearn.linear_model import LogisticRegression
 from reflect.index.embedder import Matrix
 from reflect.learn.likeness.terms import terms
 from reflect.learn.ranking.cues import AGAINST
-from reflect.learn.ranking.features import BUCKETS, CUES, SHAPES, bucket_of, features_of
+from reflect.learn.ranking.features import BUCKETS, CUES, SHAPES, TALLIES, bucket_of, features_of
 from reflect.learn.ranking.head import Head, sigmoid
+from reflect.learn.ranking.rating import needs_judge
 from reflect.learn.ranking.stance import why_no_lesson
 from reflect.learn.ranking.weights import Weights
 
@@ -23,8 +24,9 @@ FOLDS = 8
 # The aims are 40% and 0.20. Another person's turns score a little higher or lower, hence the margins.
 SHORTLIST_SHARE, WRITTEN_RECALL = 0.36, 0.22
 # A Gaussian prior. With a few hundred rules, expecting each cue to help a little beats starting from zero.
-CUE_MEAN, CUE_SPREAD, BUCKET_SPREAD, MEANING_SPREAD = 0.35, 0.35, 0.3, 0.6
+CUE_MEAN, CUE_SPREAD, BUCKET_SPREAD, MEANING_SPREAD = 0.4, 0.3, 0.3, 0.6
 RULE_WEIGHT = 2
+STRATUM_WEIGHTS = {"natural": 1.0, "enriched": 1.0, "ranked": 0.6, "invented": 0.6}
 
 Mask = NDArray[np.bool_]
 
@@ -42,6 +44,7 @@ class Trainer:
         self._stratum = np.array([example.stratum for example in examples])
         self._natural = self._stratum == "natural"
         self._ranked = np.array([not why_no_lesson(example.candidate.text) for example in examples])
+        self._writable = np.array([not needs_judge(example.candidate.text) for example in examples])
         vectors = np.array([example.vector for example in examples])
         untrained = Head(*[np.zeros(0, dtype=np.float32)] * 3, 0, 0, 0)
         self._base = Weights(untrained, untrained, vectors[self._natural & self._ranked].mean(axis=0), self._rarity())
@@ -78,7 +81,7 @@ class Trainer:
         slope, shift = float(calibration.coef_[0, 0]), float(calibration.intercept_[0])
         scores = sigmoid(slope * unseen + shift) * self._ranked
         shortlist_at = float(np.quantile(scores[self._natural], 1 - SHORTLIST_SHARE))
-        write_at = float(np.quantile(scores[self._natural & self._rule], 1 - WRITTEN_RECALL))
+        write_at = float(np.quantile((scores * self._writable)[self._natural & self._rule], 1 - WRITTEN_RECALL))
         return [
             Head(slope * h.cues, slope * h.buckets, slope * h.meaning, slope * h.bias + shift, shortlist_at, write_at)
             for h in heads
@@ -89,9 +92,10 @@ class Trainer:
         strata = np.column_stack([np.ones(len(rows)), self._stratum == "ranked", self._stratum == "invented"])
         dense = np.hstack([self._cues * CUE_SPREAD, meanings * MEANING_SPREAD, strata * 10])[rows]
         buckets = self._buckets[rows] * BUCKET_SPREAD
-        signs = np.array([0 if name in SHAPES else -1 if name in AGAINST else 1 for name in CUES])
+        signs = np.array([0 if name in SHAPES + TALLIES else -1 if name in AGAINST else 1 for name in CUES])
         expected, rule = self._cues[rows] @ (CUE_MEAN * signs), self._rule[rows]
         importance = np.where(rule & (self._stratum[rows] != "invented"), RULE_WEIGHT, 1)
+        importance = importance * np.array([STRATUM_WEIGHTS[stratum] for stratum in self._stratum[rows]])
         size = dense.shape[1]
 
         def loss(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:

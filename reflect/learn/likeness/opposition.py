@@ -9,7 +9,9 @@ from reflect.learn.ranking import lesson_sentence
 from reflect.learn.ranking.prose import fold, sentences
 from reflect.learn.ranking.stance import without_lead_in
 
-_CLAUSE_BREAK = re.compile(r"[,;:、()]\s*|\s[–—-]+\s|\b(?:but|because|since)\b|\band (?=not|never|do|always|use)")
+_CLAUSE_BREAK = re.compile(
+    r"[,;:、()]\s*|\s[–—-]+\s|\b(?:but|because|since)\b|\band (?=not|never|do|always|use|instead|just)"
+)
 _CONTRAST = re.compile(
     r"\b(?:instead of|rather than|in place of|(?:an)?statt|au lieu de|en vez de|en lugar de|вместо)\b|而不是"
 )

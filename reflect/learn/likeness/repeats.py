@@ -15,8 +15,8 @@ _WORTH_SHOWING = 0.4
 _NEAREST = 8
 _BLOCK = 256
 # Scores. Most similar pairs are tasks and retries, so a pair counts only if one of the two might be a rule.
-_PLAUSIBLE, _LIKELY = 0.05, 0.12
-_TEMPLATE_CHARS, _COPY = 300, 0.9
+_PLAUSIBLE, _LIKELY, _PROBABLE = 0.05, 0.1, 0.25
+_BRIEF_CHARS, _TEMPLATE_CHARS, _COPY = 100, 250, 0.7
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,12 @@ def _might_be_rule(statement: Statement) -> bool:
 def _both_teach(a: Statement, b: Statement, alike: float) -> bool:
     if min(len(a.text), len(b.text)) > _TEMPLATE_CHARS and alike >= _COPY:
         return False
-    if not (_might_be_rule(a) and _might_be_rule(b)):
-        return False
-    return (a.corrective and b.corrective) or any(each.corrective and each.score >= _LIKELY for each in (a, b))
+    if a.corrective and b.corrective and max(len(a.text), len(b.text)) <= _BRIEF_CHARS:
+        return True
+    return any(
+        one.corrective and one.score >= _PROBABLE and (other.corrective or other.score >= _LIKELY)
+        for one, other in ((a, b), (b, a))
+    )
 
 
 def _closeness_rows(asked: Sequence[Profile], known: Sequence[Profile], size: int) -> Iterator[Vector]:

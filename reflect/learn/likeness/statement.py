@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
 from reflect.learn.likeness.opposition import at_odds, stance_of
+from reflect.learn.likeness.terms import topics
 from reflect.learn.ranking.candidate import Vector
 from reflect.learn.ranking.features import bucket_of
 from reflect.learn.ranking.prose import is_latin
 from reflect.learn.ranking.weights import Weights, current_weights
 
 _SAME, _SAME_IF_CONTAINED, _CONTAINED = 0.6, 0.45, 0.85
-_RELATED = 0.1
+_RELATED, _TOPIC_SHARE = 0.3, 0.25
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,9 @@ def same_lesson(a: Statement, b: Statement) -> bool:
 def related(a: Statement, b: Statement) -> bool:
     """Different lessons on one topic, which can both be followed."""
     one, other = _profiles(a, b)
-    if not one.terms.keys() & other.terms.keys() or closeness(one, other) < _RELATED:
+    first, second = topics(one.terms), topics(other.terms)
+    if not first & second:
+        return False
+    if len(first & second) < _TOPIC_SHARE * math.sqrt(len(first) * len(second)) and closeness(one, other) < _RELATED:
         return False
     return not teach_the_same(one, other) and not at_odds(a.text, b.text)

@@ -1,10 +1,11 @@
 """The words that say what a statement is about, without those that only make it a rule."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
-from whoosh.lang.porter import stem
+from whoosh.lang.porter2 import stem
 
 from reflect.learn.ranking.prose import fold
 
@@ -25,8 +26,11 @@ de el en jamais la le les los lieu non nunca pas siempre toujours usa uses utili
 _EMPTY = frozenset(_EMPTY_WORDS.split())
 _EMPTY_PHRASE = re.compile(r"https?://\S+|\bmake (?:sure|it|them|the|an?)\b|\bgo (?:ahead|with|for|to|in|into)\b")
 _EMPTY_UNSPACED = re.compile("以后|以後|一律|不要|而不是|使用|[别別用请請的了吧都]|[\u3040-\u309f]")
-_UNSPACED = "\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:\.\d+)*|[^\W_{_UNSPACED}]+(?:'[a-z]+|\+\+|#)?)")
+_UNSPACED = "\u3400-\u9fff\uac00-\ud7af"
+_KATAKANA = "\u30a0-\u30ff"
+_TOKEN = re.compile(
+    rf"([{_UNSPACED}]+)|(\d+(?:\.\d+)*|[{_KATAKANA}]+|[^\W_{_UNSPACED}{_KATAKANA}]+(?:'[a-z]+|\+\+|#)?)"
+)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -47,3 +51,14 @@ def terms(text: str) -> list[str]:
 
 def is_number(term: str) -> bool:
     return term[0].isdigit()
+
+
+_COMMONPLACE = frozenset(
+    terms("ask call change check code create existing file find first fix give last leave line look name new open run")
+    + terms("set start take tell user work write")
+)
+
+
+def topics(found: Iterable[str]) -> set[str]:
+    """Leaves out the terms that turn up in rules about anything."""
+    return {term for term in found if term not in _COMMONPLACE and not is_number(term)}

@@ -66,9 +66,11 @@ SAID = {
     "use": _cue("use|uses|using|nutze|benutze|verwende|utilise|usa|используй", "使用|用|使って|使う|使わ|사용"),
     "orders use": re.compile(r"(?:^|[.,;:!] |please |just |only )use\b"),
     "why did you": _cue(
-        r"why (?:\w+'?t? )?(?:you|we)|why not|did(?:n'?t)? you|have you|should(?:n'?t)? (?:you|we)|aren'?t (?:you|we)",
+        r"why (?:\w+'?t? )?(?:you|we)|why not|(?:isn'?t|aren'?t) there|can'?t (?:we|you|the|this)"
+        r"|did(?:n'?t)? you|have you|should(?:n'?t)? (?:you|we)|aren'?t (?:you|we)",
         "为什么|為什麼|なんで|なぜ|왜",
     ),
+    "forgot": _cue("forgot|forgetting|missed|skipped|ignored|supposed"),
     "you did": _cue(r"you(?:'ve|'re| have| are)? (?:just |still |not )?(?:\w+ed|\w+ing|forgot|wrote|put|made|did\w*)"),
     "you should": _cue("you (?:should|must|need to|have to|can|may|don'?t)"),
     "told you": _cue(
@@ -88,7 +90,9 @@ SAID = {
         "英語|日本語|英文|中文|영어|한국어",
     ),
     "opens with no": re.compile(r"^(?:no+|nope|nah|nein|non|wait|hey|actually|hmm+)\b"),
-    "no such thing": re.compile(r"(?:^|[.,;:!] )no (?!worries|problem|i |it|that|the |this|we |you|thanks)\w"),
+    "no such thing": re.compile(
+        r"(?:^|[.,;:!] )no (?!worries|problem|i |it|that|the |this|we |you|thanks|[^.,;]{0,60} (?:is|are|was|were) )\w"
+    ),
     "keeps record": _cue(
         r"(?:keep|make|add|take) (?:a )?note|record (?:it|this|that|to)|write (?:it|this|that) down|note:"
         r"|(?:update|add|append|extend|put|save)\w* .{0,60}(?:(?:claude|agents)\.md|memory|instructions?)"

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reflect.learn.ranking.candidate import Candidate
-from reflect.learn.ranking.cues import ANSWERED, SAID, found
+from reflect.learn.ranking.cues import AGAINST, ANSWERED, SAID, found
 from reflect.learn.ranking.prose import fold, is_latin, sentences, words
 from reflect.learn.ranking.stance import pushes_back, states_rule
+from reflect.learn.ranking.wording import lesson_sentence
 
 BUCKETS = 1 << 14
 # The training turns were cut to these lengths.
@@ -19,7 +20,8 @@ _SAID_CHARS, _ANSWER_CHARS = 700, 160
 # The public data records neither signal, so these are judgement: each raises the odds by about a half.
 _REFUSAL_PRIOR, _CHANGED_CALL_PRIOR = 0.5, 0.4
 SHAPES = ("length", "very short", "long", "pasted", "many lines", "interrupted", "opening", "agent asked", "latin")
-CUES = (*SAID, *ANSWERED, *SHAPES, "states a rule", "pushes back")
+TALLIES = ("no cue", "several cues", "cue count")
+CUES = (*SAID, *ANSWERED, *SHAPES, *TALLIES, "states a rule", "pushes back")
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,15 @@ def features_of(candidate: Candidate) -> Features:
     own = " ".join(sentences(candidate.text))
     said = fold(own)[:_SAID_CHARS]
     tokens = words(said)
-    values = dict.fromkeys(found(SAID, said) + found(ANSWERED, fold(candidate.next[:_ANSWER_CHARS])), 1.0)
+    anywhere = found(SAID, said)
+    # Cues count in full only where they come together: a long request holds many of them, scattered.
+    values = dict.fromkeys(anywhere, 0.5) | dict.fromkeys(found(SAID, fold(lesson_sentence(candidate.text))), 1.0)
+    values |= dict.fromkeys(found(ANSWERED, fold(candidate.next[:_ANSWER_CHARS])), 1.0)
+    in_favour = len(set(anywhere) - AGAINST)
     values |= {
+        "no cue": in_favour == 0,
+        "several cues": in_favour > 1,
+        "cue count": math.sqrt(in_favour),
         "length": math.log1p(len(tokens)) / 2,
         "very short": len(tokens) < 4,
         "long": len(candidate.text) > 600,

@@ -5,8 +5,10 @@ import unicodedata
 from functools import lru_cache
 
 # People put their own words before or after a paste, so the middle of a very long turn is not read.
-_HEAD, _TAIL = 2400, 600
-_BLOCK = re.compile(r"```.*?(?:```|\Z)|<([a-zA-Z][\w-]{2,40})(?:\s[^<>\n]{0,200})?>\s*\n.*?</\1>", re.DOTALL)
+_FIRST_SENTENCES, _LAST_SENTENCES = 30, 10
+_SAMPLE_CHARS = 2000
+_FENCED = re.compile(r"```.*?```|^[ \t]*```.*", re.DOTALL | re.MULTILINE)
+_OPENING_TAG = re.compile(r"<([a-zA-Z][\w-]{2,40})(?:\s[^<>\n]{0,200})?>[ \t\r]*\n")
 _PASTED = re.compile(
     r"\s*(?:[>|$+│⎿●❯]\s|\[?\d{2,4}[-:/]\d\d[-:/]\d\d|\[[A-Z]{4,}\]|at \S+ \(|File \"|Traceback|\w*(?:Error|Exception):"
     r"|[\w./-]+:\d+\b|\[Image|(?:ERROR|WARN|WARNING|INFO|DEBUG|FAIL|FAILED)\b)"
@@ -43,22 +45,38 @@ def _is_prose(line: str) -> bool:
     return not _PASTED.match(line) and len(_LETTER.findall(line)) > 0.5 * marks
 
 
+def _without_blocks(text: str) -> str:
+    """Fenced code and tagged blocks become line breaks, so that every other character keeps its place."""
+    masked = _FENCED.sub(lambda block: "\n" * len(block[0]), text)
+    parts, done, unclosed = [], 0, set()
+    for tag in _OPENING_TAG.finditer(masked):
+        if tag.start() < done or tag[1] in unclosed:
+            continue
+        closing = f"</{tag[1]}>"
+        if (place := masked.find(closing, tag.end())) < 0:
+            unclosed.add(tag[1])
+            continue
+        parts += [masked[done : tag.start()], "\n" * (place + len(closing) - tag.start())]
+        done = place + len(closing)
+    return "".join([*parts, masked[done:]])
+
+
 @lru_cache(maxsize=256)
 def sentence_spans(text: str) -> tuple[Span, ...]:
     """Where the person's own sentences are in `text`."""
-    masked = _BLOCK.sub(lambda block: "\n" * len(block[0]), text)
+    masked = _without_blocks(text)
     spans = []
     for line in _LINE.finditer(masked):
-        if (line.start() > _HEAD and line.end() < len(text) - _TAIL) or not _is_prose(line[0][:_HEAD]):
+        if not _is_prose(line[0][:_SAMPLE_CHARS]):
             continue
         bullet = _BULLET.match(line[0])
-        start = line.start() + (bullet.end() if bullet else 0)
-        end = min(line.start() + len(line[0].rstrip()), start + _HEAD)
+        start, end = line.start() + (bullet.end() if bullet else 0), line.start() + len(line[0].rstrip())
         for gap in _BREAK.finditer(masked, start, end):
             spans.append((start, gap.start()))
             start = gap.end()
         spans.append((start, end))
-    return tuple((start, end) for start, end in spans if _LETTER.search(masked, start, end))
+    spans = [(start, min(end, start + _SAMPLE_CHARS)) for start, end in spans if _LETTER.search(masked, start, end)]
+    return (*spans[:_FIRST_SENTENCES], *spans[_FIRST_SENTENCES:][-_LAST_SENTENCES:])
 
 
 def sentences(text: str) -> list[str]:
@@ -67,6 +85,6 @@ def sentences(text: str) -> list[str]:
 
 def is_latin(text: str) -> bool:
     """Most of its letters are Latin, counting a letter of the unspaced scripts as a short word."""
-    letters = _LETTER.findall(text[:_HEAD])
+    letters = _LETTER.findall(text[:_SAMPLE_CHARS])
     latin = sum(letter < "\u0250" for letter in letters)
-    return latin >= len(letters) - latin + 3 * unspaced_letters(text[:_HEAD])
+    return latin >= len(letters) - latin + 3 * unspaced_letters(text[:_SAMPLE_CHARS])

@@ -8,15 +8,16 @@ from reflect.errors import InvalidInput
 from reflect.index.embedder import Matrix
 from reflect.learn.ranking.adaptation import adapt
 from reflect.learn.ranking.candidate import Candidate, Feedback, Rating
-from reflect.learn.ranking.features import CUES, Features, features_of
+from reflect.learn.ranking.features import CUES, SHAPES, TALLIES, Features, features_of
 from reflect.learn.ranking.head import Head, logit_of, sigmoid
 from reflect.learn.ranking.prose import sentences
-from reflect.learn.ranking.stance import pushes_back, states_rule, why_no_lesson
+from reflect.learn.ranking.stance import is_for_once, is_task_brief, pushes_back, states_rule, why_no_lesson
 from reflect.learn.ranking.weights import Weights, current_weights
+from reflect.learn.ranking.wording import lesson_sentence
 
 # Inside a longer request, "always" and "never" mostly describe the feature, so there the score has to agree.
-_BRIEF_CHARS = 140
-_UNTOLD_CUES = {"length", "very short", "long", "pasted", "many lines", "opening", "agent asked", "latin"}
+_SHORT_CHARS = 140
+_UNTOLD_CUES = {*SHAPES, *TALLIES} - {"interrupted"}
 
 
 def rank(candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequence[Feedback] = ()) -> list[Rating]:
@@ -46,15 +47,22 @@ def rank_with(
     return ratings
 
 
+def needs_judge(text: str) -> bool:
+    """No score is enough to write this turn unasked."""
+    return is_task_brief(text) or is_for_once(lesson_sentence(text))
+
+
 def _decide(head: Head, candidate: Candidate, features: Features, score: float) -> Rating:
     stated = states_rule(candidate.text)
-    brief = sum(map(len, sentences(candidate.text))) <= _BRIEF_CHARS
-    outright = stated and (brief or score >= head.write_at)
+    short = sum(map(len, sentences(candidate.text))) <= _SHORT_CHARS
+    outright = stated and (short or score >= head.write_at)
     if outright:
         score = max(score, head.write_at)
-    write = score >= head.write_at
+    doubtful = needs_judge(candidate.text)
+    write = outright or (score >= head.write_at and not doubtful)
     shortlisted = stated or score >= head.shortlist_at
-    corrective = write or (shortlisted and (stated or candidate.refusal or pushes_back(candidate.text)))
+    objects = stated or candidate.refusal or pushes_back(candidate.text)
+    corrective = write or (shortlisted and objects and not doubtful)
     if outright:
         reason = "stated as a standing rule"
     elif shortlisted:

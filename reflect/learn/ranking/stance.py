@@ -11,7 +11,8 @@ LEAD_IN = (
 )
 _LEAD_IN = re.compile(LEAD_IN)
 # "Always fails on CI" reports a fault, where "always run the linter" gives an order.
-_ORDER = r"(?!mind\b|the\b|an?\b|been\b|seen\b|heard\b|got\b|had\b|\w+(?:[^e]ed|[^su]s)\b|\w{3,}ing\b)[a-z]+"
+_ORDER = r"(?:embed|alias|(?!(?:mind|the|an?|been|seen|heard|got|had|\w+[^e]ed|\w+[^su]s|\w{3,}ing)\b)[a-z]+)"
+_TOOL = r"(?!(?:the|this|that|these|those|it|an?|one)\b)[a-z][\w.+#-]*"
 _PROJECT = r"(?:this|our) (?:repo|repository|project|codebase|code base|monorepo|team)"
 _CHOOSES = r"(?:only |always |never |don'?t |do not |no longer )?use"
 _STANDING = re.compile(
@@ -19,13 +20,14 @@ _STANDING = re.compile(
         [
             rf"(?:^|[,;:–—] (?:and |but |so |please )?|\b(?:you|we) (?:should|must) |^we )(?:always|never) {_ORDER}",
             r"\b(?:make sure|remember|be sure) (?:to|you) (?:always|never)\b|^(?:don'?t|do not) ever\b",
-            r"\b(?:from now on|from here on|going forward|henceforth|for future reference|as a rule)\b",
+            r"\b(?:from now on|from here on|going forward(?! with)|henceforth|for future reference|as a rule)\b",
             r"^(?:in (?:the )?future|next time),? (?:please |always |never |don'?t |do not |use |ask |run |make sure)",
             rf"^(?:we|{_PROJECT}) {_CHOOSES}s? .*\b(?:here|not|never|instead of|(?:in|for) {_PROJECT})\b",
             rf"^(?:don'?t|do not|only use|use|avoid) .{{2,60}} in {_PROJECT}\b",
             rf"^no (?!.*\b(?:is|are|was|were|found|works?|i|it)\b).{{2,60}} in {_PROJECT}(?:$|[,;:]| please)",
             rf"^in {_PROJECT},? (?:we|use|don'?t|do not|no|always|never)\b|^{_PROJECT} (?:only )?uses\b",
-            r"^(?:use|prefer) \S+(?: \S+)?,? (?:not|never) (?!th|an? )\S+(?: here)?$",
+            rf"^(?:use|prefer) {_TOOL}(?: \S+)?,? (?:not|never|instead of) {_TOOL}(?: here)?$",
+            rf"^(?:don'?t|do not) use {_TOOL}(?: here)?[,;] use {_TOOL}(?: instead)?$",
             r"^(?:immer|niemals|toujours|siempre|nunca|sempre|всегда|никогда не) (?!noch|wieder|pas|que|el |la |le )\w",
             r"\bimmer \S+ (?:statt|anstatt|verwenden|benutzen|nutzen)",
             r"\b(?:utilise|usa|use) (?:toujours|siempre|sempre)",
@@ -42,9 +44,10 @@ _THIS_ONCE = re.compile(
     r"|暂时|暫時|这次|這次|今回|一旦"
 )
 _PUSHES_BACK = re.compile(
-    r"^(?:don'?t|do not|stop \w+ing|quit \w+ing|avoid|never)\b(?! (?:worry|mind|know|see|think|understand|bother))"
+    r"^(?:don'?t|do not|stop \w+ing|quit \w+ing|avoid)\b(?! (?:worry|mind|know|see|think|understand|bother))"
+    rf"|^never {_ORDER}"
     r"|\b(?:use|uses|using|prefer)\b.*(?:\binstead\b|\brather than\b|,? not (?!sure)\w)"
-    r"|\bwe (?:don'?t|do not|never|always|only|use)\b|\bwhy (?:are|did|do|aren'?t|didn'?t) (?:you|we)\b"
+    r"|(?<!do )\bwe (?:don'?t|do not|never|always|only|use)\b|\bwhy (?:are|did|do|aren'?t|didn'?t) (?:you|we)\b"
     r"|\byou (?:should|must|keep|forgot)\b|\bi (?:told|asked) you\b|\bshould(?: not|n'?t| never| always)\b"
     r"|不要|别用|別用|ないで|やめて|하지 ?마|\b(?:statt|anstatt|au lieu de|en vez de|вместо)\b"
 )
@@ -58,7 +61,9 @@ _COURTESY = re.compile(
     r"|hi|hello|retry|and|now|then|just|danke|weiter|merci|gracias)\b"
     r"|続けて(?:ください)?|ありがとう(?:ございます)?|お願いします|はい|继续|繼續|谢谢|謝謝|好的|没事|계속"
 )
-_NOTICE = re.compile(r"\s*(?:<[a-z]+[-_][\w-]+[ >]|\[(?:request interrupted|system|reflect)\b)", re.IGNORECASE)
+_NOTICE = re.compile(
+    r"\s*(?:<(?:reflect|[a-z]+[-_][\w-]+)[ >]|\[(?:request interrupted|system|reflect)\b)", re.IGNORECASE
+)
 _LONGEST_RULE = 300
 _MOST_SENTENCES = 6
 
@@ -77,10 +82,17 @@ def is_standing(sentence: str) -> bool:
     return bool(_STANDING.search(bare))
 
 
+def is_task_brief(text: str) -> bool:
+    """A long request or a pasted prompt, whose "always" and "never" mostly hold for one task."""
+    return len(sentences(text)) > _MOST_SENTENCES
+
+
+def is_for_once(sentence: str) -> bool:
+    return bool(_THIS_ONCE.search(fold(sentence)))
+
+
 def states_rule(text: str) -> bool:
-    """A long brief or a pasted prompt is full of "always" and "never" that hold for one task, so it does not count."""
-    own = sentences(text)
-    return len(own) <= _MOST_SENTENCES and any(map(is_standing, own))
+    return not is_task_brief(text) and any(map(is_standing, sentences(text)))
 
 
 def pushes_back(text: str) -> bool:

@@ -1,12 +1,13 @@
 """Picks the words of a turn that hold its lesson: to embed, to quote and to use as a title."""
 
 import re
+from functools import lru_cache
 
 from reflect.learn.ranking.cues import SAID, found
 from reflect.learn.ranking.prose import fold, sentence_spans, sentences, unspaced_letters
 from reflect.learn.ranking.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
 
-_EMBEDDED_CHARS = 200
+_EMBEDDED_CHARS = 120
 _QUOTED_CHARS = 300
 _TITLE_CHARS = 70
 _LEAD_IN = re.compile(LEAD_IN, re.IGNORECASE)
@@ -15,6 +16,7 @@ _WEAK = {"remember", "rule file", "convention", "instead", "this, not that", "sh
 _WEAK |= {"this project", "we don't", "you should", "why did you", "existing", "no longer", "no such thing"}
 
 
+@lru_cache(maxsize=1 << 14)
 def salience(sentence: str) -> int:
     """How much one sentence sounds like a lesson."""
     cues = set(found(SAID, fold(sentence)))
@@ -26,12 +28,12 @@ def _cost(text: str) -> int:
     return len(text) + 3 * unspaced_letters(text)
 
 
-def embedding_text(text: str, limit: int = _EMBEDDED_CHARS) -> str:
+def embedding_text(text: str) -> str:
     """The most telling sentences, in their order; empty for a turn that plainly holds no lesson."""
     if why_no_lesson(text):
         return ""
     own = [" ".join(sentence.split()) for sentence in sentences(text)]
-    kept, room = {}, limit
+    kept, room = {}, _EMBEDDED_CHARS
     for place in sorted(range(len(own)), key=lambda place: -salience(own[place])):
         if room < 20:
             break
@@ -53,7 +55,7 @@ def lesson_sentence(text: str) -> str:
         first, last = sorted((spans[best], spans[other]))
         gap = text[first[1] : last[0]]
         adjoins = not gap.strip() and gap.count("\n") < 2
-        adds = marks[other] > 0 or (marks[other] == 0 and (len(spans) == 2 or end - start < 30))
+        adds = marks[other] > 0 or (marks[other] == 0 and "\n" not in gap and (len(spans) == 2 or end - start < 30))
         if adjoins and adds and last[1] - first[0] <= _QUOTED_CHARS:
             return text[first[0] : last[1]]
     return _shorten(text[start:end], 2 * _QUOTED_CHARS)
