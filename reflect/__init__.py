@@ -1,3 +1,28 @@
 """Learns what people keep telling their coding agents, and keeps it as plain files in git."""
 
 __version__ = "0.1.0"
+__all__ = ["Hit", "KnowledgeBase", "Note", "Recall", "ReflectError"]
+
+# Not imported from `typing`, and the exports are lazy: every hook imports this package first.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from reflect.errors import ReflectError
+    from reflect.kb import KnowledgeBase
+    from reflect.model.note import Note
+    from reflect.recall.request import Hit, Recall
+
+_HOMES = {
+    "Hit": "recall.request",
+    "KnowledgeBase": "kb",
+    "Note": "model.note",
+    "Recall": "recall.request",
+    "ReflectError": "errors",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'reflect' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"reflect.{_HOMES[name]}"), name)

@@ -23,3 +23,19 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def kb(home):
+    """The personal knowledge base, with the real embedding model."""
+    from reflect import KnowledgeBase
+
+    with KnowledgeBase() as opened:
+        opened.init()
+        yield opened
+
+
+@pytest.fixture
+def no_vectors(monkeypatch):
+    """For tests that are not about vectors. List it before `kb`."""
+    monkeypatch.setenv("REFLECT_EMBEDDING_PROVIDER", "none")

@@ -105,6 +105,11 @@ class Catalogue:
         lines = json.loads(f"[{','.join(self.column(query, *given.values()))}]")
         return sorted(map(Entry.from_json, lines), key=lambda entry: entry.at)
 
+    def ledger_lines(self) -> list[tuple[str, int, Any]]:
+        return [
+            (path, line, json.loads(entry)) for path, line, entry in self.rows("SELECT path, line, entry FROM ledger")
+        ]
+
     def problems(self) -> list[Problem]:
         found = [Problem(*row) for row in self.rows("SELECT * FROM problems")]
         return sorted(found, key=lambda problem: (problem.path, problem.line or 0, problem.message))

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from reflect import __version__
 from reflect.errors import InvalidInput, NotFound, Unavailable
+from reflect.index.backends import open_keywords
 from reflect.index.catalogue import AMONG, VERSION, Catalogue, among
 from reflect.index.engines import CacheDamaged, Keywords
 from reflect.index.vector_side import VectorSide
@@ -50,7 +51,7 @@ class Index:
         self._inode = 0
         self._keywords: Keywords | None = None
         vectors = store.cache_folder / "vectors"
-        self.vectors = VectorSide(vectors, store.settings, lambda: self.catalogue, self.guard, download=download)
+        self.vectors = VectorSide(vectors, store, lambda: self.catalogue, self.guard, download=download)
 
     @property
     def catalogue(self) -> Catalogue:
@@ -65,7 +66,7 @@ class Index:
     def keywords(self) -> Keywords:
         with self.guard:
             if self._keywords is None:
-                self._keywords = _open_keywords(self.store.settings.index.keywords, self._folder / "keywords")
+                self._keywords = open_keywords(self.store, self._folder / "keywords")
             return self._keywords
 
     def close(self) -> None:
@@ -76,11 +77,14 @@ class Index:
             self._catalogue = self._keywords = None
             self.vectors.forget()
 
-    def reconcile(self) -> "Reconciled | None":
-        """Brings the catalogue and the keywords into line with the files. None if they were in line already."""
+    def reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
+        """Brings the catalogue and the keywords into line with the files. None if they were in line already.
+
+        `also` names files that this process has just written, which a watcher may not have been told of yet.
+        """
         self.store.require_folder()
         with self.guard:
-            return self.mending(self._reconcile)
+            return self.mending(lambda: self._reconcile(also))
 
     def embed(self, *, wait: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
         """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
@@ -111,12 +115,12 @@ class Index:
     def _locked(self) -> contextlib.AbstractContextManager[None]:
         return locked(self.store.cache_folder / "update", "indexing", self._patience)
 
-    def _reconcile(self) -> "Reconciled | None":
+    def _reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
         if self._catalogue and _inode(self._folder / "catalogue.sqlite") != self._inode:
             self.close()  # The cache was deleted or rebuilt under us.
         root, changes, meta = str(self.store.root), self.changes(), self.catalogue.meta()
         head, intact = head_stamp(root), meta.get("seal") == self.keywords.seal()
-        changes = changes if meta else None
+        changes = {*changes, *also} if meta and changes is not None else None
         if intact and meta.get("head") == head and (not changes if changes is not None else _same(root, meta)):
             return None
 
@@ -128,7 +132,9 @@ class Index:
                 changes = None
             on_disk = layout.scan(root) if changes is None else {path: layout.look(root, path) for path in changes}
             reconciler = Reconciler(self.store.root, self.catalogue, self.keywords, self.progress)
-            return reconciler.run(on_disk, _listing(on_disk) if changes is None else "", head, partial=changes is not None)
+            return reconciler.run(
+                on_disk, _listing(on_disk) if changes is None else "", head, partial=changes is not None
+            )
 
     def notes(self, *kinds: str, where: str = "1", values: Sequence[object] = ()) -> list[Note]:
         """Every note of these kinds, or of all, whatever its status and project."""
@@ -177,16 +183,3 @@ def _inode(path: Path) -> int:
         return path.stat().st_ino
     except FileNotFoundError:
         return 0
-
-
-def _open_keywords(engine: str, folder: Path) -> Keywords:
-    if engine == "whoosh":
-        from reflect.index.whoosh_keywords import WhooshKeywords
-
-        return WhooshKeywords(folder / engine)
-    try:
-        from reflect.index.tantivy_keywords import TantivyKeywords
-    except ImportError as error:
-        remedy = "Install reflect with its `tantivy` extra, or run `reflect config unset index.keywords`."
-        raise Unavailable("index.keywords is tantivy, which is not installed", remedy) from error
-    return TantivyKeywords(folder / engine)

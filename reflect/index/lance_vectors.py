@@ -149,7 +149,9 @@ class LanceVectors:
                 if "os error 28" in str(error) or "os error 13" in str(error):  # Full or read-only, but not damaged.
                     raise OSError(f"cannot write vectors: {str(error).splitlines()[0]}") from error
                 self.clear()
-                raise CacheDamaged(f"the vector index cannot be read: {str(error).splitlines()[0]}", cleared=True) from error
+                raise CacheDamaged(
+                    f"the vector index cannot be read: {str(error).splitlines()[0]}", cleared=True
+                ) from error
 
 
 def _among(keys: Collection[int]) -> str:

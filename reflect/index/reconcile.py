@@ -19,7 +19,11 @@ Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
 
 _UNSURE = "unsure"
-_REFUSALS = {"link": "a symbolic link, which is never followed", "unreadable": "the folder cannot be read", "misnamed": "the name is not valid UTF-8; rename it"}
+_REFUSALS = {
+    "link": "a symbolic link, which is never followed",
+    "unreadable": "the folder cannot be read",
+    "misnamed": "the name is not valid UTF-8; rename it",
+}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from reflect.index.catalogue import Catalogue
 from reflect.index.passages import turn_key
 from reflect.model.ledger import Entry, in_force
-from reflect.model.lifecycle import STANDING_ACTIONS, standings
+from reflect.model.lifecycle import STANDING_ACTIONS, OnlyTypos, standings
 from reflect.model.note import Note
 from reflect.model.text import same_substance
 from reflect.store import history, notefile
@@ -32,7 +32,7 @@ def involved(catalogue: Catalogue) -> set[str]:
 def refresh_standings(root: Path, catalogue: Catalogue, database: sqlite3.Connection) -> None:
     entries = catalogue.entries((*STANDING_ACTIONS, "learn"))
     notes = catalogue.by_id(involved(catalogue) | {source for entry in entries for source in entry.sources})
-    result = standings(notes, entries, lambda note, old: _only_typos(root, note.path, note.id, note.substance, old))
+    result = standings(notes, entries, typo_check(root))
     rows = [
         (json.dumps(vars(standing)), _seconds(standing.until), standing.usable, standing.status, note_id)
         for note_id, standing in result.items()
@@ -77,6 +77,10 @@ def counted_version(root: Path, path: str, note_id: str, counted_hash: str) -> N
             if earlier.id == note_id and earlier.hash == counted_hash:
                 return earlier
     return None
+
+
+def typo_check(root: Path) -> OnlyTypos:
+    return lambda note, counted_hash: _only_typos(root, note.path, note.id, note.substance, counted_hash)
 
 
 @lru_cache(maxsize=1000)

@@ -41,7 +41,7 @@ class TantivyKeywords:
         writer.wait_merging_threads()
 
     def frequency(self, term: str) -> int:
-        return int(self._open().search(self._term(term), 1, count=True).count or 0)
+        return int(self._open().search(self._term(term), 1, count=True).count)  # type: ignore[attr-defined]
 
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         searcher = self._open()

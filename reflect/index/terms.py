@@ -14,21 +14,24 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST = 60
 
 STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by ca can could did do
-    does doing during each for from had has have having he her here hers herself him himself his how i if in into is it
-    its itself just me more most my myself of on once or other our ours own please same she should so some such than that
-    the their theirs them then there these they this those through to too until us very was we were what when where which
-    while who whom whose why will with wo would you your yours no not nor""".split()  # noqa: SIM905
+    """a about after again all also am an and any are as at be because been before being both but by
+    ca can could did do does doing during each for from had has have having he her here hers
+    herself him himself his how i if in into is it its itself just me more most my myself of on
+    once or other our ours own please same she should so some such than that the their theirs
+    them then there these they this those through to too until us very was we were what when
+    where which while who whom whose why will with wo would you your yours no not nor""".split()  # noqa: SIM905
 )
 _IRREGULAR = dict(
     pair.split(":")
     for pair in """ate:eat became:become began:begin bought:buy broke:break broken:break brought:bring built:build
-    came:come caught:catch children:child chose:choose chosen:choose drew:draw drawn:draw drove:drive fell:fall felt:feel
-    flew:fly forgot:forget found:find froze:freeze frozen:freeze gave:give given:give gone:go got:get grew:grow heard:hear
-    held:hold hid:hide hidden:hide hung:hang indices:index kept:keep knew:know known:know led:lead lost:lose made:make
-    meant:mean met:meet paid:pay people:person ran:run said:say sang:sing saw:see seen:see sent:send shown:show
-    slept:sleep sold:sell spent:spend spoke:speak stood:stand taken:take taught:teach thought:think threw:throw
-    thrown:throw told:tell took:take went:go won:win wore:wear written:write wrote:write""".split()  # noqa: SIM905
+    came:come caught:catch children:child chose:choose chosen:choose drew:draw drawn:draw
+    drove:drive fell:fall felt:feel flew:fly forgot:forget found:find froze:freeze
+    frozen:freeze gave:give given:give gone:go got:get grew:grow heard:hear held:hold hid:hide
+    hidden:hide hung:hang indices:index kept:keep knew:know known:know led:lead lost:lose
+    made:make meant:mean met:meet paid:pay people:person ran:run said:say sang:sing saw:see
+    seen:see sent:send shown:show slept:sleep sold:sell spent:spend spoke:speak stood:stand
+    taken:take taught:teach thought:think threw:throw thrown:throw told:tell took:take went:go
+    won:win wore:wear written:write wrote:write""".split()  # noqa: SIM905
 )
 
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.errors import Unavailable
+from reflect.index.backends import open_vectors
 from reflect.index.catalogue import AMONG, Catalogue, among
 from reflect.index.engines import Vectors
 from reflect.index.models import open_embedder
 from reflect.store.locks import Busy, locked
-from reflect.store.settings import Settings
+from reflect.store.store import Store
 
 if TYPE_CHECKING:
     from reflect.index.embedder import Embedder
@@ -27,37 +28,40 @@ class VectorSide:
     def __init__(
         self,
         folder: Path,
-        settings: Settings,
+        store: Store,
         catalogue: Callable[[], Catalogue],
         guard: AbstractContextManager[object],
         *,
         download: bool,
     ) -> None:
         self._folder = folder
-        self._settings = settings
+        self._store = store
         self._catalogue = catalogue
         self._guard = guard
         self._download = download
         self._checked: tuple[object, str] | None = None
         self._missing: list[int] = []
+        self._embedder: Embedder | None = None
         self._opened: tuple[Embedder, Vectors] | None = None
         self.trouble: str | None = None
         """Why the model cannot be used, once that has been tried."""
 
-    def open(self) -> "tuple[Embedder, Vectors] | None":
-        if self._opened is None:
-            try:
-                embedder = open_embedder(self._settings.embedding, download=self._download and not self.trouble)
+    def embedder(self) -> "Embedder | None":
+        if self._embedder is None:
+            try:  # A download that failed is not tried again, but one that another process has made is found.
+                self._embedder = open_embedder(
+                    self._store.settings.embedding, download=self._download and not self.trouble
+                )
+                self.trouble = None
             except Unavailable as error:
                 self.trouble = self.trouble or " ".join(error.explain().replace("\n", ". ", 1).split())
-                return None
-            self._opened, self.trouble = embedder and (embedder, self._store_for(embedder)), None
-        return self._opened
+        return self._embedder
 
-    def _store_for(self, embedder: "Embedder") -> Vectors:
-        from reflect.index.lance_vectors import LanceVectors
-
-        return LanceVectors(self._folder / embedder.space, self._settings.index.vector_index_from)
+    def open(self) -> "tuple[Embedder, Vectors] | None":
+        with self._guard:
+            if self._opened is None and (embedder := self.embedder()):
+                self._opened = embedder, open_vectors(self._store, self._folder, embedder.space)
+            return self._opened
 
     def missing(self) -> list[int]:
         """The passages that have no vector yet."""

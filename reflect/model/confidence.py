@@ -45,7 +45,7 @@ def half_life(note: Note, half_lives: Mapping[str, float] = HALF_LIFE_DAYS) -> f
 
 
 def last_confirmed(note: Note) -> datetime | None:
-    proved = note.standing.last_proved and datetime.fromisoformat(note.standing.last_proved)
+    proved = datetime.fromisoformat(note.standing.last_proved) if note.standing.last_proved else None
     return max(filter(None, (note.when, proved)), default=None)
 
 

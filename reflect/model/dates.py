@@ -59,7 +59,7 @@ def _parse_words(text: str, now: datetime | None) -> datetime:
         text = re.sub(r"(?i)^last (?=\w+day$)", "", text)
     else:
         settings |= {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
-    moment = dateparser.parse(text, languages=["en", "de", "fr", "es", "zh", "ja"], settings=settings)  # type: ignore[arg-type]
+    moment = dateparser.parse(text, languages=["en", "de", "fr", "es", "zh", "ja"], settings=settings)
     if moment is None:
         raise ValueError(text)
     return moment

@@ -147,6 +147,16 @@ class Note:
     def hash(self) -> str:
         return digest(self.substance)
 
+    @property
+    def fingerprint(self) -> str | None:
+        """What the person approves by trusting someone else's guard, important note or skill. None for any other."""
+        if not (self.guard or self.important or self.kind == "skill"):
+            return None
+        described = str(self.extra.get("description", ""))
+        return digest(
+            self.id, self.substance, described, repr((self.guard, self.important, self.project, self.accepted))
+        )
+
     def fields(self) -> dict[str, Any]:
         """The stored fields in their clean form, which `from_fields` reads back."""
         known: dict[str, Any] = {

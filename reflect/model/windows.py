@@ -98,7 +98,9 @@ def _season(match: re.Match[str], today: datetime) -> Span:
 
 def _named_day(match: re.Match[str], today: datetime) -> Span:
     name = match["name"]
-    back = (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7 if name in _WEEKDAYS else name in ("yesterday", "last night")
+    back = (
+        (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7 if name in _WEEKDAYS else name in ("yesterday", "last night")
+    )
     return (start := today - timedelta(days=back)), start + _DAY_LENGTH
 
 

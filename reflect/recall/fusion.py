@@ -80,7 +80,9 @@ def fuse_standardised(cards: Sequence[Card], query: Query, size: int, floor: flo
 
 def _context(cards: Sequence[Card], match: Mapping[Card, float], size: int) -> dict[Card, dict[str, float]]:
     """An answer often lacks the question's words, which stand in the turn before it or elsewhere in its session."""
-    spots = {(card.shelf, card.thread, card.place): card for card in sorted(cards, key=match.__getitem__) if card.thread}
+    spots = {
+        (card.shelf, card.thread, card.place): card for card in sorted(cards, key=match.__getitem__) if card.thread
+    }
     best: dict[object, float] = defaultdict(float)
     covered: dict[object, dict[str, float]] = defaultdict(dict)
     for card in cards:
@@ -137,7 +139,9 @@ def fuse_by_rank(cards: Sequence[Card]) -> None:
 def apply_negations(cards: Sequence[Card], query: Query) -> None:
     """Lowers or rules out a passage that is about an unwanted word. One that rejects it too is what was asked for."""
     for word, firm in query.negated.items():
-        mention = re.compile(rf"(?i)(\b(?:not?|never|without|don['’]t|instead of)\s+(?:\w+\s+)?)?(?<!\w){re.escape(word)}s?(?!\w)")
+        mention = re.compile(
+            rf"(?i)(\b(?:not?|never|without|don['’]t|instead of)\s+(?:\w+\s+)?)?(?<!\w){re.escape(word)}s?(?!\w)"
+        )
         for card in cards:
             mentions = mention.findall(card.text)
             if mentions and (firm or not any(mentions)):

@@ -14,7 +14,9 @@ from reflect.store.layout import kind_of
 def past_shelf(present: Shelf, scope: Scope, moment: datetime) -> Shelf | None:
     """A small index in memory, from git. The same files are hidden on the present shelf."""
     root = present.source.index.store.root
-    files = {path: data for path, data in history.files_as_of(root, moment).items() if kind_of(path) not in (None, "ledger")}
+    files = {
+        path: data for path, data in history.files_as_of(root, moment).items() if kind_of(path) not in (None, "ledger")
+    }
     if not files:
         return None
     catalogue, keywords = Catalogue(":memory:"), MemoryKeywords()

@@ -24,7 +24,9 @@ _CHANGES = re.compile(
     r"|history of|what did (?:we|i|you) (?:do|change|decide|learn)|in (?:chronological )?order(?! to)|^changes)\b"
 )
 _ANCHOR = re.compile(r"(?i)\b(since|after|before|until)\s+(?:the\s+|we\s+|our\s+)?([^,;?!]{2,120}?)\s*(?:[,;?!]|\.?$)")
-_ASKS_WHEN = re.compile(r"(?i)^\W*(?:when|since when|(?:for )?how long|(?:in |on )?(?:which|what) (?:year|month|date|day))\b")
+_ASKS_WHEN = re.compile(
+    r"(?i)^\W*(?:when|since when|(?:for )?how long|(?:in |on )?(?:which|what) (?:year|month|date|day))\b"
+)
 _NEGATION = re.compile(
     r"(?i)(?:\b(?P<firm>except(?: for)?|excluding|other than|not about|unrelated to|but not)|\bwithout|,\s*not)"
     r"\s+(?:the\s+|using\s+)?(?P<what>\w[\w.+#-]*)"
@@ -63,7 +65,11 @@ class Query:
     plan: Plan = "semantic"
 
     def to_json(self) -> dict[str, Any]:
-        parts = {**vars(self), "window": self.window and self.window.to_json(), "anchor": self.anchor and self.anchor[1]}
+        parts = {
+            **vars(self),
+            "window": self.window and self.window.to_json(),
+            "anchor": self.anchor and self.anchor[1],
+        }
         return {name: value for name, value in parts.items() if value and name != "plan"}
 
 

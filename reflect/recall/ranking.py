@@ -107,4 +107,6 @@ def _relevant(cards: Sequence[Card], query: Query, floor: float) -> list[Card]:
         floor += (1 - floor) / 3
     own = {card for card in cards if _matches(card, floor) or card.scores.keys() & {"graph", "labels"}}
     spots = {(card.shelf, card.thread, card.place + step) for card in own if card.thread for step in (-1, 1, 2)}
-    return [card for card in cards if card.score > 0 and (card in own or (card.shelf, card.thread, card.place) in spots)]
+    return [
+        card for card in cards if card.score > 0 and (card in own or (card.shelf, card.thread, card.place) in spots)
+    ]

@@ -34,6 +34,8 @@ class Scope:
     unasked: bool = False
     """For injection: leaves out too the words behind a lesson that the person has deleted."""
     except_session: str | None = None
+    outside_projects: bool = False
+    """`projects` is only a folder that is no repository. If no note names it, the search is of every project."""
 
     def __post_init__(self) -> None:
         if unknown := [name for name in self.types if name not in TYPES]:
@@ -51,7 +53,9 @@ class Scope:
         tagged = "EXISTS (SELECT 1 FROM links WHERE kind = 'tag' AND target = ? AND note = n.key)"
         tests += [(tagged, link_name(tag)) for tag in self.tags]
         for column, bounds in (("p.at", self.occurred), ("n.learned", self.learned)):
-            tests += [(f"{column} {sign} ?", at.timestamp()) for sign, at in zip((">=", "<="), bounds, strict=True) if at]
+            tests += [
+                (f"{column} {sign} ?", at.timestamp()) for sign, at in zip((">=", "<="), bounds, strict=True) if at
+            ]
         if self.except_session:
             tests.append(("(n.kind != 'episode' OR instr(coalesce(p.turn, ''), ?) != 1)", f"{self.except_session}:"))
         tests += self._in_force()
@@ -116,7 +120,9 @@ class Hit:
 
     def heading(self) -> str:
         note = self.note
-        dates = [f"happened {format_day(self.at)}"] * bool(note.occurred_at) + [f"learned {format_day(note.learned_at)}"]
+        dates = [f"happened {format_day(self.at)}"] * bool(note.occurred_at) + [
+            f"learned {format_day(note.learned_at)}"
+        ]
         labels = [note.type or note.kind, *[note.status] * (note.status != "active"), *dates]
         labels += [f"proved {note.proof_count}×"] * (note.proof_count > 1)
         labels += [self.origin] * (self.origin in ("project", "team"))

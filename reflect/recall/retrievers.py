@@ -36,7 +36,7 @@ def _targets(shelf: Shelf, kinds: Sequence[str], notes: Collection[int]) -> list
 
 
 class Bm25:
-    """Its statistics are pooled over the shelves, so that a small knowledge base's scores compare with a large one's."""
+    """Its statistics are pooled over the shelves, so that scores from a small one and a large one compare."""
 
     def __init__(self, shelves: Sequence[Shelf], query: Query) -> None:
         totals = [shelf.catalogue.meta() for shelf in shelves]
@@ -127,5 +127,3 @@ def score_labels(shelves: Sequence[Shelf], query: Query) -> None:
                 card.scores["author"] = 1.0
             if (card.type or TYPE_OF_KIND.get(card.kind)) in query.types:
                 card.scores["type"] = 1.0
-
-

@@ -106,10 +106,13 @@ def _rank_with_anchor(shelves: Sequence[Shelf], query: Query, settings: Recallin
         word, event, phrase = query.anchor
         if (at := _date_of(event, shelves, settings)) is not None:
             bounds = {"since": (at, None), "after": (at + timedelta(seconds=1), None)}
-            query.window = Window(*bounds.get(word, (None, at)), phrase)
+            start, end = bounds.get(word, (None, at))
+            query.window = Window(start, end, phrase)
         else:
             query.anchor = None
-            notices += [f"no note says when {event!r} was, so the answer is not limited in time"] * (query.plan == "timeline")
+            notices += [f"no note says when {event!r} was, so the answer is not limited in time"] * (
+                query.plan == "timeline"
+            )
     return rank(shelves, query, settings)
 
 
@@ -120,9 +123,13 @@ def _date_of(event: str, shelves: Sequence[Shelf], settings: Recalling) -> datet
     most = max((len(card.matched) for card in cards), default=0)
     if most < math.ceil(len(wanted) / 2):
         return None
-    refers = re.compile(rf"(?i)\b(since|after|before|until|following|ahead of|post|pre)\W+(\w+\s+){{0,2}}{re.escape(event.split()[0])}")
+    refers = re.compile(
+        rf"(?i)\b(since|after|before|until|following|ahead of|post|pre)\W+(\w+\s+){{0,2}}{re.escape(event.split()[0])}"
+    )
     named = [card for card in cards if len(card.matched) == most][:20]
-    return datetime.fromtimestamp(min(named, key=lambda card: (bool(refers.search(card.text)), card.type != "event")).at, UTC)
+    return datetime.fromtimestamp(
+        min(named, key=lambda card: (bool(refers.search(card.text)), card.type != "event")).at, UTC
+    )
 
 
 def _reranked(picks: list[Pick], question: str, settings: Recalling, notices: list[str]) -> list[Pick]:

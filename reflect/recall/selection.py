@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
+from reflect.errors import Unavailable
 from reflect.index.catalogue import AMONG, among
 from reflect.index.passages import PASSAGE_CHARS
 from reflect.model.confidence import freshness
@@ -57,7 +58,10 @@ def pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
     picks = []
     for shelf in dict.fromkeys(shelf for shelf, _ in grouped):
         notes, store = shelf.notes(key for owner, key in grouped if owner is shelf), shelf.source.index.store
-        tiers = Activity(str(store.root), timeout=0.2).tiers(note.id for note in notes.values())
+        try:
+            tiers = Activity(str(store.root), timeout=0.2).tiers(note.id for note in notes.values())
+        except (Unavailable, OSError):
+            tiers = {}  # Storing the trace meets the same failure, and reports it.
         half_lives = store.settings.half_life.as_mapping()
         for key, note in notes.items():
             own = grouped[shelf, key]
@@ -140,16 +144,20 @@ def _under_patterns(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick
 
 
 def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
-    quoted = {}
+    quoted: dict[str, str] = {}
     for pick in picks:
         if pick.note.kind in ("pattern", "correction"):
-            query = f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE n.id {AMONG} AND p.turn NOT NULL"
+            query = (
+                f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE n.id {AMONG} AND p.turn NOT NULL"
+            )
             turns = pick.cards[0].shelf.catalogue.column(query, among((pick.note.id, *pick.note.standing.evidence)))
             quoted |= dict.fromkeys(turns, pick.note.id)
     return quoted
 
 
-def within_budget(picks: Sequence[Pick], request: Request, rarity: Mapping[str, float], dropped: dict[str, str]) -> list[Hit]:
+def within_budget(
+    picks: Sequence[Pick], request: Request, rarity: Mapping[str, float], dropped: dict[str, str]
+) -> list[Hit]:
     """Whole items only, by rank. A long note gives up passages before it is left out."""
     hits: list[Hit] = []
     characters = float("inf") if request.budget is None else request.budget

@@ -94,14 +94,17 @@ class Shelf:
     def near(self, cards: Sequence[Card], reach: int) -> list[Card]:
         """The passages up to `reach` places from these in their conversations or documents."""
         spots = among({(card.thread, card.place) for card in cards if card.thread})
-        on = "p.thread = json_extract(s.value, '$[0]') AND p.place BETWEEN json_extract(s.value, '$[1]') - ? AND json_extract(s.value, '$[1]') + ?"
+        thread, place = (f"json_extract(s.value, '$[{part}]')" for part in (0, 1))
+        on = f"p.thread = {thread} AND p.place BETWEEN {place} - ? AND {place} + ?"
         start = f"json_each(?) s CROSS JOIN passages p ON {on} JOIN notes n ON n.key = p.note"
         return self.select("1", spots, reach, reach, start=start, tail="GROUP BY p.rowid")
 
     def linked(self, kinds: Sequence[str], targets: Iterable[str], limit: int) -> list[Card]:
         """The passages of the newest notes that have one of these links."""
         where = f"p.note IN (SELECT note FROM links WHERE kind {AMONG} AND target {AMONG})"
-        return self.select(where, among(kinds), among(targets), tail=f"ORDER BY p.at DESC, n.id, p.ordinal LIMIT {limit}")
+        return self.select(
+            where, among(kinds), among(targets), tail=f"ORDER BY p.at DESC, n.id, p.ordinal LIMIT {limit}"
+        )
 
     def notes(self, keys: Iterable[int]) -> dict[int, Note]:
         rows = self.catalogue.rows(f"SELECT n.key, {NOTE_COLUMNS} FROM notes n WHERE n.key {AMONG}", among(keys))

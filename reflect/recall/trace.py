@@ -53,7 +53,9 @@ def explain(
         "query": request.query,
         "plan": query.plan,
         "parsed": query.to_json(),
-        "scope": {name: [*map(str, value)] if isinstance(value, tuple) else str(value) for name, value in scope.items()},
+        "scope": {
+            name: [*map(str, value)] if isinstance(value, tuple) else str(value) for name, value in scope.items()
+        },
         "candidates": {name: len(places) for name, places in by_retriever.items() if places},
         "results": [result(hit) for hit in hits],
         "dropped": dict(dropped),
@@ -80,7 +82,10 @@ def storable(explanation: Mapping[str, Any]) -> dict[str, Any]:
 
 def keep(root: str, recall: Recall, session: str = "") -> str | None:
     """Stores the trace and counts each result as used. Returns a notice if the local state cannot be written."""
-    events = [Event("recalled", hit.id, session, tokens=estimate_tokens(hit.text), trace=recall.trace) for hit in recall.results]
+    events = [
+        Event("recalled", hit.id, session, tokens=estimate_tokens(hit.text), trace=recall.trace)
+        for hit in recall.results
+    ]
     try:
         Activity(root, timeout=2).record(events, storable(recall.explanation))
     except (Unavailable, OSError) as error:

@@ -74,14 +74,18 @@ class Activity:
 
     def traces(self, limit: int = 100) -> list[dict[str, Any]]:
         """Newest first."""
-        return [json.loads(body) for (body,) in self._read("SELECT body FROM traces ORDER BY rowid DESC LIMIT ?", limit)]
+        return [
+            json.loads(body) for (body,) in self._read("SELECT body FROM traces ORDER BY rowid DESC LIMIT ?", limit)
+        ]
 
     def tiers(self, notes: Iterable[str] | None = None) -> dict[str, tuple[str, bool]]:
         """The tier of each note that has been moved, and whether it is pinned there."""
         if notes is None:
             rows = self._read("SELECT * FROM tiers")
         else:
-            rows = self._read("SELECT * FROM tiers WHERE note IN (SELECT value FROM json_each(?))", json.dumps([*notes]))
+            rows = self._read(
+                "SELECT * FROM tiers WHERE note IN (SELECT value FROM json_each(?))", json.dumps([*notes])
+            )
         return {note: (tier, bool(pinned)) for note, tier, pinned in rows}
 
     def set_tiers(self, tiers: Mapping[str, tuple[str, bool]]) -> None:

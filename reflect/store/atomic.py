@@ -22,13 +22,3 @@ def replace_atomically(path: Path, data: bytes, *, durable: bool = True) -> None
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
-
-
-def append_line(path: Path, line: str) -> None:
-    """One write in append mode, so that lines from several processes never interleave."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    try:
-        os.write(descriptor, line.encode("utf-8", "replace") + b"\n")
-    finally:
-        os.close(descriptor)

@@ -71,7 +71,7 @@ def first_committed(root: Path, paths: Sequence[str]) -> dict[str, datetime]:
     if not paths or not checkout_of(root) or not resolve(root):
         return {}
     options = ("--relative", "--name-only", "--no-renames", "--diff-filter=A", "-z", "--format=%x01%at")
-    dates = {}
+    dates: dict[str, datetime] = {}
     for record in git(root, "log", *options, "--", *(paths if len(paths) < 50 else ["."])).split(b"\1")[1:]:
         at, _, names = record.partition(b"\0")
         dates |= dict.fromkeys(split_names(names.removeprefix(b"\n")), datetime.fromtimestamp(int(at), UTC))
@@ -85,5 +85,7 @@ def files_as_of(root: Path, moment: datetime) -> dict[str, bytes]:
     commit = git_text(root, "rev-list", "-1", "--first-parent", f"--min-age={int(moment.timestamp())}", "HEAD")
     if not commit:
         return {}
-    changed = split_names(git(root, "diff", "--relative", "--name-only", "--no-renames", "--diff-filter=MD", "-z", commit))
+    changed = split_names(
+        git(root, "diff", "--relative", "--name-only", "--no-renames", "--diff-filter=MD", "-z", commit)
+    )
     return {path: data for path in changed if (data := file_at(root, commit, path)) is not None}

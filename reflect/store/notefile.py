@@ -96,7 +96,10 @@ def _json_lines(path: str, text: str, first: int, problems: list[Problem]) -> It
                 raise RecursionError
             # A lone surrogate is legal JSON, but nothing downstream can store it.
             escaped = "\\ud" in line or "\\uD" in line
-            yield number, json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")) if escaped else value
+            yield (
+                number,
+                json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")) if escaped else value,
+            )
         except RecursionError:
             problems.append(Problem(path, number, f"the line nests deeper than {header.MAX_DEPTH} levels"))
         except ValueError as error:

@@ -11,8 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reflect.errors import Conflict, NotFound, ReflectError, Unavailable
+from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError, Unavailable
 from reflect.store import home
+from reflect.store.formats import current_format
 from reflect.store.locks import Busy, locked
 from reflect.store.settings import load_settings
 
@@ -78,14 +79,24 @@ class Store:
         if not self.root.is_dir() and not self.is_personal:
             raise NotFound(f"there is no knowledge base at {self.root}", f"Make one with `reflect init {self.root}`.")
 
+    def require_known_format(self) -> bool:
+        """Returns whether the format is an earlier one, which needs migrating."""
+        if not 1 <= self.settings.format <= current_format():
+            message = f"has format {self.settings.format}, and this reflect reads formats up to {current_format()}"
+            raise InvalidInput(f"{self.root / 'reflect.toml'} {message}", "Upgrade reflect. Nothing was changed.")
+        return self.settings.format < current_format()
+
     def change(self, subject: str, *, by: str = "person", origin: "Origin" = "asked") -> "Change":
         from reflect.store.change import Change
 
         return Change(self.root, subject, by=by, origin=origin)
 
     @contextmanager
-    def lock(self, timeout: float = 120) -> Iterator[None]:
+    def lock(self, timeout: float = 120, *, dry_run: bool = False) -> Iterator[None]:
         """Held while a change is applied. Take it earlier to read, decide and write as one step."""
+        if dry_run:
+            yield
+            return
         try:
             self._local_folder.mkdir(exist_ok=True)
             if not self.own_repository and not (self._local_folder / ".gitignore").exists():

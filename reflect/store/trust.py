@@ -20,6 +20,9 @@ class Mount(NamedTuple):
     approved: frozenset[str] | None = None
     """The guards, important notes and skills that the person has seen, by fingerprint. None approves them all."""
 
+    def approves(self, fingerprint: str | None) -> bool:
+        return self.trusted and (fingerprint is None or self.approved is None or fingerprint in self.approved)
+
 
 def trust_file(root: str) -> str:
     return os.path.join(home.state_folder(root), "trust.json")
@@ -50,6 +53,13 @@ def mount(origin: str, root: str, *, named: bool = False) -> Mount:
         return Mount(origin, root, named or root == home.personal_root())
 
 
+def mirror_folder(url: str) -> str:
+    """Where the notes of a mounted server are kept, so that they answer like any team's, and while it is down."""
+    from hashlib import sha256
+
+    return home.state_path("servers", sha256(url.rstrip("/").encode()).hexdigest()[:12])
+
+
 def mounts(root: str, named: bool, project: Project | None, settings: Settings) -> list[Mount]:
     """The knowledge base that is written to, then the others that apply here. Untrusted ones are listed as such."""
     personal = home.personal_root()
@@ -59,5 +69,5 @@ def mounts(root: str, named: bool, project: Project | None, settings: Settings) 
     shipped = os.path.join(project.root, "kb") if project and project.marked else None
     if shipped and not os.path.islink(shipped) and home.is_knowledge_base(shipped):
         found.append(mount("project", shipped))
-    found += [mount("team", folder) for folder in settings.team.kbs if "://" not in folder]
+    found += [mount("team", mirror_folder(name) if "://" in name else name) for name in settings.team.kbs]
     return [each for place, each in enumerate(found) if each.root not in [other.root for other in found[:place]]]

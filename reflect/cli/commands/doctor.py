@@ -1,0 +1,32 @@
+import click
+
+from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command
+from reflect.cli.output import print_json, say, say_styled, styled
+from reflect.errors import ReflectError
+from reflect.evaluate.finding import Finding
+
+_COLOURS = {"ok": "green", "info": "blue", "warning": "yellow", "error": "red"}
+
+
+@reflect_command("doctor", MAINTENANCE, "doctor")
+@json_option
+def command(session: Session, as_json: bool) -> None:
+    """Check the installation: files, git, indexes, the model, hosts and hooks.
+
+    Exits 1 if there is an error.
+    """
+    try:
+        findings = session.open(download=False, patience=5).doctor()
+    except ReflectError as error:
+        findings = [Finding("settings", "error", str(error), error.remedy)]
+    if as_json:
+        print_json([vars(finding) for finding in findings])
+    for finding in findings if not as_json else ():
+        say_styled(
+            styled(f"{finding.severity:<8}", fg=_COLOURS[finding.severity]),
+            styled(f"{finding.topic:<12} {finding.message}"),
+        )
+        if finding.remedy:
+            say(f"{'':<21}{finding.remedy}", dim=True)
+    if any(finding.severity == "error" for finding in findings):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,43 @@
+import sys
+
+import click
+
+from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
+from reflect.cli.output import print_diff, print_json, say, tell, warn
+from reflect.model.text import count
+from reflect.store.encoding import decode
+
+
+@reflect_command(
+    "purge", MAINTENANCE, "purge c-20260608-3f9a", "purge --matching - < leaked.txt", "purge --matching hunter2 --yes"
+)
+@click.argument("note_id", required=False, metavar="[ID]")
+@click.option("--matching", metavar="TEXT", help="Remove this exact text wherever it stands; - reads it from stdin.")
+@click.option("--yes", is_flag=True, help="Rewrite git history without asking.")
+@write_options
+def command(
+    session: Session, note_id: str | None, matching: str | None, yes: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Remove a note or a missed secret from files, cache, state and git history.
+
+    History is rewritten only after you confirm it. That cannot be undone, and it does not reach remotes.
+    """
+    if (note_id is None) == (matching is None):
+        raise click.UsageError("Give an ID or --matching TEXT.")
+    purge = session.open().purge(
+        note_id, matching=decode(sys.stdin.buffer.read())[0].strip() if matching == "-" else matching
+    )
+    applied, commits = purge.from_files(dry_run=dry_run), purge.commits_holding_it()
+    question = f"Rewrite git history, where {count(commits, 'commit')} hold it? This cannot be undone."
+    rewrite = bool(commits) and not dry_run and (yes or (sys.stdin.isatty() and click.confirm(question, err=True)))
+    if rewrite:
+        purge.from_history()
+    remaining = purge.what_remains(rewritten=rewrite or not commits) if not dry_run else []
+    if as_json:
+        print_json({**applied.to_json(), "commits": commits, "history_rewritten": rewrite, "remains": remaining})
+    elif dry_run:
+        print_diff(applied.diff)
+        tell(f"Dry run: nothing was changed. In git history, {count(commits, 'commit')} hold it.")
+    else:
+        say(f"Purged from {count(purge.files, 'file')}, the cache and local state{', and git history' * rewrite}.")
+    warn(remaining)

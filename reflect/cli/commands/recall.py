@@ -1,0 +1,49 @@
+import os
+from typing import Any
+
+import click
+
+from reflect.cli.options import EVERYDAY, Session, filter_options, filters, json_option, reflect_command
+from reflect.cli.output import print_json, say, tell, warn
+from reflect.store import home, warm
+
+
+@reflect_command(
+    "recall",
+    EVERYDAY,
+    'recall "how do we add a dependency?"',
+    'recall "what changed after the heartbeat cutover?"',
+    'recall "test runner" --as-of 2026-04-01 --explain',
+)
+@click.argument("words", nargs=-1, required=True, metavar="QUERY")
+@click.option("-k", "--limit", type=click.IntRange(min=1), default=10, metavar="N", help="At most this many results.")
+@click.option("--budget", type=click.IntRange(min=0), metavar="CHARS", help="Default: 2,000, and none with --json.")
+@click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="A budget in tokens.")
+@click.option("--rerank", is_flag=True, help="Reorder the best results with a cross-encoder.")
+@click.option("--explain", is_flag=True, help="Show the plan, ranks, boosts and what was left out.")
+@filter_options
+@json_option
+def command(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Search the notes."""
+    arguments = {**filters(**options), "query": " ".join(words), "as_printed": not as_json}
+    root, named = home.locate(session.path)
+    answer = warm.ask(root, "recall", {**arguments, "cwd": os.getcwd(), "named": named}, timeout=30)
+    if answer is None:
+        kb = session.open()
+        answer = kb.recall_for_display(**arguments)
+        if kb.store.settings.watch:
+            warm.start(root)
+    warn(answer["notices"])
+    if as_json:
+        print_json(answer)
+        return
+    for printed in answer["printed"]:
+        heading, _, text = printed.partition("\n")
+        say(heading, dim=True)
+        say(text.removesuffix("\n"))
+    if answer["hint"]:
+        tell(answer["hint"])
+    if "explain" in answer:
+        from reflect.cli.explaining import trace_lines
+
+        say("\n".join(trace_lines(answer["explain"])))

@@ -1,0 +1,95 @@
+"""Presents a trace, and the answer to `why`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from reflect.cli.output import say, say_styled, styled
+from reflect.model.text import one_line
+
+
+def _pairs(values: Mapping[str, Any], pattern: str = "{} {}") -> str:
+    return ", ".join(pattern.format(name, value) for name, value in values.items() if value is not None)
+
+
+def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:
+    yield f"trace {trace['id']} · {trace['at']} · plan: {trace['plan']} · {trace['tokens']} tokens"
+    yield f"  query       {one_line(trace['query'], 200)}"
+    for label, key in (
+        ("parsed", "parsed"),
+        ("scope", "scope"),
+        ("candidates", "candidates"),
+        ("time (ms)", "milliseconds"),
+        ("settings", "settings"),
+    ):
+        if trace.get(key):
+            yield f"  {label:<11} {_pairs(trace[key])}"
+    for number, result in enumerate(trace["results"], start=1):
+        yield f"  {number}. {result['id']} · score {result['score']}"
+        for label, pattern in (("ranks", "{} #{}"), ("parts", "{} {:+.2f}"), ("boosts", "{} ×{:.2f}")):
+            if result.get(label):
+                yield f"       {label:<7}{_pairs(result[label], pattern)}"
+    for note_id, reason in trace["dropped"].items():
+        yield f"  left out    {note_id}: {reason}"
+
+
+def print_why(why: Mapping[str, Any]) -> None:
+    note, parts = why["note"], why["confidence"]
+    say(note["title"], bold=True)
+    state = note["status"] + " and out of use" * (note["status"] == "stale" and not why["in_use"])
+    vouched = f"by {note['by']}, {'accepted' if note['accepted'] else 'not accepted'}"
+    say(
+        f"{note['id']} · {note['kind']} · {state} · {vouched} · {note.get('project', 'every project')}",
+        dim=True,
+    )
+    if note.get("source"):
+        say(f"From {_place(note['source'])}")
+    say(
+        f"Confidence {parts['total']:.2f} = 0.45×{parts['source']:.2f} source + 0.20×{parts['recency']:.2f} recency"
+        f" + 0.25×{parts['evidence']:.2f} evidence + 0.10×{parts['type_prior']:.2f} type"
+    )
+    if why["evidence"]:
+        say(f"\nEvidence (proof count {why['proof_count']})", bold=True)
+        _evidence(why["evidence"], "  ")
+    for label, key in (
+        ("Derived from it", "derived"),
+        ("Supersedes", "supersedes"),
+        ("Superseded by", "superseded_by"),
+    ):
+        if why[key]:
+            say(f"\n{label}", bold=True)
+            _notes(why[key], "  ")
+    if why["history"]:
+        say("\nHistory", bold=True)
+    for commit in why["history"][:10]:
+        say(f"  {commit['id'][:7]} {commit['at'][:10]} {commit['subject']}")
+    use = why["use"]
+    counts = {name: use[name] or None for name in ("recalled", "shown", "watched", "warned", "blocked")}
+    say("\nUse on this machine", bold=True)
+    say(
+        f"  {_pairs(counts, '{} {}×')}; {use['tokens']:,} tokens; last {use['last'][:10]}"
+        if use["last"]
+        else "  none yet"
+    )
+    if use["traces"]:
+        say(f"  latest trace: reflect trace {use['traces'][0]}")
+
+
+def _place(source: Mapping[str, Any]) -> str:
+    where = source.get("file") or (f"session {source['session']}" if "session" in source else _pairs(source))
+    line, host = source.get("line"), source.get("host")
+    return f"{where}{f':{line}' if line else ''}{f' ({host})' if host else ''}"
+
+
+def _evidence(pieces: Sequence[Mapping[str, Any]], indent: str) -> None:
+    for piece in pieces:
+        words = f"“{one_line(piece['quote'], 140)}”" if piece.get("kind") == "correction" else piece.get("title", "")
+        fate = styled(f"  [{piece['fate']}]", fg="red") if "fate" in piece else ""
+        say_styled(styled(f"{indent}{piece.get('occurred_at', '')[:10]} {words}".rstrip() or indent), fate)
+        say(f"{indent}  {piece['id']}{' · ' + _place(piece['source']) if piece.get('source') else ''}", dim=True)
+        _evidence(piece.get("evidence", ()), indent + "    ")
+
+
+def _notes(notes: Sequence[Mapping[str, Any]], indent: str) -> None:
+    for note in notes:
+        say(f"{indent}{note['id']} · {note['kind']} · {note['status']} · {note['title']}")
+        _notes(note.get("derived", ()), indent + "  ")

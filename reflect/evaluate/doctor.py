@@ -1,0 +1,90 @@
+"""The health of the installation. It downloads nothing and starts nothing."""
+
+from collections.abc import Iterator, Sequence
+
+from reflect.errors import ReflectError
+from reflect.evaluate.check import unreadable
+from reflect.evaluate.finding import Finding
+from reflect.index.index import Index
+from reflect.index.models import open_embedder
+from reflect.model.note import FOLDERS
+from reflect.model.text import count
+from reflect.store import git, queue, warm
+from reflect.store.trust import Mount
+from reflect.store.turnlog import open_turn_log
+
+TANTIVY_FROM = 20_000
+
+
+def files(index: Index) -> Iterator[Finding]:
+    store = index.store
+    index.reconcile()
+    counts = index.catalogue.counts()
+    held = ", ".join(f"{counts[kind]:,} in {folder}" for kind, folder in FOLDERS.items() if kind in counts)
+    yield Finding("files", "ok", f"{store.root}: {held or 'no notes yet'}")
+    if problems := [problem for problem in unreadable(index) if problem.severity == "error"]:
+        yield Finding(
+            "files", "error", f"{count(len(problems), 'problem')}, such as {problems[0]}", "Run `reflect check`."
+        )
+    for path, line, message in store.settings.warnings:
+        yield Finding("settings", "warning", f"{path}{f':{line}' if line else ''}: {message}")
+
+
+def repository(index: Index) -> Iterator[Finding]:
+    store = index.store
+    version = git.git_text(store.cache_folder, "--version")
+    if not store.exists:
+        yield Finding("git", "ok", version)
+    elif not store.commits:
+        yield Finding(
+            "git", "info", "changes are left in the working tree", "`reflect config set commit true` commits them."
+        )
+    elif reason := git.operation_in_progress(store.root):
+        yield Finding("git", "warning", f"{reason}, so changes are saved but not committed", "Finish that first.")
+    elif (lock := (git.git_folder(store.root) or store.root) / "index.lock").exists():
+        yield Finding(
+            "git", "warning", f"{lock} keeps changes from being committed", "If no git is running, delete it."
+        )
+    else:
+        edits = len(git.uncommitted(store.root))
+        yield Finding(
+            "git", "ok", f"{version}; {count(edits, 'file') + ' not committed' if edits else 'all committed'}"
+        )
+
+
+def search(index: Index) -> Iterator[Finding]:
+    settings, passages = index.store.settings, index.catalogue.meta().get("texts", 0)
+    if settings.index.keywords == "whoosh" and passages >= TANTIVY_FROM:
+        remedy = "Install the `tantivy` extra, and run `reflect config set index.keywords tantivy`."
+        yield Finding("keywords", "warning", f"Whoosh grows slow at {passages:,} passages", remedy)
+    else:
+        yield Finding("keywords", "ok", f"{settings.index.keywords}, {count(passages, 'passage')}")
+    try:
+        embedder = open_embedder(settings.embedding, download=False)
+        yield Finding("vectors", "ok", embedder.name) if embedder else Finding("vectors", "info", "switched off")
+    except ReflectError as error:
+        yield Finding("vectors", "warning", f"{error}, so recall uses keywords alone", error.remedy)
+    if status := warm.ask(str(index.store.root), "status", {}, timeout=2):
+        yield Finding("watcher", "ok", f"running as process {status['pid']}")
+        yield from (Finding("watcher", "warning", trouble) for trouble in status["troubles"])
+    else:
+        yield Finding("watcher", "info", "not running" + ("; it starts with the next recall" if settings.watch else ""))
+
+
+def learning(index: Index) -> Iterator[Finding]:
+    root, backend = str(index.store.root), index.store.settings.judge.backend
+    with open_turn_log(root) as log:
+        states = log.files()
+    failed = {path: state.error for path, state in states.items() if state.error and state.stamp}
+    waiting = len({record.get("transcript") for record in queue.queued(root)})
+    yield Finding("transcripts", "ok", f"{sum(not state.error for state in states.values()):,} read, {waiting} queued")
+    for error in list(failed.values())[:3]:
+        yield Finding("transcripts", "warning", f"not read: {error}")
+    yield Finding("judge", "ok", "none, so no LLM is ever called" if backend in ("unset", "none") else backend)
+
+
+def trust(mounts: Sequence[Mount]) -> Iterator[Finding]:
+    for mount in mounts:
+        if not mount.trusted:
+            message = f"{mount.root} is not trusted, so it is not injected or enforced"
+            yield Finding("trust", "warning", message, f"See what it would do: `reflect trust {mount.root}`.")

@@ -1,0 +1,104 @@
+"""Learning from transcripts, and judging what it could not decide."""
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reflect.kb.writing import Writing
+from reflect.store import queue
+from reflect.store.project import switched_off
+
+if TYPE_CHECKING:
+    from reflect.learn.proposals import Proposal
+    from reflect.learn.report import Report
+
+
+class Learning(Writing):
+    def learn(
+        self,
+        paths: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
+        *,
+        all_projects: bool = False,
+        judge: str | None = None,
+        rejudge: bool = False,
+        branch: str | None = None,
+        dry_run: bool = False,
+    ) -> "Report":
+        """Learns from these files and folders or, given none, from the queue and this project's new sessions.
+
+        `judge` overrides the setting `judge.backend`. `branch` leaves the commit there without checking it out.
+        """
+        from reflect.learn.pipeline import Run, learn
+        from reflect.learn.report import Report
+
+        named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        if not named and not all_projects and switched_off(self.cwd):
+            return Report(notices=["a .noreflect marker switches reflect off in this folder"])
+        root, llm, index = str(self.root), self.llm(judge), self.writable(dry_run=dry_run)
+        with (
+            nullcontext([] if named else queue.queued(root))
+            if named or dry_run or branch
+            else queue.claim(root) as records
+        ):
+            run = Run(
+                paths=named,
+                queued=[path for record in records if isinstance(path := record.get("transcript"), str)],
+                sweep=all_projects or not named,
+                project=None if all_projects or named else self.project,
+                episodes=self.keeps_episodes,
+                judge=llm,
+                rejudge=rejudge,
+                dry_run=dry_run,
+                branch=branch,
+            )
+            report = learn(index, run)
+        report.notices += self.trouble()
+        return report
+
+    @property
+    def keeps_episodes(self) -> bool:
+        """Episodes are private, so they go only to the personal knowledge base or one that was named."""
+        return self.named or self.store.is_personal
+
+    def pending(self, limit: int | None = 20, *, project: str | None = None) -> list[dict[str, Any]]:
+        """The turns that wait for a judge, best first, with likely repeats side by side."""
+        from reflect.learn.shortlist import Shortlist, waiting_ids
+        from reflect.store.turnlog import open_turn_log
+
+        projects = self.scope(project=project).projects if project else None
+        with open_turn_log(str(self.root)) as log:
+            waiting = Shortlist(log).in_order(waiting_ids(self.readable(), log, projects)[:limit])
+        return [ranked.to_json() for ranked in waiting]
+
+    def judge_estimate(self) -> tuple[int, int]:
+        """How many turns wait, and about how many tokens an LLM would need for them."""
+        from reflect.learn.judge import estimate
+        from reflect.learn.shortlist import Shortlist, waiting_ids
+        from reflect.store.turnlog import open_turn_log
+
+        with open_turn_log(str(self.root)) as log:
+            waiting = Shortlist(log).in_order(waiting_ids(self.readable(), log))
+        return len(waiting), estimate(waiting)
+
+    def proposals(self) -> list["Proposal"]:
+        """The patterns, skills, procedures and conflicts that wait for the person."""
+        from reflect.learn.proposals import proposals
+
+        return proposals(self.readable())
+
+    def review(self, verdicts: object, *, branch: str | None = None, dry_run: bool = False) -> "Report":
+        """Applies `[{id, lasting, lesson?, same_as?, replaces?, quote?, guard?}]`, all or none.
+
+        An id is a pending turn or, for the person, a proposal. The person's verdicts accept; an agent's do not.
+        """
+        from reflect.learn.pipeline import Run, review
+        from reflect.learn.verdicts import parse_verdicts
+
+        run = Run(dry_run=dry_run, branch=branch)
+        return review(self.writable(dry_run=dry_run), parse_verdicts(verdicts), run, by=self.by, name=self.name)
+
+    def accept(self, *ids: str, dry_run: bool = False) -> "Report":
+        """Vouches for notes, which lets them be exported and shared, and lets their guards warn or block."""
+        return self.review([{"id": self.readable().get(name).id, "lasting": True} for name in ids], dry_run=dry_run)

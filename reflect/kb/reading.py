@@ -1,0 +1,253 @@
+"""The operations that change no file."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+from reflect.errors import InvalidInput, NotFound, Unavailable
+from reflect.index.catalogue import AMONG, among
+from reflect.index.engines import CacheDamaged
+from reflect.kb.opened import Opened
+from reflect.model.dates import parse_time
+from reflect.model.note import STATUSES, Note, kind_named
+from reflect.model.problem import Problem
+from reflect.recall.request import Recall, Request, Scope
+from reflect.store import clock
+from reflect.store.activity import Activity
+from reflect.store.project import identify, normalise_remote
+
+if TYPE_CHECKING:
+    from reflect.llm import Llm
+    from reflect.recall.ask import Answer
+    from reflect.recall.shelf import Source
+    from reflect.store.history import Commit
+
+When = date | str
+"""A `date`, a `datetime`, or text such as `2026-06-08` or `last Tuesday`."""
+ALL_PROJECTS = "*"
+
+
+class Reading(Opened):
+    fills_vectors = True
+    """Recall first embeds what is new. The watcher does that in the background instead, when there is much of it."""
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        budget: int | None = None,
+        max_tokens: int | None = None,
+        rerank: bool = False,
+        as_printed: bool = False,
+        **filters: Any,
+    ) -> Recall:
+        """Searches this knowledge base and the trusted others. `filters` are the arguments of `scope`.
+
+        `budget` is in characters, and counts each result's heading too if `as_printed`. Only whole items are given.
+        """
+        return self.search(Request(query, self.scope(**filters), limit, budget, max_tokens, as_printed, rerank))
+
+    def recall_for_display(self, query: str, *, as_printed: bool, explain: bool, **options: Any) -> dict[str, Any]:
+        """`recall` as the command line shows it, in a form that the watcher can send."""
+        if as_printed and options.get("budget") is None and options.get("max_tokens") is None:
+            options["budget"] = self.store.settings.recall.budget
+        found = self.recall(query, as_printed=as_printed, **options)
+        answer = found.to_json(explain=explain)
+        if not as_printed:
+            return answer
+        hint = ""
+        if over := list(found.explanation["dropped"].values()).count("over the budget"):
+            hint = f"{over} more did not fit the budget (--budget CHARS)."
+        elif not found.results:
+            others = self.index.catalogue.rows("SELECT 1 FROM notes WHERE project NOT NULL LIMIT 1")
+            hint = "Nothing found." + " --all-projects looks further." * bool(
+                others and "projects" in found.explanation["scope"]
+            )
+        return {**answer, "printed": [hit.printed() for hit in found.results], "hint": hint}
+
+    def timeline(self, topic: str = "", limit: int = 30, **filters: Any) -> Recall:
+        """The notes on a topic, or the latest of all, in the order in which things happened."""
+        return self.search(Request(topic, self.scope(**filters), limit, timeline=True))
+
+    def search(self, request: Request) -> Recall:
+        """Recall for a request that is built already."""
+        from reflect.recall.search import search
+        from reflect.recall.trace import keep
+
+        sources = self.sources()
+        notices = self._fill_vectors(sources) if request.vectors else []
+        found = search(sources, self._widened(request, sources))
+        notices += [*found.notices, *filter(None, [keep(str(self.root), found)])]
+        notices += self.trouble()
+        notices += [
+            f"{mount.root} is left out until `reflect trust` is run on it"
+            for mount in self.mounts()[1:]
+            if not mount.trusted
+        ]
+        return replace(found, notices=tuple(notices))
+
+    def scope(
+        self,
+        *,
+        project: str | None = None,
+        kinds: Sequence[str] = (),
+        types: Sequence[str] = (),
+        tags: Sequence[str] = (),
+        contexts: Sequence[str] | None = None,
+        since: When | None = None,
+        until: When | None = None,
+        learned_since: When | None = None,
+        learned_until: When | None = None,
+        as_of: When | None = None,
+        inactive: bool = False,
+    ) -> Scope:
+        """Which notes may answer.
+
+        `project` is a name, a folder or `*` for all. By default it is the working folder's, or all outside any project.
+        `since` and `until` go by when a thing happened. `as_of` gives what was believed then. `inactive` adds what is
+        pending, superseded or expired.
+        """
+        if project is None:
+            projects: tuple[str, ...] | None = self.project.names
+        elif os.path.isdir(project) and (os.path.isabs(project) or project.startswith(".")):
+            projects = identify(os.path.abspath(project)).names
+        else:
+            projects = None if project == ALL_PROJECTS else (project, normalise_remote(project))
+        starts, ends = (
+            [parse_time(value, now=clock.now(), end_of_day=end) if value else None for value in values]
+            for values, end in (((since, learned_since), False), ((until, learned_until, as_of), True))
+        )
+        return Scope(
+            projects=projects,
+            kinds=tuple(map(kind_named, _several(kinds))),
+            types=_several(types),
+            tags=_several(tags),
+            contexts=None if contexts is None else _several(contexts),
+            occurred=(starts[0], ends[0]),
+            learned=(starts[1], ends[1]),
+            as_of=ends[2],
+            inactive=inactive,
+            outside_projects=project is None and self.current_project is None,
+        )
+
+    def ask(self, question: str, **filters: Any) -> "Answer":
+        """An answer with citations. It is worded by the judge's LLM if one is set, and quoted from the notes if not."""
+        from reflect.recall.ask import ask
+        from reflect.store.activity import Event
+
+        answer = ask(question, lambda query: self.recall(query, budget=6000, **filters), llm := self.llm())
+        if llm and (spent := answer.input_tokens + answer.output_tokens):
+            Activity(str(self.root)).record([Event("spent", host=llm.name, tokens=spent, detail="ask")])
+        return answer
+
+    def llm(self, backend: str | None = None) -> "Llm | None":
+        """The LLM that the person has chosen, if they have."""
+        settings = self.store.settings.judge
+        if (backend := backend or settings.backend) in ("unset", "none"):
+            return None
+        from reflect.llm import open_llm
+
+        endpoint = {"model": settings.model, "base_url": settings.base_url, "api_key_env": settings.api_key_env}
+        return open_llm(backend, **endpoint, timeout=settings.timeout)  # type: ignore[arg-type]
+
+    def get(self, id: str) -> Note:
+        """One note, by its id, its path, or a unique start or end of its id."""
+        return self._holder(id).index.get(id)
+
+    def notes(self, kind: str | None = None, *, status: str | None = None) -> list[Note]:
+        """This knowledge base's notes of one kind or all, in every project."""
+        if status and status not in STATUSES:
+            raise InvalidInput(f"{status!r} is not a status", f"The statuses are {', '.join(STATUSES)}.")
+        kinds = [kind_named(kind)] if kind else []
+        return self.readable().notes(*kinds, where="n.status = coalesce(?, n.status)", values=[status])
+
+    def why(self, id: str) -> dict[str, Any]:
+        """A note's evidence, what derives from it, the parts of its confidence, its history and its use."""
+        from reflect.evaluate.why import why
+
+        return why(self._holder(id).index, id, Activity(str(self.root)))
+
+    def trace(self, id: str | None = None) -> dict[str, Any]:
+        """The explanation of one recall or injection, by default the latest."""
+        activity = Activity(str(self.root))
+        if found := activity.trace(id) if id else next(iter(activity.traces(1)), None):
+            return found
+        raise NotFound(
+            f"there is no trace {id or 'yet'}", "Traces are local to this machine, and the oldest are dropped."
+        )
+
+    def log(self, id: str | None = None, limit: int = 20) -> list["Commit"]:
+        """The commits that touched one note, or any, newest first."""
+        from reflect.store.history import commits
+
+        self.store.require_folder()
+        return commits(self.root, self.readable().get(id).path if id else ".", limit)
+
+    def check(self) -> list[Problem]:
+        """What is wrong with the files, each with its line."""
+        from reflect.evaluate.check import check
+
+        return check(self.readable())
+
+    def trouble(self) -> list[str]:
+        """One line about files that could not be read, for any command to pass on. Empty if there are none."""
+        errors = [problem for problem in self.index.catalogue.problems() if problem.severity == "error"]
+        return [
+            f"{first}{f' (and {len(errors) - 1} more: `reflect check`)' * (len(errors) > 1)}" for first in errors[:1]
+        ]
+
+    def reindex(self, *, rebuild: bool = False) -> dict[str, Any]:
+        """Brings the whole cache into line with the files, vectors included. `rebuild` starts from nothing."""
+        from reflect.evaluate.check import unreadable
+
+        self._prepare()
+        if rebuild:
+            self.index.clear()
+        done, embedded = self.index.reconcile(), self.index.embed()
+        return {
+            "notes": sum(self.index.catalogue.counts().values()),
+            "passages": self.index.catalogue.meta().get("texts", 0),
+            "changed": done.changed if done else 0,
+            "removed": done.removed if done else 0,
+            "embedded": embedded,
+            "problems": [vars(problem) for problem in unreadable(self.index)],
+            "notices": [f"keywords only: {trouble}"] if (trouble := self.index.vectors.trouble) else [],
+        }
+
+    def _holder(self, name: str) -> "Source":
+        """The first knowledge base that has this note, or else the first of all, to say that it has not."""
+        for source in (sources := self.sources()):
+            try:
+                source.index.get(name)
+            except NotFound:
+                continue
+            return source
+        return sources[0]
+
+    def _fill_vectors(self, sources: Sequence["Source"]) -> list[str]:
+        notices = []
+        for index in (source.index for source in sources if source.index.catalogue.meta().get("texts")):
+            try:
+                if self.fills_vectors or index is not self.index or len(index.mending(index.vectors.missing)) <= 64:
+                    index.embed(wait=not self.fills_vectors)
+            except CacheDamaged:
+                raise
+            except Unavailable as error:
+                notices.append(f"new notes got no vectors: {error}")
+        return notices
+
+    def _widened(self, request: Request, sources: Sequence["Source"]) -> Request:
+        """A plain folder counts as a project only if some note names it."""
+        scope, named = request.scope, f"SELECT 1 FROM notes WHERE project {AMONG} LIMIT 1"
+        if scope.outside_projects and not any(
+            each.index.catalogue.rows(named, among(scope.projects or ())) for each in sources
+        ):
+            return replace(request, scope=replace(scope, projects=None))
+        return request
+
+
+def _several(values: Sequence[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)

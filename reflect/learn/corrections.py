@@ -1,0 +1,73 @@
+"""The ground and store stages for one turn: a correction, with the person's quote and what the agent had just done."""
+
+import os
+from collections.abc import Sequence
+from itertools import count
+
+from reflect.learn.lessons import Lessons
+from reflect.learn.ranking import lesson_sentence, title_for
+from reflect.learn.said import Said, typed_words
+from reflect.model.call import ToolCall
+from reflect.model.note import Note, digest
+from reflect.model.text import block_quote, code_span, one_line, sentences
+from reflect.store.resources import fill
+
+QUOTE_CHARS = 600
+
+
+def holds_quote(text: str, quote: str) -> bool:
+    """Whether these really are words of that text, however either is spaced, cased or quoted."""
+
+    def plain(words: str) -> str:
+        return "".join(words.casefold().translate(str.maketrans("‘’“”", "''\"\"")).split()).strip("\"'.…")
+
+    return len(plain(quote)) >= 2 and plain(quote) in plain(text)
+
+
+def source_of(said: Said) -> dict[str, object]:
+    """With the transcript's path under `~`, so that the file names no user."""
+    home = os.path.expanduser("~") + os.sep
+    return {**said.source, "file": f"~/{said.file.removeprefix(home)}" if said.file.startswith(home) else said.file}
+
+
+def write_correction(lessons: Lessons, said: Said, *, quote: str = "", accepted: bool = False) -> Note:
+    """`quote` is the part of the turn that a judge pointed to, and must be grounded already."""
+    point, words = quote or lesson_sentence(said.text), typed_words(said.text, QUOTE_CHARS)
+    day = f"{said.at or lessons.change.at:%Y%m%d}"
+    note_id, path = lessons.free_path("corrections", (f"c-{day}-{digest(said.id, str(n), length=4)}" for n in count()))
+    fields = {
+        "id": note_id,
+        "project": said.project,
+        "occurred_at": said.at,
+        "learned_at": lessons.change.at,
+        "source": source_of(said),
+        "by": "reflect",
+        "accepted": accepted or None,
+    }
+    shown = words if holds_quote(words, point) else point[:QUOTE_CHARS]
+    body = fill("correction.md", title=one_line(title_for(point)), quote=block_quote(shown), context=_context(said))
+    note = lessons.create(path, fields, body)
+    lessons.learned(said.id, note)
+    return note
+
+
+def _context(said: Said) -> str:
+    if done := describe_calls(said.before[-2:], said.root):
+        return f"The agent had {'tried to act, and was refused: ' * said.refusal}{done}."
+    if last := sentences(said.previous):
+        # Only the shape of a command or a name: the agent's prose may repeat what a tool told it.
+        names = [word for word in last[-1].split("`")[1::2] if len(word.split()) <= 4]
+        return f"The agent had proposed {code_span(names[-1])}." if names else ""
+    return ""
+
+
+def describe_calls(calls: Sequence[ToolCall], root: str | None, verb: str = "run") -> str:
+    commands = dict.fromkeys(
+        code_span(call.command.strip().split("\n")[0]) for call in calls if call.command and not call.writes
+    )
+    paths = dict.fromkeys(code_span(write.path.removeprefix(f"{root}/")) for call in calls for write in call.writes)
+    return " and ".join(
+        f"{word} {', '.join(list(items)[:3])}{f' and {len(items) - 3} more' * (len(items) > 3)}"
+        for word, items in ((verb, commands), ("edited", paths))
+        if items
+    )

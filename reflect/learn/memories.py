@@ -1,0 +1,77 @@
+"""New memories: those that someone asks to keep, and those that a judge found in the person's words."""
+
+from collections.abc import Mapping
+from itertools import count
+from typing import Any
+
+from reflect.errors import InvalidInput
+from reflect.index.index import Index
+from reflect.learn.corrections import holds_quote, source_of
+from reflect.learn.lessons import Lessons
+from reflect.learn.said import Said
+from reflect.model.dates import parse_time
+from reflect.model.note import FOLDERS, Note, digest
+from reflect.model.text import block_quote, one_line, printable, slug
+from reflect.store.change import Change
+from reflect.store.redaction import redact
+from reflect.store.resources import fill
+
+_MAX_CHARS = 1_000_000
+
+
+def add_note(index: Index, change: Change, kind: str, text: str, fields: Mapping[str, Any]) -> Note:
+    """A note of its own, named after its words. Redaction comes first, so that no name holds a secret."""
+    if len(text) > _MAX_CHARS:
+        raise InvalidInput(f"the text is longer than {_MAX_CHARS:,} characters", "Use `reflect ingest` for documents.")
+    if not (text := redact(printable(text).strip())):
+        raise InvalidInput("the text is empty")
+    name = slug(redact(str(fields.get("title") or text[:200])), 32) or "note"
+    seed = (text, str(fields.get("project")), str(fields.get("context")), change.at.isoformat())
+    for number in count():
+        note_id = f"{kind[0]}-{name}-{digest(*seed, str(number), length=4)}"
+        if change.read(path := f"{FOLDERS[kind]}/{note_id}.md") is None and not index.catalogue.by_id([note_id]):
+            break
+    head = {"id": note_id, **fields, "learned_at": change.at, "by": None if change.by == "person" else change.by}
+    return change.create(path, head, fill("note.md", text=text))
+
+
+def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | None:
+    """An active memory that says exactly this already."""
+    from reflect.index.passages import passages
+
+    probe = Note.from_fields({"id": ""}, kind="memory", path="", text=redact(printable(text).strip()))
+    keys = [passage.key for passage in passages(probe)[:1]]
+    where = "n.usable AND n.key IN (SELECT note FROM passages WHERE key = ?)"
+    asked = {name: value for name, value in fields.items() if value or name in ("project", "context")}
+    for note in index.notes("memory", where=where, values=keys) if keys else ():
+        if note.text == probe.text and all(getattr(note, name) == value for name, value in asked.items()):
+            return note
+    return None
+
+
+def store_grounded(lessons: Lessons, said: Said, found: Mapping[str, Any]) -> None:
+    if not found["text"].strip() or not holds_quote(said.text, found["quote"]):
+        lessons.report.turn_away("ground", "memories whose quote is not in the turn")
+        return
+    text = redact(one_line(found["text"], 400))
+    note_id = f"m-{slug(text, 32) or 'note'}-{digest(text.casefold(), said.project or '', length=4)}"
+    if any(entry.id == note_id for entry in lessons.entries) or lessons.change.read(f"memories/{note_id}.md"):
+        lessons.report.turn_away("de-duplicate", "memories that are known, or were deleted")
+        return
+    try:
+        occurred = parse_time(found["occurred_at"]) if found["occurred_at"] else said.at
+    except InvalidInput:
+        occurred = said.at
+    fields = {
+        "id": note_id,
+        "type": found["type"],
+        "project": said.project,
+        "occurred_at": occurred,
+        "learned_at": lessons.change.at,
+        "entities": [one_line(name, 80) for name in found["entities"] if name.strip()],
+        "source": source_of(said),
+        "by": "reflect",
+    }
+    cause = [f"Cause: {one_line(found['cause'], 300)}"] if found["cause"] else []
+    lessons.create(f"memories/{note_id}.md", fields, "\n\n".join([text, *cause, block_quote(found["quote"])]))
+    lessons.change.record("extract", note_id, [said.id], by="reflect")

@@ -1,0 +1,221 @@
+"""The consistency stage: puts each correction under the pattern that it supports, replaces or starts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from reflect.guard.draft import draft_guard
+from reflect.index.standing import counted_version
+from reflect.learn.corrections import holds_quote
+from reflect.learn.lessons import Lessons, chronological
+from reflect.learn.likeness import opposed, same_lesson, similarity
+from reflect.learn.ranking import lesson_sentence, title_for
+from reflect.learn.said import Said
+from reflect.model.guard import Guard
+from reflect.model.note import Note, digest
+from reflect.model.text import block_quote, code_span, one_line, same_substance, slug
+from reflect.store.resources import fill
+
+CONFLICTS_WITH = "conflicts_with"
+_COMPARED_QUOTES = 3
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What is known about a correction beyond its words."""
+
+    lasting: bool = False
+    """It is a rule, so it needs no repeat to become a pattern."""
+    lesson: str = ""
+    same_as: Sequence[Note] = ()
+    replaces: Note | None = None
+    guard: Guard | None = None
+    accepted: bool = False
+    compared: bool = False
+    """A judge has seen the nearest patterns, so likeness does not overrule it."""
+
+
+def teach(lessons: Lessons, correction: Note, said: Said | None, ruling: Ruling) -> Note | None:
+    """Returns the pattern that the correction now supports, if there is one."""
+    words = ruling.lesson or correction.quote
+    others = [note for note in lessons.notes.values() if _in_play(note, correction)]
+    rivals = [
+        note for note in others if _stands_alone(lessons, note) and _opposes(lessons, note, {words, correction.quote})
+    ]
+    rivals = [note for note in rivals if note not in ruling.same_as or not ruling.lasting]
+    rivals += [ruling.replaces] if ruling.replaces and ruling.replaces not in rivals else []
+    if correction.project is None and correction.by != "person":
+        # Its transcript named no folder. It is likelier from a project that has this lesson than meant for all.
+        others += [note for note in lessons.of_kind("pattern") if note.usable and note.project and not note.context]
+    allies = [note for note in others if note not in rivals and not set(note.supports) & {rival.id for rival in rivals}]
+    kin = [lessons.notes[note.id] for note in ruling.same_as if note.id in {ally.id for ally in allies}]
+    kin = kin or _alike(lessons, correction, allies, ruling)
+    pattern = next(filter(None, (_pattern_of(lessons, note) for note in kin)), None)
+    evidence = [note for note in kin if note.kind == "correction" and not _pattern_of(lessons, note)]
+    if pattern is None:
+        sessions = {note.source.get("session", note.id) for note in (correction, *evidence)}
+        if not (ruling.lasting or len(sessions) > 1 or any(rival.kind == "pattern" for rival in rivals)):
+            _settle(lessons, correction, correction, rivals, ruling)
+            return None
+        pattern = _start(lessons, sorted([*evidence, correction], key=chronological), correction, said, ruling)
+    else:
+        pattern = _refine(lessons, pattern, said, ruling)
+    _support(lessons, pattern, [*evidence, correction])
+    _settle(lessons, pattern, correction, rivals, ruling)
+    return lessons.notes[pattern.id]
+
+
+def wordings(lessons: Lessons, note: Note) -> list[str]:
+    """The ways in which a lesson has been put."""
+    if note.kind != "pattern":
+        return [note.quote]
+    quotes = [correction.quote for correction in lessons.supporters(note)[-_COMPARED_QUOTES:]]
+    return list(dict.fromkeys([note.quote if note.title.endswith("…") else note.title, *quotes]))
+
+
+def new_wording(lessons: Lessons, correction: Note) -> str:
+    """The title of a learned correction, if the person has reworded that and left the quote alone."""
+    reworded = correction.by != "person" and not holds_quote(correction.quote, correction.title)
+    hashes = [e.evidence[e.sources.index(correction.id)] for e in lessons.entries if correction.id in e.sources]
+    old = hashes and counted_version(lessons.index.store.root, correction.path, correction.id, hashes[-1])
+    return correction.title if reworded and old and same_substance(old.quote, correction.quote) else ""
+
+
+def _in_play(note: Note, correction: Note) -> bool:
+    same_scope = note.project == correction.project or (note.project is None and note.kind == "pattern")
+    same_scope &= note.context == correction.context
+    return note.kind in ("pattern", "correction") and note.usable and same_scope and note.id != correction.id
+
+
+def _pattern_of(lessons: Lessons, note: Note) -> Note | None:
+    if note.kind == "pattern":
+        return note
+    for lesson in note.supports:
+        pattern = lessons.notes.get(lesson)
+        widened = pattern and lessons.notes.get(pattern.standing.superseded_by or "")
+        if widened and widened.usable and note.id in widened.derived_from:
+            return widened
+        if pattern and pattern.usable:
+            return pattern
+    return None
+
+
+def _stands_alone(lessons: Lessons, note: Note) -> bool:
+    return note.kind == "pattern" or _pattern_of(lessons, note) is None
+
+
+def _opposes(lessons: Lessons, note: Note, texts: Iterable[str]) -> bool:
+    return any(opposed(wording, text) for wording in wordings(lessons, note) for text in texts)
+
+
+def _alike(lessons: Lessons, correction: Note, allies: Sequence[Note], ruling: Ruling) -> list[Note]:
+    """The nearest pattern that teaches the same, and the lone corrections that do."""
+    if ruling.lesson and (same := [note for note in allies if same_substance(note.title, _title(ruling.lesson))]):
+        return same
+    if ruling.compared:
+        return []
+    own = [lessons.meaning.statement(text) for text in dict.fromkeys(filter(None, (ruling.lesson, correction.quote)))]
+    scored = []
+    for note in allies:
+        theirs = map(lessons.meaning.statement, wordings(lessons, note)) if _stands_alone(lessons, note) else ()
+        if alike := [similarity(a, b) for b in theirs for a in own if same_lesson(a, b)]:
+            scored.append((-max(alike), note.id, note))
+    return [note for _, _, note in sorted(scored)]
+
+
+def _title(lesson: str) -> str:
+    return one_line(lesson, 200).removesuffix(".")
+
+
+def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said | None, ruling: Ruling) -> Note:
+    # The plainest statement of it gives the wording: one by the person's hand, else the outright one, else the first.
+    worded = newest if ruling.lasting else evidence[0]
+    point = lesson_sentence(worded.quote)
+    title = _title(ruling.lesson) or (worded.title if worded.by == "person" else one_line(title_for(point)))
+    guard = ruling.guard or _draft(said, newest)
+    # The person deleted this pattern and has now said it again: it comes back under the id that its evidence names.
+    deleted = [lesson for note in evidence for lesson in note.supports if lesson not in lessons.notes]
+    stems = (f"p-{slug(title, 32) or 'lesson'}-{digest(evidence[0].id, str(n), length=4)}" for n in count())
+    if deleted and slug(deleted[0], 80) == deleted[0] and lessons.change.read(f"patterns/{deleted[0]}.md") is None:
+        note_id, path = deleted[0], f"patterns/{deleted[0]}.md"
+    else:
+        note_id, path = lessons.free_path("patterns", stems)
+    fields = {
+        "id": note_id,
+        "project": newest.project,
+        "context": newest.context,
+        "occurred_at": evidence[0].when,
+        "learned_at": lessons.change.at,
+        "guard": guard and guard.to_fields(),
+        "by": "reflect",
+        "accepted": ruling.accepted or worded.by == "person" or None,
+    }
+    lines = [] if ruling.lesson or same_substance(title, point) else [block_quote(point)]
+    if guard and guard.command and guard.instead:
+        lines.append(f"Run {code_span(guard.instead)} instead of {code_span(guard.command)}.")
+    return lessons.create(path, fields, fill("pattern.md", title=title, lesson="\n\n".join(lines)))
+
+
+def _draft(said: Said | None, correction: Note) -> Guard | None:
+    return draft_guard(
+        correction.quote, said.before if said else (), said.after if said else (), said.root if said else None
+    )
+
+
+def _refine(lessons: Lessons, pattern: Note, said: Said | None, ruling: Ruling) -> Note:
+    changes: dict[str, object] = {}
+    guard = ruling.guard or (said and draft_guard(said.text, said.before, said.after, said.root))
+    # Not on a pattern that the person has been through: a guard that they took out must stay out.
+    if guard and not pattern.guard and (ruling.accepted or not pattern.accepted):
+        changes["guard"] = guard.to_fields()
+    if ruling.accepted and not pattern.accepted:
+        changes["accepted"] = True
+    if pattern.id not in lessons.report.written["patterns"] + lessons.report.updated:
+        lessons.report.updated.append(pattern.id)
+        lessons.report.titles[pattern.id] = pattern.title
+    return lessons.update(pattern, changes) if changes else pattern
+
+
+def _support(lessons: Lessons, pattern: Note, corrections: Sequence[Note]) -> None:
+    linked = [
+        note if pattern.id in note.supports else lessons.update(note, {"supports": [*note.supports, pattern.id]})
+        for note in (lessons.notes[correction.id] for correction in corrections)
+    ]
+    lessons.change.record_derivation(pattern.id, linked)
+
+
+def _settle(lessons: Lessons, lesson: Note, correction: Note, rivals: Sequence[Note], ruling: Ruling) -> None:
+    """A later statement supersedes an earlier one. Where neither is plainly later, the person has to choose."""
+    for rival in rivals:
+        lesson, rival = lessons.notes[lesson.id], lessons.notes[rival.id]
+        latest = (lessons.supporters(rival) or [rival])[-1]
+        order = 1 if ruling.replaces and rival.id == ruling.replaces.id else _order(correction, latest)
+        vouched = (rival.by == "person" or rival.important) and not (ruling.accepted or correction.by == "person")
+        if not lesson.usable:
+            return
+        if order == 0 or vouched or rival.project != lesson.project:
+            lessons.report.turn_away("check consistency", "conflicts that were raised for review")
+            lessons.update(lesson, {"status": "pending", "relations": {**lesson.relations, CONFLICTS_WITH: [rival.id]}})
+        else:
+            lessons.report.turn_away("check consistency", "lessons that a later statement superseded")
+            supersede(lessons, *((rival, lesson) if order > 0 else (lesson, rival)))
+
+
+def _order(new: Note, old: Note) -> int:
+    """1 if `new` was said after `old`, -1 if before, 0 if that cannot be told."""
+    if new.source.get("session") and new.source.get("session") == old.source.get("session"):
+        gap = float(new.source.get("line", 0) - old.source.get("line", 0))
+    else:
+        gap = (new.when - old.when).total_seconds() if new.when and old.when else 0.0
+    return (gap > 0) - (gap < 0)
+
+
+def supersede(lessons: Lessons, old: Note, new: Note) -> None:
+    """The old lesson and the corrections that back only it are kept, for audits and `--as-of`."""
+    ended = [old, *(note for note in lessons.supporters(old) if set(note.supports) <= {old.id})]
+    ended = [note for note in ended if note.id not in new.derived_from]
+    lessons.update(new, {"supersedes": list(dict.fromkeys([*new.supersedes, *(note.id for note in ended)]))})
+    for note in ended:
+        lessons.update(note, {"status": "superseded"})
+    lessons.change.record("supersede", old.id, [new.hash], superseded_by=new.id)
+    lessons.report.superseded.append(old.id)

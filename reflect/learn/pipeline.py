@@ -1,0 +1,180 @@
+"""A run of learning, or of review: the stages in order, and one `Change` at the end."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reflect.index.index import Index
+from reflect.learn import intake
+from reflect.learn.lessons import Lessons, chronological
+from reflect.learn.repair import repair
+from reflect.learn.report import Report
+from reflect.learn.said import Said, extract
+from reflect.learn.shortlist import DECIDING, Shortlist, decided
+from reflect.learn.summary import summarise
+from reflect.model.note import digest
+from reflect.store.locks import locked
+from reflect.store.project import Project
+from reflect.store.turnlog import open_turn_log
+
+if TYPE_CHECKING:
+    from reflect.learn.verdicts import Verdict
+    from reflect.llm import Llm
+
+
+@dataclass(frozen=True)
+class Run:
+    paths: Sequence[str | Path] = ()
+    queued: Sequence[str] = ()
+    """Transcripts that hooks have pointed to."""
+    sweep: bool = False
+    project: Project | None = None
+    """The project to sweep for and to judge. None means all."""
+    episodes: bool = True
+    """False where the knowledge base may be shared: episodes are private."""
+    judge: "Llm | None" = None
+    rejudge: bool = False
+    dry_run: bool = False
+    branch: str | None = None
+    background: bool = False
+    defer_commit: bool = False
+
+
+def learn(index: Index, run: Run) -> Report:
+    transcripts = [
+        *intake.named(run.paths),
+        *(intake.Transcript(Path(path).resolve(), "queued") for path in run.queued),
+    ]
+    with _one_change(index, run, "reflect") as lessons:
+        log = lessons.log
+        transcripts += intake.swept(log, run.project) if run.sweep else ()
+        keep = (lambda: None) if run.dry_run else log.database.commit
+        intake.Intake(log, lessons.report, run.project).read(transcripts, index.progress, keep)
+        repair(lessons)
+        if sessions := log.unlearned():
+            _learn_sessions(lessons, sessions, run)
+            log.mark_learned()
+        _teach_hand_written(lessons)
+        if run.judge:
+            _judge(lessons, run.judge, run)
+    return lessons.report
+
+
+def review(index: Index, verdicts: Sequence["Verdict"], run: Run, *, by: str, name: str | None = None) -> Report:
+    from reflect.learn.verdicts import apply_verdicts
+
+    with _one_change(index, run, by) as lessons:
+        lessons.change.author = name
+        apply_verdicts(lessons, verdicts, by=by)
+    return lessons.report
+
+
+@contextmanager
+def _one_change(index: Index, run: Run, by: str) -> Iterator[Lessons]:
+    """The local state moves on only if the change is applied, so a failed run is simply done again."""
+    store = index.store
+    with locked(store.state_folder / "learn", "learning", timeout=3600), open_turn_log(str(store.root)) as log:
+        if not (run.dry_run or run.background):
+            store.commit_owed()
+        index.reconcile()
+        change = store.change("", by=by, origin="background" if run.background else "asked")
+        lessons = Lessons(index, change, log, report := Report())
+        yield lessons
+        _promote(lessons)
+        summarise(lessons)
+        report.applied = store.apply(change, dry_run=run.dry_run, branch=run.branch, defer_commit=run.defer_commit)
+        if run.dry_run or run.branch:  # What is only on a branch must be learned again if that is never merged.
+            log.database.rollback()
+    if report.applied.paths and not (run.dry_run or run.branch):
+        index.reconcile(also=report.applied.paths)
+
+
+def _learn_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> None:
+    from reflect.learn import discoveries, scoring
+    from reflect.learn.corrections import write_correction
+    from reflect.learn.patterns import Ruling, teach
+
+    shortlist, report = Shortlist(lessons.log), lessons.report
+    by_session: list[list[Said]] = []
+    for host, session in sessions:
+        spoken, known = list[Said](), report.turns
+        for part in lessons.log.parts(host, session):
+            spoken += extract(part)
+            discoveries.record_fixes(lessons, part)
+            report.turn_away(
+                "extract", "messages of the agent and its tools", sum(t.role != "user" for t in part.turns)
+            )
+        if own := scoring.without_copies(spoken, shortlist, lessons):
+            by_session.append(own)
+        report.sessions += report.turns > known
+    worthy = scoring.score([said for spoken in by_session for said in spoken], shortlist, lessons)
+    worthy.sort(
+        key=lambda each: (not each.said.project, each.said.at or lessons.change.at, each.said.session, each.said.line)
+    )
+    for done, each in enumerate(worthy):
+        lessons.index.progress("Writing lessons", done, len(worthy))
+        twins = [note for turn in each.repeats if (note := lessons.correction_of(turn))]
+        teach(lessons, write_correction(lessons, each.said), each.said, Ruling(each.outright, same_as=twins))
+    if report.written["discoveries"]:
+        discoveries.offer_procedures(lessons)
+    _write_episodes(lessons, by_session, run)
+
+
+def _write_episodes(lessons: Lessons, by_session: Sequence[Sequence[Said]], run: Run) -> None:
+    from reflect.learn.episodes import Episodes
+
+    where, change = lessons.index.store.settings.learn.episodes, lessons.change
+    if where == "off" or not run.episodes:
+        lessons.report.turn_away("store", "episodes, which this knowledge base does not keep", len(by_session))
+        return
+    episodes, shortlist = Episodes(lessons.index, change, lessons.report), Shortlist(lessons.log)
+    for spoken in by_session:
+        episodes.write(
+            spoken, {key: ranked.score for key, ranked in shortlist.by_id(said.id for said in spoken).items()}
+        )
+    if by_session:
+        episodes.keep_out_of_git(where == "local")
+
+
+def _teach_hand_written(lessons: Lessons) -> None:
+    """A correction that the person wrote or reworded is a rule, and is put under a pattern once."""
+    counted = {
+        (source, hashed)
+        for entry in lessons.entries
+        for source, hashed in zip(entry.sources, entry.evidence, strict=False)
+    }
+    linked = {source for source, _ in counted}
+    for note in sorted(lessons.of_kind("correction"), key=chronological):
+        by_hand = note.by == "person" or note.id in linked
+        if by_hand and note.usable and not note.supports and (note.id, note.hash) not in counted:
+            from reflect.learn.patterns import Ruling, new_wording, teach
+
+            teach(lessons, lessons.notes[note.id], None, Ruling(lasting=True, lesson=new_wording(lessons, note)))
+
+
+def _judge(lessons: Lessons, llm: "Llm", run: Run) -> None:
+    from reflect.learn.judge import Judge
+
+    shortlist, done = Shortlist(lessons.log), decided(entry for entry in lessons.entries if entry.action in DECIDING)
+    every_turn = lessons.index.store.settings.judge.turns == "all"
+    waiting = shortlist.waiting_ids(done, projects=run.project and run.project.names, every_turn=every_turn)
+    Judge(lessons, llm, again=run.rejudge).decide(shortlist.in_order(waiting))
+
+
+def _promote(lessons: Lessons) -> None:
+    if lessons.change:
+        lessons.restand()
+        if lessons.report.superseded or lessons.report.rejected or lessons.report.accepted:
+            repair(lessons)
+    patterns = [note for note in lessons.of_kind("pattern") if note.status == "active"]
+    state = digest(*sorted(f"{note.id} {note.hash} {note.proof_count} {note.accepted}" for note in patterns))
+    if patterns and state != lessons.log.mark("promoted"):
+        from reflect.learn.proposals import offer_everywhere
+        from reflect.learn.skills import promote
+
+        promote(lessons)
+        offer_everywhere(lessons)
+        lessons.restand()
+        lessons.log.set_mark("promoted", state)

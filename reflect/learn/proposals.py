@@ -1,0 +1,109 @@
+"""What waits for the person besides turns: patterns, skills and procedures to accept, and conflicts to settle."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, count
+from typing import Any
+
+from reflect.index.index import Index
+from reflect.index.terms import terms
+from reflect.learn.lessons import Lessons, chronological
+from reflect.model.note import Note, digest
+from reflect.model.text import slug
+
+_WAITING = """(n.stored_status = 'pending' AND n.kind != 'discovery') OR (n.kind IN ('pattern', 'skill') AND n.usable
+    AND NOT json_extract(n.fields, '$[0].accepted'))"""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    note: Note
+    why: str
+    rivals: tuple[Note, ...] = ()
+    """The lessons that accepting it would supersede."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.note.to_json(), "why": self.why, "rivals": [rival.to_json() for rival in self.rivals]}
+
+
+def waiting_notes(index: Index) -> list[Note]:
+    return index.notes(where=_WAITING)
+
+
+def proposals(index: Index) -> list[Proposal]:
+    """Conflicts first, then what has the most evidence."""
+    found = {}
+    for note in waiting_notes(index):
+        named = index.by_id([*note.relations.get("conflicts_with", ()), *note.supersedes])
+        rivals = tuple(rival for rival in named.values() if rival.usable)
+        if rivals and "conflicts_with" in note.relations:
+            why = "It contradicts a lesson that also holds."
+        elif rivals:
+            why = "You have taught this in more than one project. Accept it for all of them?"
+        else:
+            why = (
+                "It is not in use until you accept it." if note.status == "pending" else "You have not accepted it yet."
+            )
+        found[note.id] = Proposal(note, why, rivals)
+    for older, newer in conflicts(index.notes("pattern", where="n.usable")):
+        found[newer.id] = Proposal(newer, "It contradicts a lesson that also holds.", (older,))
+    return sorted(
+        found.values(),
+        key=lambda each: (not each.rivals, each.note.kind == "skill", -each.note.proof_count, each.note.id),
+    )
+
+
+def _sharing_words(patterns: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
+    """The pairs worth comparing, older first."""
+    words = {pattern.id: set(terms(pattern.title)) - {"use", "alway", "never"} for pattern in patterns}
+    for a, b in combinations(sorted(patterns, key=chronological), 2):
+        if a.context == b.context and len(words[a.id] & words[b.id]) >= min(len(words[a.id]), len(words[b.id])) / 3 > 0:
+            yield a, b
+
+
+def conflicts(patterns: Sequence[Note]) -> list[tuple[Note, Note]]:
+    """Patterns that hold at once in one project and cannot both be followed, as after a merge or a hand edit."""
+    pairs = [(a, b) for a, b in _sharing_words(patterns) if a.project == b.project]
+    if not pairs:
+        return []
+    from reflect.learn.likeness import opposed
+
+    return [(a, b) for a, b in pairs if opposed(a.title, b.title)]
+
+
+def offer_everywhere(lessons: Lessons) -> None:
+    """A lesson that two projects have is offered for all. Until it is accepted, it supersedes nothing."""
+    from reflect.learn.likeness import same_lesson
+
+    offered = {
+        source for entry in lessons.entries if entry.action == "offer" for source in entry.detail.get("patterns", ())
+    }
+    local = [note for note in lessons.of_kind("pattern") if note.status == "active" and note.project]
+    twins: dict[str, list[Note]] = defaultdict(list)
+    for a, b in _sharing_words(local):
+        statements = (lessons.meaning.statement(note.title) for note in (a, b))
+        if a.project != b.project and not {a.id, b.id} & offered and same_lesson(*statements):
+            twins[a.id].append(b)
+            offered.add(b.id)
+    for first_id, others in twins.items():
+        first = lessons.notes[first_id]
+        group = [first, *others]
+        evidence = [correction for pattern in group for correction in lessons.supporters(pattern)]
+        stems = (f"p-{slug(first.title, 32) or 'lesson'}-{digest(first.id, str(n), length=4)}" for n in count())
+        note_id, path = lessons.free_path("patterns", stems)
+        guard = next((pattern.guard for pattern in group if pattern.guard), None)
+        fields = {
+            "id": note_id,
+            "status": "pending",
+            "context": first.context,
+            "learned_at": lessons.change.at,
+            "supersedes": [pattern.id for pattern in group],
+            "derived_from": [note.id for note in evidence],
+            "guard": guard and guard.to_fields(),
+            "by": "reflect",
+        }
+        lessons.create(path, fields, first.text)
+        lessons.change.record("offer", note_id, by="reflect", patterns=fields["supersedes"])
+        if evidence:
+            lessons.change.record_derivation(note_id, evidence)

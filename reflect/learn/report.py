@@ -1,0 +1,49 @@
+"""What a run of learning did, and what each stage turned away."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from reflect.model.problem import Problem
+from reflect.store.store import Applied
+
+STAGES = ("filter", "extract", "ground", "de-duplicate", "check consistency", "score", "store")
+
+
+@dataclass
+class Report:
+    files: int = 0
+    sessions: int = 0
+    turns: int = 0
+    """Human turns that had not been read before."""
+    written: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The ids of the notes that were made, by folder."""
+    updated: list[str] = field(default_factory=list)
+    superseded: list[str] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)
+    accepted: list[str] = field(default_factory=list)
+    rejected: list[str] = field(default_factory=list)
+    titles: dict[str, str] = field(default_factory=dict)
+    repeats: list[dict[str, Any]] = field(default_factory=list)
+    """For each lesson that the person has now had to give more than once: its pattern, and the dated quotes."""
+    pending: int = 0
+    proposals: int = 0
+    """Patterns, skills and conflicts that wait for the person."""
+    judged: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    stages: dict[str, Counter[str]] = field(default_factory=lambda: {stage: Counter() for stage in STAGES})
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    applied: Applied = field(default_factory=Applied)
+
+    def turn_away(self, stage: str, reason: str, number: int = 1) -> None:
+        if number:
+            self.stages[stage][reason] += number
+
+    def to_json(self) -> dict[str, Any]:
+        folders = ("episodes", "corrections", "patterns", "skills", "memories", "discoveries")
+        parts = {name: value for name, value in vars(self).items() if name not in ("written", "applied")}
+        parts |= {folder: list(self.written[folder]) for folder in folders}
+        parts["stages"] = {stage: dict(reasons) for stage, reasons in self.stages.items()}
+        return {**parts, "problems": [vars(problem) for problem in self.problems], **self.applied.to_json()}

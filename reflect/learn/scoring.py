@@ -1,0 +1,116 @@
+"""The de-duplicate and score stages: which new turns are copies, which wait for a judge, and which are written."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from reflect.learn.lessons import Lessons
+from reflect.learn.likeness import Statement, find_repeats
+from reflect.learn.ranking import Candidate, Feedback, rank
+from reflect.learn.said import Said
+from reflect.learn.shortlist import Ranked, Shortlist
+from reflect.model.ledger import in_force
+
+_FEEDBACK = 500
+
+
+@dataclass(frozen=True)
+class Worthy:
+    """A turn to write as a correction without asking."""
+
+    said: Said
+    outright: bool = False
+    repeats: tuple[str, ...] = ()
+    """The turns that it surely repeats."""
+
+
+def without_copies(spoken: Iterable[Said], shortlist: Shortlist, lessons: Lessons) -> list[Said]:
+    """Leaves out what an earlier transcript holds already. The rest is put on record, so that its copies are seen."""
+    kept: dict[str, Said] = {}
+    for said in spoken:
+        earlier = [other for other in shortlist.same_words(said) if other.id == said.id or said.repeats_record(other)]
+        own = any((other.id, other.session, other.file) == (said.id, said.session, said.file) for other in earlier)
+        if earlier and not own:
+            lessons.report.turn_away("de-duplicate", "turns that a resumed or exported session repeats")
+        elif kept.setdefault(said.id, said) is said and not own:
+            shortlist.put(Ranked(said, 0.0, False, False))
+            lessons.report.turns += 1
+    return list(kept.values())
+
+
+def score(spoken: Sequence[Said], shortlist: Shortlist, lessons: Lessons) -> list[Worthy]:
+    vectors = lessons.meaning.vectors([said.text for said in spoken])
+    ratings = rank([_candidate(said) for said in spoken], vectors, _feedback(shortlist, lessons)) if spoken else []
+    worthy: dict[str, Worthy] = {}
+    by_project: dict[str | None, list[Ranked]] = defaultdict(list)
+    for said, rating in zip(spoken, ratings, strict=True):
+        ranked = Ranked(said, rating.score, rating.shortlisted or rating.write, rating.corrective)
+        shortlist.put(ranked)
+        if said.id in lessons.seen_turns:
+            continue
+        if ranked.shortlisted or ranked.corrective:
+            by_project[said.project].append(ranked)
+        if rating.write and not said.doubtful:
+            worthy[said.id] = Worthy(said, rating.outright)
+        elif rating.write:
+            lessons.report.turn_away("score", "wait for a judge, as a sweep found them in a headless session")
+        else:
+            lessons.report.turn_away("score", f"wait for a judge: {rating.reason}" if ranked.shortlisted else "too low")
+    for project, new in by_project.items():
+        for said, twin in _sure_repeats(new, shortlist.candidates(project), shortlist, lessons):
+            before = worthy.get(said.id, Worthy(said))
+            worthy[said.id] = replace(before, repeats=(*before.repeats, twin.id))
+    return [each for each in worthy.values() if each.said.id not in lessons.seen_turns]
+
+
+def _sure_repeats(
+    new: Sequence[Ranked], known: Sequence[Ranked], shortlist: Shortlist, lessons: Lessons
+) -> Iterable[tuple[Said, Said]]:
+    """Each sure pair, both ways round. A pair that is only likely is noted, for a judge to see side by side."""
+    pool = [
+        ranked for ranked in known if ranked.said.id not in lessons.seen_turns or lessons.correction_of(ranked.said.id)
+    ]
+    lessons.meaning.vectors([ranked.said.text for ranked in pool])
+    statements = {
+        ranked.said.id: Statement(
+            ranked.said.text,
+            lessons.meaning.vector(ranked.said.text),
+            ranked.said.session,
+            ranked.score,
+            ranked.corrective,
+        )
+        for ranked in pool
+    }
+    repeats = find_repeats([statements[ranked.said.id] for ranked in new], list(statements.values()))
+    for repeat in sorted(repeats, key=lambda repeat: repeat.similarity):
+        one, other = new[repeat.new], pool[repeat.pool].said
+        if repeat.sure and not one.said.doubtful and not other.doubtful:
+            yield from ((one.said, other), (other, one.said))
+        else:
+            shortlist.put(replace(one, repeat_of=other.id))
+
+
+def _candidate(said: Said) -> Candidate:
+    before, after = (calls[place].command if calls else None for calls, place in ((said.before, -1), (said.after, 0)))
+    # The same arguments to another program, or the same program with other arguments.
+    changed = bool(
+        before and after and before != after and set(before.split()) & set(after.split()) - {"&&", "|", "cd"}
+    )
+    flags = {"interrupted": said.interrupted, "refusal": said.refusal, "changed_call": changed, "opening": said.opening}
+    return Candidate(said.text, said.previous, said.next, **flags, project=said.project, session=said.session)
+
+
+def _feedback(shortlist: Shortlist, lessons: Lessons) -> list[Feedback]:
+    """The person's own latest decisions. Deleting a correction that was written unasked is one too."""
+    lasting: dict[str, bool] = {}
+    for entry in in_force(lessons.entries):
+        for turn in entry.evidence if entry.action in ("verdict", "learn") else ():
+            if entry.action == "verdict" and entry.by == "person":
+                lasting[turn] = bool(entry.detail.get("lasting"))
+            elif entry.action == "learn" and entry.id not in lessons.notes:
+                lasting[turn] = False
+    found = shortlist.by_id(list(lasting)[-_FEEDBACK:])
+    return [
+        Feedback(_candidate(ranked.said), lessons.meaning.vector(ranked.said.text), lasting[key])
+        for key, ranked in found.items()
+    ]

@@ -1,0 +1,95 @@
+"""The human turns that have been ranked, and which of them still wait for a judge."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reflect.index.catalogue import AMONG, among
+from reflect.index.index import Index
+from reflect.learn.said import Said
+from reflect.model.dates import format_time
+from reflect.model.ledger import Entry, in_force
+from reflect.store.turnlog import TurnLog
+
+DECIDING = ("learn", "verdict", "undo")
+"""The ledger actions that say whether a turn has been dealt with."""
+
+
+@dataclass(frozen=True)
+class Ranked:
+    said: Said
+    score: float
+    shortlisted: bool
+    corrective: bool
+    repeat_of: str | None = None
+    """The id of a turn from another session that seems to say the same."""
+
+    def to_json(self) -> dict[str, Any]:
+        said = self.said
+        calls = [call.command or f"edit {call.writes[0].path}" for call in said.before[-3:]]
+        return {
+            "id": said.id,
+            "text": said.text,
+            "previous": said.previous,
+            "next": said.next,
+            "score": round(self.score, 3),
+            "source": {**said.source, "file": said.file},
+            "project": said.project,
+            "at": said.at and format_time(said.at),
+            "calls": [call[:200] for call in calls],
+            "repeat_of": self.repeat_of,
+        }
+
+
+def decided(entries: Iterable[Entry]) -> set[str]:
+    """The turns that became a correction or were turned down. This is in the ledger, so it outlives the local state."""
+    return {turn for entry in in_force(entries) if entry.action != "undo" for turn in entry.evidence}
+
+
+class Shortlist:
+    def __init__(self, log: TurnLog) -> None:
+        self._database = log.database
+
+    def put(self, ranked: Ranked) -> None:
+        said = ranked.said
+        head = (said.id, said.words, said.session, said.project, said.at and said.at.timestamp())
+        rating = (ranked.score, ranked.shortlisted, ranked.corrective, ranked.repeat_of)
+        stored = json.dumps(said.to_json(), ensure_ascii=False)
+        self._database.execute(f"REPLACE INTO said VALUES (?{', ?' * 9})", (*head, *rating, stored))
+
+    def by_id(self, ids: Iterable[str]) -> dict[str, Ranked]:
+        return {ranked.said.id: ranked for ranked in self._select(f"id {AMONG}", among(ids))}
+
+    def same_words(self, said: Said) -> list[Said]:
+        """Earlier turns that this one could be a copy of."""
+        near = "(at IS NULL OR ?2 IS NULL OR abs(at - ?2) < 1 OR json_extract(said, '$.history') = ?3)"
+        found = self._select(f"words = ?1 AND {near}", said.words, said.at and said.at.timestamp(), said.history)
+        return [ranked.said for ranked in found]
+
+    def candidates(self, project: str | None) -> list[Ranked]:
+        """The turns of a project that a repeat could turn into a correction."""
+        return self._select("project IS ? AND (shortlisted OR corrective)", project)
+
+    def waiting_ids(
+        self, done: set[str], *, projects: Sequence[str] | None = None, every_turn: bool = False
+    ) -> list[str]:
+        """Best first, with a likely repeat straight after the turn that it repeats."""
+        where, values = ("1", ()) if projects is None else (f"(project IS NULL OR project {AMONG})", (among(projects),))
+        order = "score + 0.1 * (repeat_of NOT NULL) DESC, id"
+        query = f"SELECT id, repeat_of FROM said WHERE (shortlisted OR ?) AND {where} ORDER BY {order}"
+        rows = {key: twin for key, twin in self._database.execute(query, (every_turn, *values)) if key not in done}
+        return list(dict.fromkeys(each for key, twin in rows.items() for each in (key, twin) if each in rows))
+
+    def in_order(self, ids: Sequence[str]) -> list[Ranked]:
+        found = self.by_id(ids)
+        return [found[key] for key in ids]
+
+    def _select(self, where: str, *values: object) -> list[Ranked]:
+        query = f"SELECT said, score, shortlisted, corrective, repeat_of FROM said WHERE {where} ORDER BY at, id"
+        rows = self._database.execute(query, values)
+        return [Ranked(Said.from_json(json.loads(row[0])), row[1], bool(row[2]), bool(row[3]), row[4]) for row in rows]
+
+
+def waiting_ids(index: Index, log: TurnLog, projects: Sequence[str] | None = None) -> list[str]:
+    return Shortlist(log).waiting_ids(decided(index.entries(*DECIDING)), projects=projects)

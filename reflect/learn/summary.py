@@ -1,0 +1,77 @@
+"""Words a change for its commit, and fills in the rest of its report."""
+
+from reflect.learn.lessons import Lessons
+from reflect.learn.shortlist import DECIDING, Shortlist, decided
+from reflect.model.dates import format_day
+from reflect.model.text import count, one_line
+
+_NOUNS = {"skills": "skill", "patterns": "pattern", "corrections": "correction", "memories": "memory"}
+_QUOTES = 3
+
+
+def summarise(lessons: Lessons) -> None:
+    report, notes = lessons.report, lessons.notes
+    for pattern in (notes[name] for name in (*report.written["patterns"], *report.updated) if name in notes):
+        evidence = lessons.supporters(pattern) if pattern.kind == "pattern" and pattern.usable else []
+        if len(evidence) > 1 and any(note.id in report.written["corrections"] for note in evidence):
+            quotes = [
+                {"id": note.id, "day": format_day(note.when), "quote": note.quote, **note.source} for note in evidence
+            ]
+            report.repeats.append({"pattern": pattern.id, "title": pattern.title, "quotes": quotes})
+    done = decided(entry for entry in lessons.entries if entry.action in DECIDING)
+    report.pending = len(Shortlist(lessons.log).waiting_ids(done))
+    report.proposals = sum(
+        (note.stored_status == "pending" and note.kind != "discovery")
+        or (note.kind in ("pattern", "skill") and note.usable and not note.accepted)
+        for note in notes.values()
+    )
+    lessons.change.subject, lessons.change.reasons = _subject(lessons), _reasons(lessons)
+
+
+def _subject(lessons: Lessons) -> str:
+    report, reviewing = lessons.report, lessons.change.by != "reflect"
+    made = {folder: report.written[folder] for folder in _NOUNS if report.written[folder]}
+    decisions = {"accept": report.accepted, "reject": report.rejected}
+    if reviewing and not made and len(only := [(verb, name) for verb, ids in decisions.items() for name in ids]) == 1:
+        return f"{only[0][0].capitalize()}: {report.titles.get(only[0][1], 'a turn that was no lesson')}"
+    if len(lesson := made.get("patterns") or made.get("corrections") or []) == 1:
+        return f"Learn: {report.titles[lesson[0]]}"
+    if made:
+        amounts = [count(len(ids), _NOUNS[folder], folder) for folder, ids in made.items()][:2]
+        return f"Learn {' and '.join(amounts)}" + f" from {count(report.sessions, 'session')}" * bool(report.sessions)
+    if report.accepted or report.rejected:
+        return "Review: " + ", ".join(f"{verb} {len(ids)}" for verb, ids in decisions.items() if ids)
+    return f"Record {count(report.sessions, 'session')}" if report.sessions else "Follow edits and deletions"
+
+
+def _reasons(lessons: Lessons) -> list[str]:
+    report, notes, lines = lessons.report, lessons.notes, []
+    for name in dict.fromkeys((*report.written["patterns"], *report.updated)):
+        if name in notes and (pattern := notes[name]).kind == "pattern":
+            new = "Pattern" if name in report.written["patterns"] else "Updated"
+            lines.append(f"{'Proposed' if pattern.status == 'pending' else new}: {pattern.title}")
+            for note in lessons.supporters(pattern)[-_QUOTES:] if pattern.usable else ():
+                lines.append(
+                    f'- {format_day(note.when)}, {note.source.get("host", "by hand")}: "{one_line(note.quote, 100)}"'
+                )
+            lines.append("")
+    alone = [name for name in report.written["corrections"] if not notes[name].supports]
+    others = [name for name in report.updated if name in notes and notes[name].kind != "pattern"]
+    listed = {
+        "Correction": alone,
+        "Skill": report.written["skills"],
+        "Memory": report.written["memories"],
+        "Updated": others,
+        "Accepted": report.accepted,
+        "Rejected": report.rejected,
+        "Superseded": report.superseded,
+        "Retired, as its evidence is gone": report.retired,
+    }
+    lines += [
+        f"{label}: {report.titles[name]}" for label, ids in listed.items() for name in ids if name in report.titles
+    ]
+    lines += [f"Deleted by hand: {entry.id}" for entry in lessons.change.entries if entry.action == "delete"]
+    if report.sessions:
+        lines += [""] * bool(lines and lines[-1])
+        lines.append(f"Read {count(report.turns, 'human turn')} in {count(report.sessions, 'session')}.")
+    return lines

@@ -1,0 +1,65 @@
+"""Transcripts that hooks have pointed to and nobody has read yet. Import-light: appending is all that most hooks do."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from reflect.store.home import make_private, state_path
+
+QUEUE = "pending_reflections.jsonl"
+
+
+def enqueue(record: Mapping[str, object]) -> None:
+    """`record` has `kb` and `transcript`. Repeats do no harm: only what is new in a transcript is ever read."""
+    _append((json.dumps(record) + "\n").encode())
+
+
+def _append(lines: bytes) -> None:
+    """One write in append mode, so that lines from several processes never interleave."""
+    descriptor = os.open(os.path.join(make_private(state_path()), QUEUE), os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+    try:
+        os.write(descriptor, lines)
+    finally:
+        os.close(descriptor)
+
+
+def _files() -> list[str]:
+    names = sorted(os.listdir(state_path())) if os.path.isdir(state_path()) else []
+    return [state_path(name) for name in names if name.startswith(QUEUE)]
+
+
+def _records(path: str) -> list[dict[str, object]]:
+    try:
+        with open(path, "rb") as file:
+            lines = file.read().splitlines()
+    except FileNotFoundError:
+        return []
+    records = []
+    for line in lines:
+        try:
+            records.append(dict(json.loads(line)))
+        except (ValueError, TypeError):
+            continue  # Torn by a crash. The sweep finds that session anyway.
+    return records
+
+
+def queued(root: str) -> list[dict[str, object]]:
+    return [record for path in _files() for record in _records(path) if record.get("kb", root) == root]
+
+
+@contextmanager
+def claim(root: str) -> Iterator[list[dict[str, object]]]:
+    """This knowledge base's records. They leave the queue only if the block ends without an error."""
+    if records := queued(root):
+        try:  # Set aside, so that hooks can go on appending while the old lines are worked off.
+            os.replace(state_path(QUEUE), state_path(f"{QUEUE}.{os.urandom(4).hex()}"))
+        except FileNotFoundError:
+            records = queued(root)
+    yield records
+    for path in _files() if records else ():
+        if os.path.basename(path) != QUEUE:
+            if left := [record for record in _records(path) if record not in records]:
+                _append("".join(json.dumps(record) + "\n" for record in left).encode())
+            if os.path.exists(path):
+                os.unlink(path)

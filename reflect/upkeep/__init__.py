@@ -1,0 +1,1 @@
+"""Jobs that keep a knowledge base in shape."""

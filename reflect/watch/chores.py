@@ -1,0 +1,34 @@
+"""What the watcher does on a timer. It runs beside the indexing, which never waits for it."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from reflect.kb import KnowledgeBase
+
+_EVERY_SECONDS = 300.0
+
+
+class Chores:
+    def __init__(self, kb: KnowledgeBase, note_trouble: Callable[[str], None]) -> None:
+        self._kb = kb
+        self._note_trouble = note_trouble
+        self._due = time.monotonic() + _EVERY_SECONDS
+        self._thread: threading.Thread | None = None
+
+    def start_what_is_due(self) -> None:
+        if time.monotonic() >= self._due and not (self._thread and self._thread.is_alive()):
+            self._due = time.monotonic() + _EVERY_SECONDS
+            self._thread = threading.Thread(target=self._run, daemon=True)
+            self._thread.start()
+
+    def finish(self) -> None:
+        if self._thread:
+            self._thread.join(30)
+
+    def _run(self) -> None:
+        for name, chore in self._kb.chores().items():
+            try:
+                chore()
+            except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.
+                self._note_trouble(f"{name} failed: {error}")

@@ -1,0 +1,159 @@
+"""Keeps one knowledge base indexed and its models loaded, for as long as anybody asks."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import reflect
+from reflect.errors import ReflectError
+from reflect.kb import KnowledgeBase
+from reflect.model.text import count
+from reflect.store import home, warm
+from reflect.store.locks import Busy, locked
+from reflect.watch.chores import Chores
+from reflect.watch.events import Changes
+from reflect.watch.server import Server
+
+_SETTLE_SECONDS = 0.03
+"""An editor's save is several events. Waiting this long makes them one change."""
+_CHECK_SECONDS = 60.0
+
+
+def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None:
+    """One that runs in the foreground takes over from one that started by itself, and never exits for being idle."""
+    if background:
+        os.chdir(os.path.abspath(os.sep))  # It must not keep the folder that it was started in busy.
+    else:
+        warm.ask(root, "stop", {"background_only": True}, timeout=10)
+    with KnowledgeBase(root, download=not background) as kb:
+        kb.store.require_folder()
+        if kb.store.is_personal:
+            kb.writable()
+        try:
+            with locked(kb.store.state_folder / "watch", f"watching {root}", timeout=0 if background else 5):
+                restart = Watcher(kb, background, report).run()
+        except Busy:
+            if background:
+                return
+            raise
+    if restart:
+        arguments = ["--kb", root, "watch", *["--background"] * background]
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "reflect", *arguments])
+
+
+class Watcher:
+    def __init__(self, kb: KnowledgeBase, background: bool, report: Callable[[str], None]) -> None:
+        self._kb = kb
+        self._background = background
+        self._report = report
+        self._wake = threading.Event()
+        self._changes = Changes(str(kb.root), self._wake)
+        self._stamp = self._current_stamp()
+        self._stopping = False
+        self._warm = False
+        self._asked_at = time.monotonic()
+        self._passes = 0
+        self._troubles: deque[str] = deque(maxlen=5)
+        self._chores = Chores(kb, self._note_trouble)
+        kb.fills_vectors = False
+
+    def run(self) -> bool:
+        """Returns whether to start again, because the settings or the program have changed."""
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGINT):
+                signal.signal(number, lambda *_: threading.Thread(target=self._stop).start())
+        if trouble := self._changes.start():
+            self._note_trouble(trouble)
+        self._kb.index.changes = self._changes.take
+        path = warm.socket_path(str(self._kb.root))
+        server = Server(path, self._respond) if path else None
+        try:
+            self._report(f"Watching {self._kb.root}. Ctrl-C stops it.")
+            while not self._stopping and self._kb.root.is_dir() and (server is None or server.reachable):
+                if self._outdated():
+                    return True
+                self._work()
+                if (left := self._idle_seconds_left()) <= 0:
+                    break
+                if self._wake.wait(min(left, _CHECK_SECONDS)):
+                    time.sleep(_SETTLE_SECONDS)
+                self._wake.clear()
+        finally:
+            if server:
+                server.close()
+            self._changes.stop()
+            self._chores.finish()
+        return False
+
+    def _stop(self) -> None:
+        self._stopping = True
+        self._wake.set()
+
+    def _idle_seconds_left(self) -> float:
+        allowed = self._kb.store.settings.watcher.idle_minutes * 60 if self._background else float("inf")
+        return self._asked_at + allowed - time.monotonic()
+
+    def _work(self) -> None:
+        index = self._kb.index
+        try:
+            if done := index.reconcile():
+                self._passes += 1
+                if done.changed or done.removed:
+                    self._report(f"Indexed {count(done.changed, 'changed file')}, {done.removed} removed.")
+                    for trouble in self._kb.trouble():
+                        self._report(trouble)
+            if not self._warm:
+                self._kb.warm_up()
+                self._warm = True
+            index.embed(wait=False, stop=lambda: self._stopping)
+            self._chores.start_what_is_due()
+        except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it, and the next change tries again.
+            self._changes.rescan()
+            self._warm = True
+            self._note_trouble(f"indexing failed: {error}")
+
+    def _note_trouble(self, trouble: str) -> None:
+        if trouble not in self._troubles:
+            self._troubles.append(trouble)
+            self._report(trouble)
+
+    def _respond(self, request: dict[str, Any]) -> dict[str, Any] | None:
+        """None sends the client off to do the work itself, which is also how it gets to see any error."""
+        operation, arguments = request.get("operation"), request.get("arguments", {})
+        if operation == "status":
+            return {"pid": os.getpid(), "warm": self._warm, "passes": self._passes, "troubles": list(self._troubles)}
+        if operation == "stop" and (self._background or not arguments.get("background_only")):
+            self._stop()
+            return {"pid": os.getpid()}
+        if self._outdated():
+            self._wake.set()
+            return None
+        if request.get("circumstances") != warm.circumstances() or not (self._warm or operation == "recall"):
+            return None
+        self._asked_at = time.monotonic()
+        try:
+            kb = self._kb.using(cwd=arguments.pop("cwd"), named=arguments.pop("named"))
+            return kb.answer(str(operation), arguments)
+        except ReflectError:
+            self._changes.rescan()
+        except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.
+            self._changes.rescan()
+            self._note_trouble(f"{operation} failed: {error!r}")
+        return None
+
+    def _current_stamp(self) -> list[object]:
+        settings = [self._kb.root / "reflect.toml", Path(home.config_file())]
+        program = Path(reflect.__file__)
+        return [
+            *(file.is_file() and file.read_bytes() for file in settings),
+            program.exists() and program.stat().st_mtime_ns,
+        ]
+
+    def _outdated(self) -> bool:
+        return self._current_stamp() != self._stamp
