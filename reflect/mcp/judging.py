@@ -1,0 +1,56 @@
+"""The tools with which an agent judges the turns that wait."""
+
+import json
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reflect.kb import KnowledgeBase
+from reflect.mcp.tools import Tools, as_recalled
+from reflect.model.text import count, shorten
+
+_TURN_CHARS = 1200
+_CONTEXT_CHARS = 150
+_DIFF_CHARS = 16_000
+
+
+class Verdict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    id: str
+    lasting: bool = Field(description="It is a rule for future sessions, not a one-off request")
+    lesson: str | None = Field(None, description="One imperative sentence")
+    same_as: str | None = Field(None, description="Id of a pattern or turn that teaches the same")
+    replaces: str | None = Field(None, description="Id of a pattern that it overrules")
+    quote: str | None = Field(None, description="The user's exact words")
+    guard: dict[str, Any] | None = Field(None, description="{command | path | content, instead}")
+
+
+def register(tools: Tools) -> None:
+    @tools.reads
+    def pending(kb: KnowledgeBase, limit: Annotated[int, Field(ge=1, le=50)] = 20, all_projects: bool = False) -> str:
+        """List things the user said that may be lasting rules, best first, for apply_verdicts."""
+        turns = kb.pending(limit + 1, project=None if all_projects else kb.current_project)
+        if not turns:
+            return "No turn is waiting."
+        lines = "\n".join(json.dumps(_brief(turn), ensure_ascii=False) for turn in turns[:limit])
+        return as_recalled(lines) + "\nMore are waiting." * (len(turns) > limit)
+
+    @tools.writes
+    def apply_verdicts(kb: KnowledgeBase, verdicts: list[Verdict], dry_run: bool = False) -> str:
+        """Decide pending turns. dry_run returns the diff, to show the user first."""
+        report = kb.review([verdict.model_dump() for verdict in verdicts], dry_run=dry_run)
+        lines = [f"{count(report.judged, 'turn')} judged, {len(report.rejected)} not lasting."]
+        lines += [f"New: [{name}] {report.titles.get(name, '')}" for ids in report.written.values() for name in ids]
+        lines += [f"Superseded: {name}" for name in report.superseded]
+        if dry_run:
+            lines += ["Dry run: nothing was changed.", as_recalled(shorten(report.applied.diff, _DIFF_CHARS))]
+        elif report.proposals:
+            lines.append("Only the user can accept a lesson or arm its guard, with `reflect review`.")
+        return "\n".join([*lines, *report.notices])
+
+
+def _brief(turn: dict[str, Any]) -> dict[str, Any]:
+    brief = {"id": turn["id"], "previous": turn["previous"][-_CONTEXT_CHARS:], "calls": turn["calls"]}
+    brief |= {"text": shorten(turn["text"], _TURN_CHARS), "next": turn["next"][:_CONTEXT_CHARS]}
+    return {name: value for name, value in {**brief, "repeat_of": turn["repeat_of"]}.items() if value}

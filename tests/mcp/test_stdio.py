@@ -1,0 +1,49 @@
+import asyncio
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from reflect.mcp import build_server
+from reflect.mcp.stdio import LocalKnowledge
+from reflect.store import warm
+from tests.support.product import REFLECT, eventually
+
+pytestmark = pytest.mark.usefixtures("no_vectors")
+
+
+def converse(host):
+    """Sends what this client was seen to send, and returns the replies by method."""
+    pipe, replies = subprocess.PIPE, {}
+    with subprocess.Popen([REFLECT, "mcp"], stdin=pipe, stdout=pipe, encoding="utf-8") as server:
+        for line in Path(__file__).with_name(f"{host}.messages.jsonl").read_text().splitlines():
+            print(line, file=server.stdin, flush=True)
+            if "id" in (message := json.loads(line)):
+                replies[message["method"]] = reply = json.loads(server.stdout.readline())
+                assert reply["id"] == message["id"]
+        assert server.communicate()[0] == ""
+    assert server.returncode == 0
+    return replies
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
+def test_each_clients_opening_messages_lead_to_an_answer(kb, host):
+    kb.remember("Install with uv, même à Zürich")
+    replies = converse(host)
+    assert "Call recall" in replies["initialize"]["result"]["instructions"]
+    assert replies["tools/list"]["result"]["tools"][0]["annotations"]["readOnlyHint"] is True
+    assert "Install with uv, même à Zürich" in replies["tools/call"]["result"]["content"][0]["text"]
+
+
+def test_a_running_watcher_answers_recall(kb, monkeypatch):
+
+    kb.remember("Install with uv")
+    monkeypatch.setattr(type(kb), "recall_for_display", None)  # This process cannot answer.
+    with subprocess.Popen([REFLECT, "watch"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as watcher:
+        try:
+            eventually(lambda: warm.listening(str(kb.root)))
+            server = build_server(LocalKnowledge(None), use_watcher=True)
+            assert "Install with uv" in asyncio.run(server.call_tool("recall", {"query": "uv"})).content[0].text
+        finally:
+            watcher.terminate()
