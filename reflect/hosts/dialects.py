@@ -133,10 +133,19 @@ def can_inject(event: Event) -> bool:
     return event.kind in _TAKES_CONTEXT[event.host]
 
 
+def takes_start_context(host: str) -> bool:
+    return "start" in _TAKES_CONTEXT[host]
+
+
+def shows_notices(event: Event) -> bool:
+    """Whether the host has a way to show the person a line now."""
+    return event.host in _SHOWS_NOTICES and event.kind in ("start", "prompt")
+
+
 def context_answer(event: Event, text: str, notice: str = "") -> dict[str, Any] | None:
     """What to print so that the model sees `text` and the person `notice`; each is dropped where it cannot be shown."""
     answer = _context(event, _fit(text)) if text.strip() and can_inject(event) else {}
-    if notice.strip() and event.host in _SHOWS_NOTICES and event.kind in ("start", "prompt"):
+    if notice.strip() and shows_notices(event):
         answer["systemMessage"] = _fit(" ".join(notice.split()))
     return answer or None
 

@@ -1,0 +1,81 @@
+"""The hook's front door: one event on stdin, at most one answer on stdout, and exit 0 in time whatever happens."""
+
+import json
+import os
+import sys
+from typing import Any
+
+from reflect.errors import InvalidInput
+from reflect.hook.run import Run
+from reflect.hosts.dialects import parse_event
+from reflect.store import home
+from reflect.store.project import switched_off
+
+_OPTIONS = ("--event", "--kb", "--home")
+
+
+def main(arguments: list[str]) -> None:
+    """Answers `HOST [--event NAME] [--kb PATH] [--home PATH]`, and ends the process."""
+    if os.environ.get("REFLECT_INNER"):
+        return
+    run, answer = Run(), None
+    try:
+        run.start_clock()
+        answer = _answer(run, arguments)
+    except BaseException as error:  # noqa: BLE001 - a front door: `doctor` and the next session start show it.
+        run.swallow(error)
+    run.finish(answer)
+
+
+def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
+    words, options = _split(arguments)
+    if options.get("--home"):
+        os.environ["REFLECT_HOME"] = options["--home"]
+    if len(words) != 1:
+        raise InvalidInput(f"the hook takes one host, and was given: {' '.join(words) or 'none'}")
+    run.host = words[0]
+    if (event := parse_event(run.host, _read_payload(), options.get("--event"))) is None:
+        return None
+    event = event._replace(cwd=event.cwd or os.getcwd())
+    if switched_off(event.cwd or ""):
+        return None
+    run.begin(event)
+    root, named = home.locate(options.get("--kb"), event.cwd)
+    if event.kind in ("before_tool", "after_tool"):
+        from reflect.hook.tool import answer_tool
+
+        return answer_tool(event, root, named, run.failed)
+    from reflect.hook.session import answer_session
+
+    return answer_session(run, event, root, named)
+
+
+def _split(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    words, options, rest = [], {}, iter(arguments)
+    for argument in rest:
+        name, equals, value = argument.partition("=")
+        if name in _OPTIONS:
+            options[name] = value if equals else next(rest, "")
+        else:
+            words.append(argument)
+    return words, options
+
+
+def _read_payload() -> Any:
+    """As bytes, whatever the console's encoding. A whole object is enough: some hosts never close the pipe."""
+    data = bytearray()
+    while chunk := os.read(sys.stdin.fileno(), 1 << 20):
+        data += chunk
+        if chunk.rstrip(b"\0 \t\r\n").endswith(b"}"):
+            try:
+                return _decode(data)
+            except InvalidInput:
+                continue
+    return _decode(data)
+
+
+def _decode(data: bytearray) -> Any:
+    try:
+        return json.loads(data.decode(json.detect_encoding(data), "replace"))
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"stdin was not JSON: {error}" if data else "stdin was empty, not JSON") from error

@@ -1,0 +1,97 @@
+"""One run of the hook: its deadline, what it swallowed, and the one way out."""
+
+import _thread
+import contextlib
+import json
+import os
+import signal
+import time
+from collections.abc import Callable
+from typing import Any
+
+from reflect.hosts import health
+from reflect.hosts.dialects import Event, context_answer, shows_notices
+
+SECONDS = 0.88
+"""Of the one second that a hook may take. The rest is for leaving."""
+
+
+class Run:
+    def __init__(self) -> None:
+        self.host = "unknown"
+        self.when_late: Callable[[], None] = lambda: None
+        """Hands the unfinished work to a process that has time for it."""
+        self._event: Event | None = None
+        self._unrecorded = ""
+        self._seconds = SECONDS
+        self._deadline = 0.0
+        self._leaving = _thread.allocate_lock()
+
+    def start_clock(self) -> None:
+        with contextlib.suppress(KeyError, ValueError):
+            self._seconds = min(max(0.1, float(os.environ["REFLECT_HOOK_SECONDS"])), 3600)
+        self._deadline = time.monotonic() + self._seconds - time.process_time()
+        # Neither is enough alone: SQLite waits for a lock deaf to signals, and a regular expression lets no thread run.
+        _thread.start_new_thread(self._wait, ())
+        if hasattr(signal, "setitimer"):
+            signal.signal(signal.SIGALRM, lambda *_: self._expire())
+            signal.setitimer(signal.ITIMER_REAL, self.seconds_left + 0.02)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0.001)
+
+    def begin(self, event: Event) -> None:
+        self.host, self._event = event.host, event
+        try:
+            health.fired(event.host, event.kind)
+        except OSError as error:
+            self.swallow(error)
+
+    def failed(self, message: str) -> None:
+        try:
+            health.record_fault(self.host, self._event.name if self._event else "", message)
+        except OSError:
+            self._unrecorded = self._unrecorded or message
+
+    def swallow(self, error: BaseException) -> None:
+        self.failed(health.describe(error))
+
+    def finish(self, answer: dict[str, Any] | None) -> None:
+        if not self._leaving.acquire(blocking=False):
+            time.sleep(5)  # The deadline has come, and its thread is ending the process.
+        self._leave(answer)
+
+    def _wait(self) -> None:
+        time.sleep(self.seconds_left)
+        self._expire()
+
+    def _expire(self) -> None:
+        if not self._leaving.acquire(blocking=False):
+            return
+        try:
+            self.failed(f"gave up after {self._seconds:.1f} s" + ("" if self._event else " of waiting for stdin"))
+            self.when_late()
+        except OSError as error:
+            self.swallow(error)
+        finally:
+            self._leave(None)
+
+    def _leave(self, answer: dict[str, Any] | None) -> None:
+        """Skips the interpreter's own shutdown, which is slow and would wait for whatever is stuck."""
+        try:
+            answer = self._with_faults(answer)
+            # Escaped to ASCII, which is the same text under every code page.
+            data = json.dumps(answer).encode() + b"\n" if answer else b""
+            while data:
+                data = data[os.write(1, data) :]
+        finally:
+            os._exit(0)
+
+    def _with_faults(self, answer: dict[str, Any] | None) -> dict[str, Any] | None:
+        if not self._event or self._event.kind != "start" or not shows_notices(self._event):
+            return answer
+        if not (line := health.notice(self._unrecorded)):
+            return answer
+        said = f"{line} {(answer or {}).get('systemMessage', '')}"
+        return {**(answer or {}), **(context_answer(self._event, "", said) or {})}

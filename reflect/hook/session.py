@@ -1,0 +1,108 @@
+"""The events of a session: those that get context, and those that only point to its transcript."""
+
+import os
+import time
+from typing import Any
+
+from reflect.hook.run import Run
+from reflect.hosts import health
+from reflect.hosts.dialects import Event, can_inject, context_answer, shows_notices, takes_start_context
+from reflect.recall.inject.window import Window
+from reflect.store import home, queue, trust, warm
+from reflect.store.settings import load_settings
+
+_SWEEP_SECONDS = 1800
+_WATCHER_SHARE = 0.6
+"""Of the time that is left. The rest is for answering without it."""
+
+
+def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+    if not trust.mount("named", root, named=named).trusted:
+        root = home.personal_root()  # Working inside someone else's knowledge base must not teach it unasked.
+    if event.kind in ("start", "subagent", "prompt"):
+        return _with_context(run, event, root, named)
+    # Where the host names no transcript, it has to be looked for.
+    _hand_over(event, root, named, transcript=event.transcript, sweep=not event.transcript)
+    if event.kind == "compact":
+        Window(root, event.host, event.session, event.agent).reopen()
+    return None
+
+
+def _with_context(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+    settings = load_settings(root)
+    try:
+        _open_window(event, root)
+    except OSError as error:
+        run.swallow(error)
+    answer = _inject(run, event, root, named, settings.agent) if can_inject(event) else {}
+    if event.kind == "start" and _sweep_is_due(root, event.cwd or ""):
+        _hand_over(event, root, named, sweep=True)
+    if settings.watch and not answer.get("warm"):
+        warm.start(root)
+    for fault in answer.get("faults", ()):
+        run.failed(fault)
+    text, notice = answer.get("text", ""), answer.get("notice", "")
+    if answer.get("started") and event.kind != "subagent" and not shows_notices(event):
+        from reflect.recall.inject.block import for_the_person
+
+        text += for_the_person(f"{health.notice()} {notice}")
+    return context_answer(event, text, notice)
+
+
+def _open_window(event: Event, root: str) -> None:
+    """The start's lessons are owed from here on, so a later event gives them if this one cannot."""
+    window = Window(root, event.host, event.session, event.agent)
+    if event.kind == "prompt":
+        fresh = not window.exists and not takes_start_context(event.host)
+    else:
+        fresh = not window.exists or event.source in ("clear", "compact")
+    if fresh:
+        window.reopen(behind=any(record.get("transcript") for record in queue.queued(root)))
+
+
+def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[str, Any]:
+    moment = {"kind": event.kind, "host": event.host, "session": event.session, "subagent": event.agent}
+    arguments: dict[str, Any] = {**moment, "prompt": event.prompt[:20_000], "agent": agent}
+    patience = run.seconds_left * _WATCHER_SHARE
+    request = {**arguments, "cwd": event.cwd, "named": named, "until": time.time() + patience}
+    if answer := warm.ask(root, "inject", request, patience):
+        return {**answer, "warm": True}
+    if root == home.personal_root() and not os.path.isdir(root) and not _others_apply(event, root):
+        return {"started": event.kind == "start"}
+    run.when_late = lambda: _hand_over(event, root, named, kind="index")
+    try:
+        from reflect.kb.agents import inject_at_once
+
+        answer = inject_at_once(root, event.cwd or "", named, arguments)
+    except Exception as error:  # noqa: BLE001 - a front door: recorded, and the worker mends what it can.
+        run.swallow(error)
+        answer = {"unindexed": True}
+    if answer.get("unindexed"):
+        run.when_late()
+    run.when_late = lambda: None
+    return answer
+
+
+def _others_apply(event: Event, root: str) -> bool:
+    from reflect.store.project import identify
+
+    return len(trust.mounts(root, False, identify(event.cwd or ""), load_settings(root))) > 1
+
+
+def _hand_over(event: Event, root: str, named: bool, **job: object) -> None:
+    origin = {"host": event.host, "session": event.session, "kind": event.kind, "cwd": event.cwd}
+    queue.enqueue({"kb": root, "named": named, **origin, "at": round(time.time(), 3), **job})
+    warm.detach("work", root)
+
+
+def _sweep_is_due(root: str, cwd: str) -> bool:
+    folder = os.path.join(home.state_folder(root), "sweeps")
+    mark = os.path.join(folder, home.kb_key(cwd))
+    if os.path.exists(mark) and abs(time.time() - os.path.getmtime(mark)) < _SWEEP_SECONDS:
+        return False
+    try:
+        home.make_private(folder)
+        with open(mark, "wb"):
+            return True
+    except OSError:
+        return False  # Opening the window met the same failure, and reported it.

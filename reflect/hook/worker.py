@@ -1,0 +1,34 @@
+"""The detached process that hooks hand their work to. One works and at most one waits, however many are started."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from reflect.hosts import health
+from reflect.store import home
+from reflect.store.locks import Busy, locked
+
+
+def work(root: str) -> None:
+    try:
+        os.chdir(os.path.abspath(os.sep))  # It must not keep the project's folder busy.
+        state = Path(home.make_private(home.state_folder(root)))
+        with contextlib.ExitStack() as turn:
+            with contextlib.ExitStack() as place:
+                try:
+                    place.enter_context(locked(state / "work-next", "waiting", timeout=0))
+                except Busy:
+                    return  # The one that waits has yet to read the queue, so it will find our line too.
+                turn.enter_context(locked(state / "work", "learning in the background", timeout=3600))
+            _work(root)
+    except Exception as error:  # noqa: BLE001 - a front door: `doctor` and the next session start show it.
+        health.record_fault("worker", "", f"learning in the background failed: {health.describe(error)}")
+
+
+def _work(root: str) -> None:
+    from reflect.kb import KnowledgeBase
+    from reflect.kb.agents import Agents
+
+    with KnowledgeBase(root, download=False) as kb:
+        for trouble in Agents(kb).work_off_queue():
+            health.record_fault("worker", "", trouble)
