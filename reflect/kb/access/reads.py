@@ -1,0 +1,169 @@
+"""The reading operations, as one caller may use them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from reflect.errors import InvalidInput, NotFound
+from reflect.index.catalogue import AMONG, among
+from reflect.kb.access.caller import Caller, Forbidden
+from reflect.kb.access.disclosure import note_paths, open_commits
+from reflect.kb.access.sight import CallersScope, SeenIndex, Sight, Viewer
+from reflect.kb.knowledge_base import KnowledgeBase
+from reflect.kb.reading import ALL_PROJECTS
+from reflect.model.note import STATUSES, Note, kind_named
+from reflect.model.problem import Problem
+from reflect.recall.request import Recall, Request, Scope
+from reflect.recall.shelf import Source
+from reflect.store import history, trust
+from reflect.store.activity import KEPT_TRACES, Activity
+from reflect.store.git import git
+from reflect.store.history import Commit
+from reflect.store.project import normalise_remote
+
+_COMMITS_SEARCHED = 1000
+
+
+class Reads(KnowledgeBase):
+    on_recall: Callable[[Mapping[str, Any]], object] | None = None
+    """Told the trace of each recall."""
+
+    def __init__(self, whole: KnowledgeBase, caller: Caller) -> None:
+        """Cheap, and meant for one request. It shares all that `whole` has open."""
+        vars(self).update(vars(whole))
+        self.whole, self.caller, self.sight = whole, caller, Sight(whole.index, caller)
+        self.by, self.name = "agent" if caller.role == "agent" else "person", caller.signature
+        if not caller.sees_all:
+            self.index = SeenIndex(whole.index, self.sight)
+
+    def close(self) -> None:
+        """What is open belongs to `whole`."""
+
+    def require_all(self, what: str) -> None:
+        if not self.caller.sees_all:
+            raise Forbidden(f"only an admin can {what}")
+
+    def mounts(self) -> list[trust.Mount]:
+        """A token opens one namespace, and nothing else that the server's own user has."""
+        return super().mounts() if self.caller.name is None else [trust.Mount("named", str(self.root), True)]
+
+    def sources(self, *, unasked: bool = False) -> list[Source]:
+        if self.caller.sees_all:
+            return super().sources(unasked=unasked)
+        # `--as-of` finds earlier versions, whose context may have been a wider one.
+        return [Source(self.readable(), "named", lambda note: not self.sight.hidden([note.id]))]
+
+    def scope(self, *, project: str | None = None, **filters: Any) -> Scope:
+        """A project is only ever a name here, never a folder to look at. Without one, every project answers."""
+        names = None if project in (None, ALL_PROJECTS) else (str(project), normalise_remote(str(project)))
+        return replace(super().scope(project=ALL_PROJECTS, **filters), projects=names)
+
+    def search(self, request: Request) -> Recall:
+        scope = CallersScope(**vars(request.scope) | {"caller": Viewer(self.sight) if self.name else None})
+        found = super().search(replace(request, scope=scope))
+        if self.on_recall:
+            self.on_recall(found.explanation)
+        return replace(found, explanation=self._told(found.explanation))
+
+    def page(
+        self,
+        kind: str | None = None,
+        *,
+        status: str | None = None,
+        project: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> tuple[list[Note], int]:
+        """Some of the notes, newest first, and how many there are."""
+        if status and status not in STATUSES:
+            raise InvalidInput(f"{status!r} is not a status", f"The statuses are {', '.join(STATUSES)}.")
+        index, (where, values) = self.readable(), self._in_sight()
+        for column, value in {"kind": kind and kind_named(kind), "status": status, "project": project}.items():
+            where, values = (f"{where} AND n.{column} = ?", [*values, value]) if value else (where, values)
+        order = "ORDER BY n.learned DESC, n.path, n.line LIMIT ? OFFSET ?"
+        with index.guard:
+            rows = index.catalogue.rows(
+                f"SELECT n.key, n.path, n.line FROM notes n WHERE {where} {order}", *values, limit, offset
+            )
+            notes = index.notes(where=f"n.key {AMONG}", values=[among(row[0] for row in rows)])
+            total = index.catalogue.column(f"SELECT count(*) FROM notes n WHERE {where}", *values)[0]
+        places = {row[1:]: place for place, row in enumerate(rows)}
+        return sorted(notes, key=lambda note: places[note.path, note.line]), total
+
+    def counts(self) -> dict[str, dict[str, int]]:
+        """How many notes there are of each kind and status."""
+        catalogue, (where, values) = self.readable().catalogue, self._in_sight()
+        counts: dict[str, dict[str, int]] = {}
+        query = f"SELECT n.kind, n.status, count(*) FROM notes n WHERE {where} GROUP BY 1, 2"
+        for kind, status, number in catalogue.rows(query, *values):
+            counts.setdefault(kind, {})[status] = number
+        return counts
+
+    def why(self, id: str) -> dict[str, Any]:
+        found = super().why(id)
+        if not self.caller.sees_all:
+            found["history"] = [commit.to_json() for commit in self.log(found["id"], 50)]
+            traces = map(Activity(str(self.root)).trace, found["use"]["traces"])
+            found["use"]["traces"] = [trace["id"] for trace in traces if trace and self._owns(trace)]
+        return found
+
+    def traces(self, limit: int = 20) -> list[dict[str, Any]]:
+        """The caller's own, newest first: a query is as private as a note."""
+        found = Activity(str(self.root)).traces(limit if self.caller.sees_all else KEPT_TRACES)
+        return [self._told(trace) for trace in found if self._owns(trace)][:limit]
+
+    def trace(self, id: str | None = None) -> dict[str, Any]:
+        found = Activity(str(self.root)).trace(id) if id else next(iter(self.traces(1)), None)
+        if found is None or not self._owns(found):
+            raise NotFound(f"there is no trace {id or 'yet'}", "Each server keeps its own, and drops the oldest.")
+        return self._told(found)
+
+    def log(self, id: str | None = None, limit: int = 20) -> list[Commit]:
+        if self.caller.sees_all:
+            return super().log(id, limit)
+        self.readable()
+        found = open_commits(self.root, super().log(id, _COMMITS_SEARCHED), self.sight)
+        return [commit for _, commit in zip(range(limit), found, strict=False)]
+
+    def diff(self, commit: Commit, id: str | None = None) -> str:
+        """The patch of a commit that `log` gave, for one note or all."""
+        if id or self.caller.sees_all:
+            return history.patch(self.root, commit.id, self.index.get(id).path if id else ".")
+        if not (paths := note_paths(commit.paths)):
+            return ""
+        options = ("--format=", "--relative", "--no-color", "--no-ext-diff", "--no-renames")
+        return git(self.root, "show", *options, commit.id, "--", *paths).decode("utf-8", "replace")
+
+    def check(self) -> list[Problem]:
+        return self._open_problems(super().check())
+
+    def trouble(self) -> list[str]:
+        return super().trouble() if self.caller.sees_all else []
+
+    def source(self, id: str) -> tuple[str, str]:
+        text, version = super().source(self.readable().get(id).id)
+        if not self.caller.sees_all and self.sight.names_hidden(text):
+            raise Forbidden("only an admin can open this note's file")
+        return text, version
+
+    def doctor(self) -> Any:
+        self.require_all("examine the installation")
+        return super().doctor()
+
+    def _in_sight(self) -> tuple[str, list[object]]:
+        return ("1", []) if self.caller.sees_all else self.sight.condition()
+
+    def _owns(self, trace: Mapping[str, Any]) -> bool:
+        return self.caller.sees_all or trace.get("scope", {}).get("caller") == self.name
+
+    def _told(self, trace: Mapping[str, Any]) -> dict[str, Any]:
+        """The parsed query says which of its words are tags and entities, of any note at all."""
+        return dict(trace) if self.caller.sees_all else {**trace, "parsed": {}}
+
+    def _open_problems(self, problems: list[Problem]) -> list[Problem]:
+        if self.caller.sees_all:
+            return problems
+        paths = {problem.path for problem in problems}
+        shown = {note.path for note in self.index.notes(where=f"n.path {AMONG}", values=[among(paths)])}
+        shown -= self.sight.hidden_paths(paths)
+        return [each for each in problems if each.path in shown and not self.sight.names_hidden(each.message)]

@@ -1,0 +1,138 @@
+"""`Visit` itself, with learning and review as one caller may use them."""
+
+import copy
+import json
+import ntpath
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from reflect.errors import InvalidInput
+from reflect.index.index import Index
+from reflect.kb.access.borrowed import Borrowed
+from reflect.kb.access.caller import Forbidden
+from reflect.kb.access.disclosure import open_report
+from reflect.kb.access.writes import Writes
+from reflect.learn.report import Report
+from reflect.model.note import digest
+from reflect.model.text import slug
+from reflect.store.change import Change
+from reflect.store.locks import locked
+from reflect.store.project import normalise_remote
+
+
+class Visit(Writes):
+    """A `KnowledgeBase` as one caller may use it: what they cannot see is not there, and commits carry their name."""
+
+    on_report: Callable[[Report], object] | None = None
+    """Told the whole report of each real run of learning or review."""
+
+    def learn_messages(
+        self, session: str, messages: Sequence[Mapping[str, Any]], *, project: str | None = None, dry_run: bool = False
+    ) -> Report:
+        """Learns from a plain transcript. Its lessons are the team's; its other turns stay the caller's."""
+        from reflect.learn.pipeline import Run, learn
+
+        if project and (os.path.isabs(project) or ntpath.isabs(project)):
+            raise InvalidInput(f"{project!r} is a folder", "Give the project's name, such as github.com/acme/api.")
+        # A relative `cwd` is taken as a name, so nothing on this machine is looked at.
+        lines = [json.dumps({**message, "cwd": project}) + "\n" for message in messages]
+        file = self.store.state_folder / "posted" / f"{self._sessions_start}{slug(session, 40)}-{digest(session)[:4]}"
+        file = file.with_name(f"{file.name}.jsonl")
+        with self.writing("learn", dry_run), locked(self.store.state_folder / "posting", "learning"):
+            self.writable(dry_run=dry_run)
+            file.parent.mkdir(exist_ok=True)
+            try:
+                file.write_text("".join(lines), encoding="utf-8")
+                run = Run(paths=[file], episodes=self.caller.name is None and self.keeps_episodes, dry_run=dry_run)
+                report = learn(self._signing(), run)
+            finally:
+                file.unlink(missing_ok=True)  # It is not redacted.
+        report.problems = [replace(problem, path=session) for problem in report.problems]
+        return self._reported(report)
+
+    def pending(self, limit: int | None = 20, *, project: str | None = None) -> list[dict[str, Any]]:
+        """The turns of the transcripts that the caller has posted."""
+        turns = self.whole.pending(limit if self.caller.sees_all and not project else None)
+        if project and project != "*":
+            turns = [turn for turn in turns if turn["project"] in (None, project, normalise_remote(project))]
+        if self.caller.sees_all:
+            return turns[:limit]
+        turns = [turn for turn in turns if turn["source"]["session"].startswith(self._sessions_start)]
+        own = {turn["id"] for turn in turns}
+        for turn in turns:
+            del turn["source"]["file"]
+            turn["repeat_of"] = turn["repeat_of"] if turn["repeat_of"] in own else None
+        return turns[:limit]
+
+    def review(self, verdicts: object, *, branch: str | None = None, dry_run: bool = False) -> Report:
+        from reflect.learn.verdicts import parse_verdicts
+
+        parsed = parse_verdicts(verdicts)
+        with self.writing("review", dry_run):
+            names = {name for each in parsed for name in (each.id, each.same_as, each.replaces) if name}
+            turns = [] if self.caller.sees_all else [turn["id"] for turn in self.pending(None)]
+            if not self.caller.sees_all:
+                if branch:
+                    raise Forbidden("only an admin can write to a branch")
+                if unknown := sorted(names - {*turns} - self.sight.seen(names)):
+                    raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note")
+                self._require_one_context(parsed, turns)
+            # With the whole index: learning would take hidden evidence for deleted, and retire what rests on it.
+            report = self.whole.using(by=self.by, name=self.name).review(parsed, branch=branch, dry_run=dry_run)
+        return self._reported(report, turns)
+
+    def learn(self, *paths: Any, **options: Any) -> Report:
+        self._require_this_machine("learn from its transcripts")
+        return super().learn(*paths, **options)
+
+    def ingest(self, *paths: Any, **options: Any) -> Any:
+        self._require_this_machine("ingest its files")
+        return super().ingest(*paths, **options)
+
+    def purge(self, *names: Any, **options: Any) -> Any:
+        self._require_this_machine("rewrite history")
+        return super().purge(*names, **options)
+
+    def reindex(self, *, rebuild: bool = False) -> dict[str, Any]:
+        self.require_all("rebuild the index")
+        return super().reindex(rebuild=rebuild)
+
+    @property
+    def _sessions_start(self) -> str:
+        """No name holds a dot, so this is the start of no other caller's sessions."""
+        return f"{self.name.replace(':', '.')}.." if self.name else ""
+
+    def _require_this_machine(self, what: str) -> None:
+        if self.caller.name is not None:
+            raise Forbidden(f"only the person at the server can {what}")
+
+    def _require_one_context(self, verdicts: Sequence[Any], turns: Sequence[str]) -> None:
+        """Merging a private lesson with the team's would put its words, or its id, before the team."""
+        for verdict in verdicts:
+            names = [name for name in (verdict.id, verdict.same_as, verdict.replaces) if name]
+            contexts = {note.context or "team" for note in self.index.by_id(names).values()}
+            if len(contexts | {"team" for name in names if name in turns}) > 1:
+                raise InvalidInput(f"the verdict on {verdict.id} links notes of different contexts")
+
+    def _signing(self) -> Index:
+        """The whole index, on a store that puts the caller's name on each change."""
+        store, name = copy.copy(self.store), self.name
+
+        def change(*subject: Any, **options: Any) -> Change:
+            made = self.store.change(*subject, **options)
+            made.author = name
+            return made
+
+        vars(store)["change"] = change
+        return Borrowed(self.whole.index, store)
+
+    def _reported(self, report: Report, turns: Sequence[str] = ()) -> Report:
+        if self.on_report and not report.applied.dry_run:
+            self.on_report(report)
+        if self.caller.sees_all:
+            return report
+        shown = open_report(report, self.sight, turns)
+        shown.pending, shown.proposals = len(self.pending(None)), len(self.proposals())
+        return shown

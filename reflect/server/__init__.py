@@ -1,0 +1,1 @@
+"""The knowledge base over HTTP. Its modules need the `server` extra, except `tokens` and `options`."""
