@@ -7,7 +7,7 @@ from typing import Any
 from reflect.hook.run import Run
 from reflect.hosts import health
 from reflect.hosts.dialects import Event, can_inject, context_answer, shows_notices, takes_start_context
-from reflect.recall.inject.window import Window
+from reflect.recall.inject.window import Window, unlearned_since
 from reflect.store import home, queue, trust, warm
 from reflect.store.settings import load_settings
 
@@ -57,7 +57,7 @@ def _open_window(event: Event, root: str) -> None:
     else:
         fresh = not window.exists or event.source in ("clear", "compact")
     if fresh:
-        window.reopen(behind=any(record.get("transcript") for record in queue.queued(root)))
+        window.reopen(behind=unlearned_since(root, event.session))
 
 
 def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[str, Any]:

@@ -48,8 +48,8 @@ def plan_install(host: str, *, program: Sequence[str], project: Path | None, kb:
     return Plan(target.name, tuple(edits), tuple(notes))
 
 
-def plan_uninstall(host: str, *, project: Path | None) -> Plan:
-    """Apply each host's plan before making the next: a shared skill goes only with the last host that reads it."""
+def plan_uninstall(host: str, *, project: Path | None, along_with: Sequence[str] = ()) -> Plan:
+    """A shared skill goes only with the last host that reads it. `along_with` are the others that are going too."""
     target, project = host_named(host), _checked(project)
     files = target.files(project)
     edits, notes = [], []
@@ -64,7 +64,7 @@ def plan_uninstall(host: str, *, project: Path | None) -> Plan:
         sharing = [other for other in map(host_named, HOSTS) if other.files(project).skills == files.skills]
         if not is_untouched(before):
             notes.append(f"{path} was written or edited by someone else, and was left alone.")
-        elif not any(_is_wired(other, project) for other in sharing if other is not target):
+        elif not any(_is_wired(other, project) for other in sharing if other.name not in (target.name, *along_with)):
             edits.append(FileEdit(path, before, None))
     return Plan(target.name, tuple(edits), tuple(notes))
 

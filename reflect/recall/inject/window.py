@@ -6,7 +6,7 @@ import os
 import time
 from hashlib import sha256
 
-from reflect.store import home
+from reflect.store import home, queue
 
 _KEPT_DAYS = 30
 
@@ -16,10 +16,10 @@ class Window:
         name = sha256(json.dumps([host, session, subagent]).encode()).hexdigest()[:20]
         self._path = os.path.join(home.state_folder(root), "windows", name)
         state: dict[str, object] = {}
-        # Sessions without an id cannot be told apart, so each of their starts is a new window.
         with contextlib.suppress(OSError, ValueError, TypeError), open(self._path, "rb") as file:
             state = dict(json.load(file))
-        self.exists = bool(state and session)
+        state = state if session else {}  # Sessions without an id cannot be told apart.
+        self.exists = bool(state)
         self._clear()
         for field, default in self._state().items():
             if type(value := state.get(field)) is type(default):
@@ -28,14 +28,14 @@ class Window:
     def _clear(self) -> None:
         self.owed = False
         """The lessons of a session's start have yet to be given."""
-        self.behind = False
-        """When it opened, an earlier session was still being learned from."""
+        self.behind = 0.0
+        """When it opened, another session had been waiting since this time to be learned from."""
         self.prompted = False
         """A prompt with a task in it has come."""
         self.tokens = 0
         self.shown: list[str] = []
 
-    def reopen(self, *, behind: bool = False) -> None:
+    def reopen(self, *, behind: float = 0.0) -> None:
         """Empty again, as at a start or after compaction."""
         self._clear()
         self.owed, self.behind = True, behind
@@ -49,6 +49,12 @@ class Window:
 
     def _state(self) -> dict[str, object]:
         return {field: getattr(self, field) for field in ("owed", "behind", "prompted", "tokens", "shown")}
+
+
+def unlearned_since(root: str, session: str) -> float:
+    """When the oldest work that is still queued for another session came, or 0."""
+    times = [record.get("at") for record in queue.queued(root) if record.get("session") != session]
+    return min((at for at in times if isinstance(at, float)), default=0.0)
 
 
 def drop_old_windows(root: str) -> None:

@@ -1,0 +1,114 @@
+"""What a knowledge base does inside an agent's session: injection, and the work that hooks leave for later."""
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from reflect.errors import Unavailable
+from reflect.kb.learning import Learning
+from reflect.model.text import count
+from reflect.recall.inject.compose import Composer, Given
+from reflect.recall.inject.notes import unasked_scope
+from reflect.recall.inject.window import Window, unlearned_since
+from reflect.store.activity import Event
+from reflect.store.locks import Busy
+
+_PATIENCE = 0.15
+_AT_ONCE = {"Reading notes": 200, "Indexing keywords": 1500}
+"""How much of each step of indexing fits in a hook's time."""
+
+
+class Agents:
+    def __init__(self, kb: Learning) -> None:
+        self._kb = kb
+        self._root = str(kb.root)
+
+    def inject(
+        self,
+        kind: str,
+        host: str,
+        session: str,
+        *,
+        subagent: str | None = None,
+        prompt: str = "",
+        agent: str = "",
+        vectors: bool = True,
+        until: float | None = None,
+    ) -> dict[str, Any]:
+        """The `text` for the model at a `start`, `subagent` or `prompt`, a `notice` for the person, and `faults`.
+
+        `agent` is the asker's own setting of that name. After `until` it has stopped waiting, so nothing is counted.
+        """
+        kb, window, given = self._kb, Window(self._root, host, session, subagent), list[Given]()
+        project, sources = kb.project, kb.sources(unasked=True)
+        starting = window.owed or (kind != "prompt" and not window.exists)
+        if sources:
+            composer = Composer(sources, unasked_scope(project.names, session, agent), window, kb.store.settings.inject)
+            caught_up = window.behind and not unlearned_since(self._root, session)
+            if starting:
+                given.append(composer.start(project.branch, lambda: self.start_lines(session, subagent)))
+            if kind == "prompt":
+                given.append(composer.prompt(prompt, vectors=vectors))
+                window.behind = 0.0 if caught_up else window.behind
+        notice = self._notice(given) if starting and not subagent else ""
+        if until and time.time() > until:
+            return {}
+        faults = self._keep(window, given, Event("shown", session=session, host=host, project=project.name))
+        text = "\n".join(filter(None, (each.block.text for each in given)))
+        return {"text": text, "notice": notice, "started": starting, "faults": faults}
+
+    def start_lines(self, session: str, subagent: str | None) -> Iterator[str]:
+        """More lines for the model at a session's start, best first. Each is given if the notes leave room for it."""
+        yield from ()
+
+    def work_off_queue(self) -> list[str]:
+        """Learns from what the hooks have queued, without a judge. Returns what could not be read."""
+        from reflect.kb.background import work_off_queue
+
+        return work_off_queue(self._kb)
+
+    def _notice(self, given: list[Given]) -> str:
+        from reflect.learn.shortlist import waiting_ids
+        from reflect.store.turnlog import open_turn_log
+
+        parts = self._kb.trouble()
+        if left_out := [key for each in given for key, why in each.block.dropped.items() if "important" in why]:
+            parts.append(f"{count(len(left_out), 'important note')} did not fit (`reflect check`)")
+        try:
+            with open_turn_log(self._root) as log:
+                waiting = len(waiting_ids(self._kb.index, log, self._kb.project.names))
+            parts += [f"{count(waiting, 'turn waits', 'turns wait')} for /reflect"] * bool(waiting)
+        except (Unavailable, OSError) as error:
+            parts.append(str(error))
+        return f"reflect: {'; '.join(parts)}." if parts else ""
+
+    def _keep(self, window: Window, given: list[Given], where: Event) -> list[str]:
+        """The lessons are given even if this cannot be written down."""
+        try:
+            window.save()
+            for each in given:
+                if each.block.text:
+                    from reflect.recall.inject.trace import record
+
+                    record(self._root, each.block, each.search, each.moment, where)
+        except (Unavailable, OSError) as error:
+            return [f"what was injected was not recorded: {error}"]
+        return []
+
+
+def inject_at_once(root: str, cwd: str, named: bool, arguments: dict[str, Any]) -> dict[str, Any]:
+    """`inject` for a process that is about to end: keywords alone, and no wait. `unindexed` asks for the worker."""
+    too_much = []
+
+    def refuse_long_work(what: str, _done: int, total: int) -> None:
+        if total > _AT_ONCE.get(what, total):
+            too_much.append(what)
+            raise Busy("there is more to index than a hook has time for")
+
+    kb = Learning(root, cwd=cwd, download=False, patience=_PATIENCE).using(named=named)
+    kb.index.progress = refuse_long_work
+    try:
+        answer = Agents(kb).inject(**arguments, vectors=False)
+    except Busy as error:
+        answer = {"faults": [f"nothing was recalled: {error}"]}
+    return {**answer, "unindexed": bool(too_much)}

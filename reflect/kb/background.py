@@ -1,0 +1,79 @@
+"""Works off the hooks' queue: no judge, no download, and at most one commit for each session."""
+
+import json
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from reflect.errors import NotFound
+from reflect.kb.learning import Learning
+from reflect.learn import intake
+from reflect.learn.pipeline import Run, learn
+from reflect.recall.inject.window import drop_old_windows
+from reflect.store import queue
+from reflect.store.atomic import replace_atomically
+from reflect.store.turnlog import open_turn_log
+
+_LONGEST_WAIT = 12 * 3600
+"""A session that was killed never ends, and what it taught is committed after this many seconds."""
+_REMEMBERED_SESSIONS = 500
+
+
+def work_off_queue(kb: Learning) -> list[str]:
+    troubles, missing = [], None
+    with queue.claim(str(kb.root)) as records:
+        # The worker is told the root by name, which says nothing of whether the person named it.
+        kb = kb.using(named=any(record.get("named") for record in records))
+        try:
+            kb.store.require_folder()
+        except NotFound as error:
+            missing = error  # Its lines leave the queue, or they would pile up for ever.
+        if records and not missing:
+            troubles = _learn(kb, records)
+            _commit_if_due(kb, records)
+            for folder in _folders(records):
+                kb.using(cwd=folder).sources(unasked=True)  # Indexes them, so that the next hook need not.
+    drop_old_windows(str(kb.root))
+    return [str(missing)] if missing else troubles
+
+
+def _learn(kb: Learning, records: Sequence[dict[str, Any]]) -> list[str]:
+    queued = [path for record in records if isinstance(path := record.get("transcript"), str)]
+    projects = {kb.using(cwd=folder).project for folder in _folders([each for each in records if each.get("sweep")])}
+    problems = []
+    for project in projects or [None] * bool(queued):
+        if not kb.store.exists and not any(map(os.path.exists, queued)):
+            with open_turn_log(str(kb.root)) as log:
+                if not project or not any(intake.swept(log, project)):
+                    continue  # A knowledge base is not made for nothing.
+        run = Run(
+            queued=queued,
+            sweep=project is not None,
+            project=project,
+            episodes=kb.keeps_episodes,
+            background=True,
+            defer_commit=True,
+        )
+        problems += learn(kb.writable(), run).problems
+    return list(dict.fromkeys(str(problem) for problem in problems if problem.severity == "error"))[:3]
+
+
+def _commit_if_due(kb: Learning, records: Sequence[dict[str, Any]]) -> None:
+    """At a session's end, though only its first: a session that is resumed ends many times."""
+    file, now = kb.store.state_folder / "background.json", time.time()
+    since, committed = now, []
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        state = json.loads(file.read_bytes())
+        since, committed = float(state["since"] or now), list(state["committed"])
+    ended = [f"{record.get('host')}/{record.get('session')}" for record in records if record.get("kind") == "end"]
+    ended = [session for session in dict.fromkeys(ended) if session not in committed or session.endswith("/")]
+    if due := bool(ended) or now - since > _LONGEST_WAIT:
+        kb.store.commit_owed()
+    state = {"since": None if due else since, "committed": [*committed, *ended][-_REMEMBERED_SESSIONS:]}
+    replace_atomically(file, json.dumps(state).encode(), durable=False)
+
+
+def _folders(records: Sequence[dict[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(folder for record in records if isinstance(folder := record.get("cwd"), str)))

@@ -1,0 +1,65 @@
+"""Whether a note bears on a prompt. Search always has a best result; unasked, that is not reason enough to show it."""
+
+import math
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from reflect.index.terms import terms
+from reflect.recall.shelf import Source
+
+_EVERYDAY = """add all already always any anything app back bad best better big break broken bug call change check code
+    create current day different done even every everything exist expect fail file find first fix follow get give go
+    good great hello help hey hi instead issue keep know last let like little long look lot make many maybe much must
+    name need never new next nice now off ok okay old one only out over problem project put really repo right run say
+    see set should show something sound start still stop sure take tell test thank thing think time today try two up
+    update use want way well without work write wrong yeah yes"""
+_EVERYDAY_WEIGHT = 0.2
+_LEAST_SIZE = 200
+"""A few notes say nothing of how rare a word is, so the count is taken to be among at least this many."""
+
+
+@cache
+def _everyday() -> frozenset[str]:
+    return frozenset(terms(_EVERYDAY))
+
+
+def topic(text: str) -> list[str]:
+    """The terms that could say what a text is about."""
+    return [term for term in dict.fromkeys(terms(text)) if term not in _everyday()]
+
+
+class Weights:
+    """How much a term says, from 0 to 1, by its rarity in the knowledge bases."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        sizes = [(source.index, source.index.catalogue.meta().get("texts", 0)) for source in sources]
+        self._indexes = [index for index, size in sizes if size]
+        self._size = max(sum(size for _, size in sizes), _LEAST_SIZE)
+        self._known: dict[str, float] = {}
+
+    def of(self, words: Collection[str]) -> float:
+        for term in set(words) - self._known.keys():
+            count = max(sum(index.keywords.frequency(term) for index in self._indexes), 1)
+            rarity = math.log((self._size + 1) / count) / math.log(self._size + 1)
+            self._known[term] = rarity * (_EVERYDAY_WEIGHT if term in _everyday() else 1)
+        return math.fsum(self._known[term] for term in set(words))
+
+
+def by_words(prompt: Collection[str], note: Collection[str], weights: Weights) -> float:
+    """1 is just enough. The longer either text is, the more they share by chance, and the more is asked."""
+    shared = set(prompt) & set(note)
+    if not shared - _everyday():
+        return 0.0
+    asked, held = (len(set(words) - _everyday()) for words in (prompt, note))
+    return weights.of(shared) / (0.45 + 0.055 * asked**0.35 * held**0.5)
+
+
+def focus(prompt: Collection[str], turns: Sequence[str], weights: Weights) -> float:
+    """How much of a session is about the prompt, above all its opening, which tends to name the subject."""
+    parts = (set(terms(turns[0])), set(terms(" ".join(turns))))
+    return sum(weights.of(part.intersection(prompt)) / math.sqrt(len(part) + 10) for part in parts)
+
+
+def by_meaning(similarity: float | None, floor: float | None) -> float:
+    """On the same scale. `floor` is where recall begins to count a cosine as a match."""
+    return 0.0 if similarity is None or floor is None else max(similarity - floor, 0) / (0.28 * (1 - floor))

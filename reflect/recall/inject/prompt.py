@@ -1,0 +1,148 @@
+"""What bears on a prompt: lessons and notes, and what the person decided in sessions on the same subject."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from reflect.index.passages import PASSAGE_CHARS
+from reflect.index.terms import terms
+from reflect.recall.inject import bearing
+from reflect.recall.inject.block import Block, label
+from reflect.recall.inject.decisions import Session, Turn, amends, excerpts, quoted_words
+from reflect.recall.inject.notes import item_for, may_be_given, shelf_of
+from reflect.recall.query import MAX_TERMS
+from reflect.recall.request import Hit, Request, Scope
+from reflect.recall.search import search
+from reflect.recall.shelf import Source
+
+_PROMPT_CHARS = 2000
+_CANDIDATES = 12
+_STRONG = 1.5
+"""What a later prompt needs, where the first needs 1."""
+_NEAR_BEST, _NEAR_AMENDMENT = 0.55, 0.35
+_AMENDMENT_SHARE = 0.6
+"""Giving a decision without its amendment is worse than giving neither, so that need not match as well."""
+_SESSION_DOUBT = 1.25
+"""A session was never meant to be kept as a note was, and it costs more room, so it has to match better."""
+_NOTES, _SESSIONS = 4, 3
+_STRETCH = 12
+"""A session longer than this many turns has had several subjects, and only its best stretch is taken."""
+
+
+@dataclass(frozen=True)
+class _Match:
+    hit: Hit
+    source: Source
+    strength: float
+    words: frozenset[str]
+    turns: Sequence[tuple[Turn, float]] = ()
+
+
+def add_matches(
+    block: Block,
+    sources: Sequence[Source],
+    scope: Scope,
+    prompt: str,
+    shown: Collection[str],
+    *,
+    first: bool,
+    vectors: bool,
+) -> Mapping[str, Any]:
+    """Returns the search's own explanation."""
+    found = search(sources, Request(prompt := prompt[:_PROMPT_CHARS], scope, _CANDIDATES, vectors=vectors))
+    asked, weights = list(dict.fromkeys(terms(prompt)[:MAX_TERMS])), bearing.Weights(sources)
+    floor, by_root = found.explanation["settings"]["similarity_floor"], {str(s.index.store.root): s for s in sources}
+    matches, amendments, needed = [], [], 1 if first else _STRONG
+    for hit in (hit for hit in found.results if may_be_given(hit.note)):
+        match = _match(hit, by_root[hit.root], scope, asked, weights, floor)
+        if match.strength >= needed:
+            matches.append(match)
+        elif match.turns and match.strength >= _AMENDMENT_SHARE * needed and amends(_session(match)):
+            amendments.append(match)
+        else:
+            block.dropped[hit.id] = "too weak a match"
+    matches.sort(key=lambda match: -match.strength)
+    episodes = [match for match in matches if match.turns]
+    sessions = _sessions([*episodes, *amendments], asked, weights, block) if episodes else []
+    notes = [match for match in matches if not match.turns]
+    covered = set(shown)
+    # Decisions keep at least half of the room, unless a note matches better than any session.
+    kept_free = block.characters_left // 2 if sessions else 0
+    for match in notes[:_NOTES]:
+        note = match.hit.note
+        passage = match.hit.text if len(note.text) > PASSAGE_CHARS and note.kind in ("memory", "knowledge") else ""
+        item = item_for(note, match.source, {"bearing": match.strength}, passage)
+        if note.id in covered:
+            block.dropped[note.id] = "shown already"
+        elif match is not matches[0] and len(item.line) > block.characters_left - kept_free:
+            block.dropped[note.id] = "over the budget"
+        elif match.strength < 0.5 * matches[0].strength and not note.accepted:
+            block.dropped[note.id] = "far below the best match"
+        elif block.add(item):
+            covered.update(item.covers)
+    for item in excerpts([each for each in sessions if first or each.id not in shown], asked, covered, block.fits):
+        block.add(item)
+    return found.explanation
+
+
+def _match(
+    hit: Hit, source: Source, scope: Scope, asked: Sequence[str], weights: bearing.Weights, floor: float | None
+) -> _Match:
+    turns = _best_stretch(_turns(hit, source, scope), asked, weights) if hit.note.kind == "episode" else []
+    if hit.note.kind == "episode" and not turns:
+        return _Match(hit, source, 0.0, frozenset())
+    labels = (hit.note.title, *hit.note.tags, *hit.note.entities, *hit.note.aliases)
+    words = frozenset(terms(" ".join([turn.words for turn, _ in turns] or [hit.text, *labels])))
+    signs = [
+        bearing.by_words(asked, words, weights) / (_SESSION_DOUBT if turns else 1),
+        bearing.by_meaning(hit.similarity, floor),
+    ]
+    # Where both can be had, each checks the other: a shared word can be chance, and so can a near vector.
+    strength = signs[0] if hit.similarity is None else 0.65 * max(signs) + 0.35 * min(signs)
+    return _Match(hit, source, strength, words, turns)
+
+
+def _turns(hit: Hit, source: Source, scope: Scope) -> list[tuple[Turn, float]]:
+    """Through the scope, which leaves out the turns whose lesson has been superseded or deleted."""
+    cards = shelf_of(source, scope).select("n.id = ? AND n.path = ?", hit.id, hit.note.path, tail="ORDER BY p.ordinal")
+    turns = [(Turn(card.turn or f"{hit.id}:{card.ordinal}", quoted_words(card.text)), card.at) for card in cards]
+    return [(turn, at) for turn, at in turns if turn.words]
+
+
+def _best_stretch(
+    turns: list[tuple[Turn, float]], asked: Sequence[str], weights: bearing.Weights
+) -> list[tuple[Turn, float]]:
+    if len(turns) <= _STRETCH:
+        return turns
+    shared = [set(terms(turn.words)).intersection(asked) for turn, _ in turns]
+
+    def worth(start: int) -> float:
+        return weights.of(set().union(*shared[start : start + _STRETCH])) + weights.of(shared[start])
+
+    start = max(reversed(range(len(turns))), key=worth)
+    return turns[start : start + _STRETCH]
+
+
+def _sessions(matches: Sequence[_Match], asked: Sequence[str], weights: bearing.Weights, block: Block) -> list[Session]:
+    """The best session, then a later one that may have amended it, then others that come close to it."""
+    focus = [bearing.focus(asked, [turn.words for turn, _ in match.turns], weights) for match in matches]
+    scored = [(math.sqrt(match.strength * each), _session(match)) for match, each in zip(matches, focus, strict=True)]
+    (most, best), *others = sorted(scored, key=lambda pair: -pair[0])
+    kept = []
+    for score, session in others:
+        near = score / most if most else 1.0
+        if session.at > best.at and near >= _NEAR_AMENDMENT and amends(session):
+            kept.append(replace(session, weight=1.3))
+        elif near >= _NEAR_BEST:
+            kept.append(replace(session, weight=near * (1.0 if session.at > best.at else 0.8)))
+        else:
+            block.dropped[session.id] = "far below the best match"
+    return [best, *sorted(kept, key=lambda session: -session.weight)[: _SESSIONS - 1]]
+
+
+def _session(match: _Match) -> Session:
+    at, origin = datetime.fromtimestamp(match.turns[-1][1], UTC), match.source.origin
+    turns = [turn for turn, _ in match.turns]
+    return Session(match.hit.id, label(match.hit.note, origin, at), at, origin, turns, match.strength)
