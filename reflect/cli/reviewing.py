@@ -1,65 +1,134 @@
 """`reflect review` at the terminal: one item at a time, one key each, and one commit at the end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from reflect.cli.output import say, say_styled, styled
+from reflect.cli.output import report_change, say, say_styled, styled, warn
+from reflect.model.dates import format_day
+from reflect.model.guard import Action
 from reflect.model.text import one_line, shorten
 
 if TYPE_CHECKING:
+    from reflect.evaluate.replay import Replay
+    from reflect.evaluate.stats_suggestions import Suggestion
     from reflect.kb import KnowledgeBase
+    from reflect.kb.guards import Guards
     from reflect.learn.proposals import Proposal
 
 _KEYS = "[a]ccept  [e]dit  [m]erge  [r]eject  [s]kip  [q]uit"
+_GUARD_KEYS = "[b]lock  [w]arn  only [c]ount"
+_ACTIONS: dict[str, Action] = {"b": "block", "w": "warn", "c": "watch"}
 Verdict = dict[str, Any]
 
 
 def ask_verdicts(kb: "KnowledgeBase") -> list[Verdict]:
     """Quitting, with Ctrl-C too, keeps the verdicts given so far."""
-    from reflect.learn.ranking import lesson_sentence, title_for
+    from reflect.kb.guards import Guards
 
-    items: list[Proposal | dict[str, Any]] = [*kb.proposals(), *kb.pending(None)]
-    verdicts: list[Verdict] = []
-    lessons = {note.id: (note.title, note.project) for note in kb.notes("patterns") if note.usable}
+    guards, proposals, turns = Guards(kb), kb.proposals(), kb.pending(None)
+    proposed = {proposal.note.id: proposal.note.guard for proposal in proposals}
+    suggestions = [each for each in guards.suggestions() if each.id not in proposed]
+    tried = {name: guard for name, guard in proposed.items() if guard}
+    tried |= {each.id: each.guard for each in suggestions if each.guard}
+    review = _Review(kb, guards, guards.trials(tried, [turn["id"] for turn in turns]))
+    steps = [
+        *(partial(review.proposal, each) for each in proposals),
+        *(partial(review.suggestion, each) for each in suggestions),
+        *(partial(review.turn, each, turns) for each in turns),
+    ]
     try:
-        for number, item in enumerate(items, start=1):
-            say(f"\n── {number} of {len(items)} {'─' * 50}", dim=True)
-            if isinstance(item, dict):
-                key, wording, project = item["id"], title_for(lesson_sentence(item["text"])), item["project"]
-                _show_turn(item, items)
-            else:
-                key, wording, project = item.note.id, item.note.title, item.note.project
-                _show_proposal(kb, item)
-            others = {
-                name: title for name, (title, scope) in lessons.items() if name != key and scope in (project, None)
-            }
-            if (
-                verdict := _ask(wording, others if isinstance(item, dict) or item.note.kind == "pattern" else {})
-            ) is None:
-                continue
-            if verdict["lasting"] and not isinstance(item, dict):
-                verdict |= _extras(item)
-            verdicts.append({"id": key, **verdict})
-            if verdict["lasting"] and "same_as" not in verdict and isinstance(item, dict):
-                lessons[key] = (verdict.get("lesson", wording), project)
-            elif not verdict["lasting"] or "same_as" in verdict:
-                lessons.pop(key, None)
+        for number, step in enumerate(steps, start=1):
+            say(f"\n── {number} of {len(steps)} {'─' * 50}", dim=True)
+            step()
     except (KeyboardInterrupt, EOFError, click.Abort):
         say()
-    return verdicts
+    return list(review.verdicts.values())
 
 
-def _show_turn(turn: dict[str, Any], items: Sequence[object]) -> None:
+class _Review:
+    def __init__(self, kb: "KnowledgeBase", guards: "Guards", trials: Mapping[str, "Replay"]) -> None:
+        self.verdicts: dict[str, Verdict] = {}
+        self._kb, self._guards, self._trials = kb, guards, trials
+        self._lessons = {note.id: (note.title, note.project) for note in kb.notes("patterns") if note.usable}
+        context = click.get_current_context(silent=True)
+        self._dry_run = bool(context and context.params.get("dry_run"))
+
+    def proposal(self, proposal: "Proposal") -> None:
+        note, trial = proposal.note, self._trials.get(proposal.note.id)
+        _show_proposal(self._kb, proposal)
+        if note.kind == "pattern":
+            _show_guard(trial)
+        verdict = _ask(note.title, self._others(note.id, note.project) if note.kind == "pattern" else {}, trial)
+        if verdict and verdict["lasting"] and proposal.rivals:
+            verdict["replaces"] = proposal.rivals[0].id
+        self._decide(note.id, verdict)
+
+    def turn(self, turn: dict[str, Any], turns: Sequence[dict[str, Any]]) -> None:
+        from reflect.learn.ranking import lesson_sentence, title_for
+
+        key, wording = turn["id"], title_for(lesson_sentence(turn["text"]))
+        _show_turn(turn, turns)
+        _show_guard(trial := self._trials.get(key))
+        self._decide(key, verdict := _ask(wording, self._others(key, turn["project"]), trial))
+        if verdict and verdict["lasting"] and "same_as" not in verdict:
+            self._lessons[key] = (verdict.get("lesson", wording), turn["project"])
+
+    def suggestion(self, suggestion: "Suggestion") -> None:
+        say(f"suggestion for {suggestion.id}", dim=True)
+        say(suggestion.title, bold=True)
+        if suggestion.guard:
+            _show_guard(self._trials.get(suggestion.id))
+        say(f"{suggestion.why} {suggestion.offer}", fg="yellow")
+        key = _key(f"{'[a]ccept' if suggestion.changes else '[e]dit  [f]orget it'}  [r]eject  [s]kip  [q]uit")
+        if key == "a":
+            applied = self._guards.take(suggestion, dry_run=self._dry_run).applied
+            report_change(applied, f"Changed {suggestion.id}", {}, as_json=False)
+        elif key == "e":
+            self._decide(suggestion.id, {"lasting": True, "lesson": _reword(suggestion.title)})
+        elif key == "f":
+            self._decide(suggestion.id, {"lasting": False})
+        elif key == "r" and not self._dry_run:
+            self._guards.dismiss(suggestion)
+
+    def _others(self, key: str, project: str | None) -> dict[str, str]:
+        return {
+            name: title for name, (title, scope) in self._lessons.items() if name != key and scope in (project, None)
+        }
+
+    def _decide(self, key: str, verdict: Verdict | None) -> None:
+        if verdict:
+            self.verdicts[key] = {"id": key, **verdict}
+            if not verdict["lasting"] or "same_as" in verdict:
+                self._lessons.pop(key, None)
+
+
+def _show_guard(trial: "Replay | None") -> None:
+    from reflect.guard.messages import describe
+
+    if trial is None:
+        say("Advice: it has no guard, so an agent is told of it but nothing checks it.", dim=True)
+        return
+    instead = f"; instead: {trial.guard.instead}" * bool(trial.guard.instead)
+    say_styled(styled("guard  ", bold=True), styled(f"{trial.guard.action} on {describe(trial.guard)}{instead}"))
+    say(f"       {trial.summary()}")
+    for match in trial.matches[-3:]:
+        reaction = "you objected" if match.objection is not None else "let be" if match.ran else "blocked"
+        say(f"       {format_day(match.at)}  {one_line(match.matched, 70)}  ({reaction})", dim=True)
+    warn(trial.problems)
+
+
+def _show_turn(turn: dict[str, Any], turns: Sequence[dict[str, Any]]) -> None:
     say(" · ".join(filter(None, ((turn["at"] or "")[:10], turn["source"]["host"], turn["project"]))), dim=True)
     for line in (*[one_line(turn["previous"])[-160:]] * bool(turn["previous"]), *turn["calls"][-1:]):
         say(f"agent  {one_line(line, 160)}", dim=True)
     say_styled(styled("you    ", bold=True), styled(shorten(turn["text"], 700).replace("\n", "\n       ")))
     if turn["next"]:
         say(f"agent  {one_line(turn['next'], 160)}", dim=True)
-    for other in items:
-        if isinstance(other, dict) and other["id"] == turn["repeat_of"]:
+    for other in turns:
+        if other["id"] == turn["repeat_of"]:
             say(f"You said something like it in another session: “{one_line(other['text'], 160)}”", fg="yellow")
 
 
@@ -75,25 +144,42 @@ def _show_proposal(kb: "KnowledgeBase", proposal: "Proposal") -> None:
     say(proposal.why, dim=True)
 
 
-def _extras(proposal: "Proposal") -> Verdict:
-    return {"replaces": proposal.rivals[0].id} if proposal.rivals else {}
-
-
-def _ask(wording: str, others: dict[str, str]) -> Verdict | None:
+def _key(menu: str) -> str:
+    """One of the keys that the menu has in brackets."""
     while True:
-        say(_KEYS if others else _KEYS.replace("[m]erge  ", ""), fg="cyan")
-        key = click.getchar().lower()
-        if key in ("q", ""):
+        say(menu, fg="cyan")
+        if (key := click.getchar().lower()) in ("q", ""):
             raise click.Abort
-        if key in ("a", "r", "s"):
-            return None if key == "s" else {"lasting": key == "a"}
-        if key == "e":
-            return {
-                "lasting": True,
-                "lesson": one_line(click.prompt("The lesson, in one sentence", default=wording), 400),
-            }
-        if key == "m" and others and (into := _choose(wording, others)):
-            return {"lasting": True, "same_as": into}
+        if f"[{key}]" in menu:
+            return key
+
+
+def _ask(wording: str, others: dict[str, str], trial: "Replay | None") -> Verdict | None:
+    menu = _KEYS if others else _KEYS.replace("[m]erge  ", "")
+    while True:
+        key = _key(f"Accept with a guard that will: {_GUARD_KEYS}\n{menu}" if trial else menu)
+        if key in ("r", "s"):
+            return None if key == "s" else {"lasting": False}
+        if key == "m":
+            if into := _choose(wording, others):
+                return {"lasting": True, "same_as": into}
+            continue
+        verdict: Verdict = {"lasting": True, **({"lesson": _reword(wording)} if key == "e" else {})}
+        if trial and key == "e":
+            say(f"Its guard will: {_GUARD_KEYS}. Any other key leaves it at {trial.guard.action}.", fg="cyan")
+            key = click.getchar().lower()
+        if trial and key in _ACTIONS:
+            from reflect.guard.match import check_guard
+
+            if faults := check_guard(trial.guard):  # It would fail the whole review, and lose the other verdicts.
+                warn(faults)
+                continue
+            verdict["guard"] = trial.guard._replace(action=_ACTIONS[key]).to_fields()
+        return verdict
+
+
+def _reword(wording: str) -> str:
+    return one_line(click.prompt("The lesson, in one sentence", default=wording), 400)
 
 
 def _choose(wording: str, others: dict[str, str]) -> str | None:

@@ -24,6 +24,13 @@ def adds(pattern: str, added: str, removed: str) -> bool:
     return bool(Counter(found) - Counter(_find_all(pattern, removed)))
 
 
+def first_added_line(pattern: str, added: str, removed: str) -> int | None:
+    """The number of the first line of `added` that matches and is not in `removed`."""
+    old = set(removed.splitlines())
+    lines = enumerate(added.replace("\r\n", "\n").split("\n"), start=1)
+    return next((number for number, line in lines if line not in old and adds(pattern, line, "")), None)
+
+
 def check_pattern(pattern: str) -> None:
     if _find_all(pattern, ""):
         raise InvalidInput(f"guard content {pattern!r} matches empty text, so it would catch every write")

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 __all__ = ["PatternTimeout", "Subject", "check_guard", "example_call", "matches"]
 
+_WHOLE_FILE_TOOLS = ("write", "writefile", "writetofile", "create", "createfile")
+
 
 class Subject:
     """A call, analysed lazily and once. Relative globs start at `root`, or without one at `cwd`."""
@@ -42,7 +44,14 @@ class Subject:
 
     @cached_property
     def writes(self) -> list[Write]:
-        writes = [Write(resolve(write.path, self.cwd), write.added, write.removed) for write in self.call.writes]
+        return self.stated_writes()
+
+    def stated_writes(self) -> list[Write]:
+        whole_file = self.call.name.lower().replace("_", "") in _WHOLE_FILE_TOOLS
+        writes = [
+            Write(resolve(write.path, self.cwd), write.added, write.removed, replaces=whole_file)
+            for write in self.call.writes
+        ]
         text = self.bare_text.replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "")
         may_write = text and (">" in text or re.search(rf"\b(?:{'|'.join(WRITERS)})\b", text))
         return writes + self.script.writes if may_write else writes

@@ -43,7 +43,7 @@ VALUE_FLAGS = {
     "truncate": "-s -r --size --reference",
     "touch": "-d -r -t --date --reference",
     "wget": "-O --output-document",
-    "reflect": "--kb",
+    "reflect": "--kb --home --matching --occurred-at",
 }
 
 TWINS = {

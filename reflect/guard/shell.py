@@ -1,14 +1,13 @@
 """Reads a shell script, without running it, into the commands that it runs and the files that it writes."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node, Parser
 
 from reflect.guard.arguments import family
+from reflect.guard.grammar import bash
 from reflect.guard.paths import resolve
 from reflect.guard.shell_words import assign, source, unescape, word_value, word_values
 from reflect.guard.shell_writes import Write, files_written
@@ -78,13 +77,8 @@ def is_simple_command(script: str) -> bool:
     return parts[0].type == "command_name" and not any(part.type in _REDIRECTS or _may_run(part) for part in parts)
 
 
-@cache
-def _language() -> Language:
-    return Language(tree_sitter_bash.language())
-
-
 def _parse(script: str) -> Node:
-    return Parser(_language()).parse(script.encode(errors="replace") + b"\n").root_node
+    return Parser(bash()).parse(script.encode(errors="replace") + b"\n").root_node
 
 
 def _may_run(node: Node) -> bool:
@@ -151,7 +145,7 @@ class _Reader:
         simple = body is not None and body.type == "command"
         parts = [*(body.named_children if body is not None and simple else ()), *redirects]
         words: list[str] = []
-        targets: list[tuple[str, bool]] = []
+        targets: list[tuple[Write, bool]] = []
         following: list[Node] = []
         for part in parts:
             if part.type == "heredoc_redirect":
@@ -180,8 +174,8 @@ class _Reader:
             printed = self._visit(body, scope, stdin)
         elif body is not None and words:
             printed = self._run(Command(tuple(words), source(body), scope.outer), scope, stdin)
-        for path, is_stdout in targets:
-            self._write(Write(path, (printed or "") if is_stdout else ""), cwd)
+        for target, is_stdout in targets:
+            self._write(target._replace(added=(printed or "") if is_stdout else ""), cwd)
         printed = None if any(is_stdout for _, is_stdout in targets) else printed
         for node in following:
             piped = node.type == "pipeline" and not node.children[0].is_named
@@ -222,13 +216,13 @@ class _Reader:
             self.writes.append(write._replace(path=resolve(write.path, cwd)))
 
 
-def _redirect_target(redirect: Node, values: list[str]) -> list[tuple[str, bool]]:
+def _redirect_target(redirect: Node, values: list[str]) -> list[tuple[Write, bool]]:
     """The file that a redirect writes, if any, and whether standard output goes there."""
     operator = next((child.type for child in redirect.children if not child.is_named), "")
     if not values or ">" not in operator or (operator.startswith(">&") and (values[0].isdigit() or "-" in operator)):
         return []
     descriptor = redirect.child_by_field_name("descriptor")
-    return [(values[0], descriptor is None or source(descriptor) == "1")]
+    return [(Write(values[0], replaces=">>" not in operator), descriptor is None or source(descriptor) == "1")]
 
 
 def _printed(words: Words, stdin: str | None) -> str | None:

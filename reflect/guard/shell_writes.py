@@ -18,6 +18,10 @@ class Write(NamedTuple):
     """The path may be a folder."""
     whole: bool = False
     """All that is under the path goes with it."""
+    replaces: bool = False
+    """`added` is the file's whole new text."""
+    follows: bool = True
+    """If the path is a symbolic link, it is the link's target that changes."""
 
 
 def files_written(words: Sequence[str], stdin: str | None) -> list[Write]:
@@ -33,9 +37,9 @@ def files_written(words: Sequence[str], stdin: str | None) -> list[Write]:
     operands = arguments.operands
     match arguments.program:
         case "tee":
-            return [Write(path, stdin or "") for path in operands]
-        case "rm":
-            return [Write(path, whole="--recursive" in arguments.flags) for path in operands]
+            return [Write(path, stdin or "", replaces=not arguments.flags & {"-a", "--append"}) for path in operands]
+        case "rm" | "unlink":
+            return [Write(path, whole="--recursive" in arguments.flags, follows=False) for path in operands]
         case "sed" | "perl":
             return _edited_in_place(arguments)
         case "cp" | "mv" | "ln" | "install":
@@ -72,8 +76,8 @@ def _copied(arguments: Arguments) -> list[Write]:
     if len(sources) + len(named) < 2:
         return []
     target = named[0] if named else sources.pop()
-    writes = [Write(source, whole=True) for source in sources] if arguments.program == "mv" else []
+    writes = [Write(source, whole=True, follows=False) for source in sources] if arguments.program == "mv" else []
     if named or len(sources) > 1 or target.rpartition("/")[2] in ("", ".", ".."):
         names = [posixpath.basename(source.rstrip("/")) for source in sources]
         return writes + [Write(posixpath.join(target, name), folder=True) for name in names]
-    return [*writes, Write(target, folder=True)]
+    return [*writes, Write(target, folder=True, follows=arguments.program == "cp")]

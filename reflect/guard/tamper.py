@@ -1,45 +1,122 @@
 """Only the person raises, lowers or snoozes a guard: this finds an agent's call that would."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 
-from reflect.guard.arguments import family, read_arguments
+from reflect.errors import ReflectError
+from reflect.guard.arguments import Arguments, family, read_arguments
+from reflect.guard.enforcing import Enforcer
 from reflect.guard.match import Subject
 from reflect.guard.paths import relative_to, resolve
-from reflect.guard.wrappers import Words
+from reflect.guard.shell_writes import Write
 
 _PROGRAMS = ("reflect", "reflect-ledger", "reflect.__main__")
+_SETTINGS = ("guard", "team", "agent")
+_MARKERS = (".noreflect", ".yesreflect", ".reflect-project")
 
 
 def tampers(subject: Subject, kb_roots: Sequence[str], home: str) -> str | None:
-    """Why the call is the person's to make, if it is. `home` is `REFLECT_HOME`."""
-    if "reflect" in subject.bare_text:
-        for command in subject.script.commands:
-            if name := _reserved_command(command.words):
-                return f"`reflect {name}` changes which guards are in force, so only the person may run it."
-    home = resolve(home, None)
-    protected = [resolve("patterns", resolve(root, None)) for root in kb_roots] + [resolve("state", home)]
+    """Why the call is the person's to make, whichever guards there are. `home` is `REFLECT_HOME`."""
+    for arguments in _own_commands(subject):
+        if name := _reserved_command(arguments):
+            return f"`reflect {name}` changes which guards are in force, so only the person may run it."
+    places = [resolve("patterns", resolve(root, None)) for root in kb_roots]
+    places += [resolve(name, resolve(home, None)) for name in ("state", "config.toml")]
+    return _touched(subject, places, home)
+
+
+def disarms(subject: Subject, enforcer: Enforcer, home: str) -> str | None:
+    """Why an otherwise ordinary call would take out a guard that warns or blocks, if it would."""
+    commands = list(_own_commands(subject))
+    if not commands and not subject.writes:
+        return None
+    undos = [each for each in commands if each.operands[:1] == ("undo",)]
+    if undos and enforcer.mounts and _undoes_a_guard(enforcer, undos, subject.cwd):
+        return "`reflect undo` would change a guard or its evidence, so only the person may run it."
+    enforced = [(book, rules) for book, rules in enforcer.enforced() if rules]
+    for arguments in commands if enforced else ():
+        verb, names = arguments.operands[:1], arguments.operands[1:2]
+        if verb in (("forget",), ("correct",), ("purge",)) and (lost := _taken_out(enforcer, names, subject.cwd)):
+            return f"`reflect {verb[0]}` could take out the guard {lost}, so only the person may run it."
+    places = [
+        resolve(name, resolve(book.root, None))
+        for book, _ in enforced
+        for name in ("corrections", "ledger", "reflect.toml")
+    ]
+    places += [write.path for write in subject.writes if enforced and write.path.rpartition("/")[2] in _MARKERS]
+    return _touched(subject, places, home)
+
+
+def _touched(subject: Subject, places: Sequence[str], home: str) -> str | None:
     for write in subject.writes:
         path = write.path.replace("${REFLECT_HOME}", home).replace("$REFLECT_HOME", home)
-        for folder in protected:
-            # Removing a knowledge base or the home removes its guards; a folder further up is about something else.
-            removes_parent = write.whole and path.removesuffix("/*") == folder.rpartition("/")[0]
-            if removes_parent or relative_to(path, folder) is not None:
-                return f"{folder} decides which guards are in force, so only the person may change it."
+        for place in places:
+            if _reaches(write._replace(path=path), place):
+                return f"{place} decides which guards are in force, so only the person may change it."
     return None
 
 
-def _reserved_command(words: Words) -> str | None:
-    if family(words[0]) not in _PROGRAMS:
-        return None
-    arguments = read_arguments(["reflect", *words[1:]])
-    if arguments.flags & {"--help", "-h", "--dry-run"}:
-        return None
+def _reaches(write: Write, place: str) -> bool:
+    # Removing a knowledge base or the home removes its guards; a folder further up is about something else.
+    removes_parent = write.whole and write.path.removesuffix("/*") == place.rpartition("/")[0]
+    return removes_parent or relative_to(write.path, place) is not None
+
+
+def _own_commands(subject: Subject) -> Iterator[Arguments]:
+    """The call's `reflect` commands that may change something."""
+    for command in subject.script.commands if "reflect" in subject.bare_text else ():
+        if family(command.words[0]) in _PROGRAMS:
+            arguments = read_arguments(["reflect", *command.words[1:]])
+            if not arguments.flags & {"--help", "-h", "--dry-run"}:
+                yield arguments
+
+
+def _reserved_command(arguments: Arguments) -> str | None:
     match arguments.operands:
-        case ("trust" | "uninstall" as name, *_):
+        case ("trust" | "uninstall" | "accept" as name, *_):
             return name
+        case ("review", *_) if "--accept" in arguments.flags:
+            return "review --accept"
         case ("guard", "set" | "snooze" as verb, *_):
             return f"guard {verb}"
-        case ("config", "set" | "unset" as verb, key, *_) if key.lower().startswith("guard"):
+        case ("config", "set" | "unset" as verb, key, *_) if key.lower().startswith(_SETTINGS):
             return f"config {verb} {key}"
         case _:
             return None
+
+
+def _taken_out(enforcer: Enforcer, names: Sequence[str], cwd: str | None) -> str | None:
+    """The guard that goes with the named note. A name that is only known at run time could be any."""
+    name = names[0] if names else "$"
+    unknown = any(sign in name for sign in "$`*{")
+
+    def is_named(root: str, known: Sequence[str]) -> bool:
+        spelled = (name, relative_to(resolve(name, cwd), resolve(root, None)))
+        in_part = len(name) >= 4 and any(each.startswith(name) or each.endswith(name) for each in known)
+        return unknown or in_part or any(each in spelled for each in known)
+
+    for book, rules in enforcer.enforced():
+        suspects = [rule for rule in rules if is_named(book.root, (rule.id, rule.path))] or rules
+        for rule, grounds in zip(suspects, book.grounds(suspects).values(), strict=True):
+            if grounds.status == "active" and is_named(book.root, (rule.id, rule.path, *grounds.evidence)):
+                return rule.id
+    return None
+
+
+def _undoes_a_guard(enforcer: Enforcer, undos: Sequence[Arguments], cwd: str | None) -> bool:
+    from pathlib import Path
+
+    from reflect.store.store import Store
+    from reflect.store.undo import undo
+
+    enforced = any(rules for _, rules in enforcer.enforced())
+    if len(undos) > 1:  # What the second would take back is only known after the first.
+        return enforced
+    root = next((resolve(path, cwd) for path in undos[0].values_of("--kb")), enforcer.mounts[0].root)
+    try:
+        applied = undo(Store(Path(root)), set(), dry_run=True)[1] if os.path.isdir(root) else None
+    except ReflectError:
+        return False  # The command will fail in the same way.
+    if not applied or not any(path.lower().startswith(("patterns/", "corrections/")) for path in applied.paths):
+        return False
+    return enforced or any(word in applied.diff for word in ("action: warn", "action: block", "status: expired"))

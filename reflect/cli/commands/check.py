@@ -1,17 +1,30 @@
 import click
 
 from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command
-from reflect.cli.output import print_json, say_styled, styled, tell
+from reflect.cli.output import print_json, say_styled, styled, tell, warn
 
 
-@reflect_command("check", MAINTENANCE, "check", "check --json")
+@reflect_command("check", MAINTENANCE, "check", "check --staged", "check --kb kb --range origin/main..HEAD")
+@click.option("--staged", is_flag=True, help="Apply path and content guards to what git has staged instead.")
+@click.option("--range", "revisions", metavar="BASE..HEAD", help="The same for what these commits change.")
 @json_option
-def command(session: Session, as_json: bool) -> None:
+def command(session: Session, staged: bool, revisions: str | None, as_json: bool) -> None:
     """Validate the files, and run each guard's own examples.
 
-    Exits 1 if there is an error. Warnings alone do not fail it.
+    Exits 1 if there is an error, such as a change that a guard blocks. Warnings alone do not fail it.
     """
-    problems = session.open().check()
+    if staged and revisions is not None:
+        raise click.UsageError("Give --staged or --range, not both.")
+    if revisions == "":
+        raise click.BadParameter("the range is empty", param_hint="--range")
+    if staged or revisions:
+        from reflect.kb.guards import Guards
+
+        guards = Guards(session.open())
+        problems = guards.check_changes(revisions)
+        warn(guards.left_out())
+    else:
+        problems = session.open().check()
     if as_json:
         print_json([vars(problem) for problem in problems])
     for problem in problems if not as_json else ():

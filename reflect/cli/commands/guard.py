@@ -1,0 +1,155 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.output import print_json, print_table, report_change, say, tell, warn
+from reflect.model.text import count, one_line
+
+if TYPE_CHECKING:
+    from reflect.kb.guards import Guards
+
+command = reflect_group(
+    "guard",
+    AGENTS,
+    "List, try, set, snooze and replay the guards that check an agent's calls.",
+    "guard list",
+    "guard replay p-use-uv-not-pip-81d0",
+    "guard set p-use-uv-not-pip-81d0 block",
+)
+
+
+def _open(session: Session) -> "Guards":
+    from reflect.kb.guards import Guards
+
+    return Guards(session.open())
+
+
+@reflect_command("list", AGENTS, "guard list", group=command)
+@json_option
+def list_(session: Session, as_json: bool) -> None:
+    """Show each guard, what it does, and why it does nothing here if so."""
+    guards = _open(session)
+    rows = guards.list()
+    if as_json:
+        print_json(rows)
+    elif rows:
+        table = [(row["id"], row["action"], one_line(row["catches"], 60), _remark(row)) for row in rows]
+        print_table(table, ("Pattern", "Action", "Catches", ""))
+    else:
+        tell("There are no guards yet. They are drafted from your corrections; `reflect guard set` adds one.")
+    warn(guards.left_out())
+
+
+def _remark(row: dict[str, Any]) -> str:
+    return f"idle: {row['idle']}" if row["idle"] else "" if row["accepted"] else "not accepted yet"
+
+
+@reflect_command(
+    "test",
+    AGENTS,
+    "guard test 'cd app && pip install httpx'",
+    "guard test --path src/app.js --content 'console.log(x)'",
+    group=command,
+)
+@click.argument("words", nargs=-1, metavar="[COMMAND]")
+@click.option("--path", help="A file that would be written.")
+@click.option("--content", default="", metavar="TEXT", help="The text that would be added to it.")
+@json_option
+def test(session: Session, words: tuple[str, ...], path: str | None, content: str, as_json: bool) -> None:
+    """Say what the guards would do about a call here, without running it.
+
+    Exits 1 if it would be blocked.
+    """
+    import shlex
+
+    if not (words or path or content):
+        raise click.UsageError("Give a command in quotes, or --path and --content.")
+    script = words[0] if len(words) == 1 else shlex.join(words)
+    verdict = _open(session).test(script or None, path=path, content=content)
+    if as_json:
+        print_json(verdict)
+    elif not verdict["matches"]:
+        say("No guard in force here matches it.")
+    for match in verdict["matches"] if not as_json else ():
+        say(f"{match['action']}: {match['title']} ({match['id']})", bold=True)
+        say(f"  matched: {one_line(match['matched'], 200)}")
+        if match["instead"]:
+            say(f"  instead: {match['instead']}")
+    warn(verdict["problems"])
+    if verdict["action"] == "block":
+        raise click.exceptions.Exit(1)
+
+
+@reflect_command(
+    "set",
+    AGENTS,
+    "guard set p-use-uv-not-pip-81d0 block",
+    "guard set p-leave-the-lock-file-77c2 warn --path uv.lock --instead 'uv lock'",
+    group=command,
+)
+@click.argument("note_id", metavar="ID")
+@click.argument("action", type=click.Choice(("watch", "warn", "block", "off"), case_sensitive=False), required=False)
+@click.option("--command", metavar="WORDS", help="Catch this program with these leading arguments and flags.")
+@click.option("--path", metavar="GLOB", help="Catch writes to these files.")
+@click.option("--content", metavar="REGEX", help="Catch this text being added; with --path, only there.")
+@click.option("--instead", metavar="TEXT", help="What the agent should do instead.")
+@click.option("--except", "exceptions", multiple=True, metavar="CASE", help="Also let this command or glob through.")
+@write_options
+def set_(session: Session, note_id: str, action: str | None, dry_run: bool, as_json: bool, **parts: Any) -> None:
+    """Make a guard watch, warn or block, or give a pattern one. This accepts the pattern.
+
+    off removes the guard, and keeps the lesson as advice.
+    """
+    from reflect.guard.messages import describe
+
+    if not action and not any(parts.values()):
+        raise click.UsageError("Give an action: watch, warn, block or off.")
+    note = _open(session).set(note_id, action, dry_run=dry_run, **parts)
+    does = f"will {note.guard.action} on {describe(note.guard)}" if note.guard else "is advice, with no guard"
+    report_change(note.applied, f"{note.id} {does}", note.to_json(), as_json=as_json)
+    if note.guard and note.status == "stale":
+        warn([f"{note.id} is stale, so its guard does nothing until `reflect` has repaired it"])
+
+
+@reflect_command("snooze", AGENTS, "guard snooze p-use-uv-not-pip-81d0 2h", "guard snooze 81d0 off", group=command)
+@click.argument("note_id", metavar="ID")
+@click.argument("duration", nargs=-1, metavar="[DURATION]")
+@write_options
+def snooze(session: Session, note_id: str, duration: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+    """Switch a guard off on this machine for a while.
+
+    DURATION is such as 30m, 2h, 1d or 1w, and an hour by default. off wakes the guard.
+    """
+    result = _open(session).snooze(note_id, " ".join(duration) or "1h", dry_run=dry_run)
+    if as_json:
+        print_json(result)
+        return
+    state = f"snoozed until {result['snoozed_until']}" if result["snoozed_until"] else "awake"
+    say(f"{result['id']} {'would be' if dry_run else 'is'} {state}")
+
+
+@reflect_command("replay", AGENTS, "guard replay p-use-uv-not-pip-81d0", "guard replay 81d0 logs/", group=command)
+@click.argument("note_id", metavar="ID")
+@click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
+@click.option("--all-projects", is_flag=True, help="Also try it on other projects' sessions.")
+@json_option
+def replay(session: Session, note_id: str, paths: tuple[str, ...], all_projects: bool, as_json: bool) -> None:
+    """Run a guard over past sessions: those that were learned from, or the transcripts at PATH."""
+    result = _open(session).replay(note_id, paths, all_projects=all_projects)
+    if as_json:
+        print_json(result)
+    else:
+        if result["matches"]:
+            print_table([_replayed(match) for match in result["matches"]], ("Day", "Lesson", "Where", "Call", ""))
+        say(result["summary"])
+        if result["other_projects"]:
+            tell(f"Left out: {count(result['other_projects'], 'call')} in other projects (--all-projects).")
+    warn(result["problems"])
+
+
+def _replayed(match: dict[str, Any]) -> tuple[str, ...]:
+    source, reply = match["source"], match["objection"]
+    reaction = f"you: “{one_line(reply, 50)}”" if reply else "" if match["outcome"] == "ok" else match["outcome"] or ""
+    where = f"{source['host']} {source['session'][:8]}:{source['line']}"
+    return (match["at"] or "")[:10], match["period"], where, one_line(match["matched"], 50), reaction

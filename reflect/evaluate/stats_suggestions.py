@@ -1,0 +1,134 @@
+"""What the outcomes say should change about a lesson. Each is only offered: the person decides."""
+
+import os
+import re
+import shlex
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any, Literal
+
+from reflect.evaluate.stats import Lesson
+from reflect.model.guard import LADDER, Guard
+from reflect.model.note import Note
+from reflect.model.text import count
+from reflect.store import git
+from reflect.store.activity import Event
+
+HEEDED = ("shown", "snoozed", "dismissed")
+_SNOOZES = 3
+_SNOOZE_WINDOW = timedelta(days=30)
+_PATH = re.compile(r"(?<![\w./~:@$*{<-])(?:\./)?(\.?[\w@-]+(?:[./][.\w@-]*\w)+/?|[\w-]+/)(?![\w*{<(/-])")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    kind: Literal["guard", "important", "step_down", "missing_path"]
+    id: str
+    title: str
+    why: str
+    offer: str
+    command: str
+    """What the person can run to take it up."""
+    occasion: str
+    """What prompted it. One that was turned down comes back only for another occasion."""
+    guard: Guard | None = None
+    """The guard as it would be."""
+    changes: Mapping[str, object] = field(default_factory=dict)
+    """The fields that taking it up would set. A missing path has none: the person rewords or forgets the lesson."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.kind} {self.occasion}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {**vars(self), "guard": self.guard and self.guard.to_fields()}
+
+
+def suggest(
+    taught: Sequence[Lesson],
+    events: Iterable[Event],
+    now: datetime,
+    draft: Callable[[Lesson], Guard | None],
+    folder_of: Callable[[Note], str | None],
+) -> list[Suggestion]:
+    about: dict[tuple[str, str], list[Event]] = defaultdict(list)
+    for event in events:
+        about[event.note, event.kind].append(event)
+    found: list[Suggestion] = []
+    for lesson in (lesson for lesson in taught if lesson.note.status == "active"):
+        note = lesson.note
+        offers = [
+            _step_down(note, about[note.id, "snoozed"], now) or _step_up(lesson, about[note.id, "shown"], draft),
+            _missing_path(note, folder_of(note)),
+        ]
+        dismissed = {event.detail for event in about[note.id, "dismissed"]}
+        found += (offer for offer in offers if offer and offer.key not in dismissed)
+    return found
+
+
+def _step_up(lesson: Lesson, shown: Sequence[Event], draft: Callable[[Lesson], Guard | None]) -> Suggestion | None:
+    note, since = lesson.note, shown[0].at if shown else None
+    repeats = [n for n in lesson.repeats if since and n.learned_at and n.learned_at >= since.replace(microsecond=0)]
+    if not repeats:
+        return None
+    why = f"It was shown {count(len(shown), 'time')}, and you still had to say it {count(len(repeats), 'more time')}."
+    guard = note.guard if note.guard and note.accepted else draft(lesson)
+    if guard and guard.action != "block":
+        action = LADDER[LADDER.index(guard.action) + 1]
+        parts = {} if note.guard else {name: getattr(guard, name) for name in ("command", "path", "content", "instead")}
+        flags = "".join(f" --{name} {shlex.quote(value)}" for name, value in parts.items() if value)
+        guard = guard._replace(action=action)
+        changes: dict[str, object] = {"guard.action": action} if note.guard else {"guard": guard.to_fields()}
+        offer = f"Let its guard {action}." if note.guard else "Give it a guard that warns."
+        command = f"reflect guard set {shlex.quote(note.id)} {action}{flags}"
+        return Suggestion("guard", note.id, note.title, why, offer, command, repeats[-1].id, guard, changes)
+    if note.important:
+        return None
+    offer = "Mark it as important, so that every session starts with it."
+    return Suggestion(
+        "important", note.id, note.title, why, offer, "reflect review", repeats[-1].id, changes={"important": True}
+    )
+
+
+def _step_down(note: Note, snoozes: Sequence[Event], now: datetime) -> Suggestion | None:
+    if not note.guard or not note.accepted or note.guard.action == "watch":
+        return None
+    recent = [e.at for e in snoozes if e.detail == note.guard.action and e.at and now - e.at <= _SNOOZE_WINDOW]
+    if len(recent) < _SNOOZES:
+        return None
+    lower = LADDER[LADDER.index(note.guard.action) - 1]
+    return Suggestion(
+        "step_down",
+        note.id,
+        note.title,
+        f"You have snoozed its guard {len(recent)} times in {_SNOOZE_WINDOW.days} days.",
+        f"Step it down from {note.guard.action} to {lower}.",
+        f"reflect guard set {shlex.quote(note.id)} {lower}",
+        f"{len(snoozes)}",
+        note.guard._replace(action=lower),
+        {"guard.action": lower},
+    )
+
+
+def _missing_path(note: Note, folder: str | None) -> Suggestion | None:
+    if not folder or not (gone := sorted(set(_gone(note, Path(folder))))):
+        return None
+    why = f"It names {', '.join(gone)}, which no longer exist{'s' * (len(gone) == 1)} in {folder}."
+    command = f"reflect forget {shlex.quote(note.id)}"
+    return Suggestion("missing_path", note.id, note.title, why, "Reword it, or forget it.", command, " ".join(gone))
+
+
+def _gone(note: Note, folder: Path) -> Iterator[str]:
+    """Much that looks like a path is none (`origin/main`, `Node.js`), so git's history has to know it."""
+    guarded = note.guard and note.guard.path and re.match(r"[^*?\[{]*(?:/|$)", note.guard.path)
+    for name in {*_PATH.findall(note.text), *([guarded[0]] if guarded and guarded[0] else [])}:
+        if name.startswith(("/", "~")) or ".." in name or os.path.lexists(folder / name):
+            continue
+        try:
+            if git.git_text(folder, "log", "-1", "--format=%H", "--", name.rstrip("/")):
+                yield name
+        except git.GitError:
+            return  # No repository, or no commit yet.

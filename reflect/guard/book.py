@@ -1,0 +1,149 @@
+"""One knowledge base's guards, compiled into the cache so that a tool call need not parse a note or wait for the index.
+
+Every call compares `patterns/` with the compiled file and reads the patterns that changed. Whether a lesson still holds
+is asked only of a guard that matches, and the answer is kept until a file that it rests on changes.
+"""
+
+import json
+import os
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from reflect import __version__
+from reflect.model.guard import Guard
+from reflect.store import home, layout
+from reflect.store.project import head_stamp
+
+LESSON_FOLDERS = ("patterns", "corrections", "ledger")
+_FORMAT = f"{__version__}-1"
+_SAVE_EVERY = 0.2
+
+
+class Rule(NamedTuple):
+    """A guard, with what the hook needs of its pattern."""
+
+    id: str
+    path: str
+    title: str
+    project: str | None
+    context: str | None
+    accepted: bool
+    fingerprint: str | None
+    guard: Guard
+
+    @property
+    def action(self) -> str:
+        return self.guard.action if self.accepted else "watch"
+
+
+class Grounds(NamedTuple):
+    """Whether a guard's lesson still holds, and what it rests on."""
+
+    status: str
+    quote: str = ""
+    """The person's latest words on it."""
+    day: str = ""
+    evidence: Sequence[str] = ()
+    """The ids and paths of the notes that back it."""
+    elsewhere: Sequence[str] = ()
+    """The files outside `LESSON_FOLDERS` that had a say."""
+
+
+class Book:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._folder = home.cache_folder(root)
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """The guards of the patterns whose files call them active."""
+        kept, files, saved = self._load("guards.json"), {}, time.monotonic()
+        for path, signature in self._patterns.items():
+            if path in kept and kept[path][0] == signature:
+                files[path] = kept[path]
+                continue
+            from reflect.guard.compiling import read_rules
+
+            files[path] = [signature if _is_settled(signature) else "", read_rules(self.root, path, signature)]
+            if time.monotonic() - saved > _SAVE_EVERY:  # A hook that runs out of time leaves the next one less to do.
+                self._save("guards.json", kept | files)
+                saved = time.monotonic()
+        if files != kept:
+            self._save("guards.json", files)
+        # Where files share an id, the shortest path counts, as it does in the index.
+        rows = {row[0]: row for path in sorted(sorted(files), key=len)[::-1] for row in files[path][1]}
+        return [
+            Rule._make((*row[:-1], Guard._make((*row[-1][:5], tuple(row[-1][5]), (), ()))))
+            for _, row in sorted(rows.items())
+        ]
+
+    def grounds(self, rules: Sequence[Rule]) -> dict[str, Grounds]:
+        if not rules:
+            return {}
+        on_disk = self._patterns | layout.scan(self.root, self._named(LESSON_FOLDERS[1:]))
+        kept = self._load("guard-grounds.json")
+        known = {name: Grounds(*row) for name, row in kept.get("grounds", {}).items()}
+        if kept.get("stamp") != self._stamp(on_disk, known):
+            known = {}
+        if missing := [rule.id for rule in rules if rule.id not in known]:
+            from reflect.guard.compiling import read_grounds
+
+            known |= read_grounds(self.root, on_disk, missing)
+            if all(map(_is_settled, on_disk.values())):
+                self._save("guard-grounds.json", {"stamp": self._stamp(on_disk, known), "grounds": known})
+        return {rule.id: known[rule.id] for rule in rules}
+
+    @cached_property
+    def _patterns(self) -> dict[str, str]:
+        return layout.scan(self.root, self._named(LESSON_FOLDERS[:1]))
+
+    def _named(self, folders: Sequence[str]) -> list[str]:
+        """These folders as they are spelled on disk."""
+        try:
+            return [name for name in os.listdir(self.root) if name.lower() in folders]
+        except OSError:
+            return []
+
+    def _stamp(self, on_disk: Mapping[str, str], known: Mapping[str, Grounds]) -> str:
+        from hashlib import sha256
+
+        elsewhere = {path: layout.look(self.root, path) for each in known.values() for path in each.elsewhere}
+        indexed = [layout.signature(os.stat(path)) for path in catalogues(self.root)]
+        state = (sorted({**on_disk, **elsewhere}.items()), indexed, head_stamp(self.root))
+        return sha256(repr(state).encode("utf-8", "replace")).hexdigest()
+
+    def _load(self, name: str) -> dict[str, Any]:
+        try:
+            with open(os.path.join(self._folder, name), "rb") as file:
+                return dict(json.load(file)[_FORMAT])
+        except (OSError, ValueError, KeyError, TypeError):
+            return {}
+
+    def _save(self, name: str, content: Mapping[str, Any]) -> None:
+        from pathlib import Path
+
+        from reflect.store.atomic import replace_atomically
+
+        try:
+            path = Path(home.make_private(self._folder), name)
+            replace_atomically(path, json.dumps({_FORMAT: content}).encode(), durable=False)
+        except OSError:
+            return  # Without a cache, guards are slower and no less right.
+
+
+def catalogues(root: str) -> list[str]:
+    """The index's catalogue, if this version of reflect has made one."""
+    folder = home.cache_folder(root)
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    paths = (os.path.join(folder, name, "catalogue.sqlite") for name in names if name.startswith(f"{__version__}-"))
+    return [path for path in paths if os.path.exists(path)][-1:]
+
+
+def _is_settled(signature: str) -> bool:
+    """A second write within the clock's grain would leave the signature as it is, so a fresh one proves nothing."""
+    changed = signature.rpartition(":")[2]
+    if not changed.isdigit():
+        return True
+    return abs(time.time_ns() - int(changed)) > (2 * 10**9 if int(changed) % 10**9 == 0 else 2 * 10**7)

@@ -1,0 +1,135 @@
+"""Reads what `Book` keeps from the notes themselves, and parses only those that bear on a guard."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from reflect.errors import InvalidInput
+from reflect.guard.book import LESSON_FOLDERS, Grounds, Rule, catalogues
+from reflect.model.dates import format_day
+from reflect.model.ledger import Entry
+from reflect.model.lifecycle import standings
+from reflect.model.note import Note
+from reflect.model.text import one_line
+from reflect.store import layout, notefile
+from reflect.store.encoding import decode
+
+_QUOTE_CHARS = 400
+_WORD = re.compile(r"[\w./#-]+")
+
+
+def read_rules(root: str, path: str, signature: str) -> list[Any]:
+    """The rules in one file, as JSON gives them back."""
+    text = _text(root, path) if ":" in signature else ""
+    notes = notefile.parse_file(path, text.encode()).notes if "guard" in text.lower() else []
+    return [
+        [*rule[:-1], [*rule.guard[:5], list(rule.guard.exceptions)]]
+        for note in notes
+        if note.stored_status == "active" and (rule := rule_of(note))
+    ]
+
+
+def rule_of(note: Note) -> Rule | None:
+    head = (note.id, note.path, note.title, note.project, note.context, note.accepted, note.fingerprint)
+    return Rule(*head, note.guard) if note.guard else None
+
+
+def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) -> dict[str, Grounds]:
+    """The standing that the index would give these patterns, from the notes and ledger lines that are tied to them."""
+    web = _Web(root, [path for path, signature in on_disk.items() if ":" in signature])
+    web.gather(ids)
+
+    def only_typos(note: Note, counted_hash: str) -> bool:
+        from reflect.index.standing import typo_check
+
+        return typo_check(Path(root))(note, counted_hash)
+
+    found, result = standings(web.notes, web.entries, only_typos), dict.fromkeys(ids, Grounds("deleted"))
+    for name in found.keys() & ids:
+        evidence = [web.notes[source] for source in found[name].evidence]
+        said = max((n for n in evidence if n.kind == "correction"), key=lambda n: str(n.when or ""), default=None)
+        own = web.notes[name]
+        quote = said.quote if said else own.body
+        day = format_day(said.when) if said and said.when else ""
+        names = [each for note in evidence for each in (note.id, note.path)]
+        result[name] = Grounds(found[name].status, one_line(quote, _QUOTE_CHARS), day, names, sorted(web.elsewhere))
+    return result
+
+
+class _Web:
+    """Follows links outwards from some notes. A file or a line is parsed only once it mentions a note that counts."""
+
+    def __init__(self, root: str, paths: list[str]) -> None:
+        self.notes: dict[str, Note] = {}
+        self.entries: list[Entry] = []
+        self.elsewhere: set[str] = set()
+        self._root = root
+        self._unread = dict(enumerate(piece for path in sorted(paths) for piece in _pieces(root, path)))
+
+    def gather(self, ids: Collection[str]) -> None:
+        seen, wanted = set[str](), {*ids, "undo"}
+        while wanted:
+            seen |= wanted
+            for path in _linked_elsewhere(self._root, wanted) - self.elsewhere:
+                self.elsewhere.add(path)
+                if ":" in layout.look(self._root, path):
+                    self._unread |= enumerate(_pieces(self._root, path), start=max(self._unread, default=0) + 1)
+            self._parse_mentions(wanted)
+            linked = {source for entry in self.entries if entry.id in seen for source in entry.sources}
+            for note in self.notes.values():
+                linked |= {note.id} if seen.intersection((*note.supports, *note.supersedes)) else set()
+                linked |= set(note.derived_from) if note.id in seen else set()
+            wanted = linked - seen
+        self.notes = {name: note for name, note in self.notes.items() if name in seen}
+
+    def _parse_mentions(self, ids: set[str]) -> None:
+        # Looking for a few ids in each text is quickest; for many, looking each word up is.
+        plain = {name for name in ids if _WORD.fullmatch(name)} if len(ids) > 20 else set()
+        others, texts = ids - plain, defaultdict(list)
+        for key, (path, text) in list(self._unread.items()):
+            named = any(name in text or name.partition("#")[0] == path.rpartition(".")[0] for name in others)
+            if named or (plain and not plain.isdisjoint([*_WORD.findall(text), path.rpartition(".")[0]])):
+                texts[path].append(self._unread.pop(key)[1])
+        for path, pieces in texts.items():
+            parsed = notefile.parse_file(path, "\n".join(pieces).encode())
+            self.entries += parsed.entries.values()
+            for note in parsed.notes:
+                if note.id not in self.notes or len(note.path) < len(self.notes[note.id].path):
+                    self.notes[note.id] = note
+
+
+def _pieces(root: str, path: str) -> Iterator[tuple[str, str]]:
+    text = _text(root, path)
+    if not notefile.is_jsonl(path):
+        yield path, text
+    elif layout.kind_of(path) == "ledger" or not notefile.conflict_line(text):
+        yield from ((path, line) for line in text.split("\n"))
+
+
+def _text(root: str, path: str) -> str:
+    try:
+        with open(f"{root}/{path}", "rb") as file:
+            return notefile.unix_lines(decode(file.read())[0])
+    except (OSError, InvalidInput):
+        return ""  # `reflect check` reports it.
+
+
+def _linked_elsewhere(root: str, ids: Collection[str]) -> set[str]:
+    """Memories and other notes may be far too many to read, so the index says which of them are tied to these."""
+    import json
+
+    query = """SELECT path FROM notes WHERE id IN (SELECT value FROM json_each(?1))
+        UNION SELECT n.path FROM links l JOIN notes n ON n.key = l.note
+        WHERE l.kind = 'evidence' AND l.target IN (SELECT value FROM json_each(?1)) AND n.kind != 'skill'"""
+    for path in catalogues(root):
+        try:
+            with closing(sqlite3.connect(path, timeout=0.05)) as database:
+                rows = database.execute(query, (json.dumps([*ids]),)).fetchall()
+        except sqlite3.Error:
+            break  # The index mends itself at its next use.
+        return {found for (found,) in rows if found.partition("/")[0].lower() not in LESSON_FOLDERS}
+    return set()

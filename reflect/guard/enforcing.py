@@ -1,0 +1,74 @@
+"""The guards that are in force in one project, across every knowledge base that applies there."""
+
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from reflect.errors import ReflectError
+from reflect.guard.book import Book, Grounds, Rule
+from reflect.guard.match import Subject, matches
+from reflect.guard.snoozes import snoozed
+from reflect.store.project import Project
+from reflect.store.trust import Mount
+
+_STRICTEST_FIRST = ("block", "warn", "watch")
+
+
+class Breach(NamedTuple):
+    rule: Rule
+    grounds: Grounds
+    matched: str
+    """The simple command or the path."""
+
+
+class Enforcer:
+    def __init__(self, mounts: Sequence[Mount], project: Project, agents: Sequence[str] = ()) -> None:
+        """`agents` are the names that the caller goes by, for lessons whose context is one agent."""
+        self.mounts = [mount for mount in mounts if mount.trusted]
+        self.project = project
+        self._contexts = {f"agent:{name}" for name in agents}
+
+    @cached_property
+    def books(self) -> list[tuple[Book, list[Rule]]]:
+        """Each knowledge base with its approved rules, of every project."""
+        books = [(mount, Book(mount.root)) for mount in self.mounts]
+        return [(book, [rule for rule in book.rules if mount.approves(rule.fingerprint)]) for mount, book in books]
+
+    def applies(self, rule: Rule) -> bool:
+        for_others = (rule.context or "").startswith("agent:") and rule.context not in self._contexts
+        return not for_others and (rule.project is None or rule.project in self.project.names)
+
+    def breaches(self, subject: Subject, failed: Callable[[str], None], seconds: float | None = None) -> list[Breach]:
+        """Strictest first. A guard that cannot be run is reported to `failed`, and does not hinder the others.
+
+        `seconds` is for all content patterns together, so that slow ones cannot cost the other guards their answer.
+        """
+        found: dict[str, Breach] = {}
+        for book, rules in self.books:
+            matched, deadline = {}, time.monotonic() + (seconds or float("inf"))
+            for rule in sorted(filter(self.applies, rules), key=lambda rule: bool(rule.guard.content)):
+                if rule.guard.content and subject.writes and time.monotonic() > deadline:
+                    failed(f"guard {rule.id} and later content guards were not run: the call took too long to check")
+                    break
+                try:
+                    if text := matches(rule.guard, subject):
+                        matched[rule] = text
+                except ReflectError as error:
+                    failed(f"guard {rule.id}: {error}")
+            asleep = snoozed(book.root) if matched else {}
+            awake = [rule for rule in matched if rule.id not in asleep]
+            for rule, grounds in zip(awake, book.grounds(awake).values(), strict=True):
+                # A lesson that was shared stands in two knowledge bases. The stricter copy counts, once.
+                twin = found.get(rule.id)
+                if grounds.status == "active" and not (twin and _rank(twin.rule) <= _rank(rule)):
+                    found[rule.id] = Breach(rule, grounds, matched[rule])
+        return sorted(found.values(), key=lambda breach: _rank(breach.rule))
+
+    def enforced(self) -> list[tuple[Book, list[Rule]]]:
+        """The rules that warn or block, in any project."""
+        return [(book, [rule for rule in rules if rule.action != "watch"]) for book, rules in self.books]
+
+
+def _rank(rule: Rule) -> int:
+    return _STRICTEST_FIRST.index(rule.action)

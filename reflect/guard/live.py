@@ -1,0 +1,52 @@
+"""A call that is about to run on this machine, where the disk can say more than the call does."""
+
+import os
+from functools import cached_property
+
+from reflect.errors import InvalidInput
+from reflect.guard.match import Subject
+from reflect.guard.paths import resolve
+from reflect.guard.shell_writes import Write
+
+_LARGEST_FILE = 5_000_000
+
+
+class LiveSubject(Subject):
+    """A write through a symbolic link also writes its target, and a rewritten file adds only what it lacked."""
+
+    @cached_property
+    def writes(self) -> list[Write]:
+        return [seen for write in self.stated_writes() for seen in self._as_on_disk(write)]
+
+    def _as_on_disk(self, write: Write) -> list[Write]:
+        if not os.path.isabs(write.path) or "\0" in write.path:
+            return [write]
+        folder, name = os.path.split(write.path)
+        try:
+            real = os.path.realpath(write.path) if write.follows else os.path.join(os.path.realpath(folder), name)
+        except ValueError:  # A name that no file can have.
+            return [write]
+        if write.replaces and write.added:
+            write = write._replace(removed=self.text_before(real))
+        return [write._replace(path=path) for path in dict.fromkeys((write.path, resolve(real, None)))]
+
+    def text_before(self, path: str) -> str:
+        try:
+            if not os.path.isfile(path):
+                return ""
+            with open(path, "rb") as file:
+                data = file.read(_LARGEST_FILE)
+            if data.isascii() and b"\0" not in data:
+                return data.decode()
+            from reflect.store.encoding import decode
+
+            return decode(data)[0]
+        except (OSError, InvalidInput):
+            return ""
+
+
+class FinishedSubject(LiveSubject):
+    """A call that has run already, so what its files held before is gone."""
+
+    def text_before(self, path: str) -> str:
+        return ""

@@ -1,0 +1,46 @@
+"""The guards that the person has put to sleep on this machine. Local state, never a tracked file."""
+
+import json
+import os
+import re
+from datetime import UTC, datetime, timedelta
+
+from reflect.errors import InvalidInput
+from reflect.store import clock, home
+
+_MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
+_DURATION = r"(\d{1,6}(?:\.\d+)?) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)"
+
+
+def snoozed(root: str) -> dict[str, datetime]:
+    """When each sleeping guard of this knowledge base wakes."""
+    try:
+        with open(os.path.join(home.state_folder(root), "snoozed.json"), "rb") as file:
+            ends = {name: datetime.fromtimestamp(end, UTC) for name, end in dict(json.load(file)).items()}
+    except (OSError, ValueError, TypeError, OverflowError):
+        return {}
+    return {name: end for name, end in ends.items() if end > clock.now()}
+
+
+def snooze(root: str, note_id: str, until: datetime) -> None:
+    """A time that has come already wakes the guard."""
+    from pathlib import Path
+
+    from reflect.store.atomic import replace_atomically
+    from reflect.store.locks import locked
+
+    folder = Path(home.make_private(home.state_folder(root)))
+    with locked(folder / "snooze", "snoozing a guard"):
+        ends = {name: end.timestamp() for name, end in (snoozed(root) | {note_id: until}).items()}
+        replace_atomically(folder / "snoozed.json", json.dumps(ends).encode())
+
+
+def parse_duration(text: str) -> timedelta:
+    if text.strip().lower() in ("0", "off"):
+        return timedelta()
+    if not (found := re.fullmatch(_DURATION, text.strip().lower())):
+        raise InvalidInput(f"{text!r} is not a length of time", "Write it as 30m, 2h, 1d or 1w; off ends a snooze.")
+    length = timedelta(minutes=float(found[1]) * _MINUTES[found[2][0]])
+    if length > timedelta(days=366):
+        raise InvalidInput(f"{text} is more than a year", "Use `reflect guard set ID watch` instead.")
+    return length

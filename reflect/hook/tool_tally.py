@@ -1,0 +1,73 @@
+"""Records what the guards did about one tool call, once, however often the host reports that call."""
+
+import time
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+
+from reflect.errors import ReflectError
+from reflect.guard.enforcing import Breach
+from reflect.guard.messages import lesson
+from reflect.hosts.dialects import Event
+from reflect.store import activity
+from reflect.store.database import state_database
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS seen (what TEXT, id TEXT, tool TEXT, at REAL)"
+_WAIT = 0.15
+_ECHO_SECONDS = 2
+_KEPT_SECONDS = 3600
+# It sends no call ids, and never reports a call twice: the same call again is the agent trying again.
+_NO_ECHOES = ("gemini",)
+
+
+class Tally:
+    """A record that cannot be written is reported, and never changes the answer."""
+
+    def __init__(self, root: str, event: Event, project: str, failed: Callable[[str], None]) -> None:
+        assert event.call
+        self._root, self._event, self._call, self._project, self._failed = root, event, event.call, project, failed
+
+    def count(self, **kinds: Sequence[Breach]) -> list[Breach]:
+        """Returns the breaches not counted before. `due` is a warning that has to wait for the call's end."""
+        fresh = [(kind, breach) for kind, breaches in kinds.items() for breach in breaches]
+        try:
+            fresh = self._unseen(fresh) if fresh else []
+            if events := [self._as_event(kind, breach) for kind, breach in fresh if kind != "due"]:
+                activity.Activity(self._root, _WAIT).record(events)
+        except (ReflectError, OSError) as error:
+            self._failed(f"a guard's verdict was not counted: {error}")
+        return [breach for _, breach in fresh]
+
+    def was_due(self, breach: Breach) -> bool:
+        try:
+            with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT) as database:
+                return database.execute("DELETE FROM seen WHERE what = ?", (self._what("due", breach),)).rowcount > 0
+        except (ReflectError, OSError) as error:
+            self._failed(f"a guard's warning was lost: {error}")
+            return False
+
+    def _unseen(self, verdicts: list[tuple[str, Breach]]) -> list[tuple[str, Breach]]:
+        call, now, fresh = self._call, time.time(), []
+        with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT) as database:
+            # Writing first takes the lock, so two hooks that run at once cannot both find the call new.
+            database.execute("DELETE FROM seen WHERE at < ?", (now - _KEPT_SECONDS,))
+            for kind, breach in verdicts:
+                what = self._what(kind, breach)
+                earlier = database.execute("SELECT id, tool, at FROM seen WHERE what = ?", (what,)).fetchall()
+                if not any(self._is_echo(call_id, tool, now - at) for call_id, tool, at in earlier):
+                    database.execute("INSERT INTO seen VALUES (?, ?, ?, ?)", (what, call.id, call.name, now))
+                    fresh.append((kind, breach))
+        return fresh
+
+    def _is_echo(self, call_id: str | None, tool: str, age: float) -> bool:
+        """A hook may be installed at two scopes, and Codex reports a patch in a shell call again under its own id."""
+        if call_id and self._call.id and tool == self._call.name:
+            return call_id == self._call.id
+        return age < _ECHO_SECONDS and self._event.host not in _NO_ECHOES
+
+    def _what(self, kind: str, breach: Breach) -> str:
+        parts = (self._event.session, kind, breach.rule.id, self._call.writes or self._call.command)
+        return sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:24]
+
+    def _as_event(self, kind: str, breach: Breach) -> activity.Event:
+        tokens = 0 if kind == "watched" else -(-len(lesson(breach).encode("utf-8", "replace")) // 4)
+        return activity.Event(kind, breach.rule.id, self._event.session, self._event.host, self._project, tokens)
