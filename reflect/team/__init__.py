@@ -1,0 +1,1 @@
+"""Lessons that travel: sync, sharing, trust, and messages between agents."""

@@ -1,0 +1,121 @@
+"""Merges two commits beside the working tree, and moves the files only once the whole result is known."""
+
+from pathlib import Path
+
+from reflect.errors import Conflict, Unavailable
+from reflect.model.text import count
+from reflect.store import crypt, git, trees, trust
+from reflect.store.diffs import unified_diff
+from reflect.store.store import Store
+from reflect.store.trees import Blob
+from reflect.team.resolving import resolve
+
+SIDES = ("mine", "theirs")
+_Blobs = dict[str, Blob | None]
+
+
+class MergeConflict(Conflict):
+    """Two machines changed the same words. No file was touched."""
+
+    def __init__(self, root: Path, paths: list[str], theirs: str) -> None:
+        remedy = (
+            f"Nothing was merged or pushed: your version is in the file, and the other in {theirs}.\n"
+            f"Compare them with `git -C {root} diff HEAD {theirs} -- {paths[0]}`.\n"
+            "Then edit your file as it should be and run `reflect sync --keep mine`, or run `reflect sync --keep theirs`."
+        )
+        super().__init__(
+            f"conflict in {count(len(paths), 'file')} changed here and in {theirs}: {', '.join(paths)}", remedy
+        )
+        self.paths = paths
+
+
+def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = None) -> str:
+    """The commit that has both. `keep` is the side that wins a real conflict; the other stays in history."""
+    root, base = store.root, trees.merge_base(store.root, mine, theirs)
+    if base in (mine, theirs):
+        return theirs if base == mine else mine
+    own, other = trees.changes(root, base, mine), trees.changes(root, base, theirs)
+    both = sorted(path for path in own.keys() & other.keys() if own[path] != other[path])
+    result = {path: blob for path, blob in other.items() if path not in both}
+    old = trees.changes(root, mine, base) if base and both else {}
+    sides: list[_Blobs] = [{path: side.get(path) for path in both} for side in (old, own, other)]
+    if base and any(None in (own[path], other[path]) for path in both):
+        for side, changed, tip in ((1, own, mine), (2, other, theirs)):
+            result |= _follow_renames(sides, side, changed, trees.renames(root, base, tip))
+    texts, conflicts = [read_plain(root, side) for side in sides], []
+    for path in sides[0]:
+        before, here, there = (text.get(path) for text in texts)
+        merged = None if here is None or there is None else resolve(path, before, here, there)
+        if merged is not None:
+            result[path] = trees.store_file(root, path, merged, (sides[2][path] or Blob(trees.PLAIN, "")).mode)
+        elif keep:
+            result[path] = _kept(root, path, keep, (before, here, there), sides)
+        else:
+            conflicts.append(path)
+    if conflicts:
+        raise MergeConflict(root, conflicts, name)
+    return trees.make_commit(root, (mine, theirs), result, f"Merge {name}\n")
+
+
+def _follow_renames(sides: list[_Blobs], side: int, changed: _Blobs, renames: dict[str, str]) -> _Blobs:
+    """A file that one machine moved and the other edited is merged in its new place. Returns the deletions."""
+    moved = {old: new for old, new in renames.items() if sides[3 - side].get(old) and new not in sides[0]}
+    for old, new in moved.items():
+        for blobs in sides:
+            blobs[new] = blobs.pop(old)
+        sides[side][new] = changed[new]
+    return dict.fromkeys(moved)
+
+
+def _kept(root: Path, path: str, keep: str, texts: tuple[bytes | None, ...], sides: list[_Blobs]) -> Blob | None:
+    before, here, there = texts
+    if before is not None and here is not None and there is not None:
+        option = "--ours" if keep == "mine" else "--theirs"
+        if (merged := trees.merge_text(before, here, there, option)) is not None:
+            return trees.store_file(root, path, merged)
+    return sides[1 + SIDES.index(keep)][path]
+
+
+def read_plain(root: Path, blobs: _Blobs) -> dict[str, bytes]:
+    files = trees.read_files(root, blobs)
+    if any(data.startswith(crypt.MAGIC) for data in files.values()):
+        remedy = "Clone it afresh with `reflect init DIR --from URL --key FILE`, and copy your notes there."
+        raise Unavailable("the remote is encrypted, and this knowledge base is not", remedy)
+    return files
+
+
+def preview(store: Store, old: str, new: str) -> str:
+    after = trees.changes(store.root, old, new)
+    olds, news = read_plain(store.root, trees.changes(store.root, new, old)), read_plain(store.root, after)
+    return "".join(unified_diff(path, olds.get(path), news.get(path)) for path in sorted(after))
+
+
+def move_to(store: Store, old: str, new: str) -> list[str]:
+    """Writes a commit's files and moves the branch there. Needs the write lock. Returns the files that changed.
+
+    The files go through the store's journal. If this is killed, whoever comes next completes them and commits them as
+    an ordinary change, which the next sync finds to be the same on both sides.
+    """
+    root = store.root
+    after, before = trees.changes(root, old, new), trees.changes(root, new, old)
+    files = read_plain(root, after)
+    trust.catch_up(str(root), new)
+    folders = {parent.as_posix() for path in after for parent in Path(path).parents}
+    unusual = any(blob and blob.mode != trees.PLAIN for blob in (*after.values(), *before.values()))
+    if unusual or folders & after.keys():  # Links, programs, and a file in place of a folder are for git to write.
+        trees.check_out(root, old, new)
+    else:
+        change = store.change("Take in the remote's changes", by="reflect", origin="background")
+        for path in after:
+            change.put(path, files.get(path))
+        edited = git.uncommitted(root) | {
+            path for path, edit in change.edits.items() if edit.before and not before[path]
+        }
+        if blocked := sorted(edited & change.edits.keys()):
+            remedy = "Nothing was merged. Resolve its conflict markers or move it away, and run `reflect sync` again."
+            raise Conflict(f"the remote has changed {blocked[0]}, which has uncommitted changes here", remedy)
+        store.apply(change, defer_commit=True)
+        trees.stage(root, after)
+    trees.move_head(root, old, new)
+    store.commit_owed()
+    return sorted(after)

@@ -1,0 +1,271 @@
+"""Commits hand edits, pulls, merges, reindexes and pushes one knowledge base."""
+
+import json
+import random
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reflect.errors import Conflict, InvalidInput, Unavailable
+from reflect.index.index import Index
+from reflect.model.note import FOLDERS
+from reflect.store import crypt, git, remotes, trees, trust
+from reflect.store.atomic import replace_atomically
+from reflect.store.committer import hand_edit_message
+from reflect.store.layout import kind_of
+from reflect.store.locks import locked
+from reflect.store.notefile import conflict_line
+from reflect.store.remotes import Upstream
+from reflect.store.store import Store
+from reflect.team import merging
+
+_ATTEMPTS = 12
+_OWN_FILES = (*FOLDERS.values(), "ledger", "crew", "reflect.toml", "README.md", ".gitignore", ".gitattributes")
+_GIT_LOCKS = ("index.lock", "HEAD.lock", "config.lock", "packed-refs.lock", "refs/**/*.lock")
+_LOCK_PATIENCE, _LONGEST_SYNC = 2.0, 900.0
+
+
+class NoRemote(InvalidInput):
+    """There is nothing to sync this knowledge base with."""
+
+
+@dataclass
+class Synced:
+    root: str
+    remote: str = ""
+    committed: list[str] = field(default_factory=list)
+    """The files whose hand edits were committed."""
+    pulled: int = 0
+    pushed: int = 0
+    changed: list[str] = field(default_factory=list)
+    joined: dict[str, str] = field(default_factory=dict)
+    """Each pattern that went into another which teaches the same."""
+    notices: list[str] = field(default_factory=list)
+    diff: str = ""
+    """Only for a dry run: what would come in."""
+    dry_run: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+
+def sync(index: Index, *, dry_run: bool = False, keep: str | None = None, tidy: bool = True) -> Synced:
+    """Raises `NoRemote`, `remotes.Offline`, `merging.MergeConflict` or another `ReflectError`, and loses nothing.
+
+    `keep` is `mine` or `theirs`: the side that wins a real conflict. `tidy` joins what two machines made twice.
+    A dry run fetches, and changes no file.
+    """
+    store = index.store
+    if keep not in (None, *merging.SIDES):
+        raise InvalidInput(f"keep is {keep!r}; it must be mine or theirs")
+    remote = _require_ready(store)
+    with _one_at_a_time(store) as folder:
+        run = _Run(index, folder / "synced.json", keep, Synced(str(store.root), remote, dry_run=dry_run))
+        if dry_run:
+            run.preview(remote)
+        else:
+            run.exchange(remote, tidy)
+    run.result.notices = list(dict.fromkeys(run.result.notices))
+    return run.result
+
+
+def _require_ready(store: Store) -> str:
+    if not store.exists:
+        remedy = "Make one with `reflect init`, or clone yours with `reflect init --from URL`."
+        raise NoRemote(f"there is no knowledge base at {store.root}", remedy)
+    if not store.own_repository:
+        remedy = "Inside a code repository, it travels with that repository's own `git pull` and `git push`."
+        raise NoRemote(f"{store.root} is not a git repository of its own", remedy)
+    crypt.require_unlocked(store.root)
+    if reason := git.operation_in_progress(store.root):
+        raise Conflict(f"{store.root}: {reason}", "Finish or abort that (see `git status`), and sync again.")
+    if (remote := remotes.remote_of(store.root)) is None:
+        raise NoRemote(f"{store.root} has no remote", f"Add one: `git -C {store.root} remote add origin URL`.")
+    return remote
+
+
+@contextmanager
+def _one_at_a_time(store: Store) -> Iterator[Path]:
+    """Not the write lock: nobody should wait to write while git waits for the network."""
+    git_folder = git.git_folder(store.root) or store.root
+    folder = git_folder / "reflect"
+    with locked(folder / "sync", f"syncing {store.root}", timeout=600):
+        if (marker := folder / "syncing").exists():
+            _remove_abandoned_locks(git_folder, marker.stat().st_mtime)
+        marker.touch()
+        try:
+            yield folder
+        finally:
+            marker.unlink(missing_ok=True)
+
+
+def _remove_abandoned_locks(git_folder: Path, started: float) -> None:
+    """Those that git took during a sync that was killed, once a git that outlived it has had time to finish."""
+    noticed = time.time()
+    while locks := [lock for pattern in _GIT_LOCKS for lock in git_folder.glob(pattern)]:
+        if time.time() > noticed + _LOCK_PATIENCE:
+            break
+        time.sleep(0.05)
+    for lock in locks:
+        if lock.exists() and started <= lock.stat().st_mtime <= min(noticed, started + _LONGEST_SYNC):
+            lock.unlink(missing_ok=True)
+    shutil.rmtree(git_folder / "reflect" / "scratch", ignore_errors=True)
+
+
+class _Run:
+    def __init__(self, index: Index, memory: Path, keep: str | None, result: Synced) -> None:
+        self._index = index
+        self._store = index.store
+        self._root = index.store.root
+        self._memory = memory
+        self._keep = keep
+        self.result = result
+        try:
+            self._last: dict[str, Any] = dict(json.loads(memory.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            self._last = {}
+
+    def preview(self, remote: str) -> None:
+        upstream = remotes.fetch(self._root, remote)
+        head, theirs = git.resolve(self._root), git.resolve(self._root, upstream.ref)
+        self.result.remote, self.result.committed = str(upstream), self._hand_edits()
+        self.result.pushed = bool(self.result.committed) + (
+            trees.count_commits(self._root, head, theirs) if head else 0
+        )
+        if head and theirs:
+            merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
+            self.result.pulled = trees.count_commits(self._root, theirs, head)
+            self.result.changed = sorted(trees.changes(self._root, head, merged))
+            self.result.diff = merging.preview(self._store, head, merged)
+
+    def exchange(self, remote: str, tidy: bool) -> None:
+        if self._store.is_personal and trust.load(str(self._root)) is None:
+            trust.grant(str(self._root))
+        with self._store.lock():
+            self._commit_hand_edits()
+        for attempt in range(_ATTEMPTS):
+            time.sleep(random.uniform(0, min(0.2 * attempt, 2)))
+            upstream = remotes.fetch(self._root, remote)
+            self.result.remote = str(upstream)
+            if self._round(upstream, git.resolve(self._root, upstream.ref), tidy):
+                remotes.track(self._root, upstream)
+                return
+        remedy = "Your work is committed here. Run `reflect sync` again."
+        raise Unavailable(f"{remote} rejected the push {_ATTEMPTS} times, as others kept pushing first", remedy)
+
+    def _round(self, upstream: Upstream, theirs: str | None, tidy: bool) -> bool:
+        """False if it has to start again, because the remote or the files moved meanwhile."""
+        head, pulled = self._take_in(upstream, theirs)
+        self.result.pulled += pulled
+        # Joining is pushed before it is applied here. So the remote puts all joins in one order, and two machines
+        # can never each keep the pattern that the other gave up.
+        tip, joined, patterns = self._tidied(head) if tidy else (head, {}, self._last.get("patterns", []))
+        if tip is None:
+            return False
+        if tip != theirs:
+            self._require_encrypted(tip, theirs)
+            if not remotes.push(self._root, upstream, tip):
+                return False
+            self.result.pushed = trees.count_commits(self._root, tip, theirs)
+        if tip != head:
+            self._take_in(upstream, tip)
+        self.result.joined = joined
+        if (last := {"upstream": str(upstream), "commit": tip, "patterns": patterns}) != self._last:
+            replace_atomically(self._memory, json.dumps(last).encode(), durable=False)
+        return True
+
+    def _take_in(self, upstream: Upstream, theirs: str | None) -> tuple[str, int]:
+        """Merges a commit into the branch and the files. Returns the branch's commit, and how many came in."""
+        changed, pulled = [], 0
+        with self._store.lock():
+            head = self._commit_hand_edits()
+            if theirs and not trees.contains(self._root, head, theirs):
+                self._require_one_history(upstream, head, theirs)
+                merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
+                changed, pulled = (
+                    merging.move_to(self._store, head, merged),
+                    trees.count_commits(self._root, theirs, head),
+                )
+                head = merged
+        self.result.changed = sorted({*self.result.changed, *changed})
+        self._index.reconcile(also=changed)
+        return head, pulled
+
+    def _hand_edits(self) -> list[str]:
+        """Without stray files, which may be anything, and without a conflict that is still open."""
+        if not (changed := git.uncommitted(self._root)):
+            return []
+        known, edits = trees.tracked(self._root), []
+        for path in sorted(changed):
+            file = self._root / path
+            text = file.read_bytes().decode("utf-8", "replace") if file.is_file() and not file.is_symlink() else ""
+            hidden = "/." in path and not path.endswith("/.gitignore")
+            if conflict_line(text.replace("\r\n", "\n")):
+                self.result.notices.append(f"{path} has conflict markers, so it was not committed")
+            elif path in known or kind_of(path) or (path.partition("/")[0] in _OWN_FILES and not hidden):
+                edits.append(path)
+            else:
+                self.result.notices.append(f"{path} is no note, so it was not committed; `git add` it to sync it")
+        return edits
+
+    def _commit_hand_edits(self) -> str:
+        self._store.commit_owed()
+        if edits := self._hand_edits():
+            message = hand_edit_message(self._root, edits, discreet=self._store.encrypted)
+            self.result.notices += filter(None, git.commit_paths(self._root, edits, message)[1:])
+            self.result.committed += edits
+        if (head := git.resolve(self._root)) is None:
+            raise Conflict(f"{self._root} has no commit, and no file to make one of", "Check its .gitignore.")
+        return head
+
+    def _tidied(self, head: str) -> tuple[str | None, dict[str, str], list[str]]:
+        """A commit on top of `head` that no branch holds yet, what it joins, and the patterns that were compared."""
+        from reflect.learn.lessons import Lessons
+        from reflect.learn.report import Report
+        from reflect.store.turnlog import open_turn_log
+        from reflect.team import discoveries, twins
+
+        if head == self._last.get("commit"):
+            return head, {}, self._last.get("patterns", [])
+        change = self._store.change("Join what was learned on more than one machine", by="reflect", origin="background")
+        with open_turn_log(str(self._root)) as log:
+            lessons = Lessons(self._index, change, log, Report())
+            joined = twins.join_patterns(lessons, set(self._last.get("patterns", ())))
+            discoveries.offer_confirmed(self._index, change, self._index.notes("discovery"))
+            twins.drop_repeated_discoveries(lessons)
+        self.result.notices += lessons.report.notices
+        patterns = sorted(note.id for note in lessons.of_kind("pattern") if note.status == "active")
+        if not change:
+            return head, {}, patterns
+        change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.writer[:4]
+        self._store.apply(change, dry_run=True)  # Turns its ledger lines into an edit.
+        if git.uncommitted(self._root) & change.edits.keys() or git.resolve(self._root) != head:
+            return None, {}, []
+        blobs = {path: trees.store_file(self._root, path, edit.after) for path, edit in change.edits.items()}
+        message = change.message(change_id, discreet=self._store.encrypted)
+        return trees.make_commit(self._root, [head], blobs, message), joined, patterns
+
+    def _require_one_history(self, upstream: Upstream, head: str, theirs: str) -> None:
+        """After `reflect purge` on either side, a merge would bring back what was purged."""
+        if self._last.get("upstream") != str(upstream) or trees.contains(self._root, theirs, head):
+            return
+        last = str(self._last.get("commit"))
+        here, there = trees.contains(self._root, head, last), trees.contains(self._root, theirs, last)
+        if here and not there:
+            remedy = f"To keep only what is new here, run `git -C {self._root} rebase --onto {upstream} {last[:12]}`."
+            raise Conflict(f"the history of {upstream} has been rewritten, so nothing was merged", remedy)
+        if there and not here:
+            remedy = (
+                "Replace the remote's history yourself, as reflect never forces a push; or `git pull` to undo that."
+            )
+            raise Conflict("the history here has been rewritten, and the remote still has the old one", remedy)
+
+    def _require_encrypted(self, tip: str, theirs: str | None) -> None:
+        if self._store.encrypted and (readable := crypt.readable_in(self._root, tip, theirs)):
+            start = f"`git -C {self._root} reset --soft {theirs[:12]}`, then `git add --renormalize .` there"
+            remedy = f"Take those commits back with {start if theirs else 'a fresh `git init`'}, and sync again."
+            raise Conflict(f"{readable[0]} was committed unencrypted, so nothing was pushed", remedy)
