@@ -6,7 +6,14 @@ from typing import Any
 
 from reflect.hook.run import Run
 from reflect.hosts import health
-from reflect.hosts.dialects import Event, can_inject, context_answer, shows_notices, takes_start_context
+from reflect.hosts.dialects import (
+    Event,
+    can_inject,
+    compacted_unannounced,
+    context_answer,
+    shows_notices,
+    takes_start_context,
+)
 from reflect.recall.inject.window import Window, unlearned_since
 from reflect.store import home, queue, trust, warm
 from reflect.store.settings import load_settings
@@ -52,12 +59,16 @@ def _with_context(run: Run, event: Event, root: str, named: bool) -> dict[str, A
 def _open_window(event: Event, root: str) -> None:
     """The start's lessons are owed from here on, so a later event gives them if this one cannot."""
     window = Window(root, event.host, event.session, event.agent)
+    known = window.offset
     if event.kind == "prompt":
-        fresh = not window.exists and not takes_start_context(event.host)
+        compacted, window.offset = compacted_unannounced(event, known)
+        fresh = compacted or (not window.exists and not takes_start_context(event.host))
     else:
         fresh = not window.exists or event.source in ("clear", "compact")
     if fresh:
         window.reopen(behind=unlearned_since(root, event.session))
+    elif window.offset != known:
+        window.save()
 
 
 def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from reflect.model.call import ToolCall
 Kind = Literal["start", "subagent", "prompt", "before_tool", "after_tool", "turn_end", "compact", "end"]
 
 MAX_CONTEXT_BYTES = 8999
+_TAIL_BYTES = 8 << 20
 
 _CLAUDE_EVENTS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -131,6 +132,18 @@ def can_inject(event: Event) -> bool:
     if event.host == "copilot" and event.kind == "prompt":
         return bool(event.outgoing)
     return event.kind in _TAKES_CONTEXT[event.host]
+
+
+def compacted_unannounced(event: Event, offset: int) -> tuple[bool, int]:
+    """Whether the transcript shows a compaction past `offset` that no event told of, and where to look next time."""
+    if event.host != "gemini" or not event.transcript or not os.path.isfile(event.transcript):
+        return False, offset
+    with open(event.transcript, "rb") as file:
+        file.seek(start := max(offset, os.path.getsize(event.transcript) - _TAIL_BYTES))
+        added = file.read()
+    # A resume sets the session id too, but is followed by a patch and not by a summary.
+    found = re.search(rb'(?m)^\{"\$set":\{"sessionId":[^\n]*\n\{"id":', added)
+    return bool(found), start + added.rfind(b"\n") + 1
 
 
 def takes_start_context(host: str) -> bool:

@@ -105,7 +105,7 @@ def inject_at_once(root: str, cwd: str, named: bool, arguments: dict[str, Any]) 
             too_much.append(what)
             raise Busy("there is more to index than a hook has time for")
 
-    kb = Learning(root, cwd=cwd, download=False, patience=_PATIENCE).using(named=named)
+    kb = Learning(root, download=False, patience=_PATIENCE).using(cwd=cwd, named=named)
     kb.index.progress = refuse_long_work
     try:
         answer = Agents(kb).inject(**arguments, vectors=False)

@@ -34,24 +34,26 @@ class Weights:
     def __init__(self, sources: Sequence[Source]) -> None:
         sizes = [(source.index, source.index.catalogue.meta().get("texts", 0)) for source in sources]
         self._indexes = [index for index, size in sizes if size]
-        self._size = max(sum(size for _, size in sizes), _LEAST_SIZE)
+        self.size = max(sum(size for _, size in sizes), _LEAST_SIZE)
         self._known: dict[str, float] = {}
 
     def of(self, words: Collection[str]) -> float:
         for term in set(words) - self._known.keys():
             count = max(sum(index.keywords.frequency(term) for index in self._indexes), 1)
-            rarity = math.log((self._size + 1) / count) / math.log(self._size + 1)
+            rarity = math.log((self.size + 1) / count) / math.log(self.size + 1)
             self._known[term] = rarity * (_EVERYDAY_WEIGHT if term in _everyday() else 1)
         return math.fsum(self._known[term] for term in set(words))
 
 
 def by_words(prompt: Collection[str], note: Collection[str], weights: Weights) -> float:
-    """1 is just enough. The longer either text is, the more they share by chance, and the more is asked."""
+    """1 is just enough. More is asked where more is shared by chance: of long texts, and among many notes."""
     shared = set(prompt) & set(note)
     if not shared - _everyday():
         return 0.0
     asked, held = (len(set(words) - _everyday()) for words in (prompt, note))
-    return weights.of(shared) / (0.45 + 0.055 * asked**0.35 * held**0.5)
+    return weights.of(shared) / (
+        0.45 + 0.15 * math.log10(weights.size / _LEAST_SIZE) + 0.055 * math.pow(asked, 0.35) * math.sqrt(held)
+    )
 
 
 def focus(prompt: Collection[str], turns: Sequence[str], weights: Weights) -> float:

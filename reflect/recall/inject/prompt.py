@@ -19,7 +19,7 @@ from reflect.recall.shelf import Source
 
 _PROMPT_CHARS = 2000
 _CANDIDATES = 12
-_STRONG = 1.5
+_STRONG = 1.8
 """What a later prompt needs, where the first needs 1."""
 _NEAR_BEST, _NEAR_AMENDMENT = 0.55, 0.35
 _AMENDMENT_SHARE = 0.6

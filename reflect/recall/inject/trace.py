@@ -11,6 +11,17 @@ from reflect.recall.trace import storable
 from reflect.store import clock
 from reflect.store.activity import Activity, Event
 
+_UNRANKED: Mapping[str, Any] = {"ranks": {}, "similarity": None, "boosts": {}}
+_UNSEARCHED: Mapping[str, Any] = {
+    "query": "",
+    "plan": "start",
+    "parsed": {},
+    "scope": {},
+    "candidates": {},
+    "milliseconds": {},
+    "settings": {},
+}
+
 
 def record(root: str, block: Block, search: Mapping[str, Any], moment: str, where: Event) -> str:
     """`search` explains the search behind the block, if there was one. `where` has the session, host and project."""
@@ -21,7 +32,8 @@ def record(root: str, block: Block, search: Mapping[str, Any], moment: str, wher
     found = {result["id"]: result for result in search.get("results", ())}
     results: list[dict[str, Any]] = [
         {
-            **{"ranks": {}, "similarity": None, "boosts": {}, "score": round(item.score, 4)},
+            **_UNRANKED,
+            "score": round(item.score, 4),
             "parts": {name: round(value, 4) for name, value in item.reasons.items()},
             **found.get(item.id, {}),
             **{"id": item.id, "origin": item.origin, "tokens": spent},
@@ -29,8 +41,8 @@ def record(root: str, block: Block, search: Mapping[str, Any], moment: str, wher
         for item, spent in zip(block.items, tokens, strict=True)
     ]
     explanation = {
-        **{"query": "", "plan": "start", "parsed": {}, "scope": {}, "candidates": {}, "settings": {}},
-        **{"milliseconds": {"total": 0.0}, **search},
+        **_UNSEARCHED,
+        **search,
         **{"id": trace, "at": format_time(clock.now()), "results": results, "tokens": total},
         "dropped": {**search.get("dropped", {}), **block.dropped},
         "injected": {"at": moment, "host": where.host, "session": where.session},

@@ -20,6 +20,8 @@ class Window:
             state = dict(json.load(file))
         state = state if session else {}  # Sessions without an id cannot be told apart.
         self.exists = bool(state)
+        self.offset = 0
+        """How much of the transcript has been searched for a compaction."""
         self._clear()
         for field, default in self._state().items():
             if type(value := state.get(field)) is type(default):
@@ -48,7 +50,7 @@ class Window:
         os.replace(temporary, self._path)
 
     def _state(self) -> dict[str, object]:
-        return {field: getattr(self, field) for field in ("owed", "behind", "prompted", "tokens", "shown")}
+        return {field: getattr(self, field) for field in ("owed", "behind", "prompted", "tokens", "shown", "offset")}
 
 
 def unlearned_since(root: str, session: str) -> float:
