@@ -1,4 +1,4 @@
-"""What agents post for each other. A discovery has no authority; one that two agents vouch for is offered as a pattern."""
+"""What agents post for each other. It has no authority, but what two agents vouch for is offered as a pattern."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -21,7 +21,7 @@ class MergeConflict(Conflict):
         remedy = (
             f"Nothing was merged or pushed: your version is in the file, and the other in {theirs}.\n"
             f"Compare them with `git -C {root} diff HEAD {theirs} -- {paths[0]}`.\n"
-            "Then edit your file as it should be and run `reflect sync --keep mine`, or run `reflect sync --keep theirs`."
+            "Then mend your file and run `reflect sync --keep mine`, or run `reflect sync --keep theirs`."
         )
         super().__init__(
             f"conflict in {count(len(paths), 'file')} changed here and in {theirs}: {', '.join(paths)}", remedy

@@ -44,6 +44,8 @@ class Synced:
     changed: list[str] = field(default_factory=list)
     joined: dict[str, str] = field(default_factory=dict)
     """Each pattern that went into another which teaches the same."""
+    waiting: list[str] = field(default_factory=list)
+    """The guards, important notes and skills by others that wait for `reflect trust`."""
     notices: list[str] = field(default_factory=list)
     diff: str = ""
     """Only for a dry run: what would come in."""

@@ -1,0 +1,65 @@
+import sys
+from typing import Any
+
+import click
+
+from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.output import print_json, report_change, say, tell
+from reflect.kb.team import Team
+from reflect.model.text import block_quote, one_line
+from reflect.store.encoding import decode
+
+command = reflect_group(
+    "crew", TEAM, "Pass messages between agents.", 'crew send tester "The build is green"', "crew inbox", "crew history"
+)
+agent_option = click.option(
+    "--agent", metavar="NAME", help="Who you are. By default, the setting `agent` (REFLECT_AGENT)."
+)
+
+
+@reflect_command("send", TEAM, 'crew send tester "The build is green" --agent builder', group=command)
+@click.argument("to")
+@click.argument("text")
+@agent_option
+@click.option("--nudge/--no-nudge", default=True, help="Tell the tmux pane of that name that there is mail.")
+@click.option("--wake", is_flag=True, help="Also type that notice into the pane, and press Enter.")
+@write_options
+def send(
+    session: Session, to: str, text: str, agent: str | None, nudge: bool, wake: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Leave a message for an agent, or for `all`. TEXT may be - to read it from stdin."""
+    team = Team(session.open(by="agent"))
+    text = decode(sys.stdin.buffer.read())[0] if text == "-" else text
+    message, applied = team.send(to, text, agent=agent, dry_run=dry_run)
+    nudged = nudge and not dry_run and team.nudge(to, wake=wake)
+    summary = f"Sent to {message['to']}{', and nudged their pane' * nudged}"
+    report_change(applied, summary, {**message, "nudged": nudged}, as_json=as_json)
+
+
+@reflect_command("inbox", TEAM, "crew inbox --agent tester", group=command)
+@agent_option
+@click.option("--dry-run", is_flag=True, help="Leave the messages unread.")
+@json_option
+def inbox(session: Session, agent: str | None, dry_run: bool, as_json: bool) -> None:
+    """Show your unread messages, and mark them read."""
+    team = Team(session.open())
+    _present(team.inbox(agent, mark=not dry_run), f"No unread messages for {team.agent(agent)}.", as_json)
+
+
+@reflect_command("history", TEAM, "crew history --agent tester -n 10", group=command)
+@click.option("--agent", metavar="NAME", help="Only what this agent sent or got.")
+@click.option("-n", "--limit", type=click.IntRange(min=1), default=50, show_default=True, help="How many to show.")
+@json_option
+def history(session: Session, agent: str | None, limit: int, as_json: bool) -> None:
+    """Show the last messages, read or not."""
+    _present(Team(session.open()).history(agent, limit), "No messages.", as_json)
+
+
+def _present(messages: list[dict[str, Any]], nothing: str, as_json: bool) -> None:
+    if as_json:
+        print_json(messages)
+    elif not messages:
+        tell(nothing)
+    for message in () if as_json else messages:
+        say(one_line(f"{message.get('at', '')} {message.get('from', '?')} → {message.get('to', '?')}"), bold=True)
+        say(block_quote(message["text"]))

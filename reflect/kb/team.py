@@ -1,0 +1,227 @@
+"""Other machines, other people and other agents. Imports are lazy, because the session-start hook comes here."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from reflect.errors import InvalidInput, NotFound, ReflectError
+from reflect.store import home, trust
+
+if TYPE_CHECKING:
+    from reflect.kb.learning import Learning
+    from reflect.store.store import Applied
+    from reflect.team.discoveries import Posted
+    from reflect.team.sharing import Shared
+    from reflect.team.sync import Synced
+    from reflect.team.trusting import Review
+
+log = logging.getLogger("reflect")
+
+
+class Team:
+    def __init__(self, kb: "Learning") -> None:
+        self._kb = kb
+
+    def init(
+        self, *, url: str | None = None, encrypt: bool = False, key: str | None = None, dry_run: bool = False
+    ) -> "Applied":
+        """Clones one's own knowledge base, makes an encrypted one or, given only `key`, unlocks a clone."""
+        from reflect.team import sharing, starting
+
+        store, key_file = self._kb.store, Path(key).expanduser() if key else None
+        if encrypt and (url is not None or key):
+            raise InvalidInput("a knowledge base is encrypted when it is made", "To clone one, give --from and --key.")
+        if url is not None:
+            applied = starting.clone_own(store, url, key_file, dry_run=dry_run)
+            if not dry_run:
+                sharing.approve_own_shares(self._kb.readable())
+            return applied
+        if key_file:
+            return starting.unlock(store, key_file, dry_run=dry_run)
+        return starting.create_encrypted(store, dry_run=dry_run) if encrypt else self._kb.init(dry_run=dry_run)
+
+    @property
+    def key_file(self) -> Path | None:
+        """The key of an encrypted knowledge base, which a second machine needs."""
+        from reflect.store.crypt import key_file
+
+        return key if self._kb.store.encrypted and (key := key_file(self._kb.root)).exists() else None
+
+    def sync(self, *, keep: str | None = None, dry_run: bool = False) -> tuple[list["Synced"], list[ReflectError]]:
+        """Syncs this knowledge base and each team's clone. One that fails does not stop the others."""
+        from reflect.team.sharing import approve_own_shares
+        from reflect.team.sync import NoRemote, sync
+
+        kb, done, failures, without_remote = self._kb, [], list[ReflectError](), list[ReflectError]()
+        teams = [name for name in kb.store.settings.team.kbs if "://" not in name]
+        for root in dict.fromkeys([str(kb.root), *(os.path.realpath(os.path.expanduser(name)) for name in teams)]):
+            own = root == str(kb.root)
+            try:
+                if not own:
+                    trust.mount("team", root)  # From here on, an address on a commit proves nothing there.
+                index = kb.writable(dry_run=True) if own else kb.index_of(root)
+                done.append(result := sync(index, dry_run=dry_run, keep=keep, tidy=own))
+                if not dry_run and own and kb.store.is_personal:
+                    approve_own_shares(index)
+                mount = trust.mount("named" if own else "team", root, named=own and kb.named)
+                if result.changed and not dry_run and (mount.waiting or mount.approved is not None):
+                    result.waiting = [each.note.id for each in self._review(mount).waiting]
+            except NoRemote as error:
+                without_remote.append(error)
+            except ReflectError as error:
+                error.remedy = error.remedy if own else f"{error.remedy}\nThis is the team knowledge base {root}."
+                failures.append(error)
+        return done, failures or ([] if done else without_remote[:1])
+
+    def sync_if_wanted(self) -> None:
+        """The watcher's chore. Being offline is no trouble; anything else is raised, for `doctor` to show."""
+        if not self._kb.store.settings.watcher.sync:
+            return
+        from reflect.store.remotes import Offline
+
+        for error in self.sync()[1]:
+            if not isinstance(error, Offline):
+                raise error
+            log.info("not synced: %s", error)
+
+    def share(self, id: str, *, to: str | None = None, dry_run: bool = False, **wishes: Any) -> "Shared":
+        """Copies an accepted pattern or skill to the project's `kb/`, or to a team's by its path or folder name.
+
+        `wishes` are `title`, `with_quotes`, `everywhere`, `replace` and `branch`.
+        """
+        from reflect.store.crypt import require_unlocked
+        from reflect.store.store import Store
+        from reflect.team.sharing import Wishes, share
+
+        kb, index = self._kb, self._kb.readable()
+        origin, root = self._destination(to)
+        require_unlocked(Path(root))
+        store, project = Store(Path(root), kb.store.overrides), kb.project if origin == "project" else None
+        shared = share(index, id, store, project, Wishes(**wishes), dry_run=dry_run)
+        if not dry_run and store.exists and not trust.mount(origin, root).trusted:
+            shared.notices.append(f"{root} is not read on this machine until you run `reflect trust {root}`")
+        return shared
+
+    def review_trust(self, name: str) -> "Review":
+        """What a knowledge base, by its path or a mounted server's URL, would inject and block that is not approved."""
+        return self._review(self._mount(name))
+
+    def trust(self, review: "Review", *, authors: Sequence[str] = ()) -> None:
+        """Approves what the review showed. Commits by `authors` need no approval from now on."""
+        from reflect.team.trusting import grant
+
+        grant(review, authors)
+
+    def revoke(self, name: str, *, dry_run: bool = False) -> str:
+        """Stops injecting and enforcing a knowledge base. Returns its folder."""
+        if (root := self._mount(name).root) == home.personal_root():
+            raise InvalidInput("your personal knowledge base is always trusted")
+        if not dry_run:
+            trust.revoke(root)
+        return root
+
+    def discover(
+        self,
+        text: str = "",
+        *,
+        agent: str | None = None,
+        confirms: str | None = None,
+        project: str | None = None,
+        dry_run: bool = False,
+    ) -> "Posted":
+        """Posts what an agent found, for the others. It waits as `pending`, and is never a rule by itself."""
+        from reflect.team.discoveries import post
+
+        name, index = self.agent(agent), self._kb.writable(dry_run=dry_run)
+        return post(index, name, text, confirms=confirms, project=project, dry_run=dry_run)
+
+    def unread_lines(self, reader: str = "") -> list[str]:
+        """For a session's start: other agents' new discoveries, which are then read, and a count of unread mail."""
+        from reflect.team.board import unread_lines
+
+        kb = self._kb
+        if not trust.mount("named", str(kb.root), named=kb.named).trusted:
+            return []
+        return unread_lines(str(kb.root), self.agent(reader), kb.project.names)
+
+    def send(
+        self, to: str, text: str, *, agent: str | None = None, dry_run: bool = False
+    ) -> tuple[dict[str, Any], "Applied"]:
+        """Leaves a message for one agent, or for `all`."""
+        from reflect.team.crew import send
+
+        return send(self._kb.writable(dry_run=dry_run).store, self.agent(agent), _name(to), text, dry_run=dry_run)
+
+    def nudge(self, to: str, *, wake: bool = False) -> bool:
+        """Tells the agent's tmux pane that there is mail, if there is such a pane."""
+        from reflect.team.crew import nudge
+
+        return nudge(_name(to), wake=wake)
+
+    def inbox(self, agent: str | None = None, *, mark: bool = True) -> list[dict[str, Any]]:
+        """The agent's unread messages, which are then read."""
+        from reflect.team.crew import inbox
+
+        self._kb.store.require_folder()
+        return inbox(str(self._kb.root), self.agent(agent), mark=mark)
+
+    def history(self, agent: str | None = None, limit: int = 50) -> list[dict[str, Any]]:
+        from reflect.team.crew import history
+
+        self._kb.store.require_folder()
+        return history(str(self._kb.root), agent and _name(agent), limit)
+
+    def agent(self, name: str | None = None) -> str:
+        """The name given, else the setting `agent`, else this clone's."""
+        return _name(name or self._kb.store.settings.agent or self._kb.store.writer)
+
+    def _review(self, mount: trust.Mount) -> "Review":
+        from reflect.store.crypt import require_unlocked
+        from reflect.team.trusting import review
+
+        require_unlocked(Path(mount.root))
+        return review(self._kb.index_of(mount.root), mount)
+
+    def _mount(self, name: str) -> trust.Mount:
+        if "://" in name:
+            if not os.path.isdir(root := trust.mirror_folder(name)):
+                raise NotFound(f"nothing has been fetched from {name}", "Add it to team.kbs, and run `reflect sync`.")
+            return trust.mount("team", root)
+        root = os.path.realpath(os.path.join(self._kb.cwd, os.path.expanduser(name)))
+        if not home.is_knowledge_base(root) and home.is_knowledge_base(os.path.join(root, "kb")):
+            root = os.path.realpath(os.path.join(root, "kb"))
+        origin = next((mount.origin for mount in self._kb.mounts() if mount.root == root), None)
+        if not home.is_knowledge_base(root) and not (origin and os.path.isdir(root)):
+            raise NotFound(f"there is no knowledge base at {root}", "A knowledge base is a folder with a reflect.toml.")
+        return trust.mount(origin or "named", root)
+
+    def _destination(self, to: str | None) -> tuple[str, str]:
+        kb = self._kb
+        folders = [
+            os.path.realpath(os.path.expanduser(name)) for name in kb.store.settings.team.kbs if "://" not in name
+        ]
+        if to in (None, "project") and kb.current_project:
+            if os.path.islink(root := os.path.join(kb.project.root, "kb")):
+                raise InvalidInput(f"{root} is a symbolic link, and those are never followed")
+            return "project", root
+        if to and "://" in to:
+            raise InvalidInput("a mounted server is only read", "Share to a clone of its repository instead.")
+        found = folders if to in (None, "team") else [root for root in folders if os.path.basename(root) == to]
+        if not found and to not in (None, "team", "project"):
+            mount = self._mount(str(to))
+            return "project" if mount.origin == "project" else "team", mount.root
+        if len(found) != 1:
+            remedy = "Run this in a project, or name a knowledge base with --to PATH."
+            raise InvalidInput(
+                "there are several team knowledge bases" if found else "there is nowhere to share to", remedy
+            )
+        return "team", self._mount(found[0]).root
+
+
+def _name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.@-]{0,39}", plain := name.strip().removeprefix("@").casefold()):
+        raise InvalidInput(f"{name!r} cannot be an agent's name", "Use up to 40 letters, digits, dots and dashes.")
+    return plain

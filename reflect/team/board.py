@@ -1,0 +1,87 @@
+"""Reads the append-only files that agents leave for each other. Import-light: the session-start hook reads them."""
+
+import json
+import os
+from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
+from typing import Any
+
+from reflect.model.text import count, one_line
+from reflect.store import clock, home
+
+EVERYONE = "all"
+_SHOWN, _CHARS, _FRESH_DAYS = 5, 240, 30
+
+Line = dict[str, Any]
+
+
+def lines(root: str, folder: str) -> Iterator[Line]:
+    """Every line that has an id and a text. A torn line is passed over, and no link is followed."""
+    from reflect.store.encoding import decode
+
+    path = os.path.join(root, folder)
+    for name in sorted(os.listdir(path)) if os.path.isdir(path) and not os.path.islink(path) else ():
+        file = os.path.join(path, name)
+        if not name.endswith(".jsonl") or os.path.islink(file) or not os.path.isfile(file):
+            continue
+        with open(file, "rb") as opened:
+            data = opened.read()
+        for line in (
+            decode(data)[0] if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data.decode("utf-8-sig", "replace")
+        ).split("\n"):
+            try:
+                value = json.loads(line)
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(value, dict) and isinstance(value.get("id"), str) and isinstance(value.get("text"), str):
+                yield value
+
+
+def unread(root: str, reader: str, found: Sequence[Line]) -> list[Line]:
+    try:
+        with open(_read_file(root, reader), encoding="utf-8", errors="replace") as file:
+            read = set(file.read().split("\n"))
+    except FileNotFoundError:
+        read = set()
+    return [line for line in found if _mark(line) not in read]
+
+
+def mark_read(root: str, reader: str, found: Sequence[Line]) -> None:
+    if found:
+        home.make_private(os.path.dirname(path := _read_file(root, reader)))
+        with open(path, "a", encoding="utf-8") as file:
+            file.write("".join(f"{_mark(line)}\n" for line in found))
+
+
+def mail_for(root: str, reader: str) -> list[Line]:
+    mail = (line for line in lines(root, "crew") if line.get("from") != reader or line.get("to") == reader)
+    return sorted((line for line in mail if line.get("to") in (reader, EVERYONE)), key=lambda line: str(line.get("at")))
+
+
+def unread_lines(root: str, reader: str, projects: Collection[str]) -> list[str]:
+    """The newest few discoveries by other agents, which are then read, and a count of unread mail."""
+    since = f"{clock.now() - timedelta(days=_FRESH_DAYS):%Y-%m-%d}"
+    posted = [
+        line
+        for line in lines(root, "discoveries")
+        if line.get("agent") not in (None, reader) and line.get("status") == "pending" and "confirms" not in line
+        if line.get("project") in (None, *projects) and str(line.get("learned_at")) >= since
+    ]
+    news = sorted(unread(root, reader, posted), key=lambda line: str(line.get("learned_at")))[-_SHOWN:]
+    mark_read(root, reader, news)
+    found = [
+        f"The agent {one_line(str(line['agent']), 40)} reports, unverified: "
+        f"{one_line(line['text'], _CHARS)} [{_mark(line)}]"
+        for line in news
+    ]
+    if waiting := len(unread(root, reader, mail_for(root, reader))):
+        found.append(f"{count(waiting, 'unread message')} from other agents: `reflect crew inbox --agent {reader}`")
+    return found
+
+
+def _mark(line: Line) -> str:
+    return one_line(line["id"], 80)
+
+
+def _read_file(root: str, reader: str) -> str:
+    return os.path.join(home.state_folder(root), "read", reader.encode().hex()[:200])

@@ -1,0 +1,73 @@
+"""A mail-board between agents. Each clone appends to a file of its own, which is not indexed as notes."""
+
+import json
+import subprocess
+
+from reflect.errors import InvalidInput
+from reflect.model.dates import format_time
+from reflect.model.note import digest
+from reflect.model.text import printable
+from reflect.store.redaction import redact
+from reflect.store.store import Applied, Store
+from reflect.team import board
+from reflect.team.board import Line
+
+_MAX_CHARS = 20_000
+NUDGE = "reflect: you have mail. Read it with: reflect crew inbox"
+"""Fixed, so that nothing a sender writes can ever reach a terminal."""
+
+
+def send(store: Store, sender: str, to: str, text: str, *, dry_run: bool) -> tuple[Line, Applied]:
+    if not (text := redact(printable(text).strip())):
+        raise InvalidInput("the message is empty")
+    if len(text) > _MAX_CHARS:
+        raise InvalidInput(f"a message may have {_MAX_CHARS:,} characters", "Put the rest in a file, and name that.")
+    with store.lock(dry_run=dry_run):
+        change = store.change(f"Crew: {sender} to {to}", by="agent", origin="background")
+        path = f"crew/{store.writer}.jsonl"
+        message_id = f"msg-{digest(path, str(len(change.read(path) or b'')), change.at.isoformat(), text, length=10)}"
+        message = {"id": message_id, "at": format_time(change.at), "from": sender, "to": to, "text": text}
+        change.append(path, json.dumps(message, ensure_ascii=False))
+        return message, store.apply(change, dry_run=dry_run)
+
+
+def inbox(root: str, reader: str, *, mark: bool) -> list[Line]:
+    found = board.unread(root, reader, board.mail_for(root, reader))
+    if mark:
+        board.mark_read(root, reader, found)
+    return found
+
+
+def history(root: str, agent: str | None, limit: int) -> list[Line]:
+    """The last messages, oldest first: all of them, or those that one agent sent or got."""
+    found = sorted(board.lines(root, "crew"), key=lambda line: str(line.get("at")))
+    return [
+        line for line in found if not agent or agent == line.get("from") or line.get("to") in (agent, board.EVERYONE)
+    ][-limit:]
+
+
+def nudge(to: str, *, wake: bool) -> bool:
+    """Tells the tmux pane whose title, window or session has the agent's name. False if there is none, or no tmux.
+
+    It shows in the status line. `wake` also types it and presses Enter, which would answer a question that is open.
+    """
+    listing = _tmux(
+        "list-panes", "-a", "-F", "#{pane_id} #{pane_title}\n#{pane_id} #{window_name}\n#{pane_id} #{session_name}"
+    )
+    rows = [line.partition(" ")[::2] for line in (listing or "").splitlines()]
+    by_closeness = (row for part in range(3) for row in rows[part::3])
+    if not (pane := next((pane for pane, name in by_closeness if name.casefold() == to), None)):
+        return False
+    shown = _tmux("display-message", "-t", pane, NUDGE) is not None
+    if not wake:
+        return shown
+    # A comment, in case a shell has the pane by now.
+    return _tmux("send-keys", "-t", pane, "-l", f" # {NUDGE}", ";", "send-keys", "-t", pane, "Enter") is not None
+
+
+def _tmux(*args: str) -> str | None:
+    try:
+        done = subprocess.run(["tmux", *args], capture_output=True, stdin=subprocess.DEVNULL, timeout=3, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return done.stdout.decode("utf-8", "replace")

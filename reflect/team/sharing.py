@@ -1,0 +1,193 @@
+"""Copies a lesson into a knowledge base that others read, without what is private about it."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from reflect.errors import Conflict, InvalidInput
+from reflect.index.index import Index
+from reflect.learn.corrections import holds_quote
+from reflect.model.note import Note
+from reflect.model.text import block_quote, one_line, slug
+from reflect.store import git, notefile, trust
+from reflect.store.change import Change, Edit, read_inside
+from reflect.store.project import Project
+from reflect.store.redaction import redact
+from reflect.store.resources import resource_folder
+from reflect.store.store import Applied, Store
+
+_RULE_MARK = re.compile(r" <!-- \S+ [0-9a-f]{4} -->$", re.MULTILINE)
+_QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)
+_LOCAL_PATH = re.compile(r"[/~]|[A-Za-z]:[\\/]")
+_HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]+")
+
+
+@dataclass(frozen=True)
+class Wishes:
+    title: str = ""
+    """The lesson in words meant for others."""
+    with_quotes: bool = False
+    everywhere: bool = False
+    """Drop the project, so that it holds for all of the team's."""
+    replace: bool = False
+    """Overwrite a copy that somebody has edited."""
+    branch: str | None = None
+
+
+@dataclass(frozen=True)
+class Shared:
+    note: Note
+    """The copy."""
+    root: str
+    applied: Applied
+    notices: list[str] = field(default_factory=list)
+
+
+def share(index: Index, name: str, target: Store, project: Project | None, wishes: Wishes, *, dry_run: bool) -> Shared:
+    """`project` is set if `target` is that project's own `kb/`. The copy keeps the id, and rests on no evidence."""
+    note = _shareable(index.get(name))
+    if target.root == index.store.root:
+        raise InvalidInput(f"{note.id} is in {target.root} already")
+    target.require_known_format()
+    quotes = _quotes(index, note)
+    change = target.change("")
+    if was_new := not target.exists:
+        change.edits |= _starting_files(target)
+    path = f"patterns/{slug(note.id, 80) or note.hash}.md" if note.kind == "pattern" else note.path
+    fields, body = _fields(note, project, wishes), _body(note, quotes, wishes)
+    earlier = change.read(path)
+    change.put(path, None)
+    copy = change.create(path, fields, body)
+    if earlier is not None and path in change.edits and not wishes.replace:
+        _require_untouched(index, path, earlier)
+    if note.kind == "skill":
+        _copy_resources(index.store, note, change)
+    change.subject = f"Share: {copy.title}"
+    branch = f"reflect/share-{slug(note.id, 60) or note.hash}" if wishes.branch == "-" else wishes.branch
+    if not dry_run:
+        target.root.mkdir(exist_ok=True)
+    applied = target.apply(change, dry_run=dry_run, branch=branch)
+    if applied.paths and not dry_run:
+        if was_new:
+            trust.grant(str(target.root))
+        _record(index, note, copy)
+    return Shared(copy, str(target.root), applied, [] if wishes.with_quotes or wishes.title else _wording(copy, quotes))
+
+
+def approve_own_shares(index: Index) -> None:
+    """The ledger travels, so what was shared from one of the person's machines needs no approval on the others."""
+    trust.approve_everywhere(str(e.detail["fingerprint"]) for e in index.entries("share") if "fingerprint" in e.detail)
+
+
+def _shareable(note: Note) -> Note:
+    if note.kind not in ("pattern", "skill"):
+        remedy = f"Share its pattern, {note.supports[0]}." if note.supports else ""
+        raise InvalidInput(f"{note.id} is no pattern or skill, and only those can be shared", remedy)
+    if note.status != "active":
+        raise InvalidInput(f"{note.id} is {note.status}", f"`reflect why {note.id}` shows why.")
+    if not note.accepted:
+        raise InvalidInput(f"{note.id} is not accepted yet", f"Read it, then run `reflect accept {note.id}`.")
+    return note
+
+
+def _starting_files(target: Store) -> dict[str, Edit]:
+    """A project's first share makes its `kb/`, in the same change, so that a branch holds all of it."""
+    if target.root.is_dir() and any(not name.startswith(".") for name in os.listdir(target.root)):
+        raise Conflict(f"{target.root} holds other files", f"To adopt them as notes, run `reflect init {target.root}`.")
+    change = target.change("")
+    for template in (resource_folder("templates") / "kb").iterdir():
+        change.put(f"{'.' * template.name.startswith('git')}{template.name}", template.read_bytes())
+    return change.edits
+
+
+def _quotes(index: Index, note: Note) -> list[str]:
+    """The person's words behind a pattern, or behind a skill's patterns."""
+    evidence = list(index.by_id(note.standing.evidence).values())
+    evidence += index.by_id(source for each in evidence for source in each.standing.evidence).values()
+    return list(dict.fromkeys(each.quote for each in evidence if each.kind == "correction"))
+
+
+def _fields(note: Note, project: Project | None, wishes: Wishes) -> dict[str, Any]:
+    """Only fields that are known to be harmless: no source, no author, no link to a private note."""
+    if project and note.project not in (None, *project.names) and not wishes.everywhere:
+        raise InvalidInput(f"{note.id} is a lesson of {note.project}", "To share it here all the same, add --global.")
+    scope = None if project or wishes.everywhere else note.project
+    if scope and _LOCAL_PATH.match(scope):
+        raise InvalidInput(
+            f"{note.id} holds for {scope}, a folder of this machine", "Add --global to share it for all."
+        )
+    fields: dict[str, Any] = {"id": note.id, "type": note.type, "project": scope, "learned_at": note.learned_at}
+    fields |= {"tags": note.tags, "important": note.important or None, "by": note.by, "accepted": True}
+    fields |= {"context": note.context if note.context != "personal" else None}
+    if note.guard:
+        examples = {
+            name: tuple(call for call in getattr(note.guard, name) if wishes.with_quotes or not _HOME.search(call))
+            for name in ("catches", "allows")
+        }
+        fields["guard"] = note.guard._replace(catches=examples["catches"], allows=examples["allows"]).to_fields()
+    if note.kind == "pattern":
+        return fields
+    own = {name: note.extra.get(name) for name in ("name", "description", "license", "compatibility", "allowed-tools")}
+    stored = {name: value for name, value in fields.items() if value and name not in ("guard", "learned_at")}
+    return own | {"metadata": {name: notefile.skill_value(value) for name, value in stored.items()}}
+
+
+def _body(note: Note, quotes: list[str], wishes: Wishes) -> str:
+    title = one_line(wishes.title).removesuffix(".") or note.title
+    if note.body == note.text and not wishes.title and not note.text.startswith(">"):
+        heading = ""  # The person wrote it without one.
+    elif title.endswith("…") and not wishes.with_quotes:
+        raise InvalidInput(f"the title of {note.id} is cut short", 'Say the lesson in one sentence: --title "…".')
+    else:
+        heading = f"# {title}"
+
+    def unless_private(quote: re.Match[str]) -> str:
+        words = re.sub(r"(?m)^> ?", "", quote[0])
+        return "" if note.by != "person" or any(holds_quote(said, words) for said in quotes) else quote[0]
+
+    body = _QUOTE.sub(unless_private, _RULE_MARK.sub("", note.body))
+    if wishes.with_quotes:
+        said = [block_quote(quote) for quote in quotes]
+        body = "\n\n".join([body, *said]) if said else _RULE_MARK.sub("", note.body)
+    else:
+        body = _HOME.sub("~", body)
+    return re.sub(r"\n{3,}", "\n\n", f"{heading}\n\n{body}").strip()
+
+
+def _wording(copy: Note, quotes: list[str]) -> list[str]:
+    lines = [line.removeprefix("- ") for line in copy.text.splitlines() if line.startswith("- ")]
+    typed = [
+        line
+        for line in (copy.title, *lines)
+        if any(holds_quote(quote, line.partition(". Run `")[0]) for quote in quotes)
+    ]
+    how = "--title rewords it" if copy.kind == "pattern" else "edit the copy to reword it"
+    return [f"“{line}” is worded as you typed it; {how}" for line in typed]
+
+
+def _require_untouched(index: Index, path: str, earlier: bytes) -> None:
+    ours = {(*entry.evidence, entry.detail.get("fingerprint")) for entry in index.entries("share")}
+    if not any((note.hash, note.fingerprint) in ours for note in notefile.parse_file(path, earlier).notes):
+        raise Conflict(f"{path} is there already, and is not as you shared it", "To overwrite it, add --replace.")
+
+
+def _copy_resources(source: Store, skill: Note, change: Change) -> None:
+    """The scripts and references beside a skill."""
+    folder = (source.root / skill.path).parent
+    files = (file for file in sorted(folder.rglob("*")) if file.is_file() and not file.is_symlink())
+    paths = [file.relative_to(source.root).as_posix() for file in files]
+    private = git.ignored(source.root, paths)
+    for path in (path for path in paths if path != skill.path and "/." not in path and path not in private):
+        data = read_inside(source.root, path) or b""
+        try:
+            change.put(path, redact(data.decode()).encode())
+        except UnicodeDecodeError:
+            change.put(path, data)
+
+
+def _record(index: Index, note: Note, copy: Note) -> None:
+    change = index.store.change(f"Note that {note.id} was shared", origin="background")
+    change.record("share", note.id, [copy.hash], fingerprint=copy.fingerprint)
+    index.reconcile(also=index.store.apply(change).paths)
+    trust.approve_everywhere(filter(None, [copy.fingerprint]))

@@ -1,0 +1,86 @@
+"""Starts a knowledge base that travels: a clone of one's own, or an encrypted one."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+from reflect.errors import Conflict, InvalidInput
+from reflect.store import crypt, git, home, layout, remotes, trust
+from reflect.store.create import create
+from reflect.store.resources import resource_folder
+from reflect.store.store import Applied, Store
+
+
+def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> Applied:
+    """The clone is made beside its place and moved there whole, so a failure leaves nothing behind."""
+    root = store.root
+    if not url.strip():
+        raise InvalidInput("the URL is empty")
+    url = os.path.abspath(local) if os.path.exists(local := os.path.expanduser(url)) else url.strip()
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        join = f"To join the two, run `git -C {root} remote add origin URL`, then `reflect sync`."
+        raise Conflict(f"{root} is not empty", join if store.own_repository else "Name another folder.")
+    if not dry_run:
+        root.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".reflect-clone-", dir=None if dry_run else root.parent) as scratch:
+        remotes.clone(url, folder := Path(scratch, "kb"))
+        head = git.resolve(folder)
+        if head and not home.is_knowledge_base(str(folder)):
+            raise InvalidInput("that repository is no knowledge base: it has no reflect.toml", "Nothing was made.")
+        if crypt.is_encrypted(folder) != bool(key):
+            if key:
+                raise InvalidInput("that knowledge base is not encrypted", "Leave out --key.")
+            remedy = "Copy the key from the machine that made it (`reflect init --encrypt` there shows where it is)."
+            raise InvalidInput("that knowledge base is encrypted, and needs --key FILE", remedy)
+        if key:
+            crypt.unlock(folder, key)
+        applied = Applied(tuple(sorted(layout.scan(str(folder)))) or ("reflect.toml",), head, dry_run=dry_run)
+        if dry_run:
+            return applied
+        if root.exists():  # It may be the working folder, which has to stay the same one.
+            for entry in sorted(folder.iterdir(), key=lambda entry: entry.name == "reflect.toml"):
+                shutil.move(entry, root / entry.name)
+        else:
+            folder.rename(root)
+    if key:
+        crypt.move_key_outside(root)
+    created = create(store)
+    trust.grant(str(root))
+    return created if created.paths else applied
+
+
+def create_encrypted(store: Store, *, dry_run: bool) -> Applied:
+    """Encryption has to come before the first note is committed: history cannot be encrypted afterwards."""
+    root = store.root
+    if store.encrypted and store.exists:
+        crypt.require_unlocked(root)
+        return Applied(dry_run=dry_run)
+    crypt.require_program()
+    if not store.own_repository and not store.is_personal and git.checkout_of(root):
+        raise InvalidInput(f"{root} is inside another repository", "An encrypted knowledge base needs one of its own.")
+    if store.own_repository and git.resolve(root) and (readable := crypt.readable_in(root, "HEAD")):
+        remedy = f"Move {root / '.git'} away and run this again: the notes stay, and start a new history."
+        raise Conflict(f"the history of {root} already holds {readable[0]} unencrypted", remedy)
+    change = store.change("Encrypt the knowledge base", origin="background")
+    attributes = change.read(".gitattributes") or (resource_folder("templates") / "kb" / "gitattributes").read_bytes()
+    change.put(".gitattributes", attributes + crypt.ATTRIBUTES.encode() * (not store.encrypted))
+    if dry_run:
+        return store.apply(change, dry_run=True)
+    root.mkdir(parents=True, exist_ok=True)
+    if not store.own_repository:
+        git.git(root, "init", "--quiet", "--initial-branch=main")
+    crypt.start(root)
+    applied, created = store.apply(change), create(store)
+    trust.grant(str(root))
+    return created if created.paths else applied
+
+
+def unlock(store: Store, key: Path, *, dry_run: bool) -> Applied:
+    """For an encrypted knowledge base that was cloned with plain git."""
+    if not (store.own_repository and store.encrypted):
+        raise InvalidInput(f"{store.root} is no encrypted knowledge base", "To clone one, add --from URL.")
+    if not dry_run and crypt.is_locked(store.root):
+        crypt.unlock(store.root, key)
+        crypt.move_key_outside(store.root)
+    return Applied(dry_run=dry_run)

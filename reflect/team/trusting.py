@@ -1,0 +1,123 @@
+"""Shows the person what somebody else's knowledge base would do here, and records that they have seen it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reflect.index.index import Index
+from reflect.model.note import Note
+from reflect.store import git, header, history, home, notefile, trust
+from reflect.store.atomic import replace_atomically
+from reflect.store.diffs import unified_diff
+from reflect.store.trust import Mount
+
+
+@dataclass(frozen=True)
+class Waiting:
+    note: Note
+    diff: str
+    """Against the version that was last in force, if there was one."""
+
+    @property
+    def effect(self) -> str:
+        note, effects = self.note, []
+        if guard := note.guard:
+            verb = {"block": "blocks", "warn": "warns about", "watch": "watches"}[
+                guard.action if note.accepted else "watch"
+            ]
+            writing = " in ".join(f"`{part}`" for part in (guard.content, guard.path) if part)
+            effects.append(f"{verb} `{guard.command}`" if guard.command else f"{verb} writing {writing}")
+        effects += ["is injected into every session"] * note.important + ["is a skill"] * (note.kind == "skill")
+        return ", and ".join(effects)
+
+
+@dataclass(frozen=True)
+class Review:
+    """A knowledge base as it stood when it was shown. Granting it approves nothing that has arrived since."""
+
+    mount: Mount
+    head: str | None
+    counts: dict[str, int]
+    """The notes that recall could inject, by kind."""
+    lessons: Sequence[Note]
+    """The patterns among them that need no approval of their own."""
+    waiting: Sequence[Waiting]
+    notes: Sequence[Note]
+    """All that need approval, whether or not they have it."""
+    problems: Sequence[str]
+
+    @property
+    def settled(self) -> bool:
+        return self.mount.trusted and not self.waiting
+
+    def to_json(self) -> dict[str, Any]:
+        waiting = [{**each.note.to_json(), "effect": each.effect, "diff": each.diff} for each in self.waiting]
+        where = {"root": self.mount.root, "origin": self.mount.origin, "trusted": self.mount.trusted}
+        return {**where, "counts": self.counts, "waiting": waiting, "problems": list(self.problems)}
+
+
+def review(index: Index, mount: Mount) -> Review:
+    root = index.store.root
+    head = git.resolve(root) if git.checkout_of(root) and not _is_mirror(mount.root) else None
+    index.reconcile()
+    active = index.notes(
+        where="n.stored_status = 'active' AND (n.kind IN ('pattern', 'skill') OR n.important OR "
+        "json_extract(n.fields, '$[0].guard') NOT NULL)"
+    )
+    notes = [note for note in active if note.fingerprint]
+    earlier = _earlier(mount) if mount.trusted else {}
+    waiting = [
+        Waiting(note, unified_diff(note.path, earlier.get(note.id, "").encode() or None, _shown(note).encode()))
+        for note in notes
+        if not mount.approves(note.fingerprint)
+    ]
+    counts = dict(index.catalogue.rows("SELECT kind, count(*) FROM notes WHERE usable GROUP BY kind"))
+    lessons = [note for note in active if note.usable and not note.fingerprint]
+    return Review(mount, head, counts, lessons, waiting, notes, [str(each) for each in index.catalogue.problems()])
+
+
+def grant(seen: Review, authors: Sequence[str] = ()) -> None:
+    """`authors` are addresses whose commits need no approval from now on."""
+    root, approved = seen.mount.root, {str(note.fingerprint) for note in seen.notes}
+    if seen.head is None:
+        trust.grant(root, approved)
+    else:
+        record = trust.load(root) or {}
+        record = record if "head" in record else trust.following(root, seen.head, own=root == home.personal_root())
+        record["approved"] = sorted(approved)
+        record["authors"] = sorted({*record["authors"], *(author.strip(" <>").lower() for author in authors)})
+        trust.save(root, record)
+        trust.catch_up(root)
+    replace_atomically(_seen_file(root), json.dumps({note.id: _shown(note) for note in seen.notes}).encode())
+
+
+def _is_mirror(root: str) -> bool:
+    """A server's mirror has no history of its own, even if the home folder is a git repository."""
+    return Path(root).is_relative_to(Path(home.state_path()).resolve())
+
+
+def _shown(note: Note) -> str:
+    """All that the fingerprint covers."""
+    fields = {"description": note.extra.get("description"), "project": note.project, "important": note.important}
+    fields |= {"accepted": note.accepted, "guard": note.guard and note.guard.to_fields()}
+    text = note.text if note.title in note.text else f"# {note.title}\n\n{note.text}"
+    return header.render({name: value for name, value in fields.items() if value}, text)
+
+
+def _earlier(mount: Mount) -> dict[str, str]:
+    try:
+        shown: dict[str, str] = dict(json.loads(_seen_file(mount.root).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        shown = {}
+    record = trust.load(mount.root) or {}
+    for path, commit in record.get("held", {}).items():
+        data = history.file_at(Path(mount.root), commit, path) if commit else None
+        before = notefile.parse_file(path, data or b"").notes
+        shown |= {note.id: _shown(note) for note in before if note.fingerprint in record["approved"]}
+    return shown
+
+
+def _seen_file(root: str) -> Path:
+    return Path(home.state_folder(root), "trusted.json")
