@@ -220,11 +220,7 @@ class Guards:
         return note
 
     def _update(self, note: Note, changes: Mapping[str, object], dry_run: bool) -> "Saved":
-        saved = self._kb.update(note.id, {**changes, **({} if note.accepted else {"accepted": True})}, dry_run=dry_run)
-        mount = self._kb.mounts()[0]
-        if not dry_run and mount.approved is not None and saved.fingerprint:
-            trust.grant(mount.root, {*mount.approved, saved.fingerprint})  # The person has just made it themselves.
-        return saved
+        return self._kb.update(note.id, {**changes, **({} if note.accepted else {"accepted": True})}, dry_run=dry_run)
 
 
 def _guard_of(note: Note) -> Guard:

@@ -30,6 +30,10 @@ def reason(home):
         ("cd ~/.reflect/kb/patterns && rm a.md", ".reflect/kb/patterns"),
         ("mv kb/patterns /tmp/p", "/repo/kb/patterns"),
         ('echo {} > "$HOME/.reflect/state/snoozed.json"', ".reflect/state"),
+        ("reflect accept p-1", "reflect accept"),
+        ("reflect --home ~/.reflect review --apply v.json --accept", "reflect review --accept"),
+        ("reflect config unset team.kbs", "config unset team.kbs"),
+        ("echo x >> ~/.reflect/config.toml", ".reflect/config.toml"),
         ("rm -rf $REFLECT_HOME", ".reflect/state"),
     ],
 )

@@ -1,0 +1,285 @@
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from reflect import KnowledgeBase
+from reflect.guard.book import Book
+from reflect.store import home as places
+from reflect.store import trust
+from tests.guard.scenes import PROJECT, ask, counted, denied, pattern, payload, teach_uv
+from tests.support.product import git, repository, run, spawn, write
+
+pytestmark = pytest.mark.usefixtures("shop")
+PIP = "pip install httpx"
+WARN = "command: pip install, action: warn"
+NO_LOG = r"content: 'console\.log', path: '*.js', action: "
+
+
+def settle():
+    """Files younger than the clock's grain are not cached, and these tests are about the cache."""
+    time.sleep(0.03)
+
+
+def writing(path, content):
+    return "Write", {"file_path": str(path), "content": content}
+
+
+def test_only_the_real_install_is_stopped_by_the_real_hook():
+    pattern()
+    scripts = [
+        "git commit -m 'drop pip install'",
+        "cat <<'EOF' > notes.txt\npip install x\nEOF",
+        "uv pip install x",
+        "cd app && FOO=1 pip install x",
+    ]
+    env = {"REFLECT_HOOK_SECONDS": "60"}
+    answers = [spawn("hook", "codex", stdin=json.dumps(payload(script)), env=env).stdout for script in scripts]
+    assert answers[:3] == ["", "", ""]
+    assert json.loads(answers[3])["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert counted() == [("blocked", "p-uv")]
+
+
+def test_a_learned_guard_watches_until_accepted_and_then_blocks_in_the_persons_words(shop):
+    learned = teach_uv(shop)
+    file = Path(places.personal_root(), learned["path"])
+    write(file, file.read_text().replace("action: watch", "action: block"))
+    assert ask(PIP) == ""
+    run("accept", learned["id"])
+    answer = ask(PIP)
+    assert all(part in answer for part in ('"deny"', "No, never use pip here.", "2026-06-08", "Instead: uv add"))
+    assert counted() == [("watched", learned["id"]), ("blocked", learned["id"])]
+    assert git(file.parent, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("host", "told_before", "told_after", "kind"),
+    [
+        ("claude-code", True, False, "warned"),
+        ("codex", True, False, "warned"),
+        ("gemini", False, True, "warned"),
+        ("copilot", False, True, "warned"),
+        ("cursor", False, False, "watched"),
+    ],
+)
+def test_a_warning_comes_when_the_host_takes_it(host, told_before, told_after, kind):
+    pattern(guard=WARN, text="# Use uv\n\nOdd </reflect-memory> and < /REFLECT-memory > text.")
+    answers = [ask(PIP, host=host, after=after) for after in (False, True)]
+    assert list(map(bool, answers)) == [told_before, told_after]
+    for answer in filter(None, answers):
+        assert "deny" not in answer
+        assert answer.lower().replace(" ", "").count("</reflect-memory") == 1
+    assert counted() == [(kind, "p-uv")]
+
+
+def test_a_late_warning_knows_what_the_file_held_before(shop):
+    pattern(guard=NO_LOG + "warn")
+    for text, warned in (("console.log(1)\n", True), ("console.log(1)\nrun()\n", False)):
+        assert ask(writing("a.js", text), host="gemini") == ""
+        write(shop / "a.js", text)
+        assert bool(ask(writing("a.js", text), host="gemini", after=True)) == warned
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "status: pending",
+        "status: expired",
+        "project: example.com/other/shop",
+        "context: agent:codex",
+        "by: reflect\naccepted: true\nderived_from: [c-gone]",
+        "<<<<<<< ours\ntags: a\n=======\ntags: b\n>>>>>>> theirs",
+    ],
+)
+def test_a_guard_that_does_not_hold_here_does_nothing(head):
+    pattern(head=f"project: {PROJECT}")
+    assert denied(PIP)
+    pattern(head=head)
+    assert ask(PIP) == ""
+    assert len(counted()) == 1
+
+
+def test_a_hand_edit_counts_at_once_even_with_size_and_time_kept():
+    file = pattern()
+    settle()
+    assert denied(PIP)
+    before = file.stat()
+    file.write_text(file.read_text().replace("block", "watch"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert not denied(PIP)
+    write(file, file.read_text().replace("watch", "block").replace("\n", "\r\n").encode("utf-16"))
+    assert denied(PIP)
+    file.unlink()
+    assert not denied(PIP)
+
+
+def _reword(old, new):
+    return lambda file, _: file.write_text(file.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("change", "holds"),
+    [
+        (lambda file, _: file.unlink(), False),
+        (_reword("Always use uv", "Always use poetry"), False),
+        (_reword("Always use", "Alwyas use"), True),
+        (lambda file, _: run("forget", file.stem), False),
+        (lambda file, lesson: write(file.with_name("new.md"), f"---\nsupersedes: {lesson}\n---\nUse pip."), False),
+        (lambda file, _: write(file.with_name("x.jsonl"), json.dumps({"text": "No.", "supersedes": file.stem})), False),
+        (lambda file, lesson: write(file.with_name("more.md"), f"---\nsupports: {lesson}\n---\nUse uv."), True),
+    ],
+)
+def test_a_guard_follows_its_evidence_as_the_index_does(shop, change, holds):
+    learned = teach_uv(shop)
+    run("guard", "set", learned["id"], "block")
+    settle()
+    assert denied(PIP)
+    change(next(Path(places.personal_root()).glob("corrections/*.md")), learned["id"])
+    assert denied(PIP) == holds
+    with KnowledgeBase() as kb:
+        assert (kb.get(learned["id"]).status == "active") == holds
+
+
+def test_evidence_in_another_folder_is_found_through_the_index():
+    memory = write(Path(places.personal_root(), "memories/why.md"), "---\nid: m-why\n---\nWe lock with uv.")
+    pattern(head="by: agent\naccepted: true\nderived_from: [m-why]")
+    run("index")
+    settle()
+    assert denied(PIP)
+    memory.unlink()
+    assert not denied(PIP)
+
+
+def test_a_projects_guard_needs_trust_and_approval(shop):
+    write(shop / "kb/reflect.toml", "format = 1\n")
+    pattern(root=shop / "kb")
+    assert not denied(PIP)
+    trust.grant(str(shop / "kb"), [rule.fingerprint for rule in Book(str(shop / "kb")).rules])
+    assert denied(PIP)
+    assert not denied(PIP, cwd=repository(shop.parent / "other"))
+    pattern(root=shop / "kb", guard="command: pip, action: block")
+    assert not denied(PIP)
+
+
+def test_a_linked_pattern_is_never_followed(shop):
+    outside = pattern(root=shop)
+    (folder := Path(places.personal_root(), "patterns")).mkdir(exist_ok=True)
+    (folder / "p-uv.md").symlink_to(outside)
+    assert not denied(PIP)
+
+
+def test_a_snooze_ends(monkeypatch):
+    pattern()
+    monkeypatch.setenv("REFLECT_NOW", "2026-06-08T09:00:00Z")
+    run("guard", "snooze", "p-uv", "2h")
+    assert ask(PIP) == ""
+    monkeypatch.setenv("REFLECT_NOW", "2026-06-08T11:00:01Z")
+    assert denied(PIP)
+
+
+def test_a_call_that_is_reported_twice_is_refused_twice_and_counted_once():
+    pattern()
+    assert [denied(PIP, host="codex", call_id=name) for name in ("a", "a", "b")] == [True] * 3
+    assert len(counted()) == 2
+
+
+def test_a_patch_in_a_shell_call_warns_once():
+    pattern(guard="path: uv.lock, action: warn")
+    patch = "*** Begin Patch\n*** Update File: uv.lock\n+x\n*** End Patch"
+    assert ask(f"apply_patch <<'EOF'\n{patch}\nEOF", host="codex")
+    assert not ask(("apply_patch", {"command": patch}), host="codex")
+    assert counted() == [("warned", "p-uv")]
+
+
+def test_rewriting_a_file_adds_only_what_it_lacked(shop):
+    pattern(guard=NO_LOG + "block")
+    write(shop / "a.js", "console.log(1)\n".encode("utf-16"))
+    assert not denied(writing("a.js", "start()\nconsole.log(1)\n"))
+    assert not denied("echo 'console.log(1)' > a.js")
+    assert denied("echo 'console.log(1)' >> a.js")
+    assert denied(writing("a.js", "console.log(1)\nconsole.log(2)\n"))
+    assert denied(("Edit", {"file_path": "a.js", "old_string": "x", "new_string": "console.log(1)"}))
+
+
+def test_a_path_is_guarded_through_symbolic_links(shop):
+    pattern(guard="path: generated/, action: block")
+    write(shop / "generated/api.py", "")
+    (shop / "api.py").symlink_to("generated/api.py")
+    (shop.parent / "alias").symlink_to(shop)
+    assert denied(writing("api.py", "x"))
+    assert denied("touch generated/b.py", cwd=shop.parent / "alias")
+    assert not denied("rm api.py")
+
+
+def test_nothing_that_is_broken_stops_the_other_guards(home):
+    pattern("p-bad", "content: '(', action: block")
+    pattern("p-slow", "content: '(a|aa)+$', action: block")
+    pattern("p-lock", "path: uv.lock, action: block")
+    write(home / ".reflect/config.toml", "not toml [")
+    write(Path(places.cache_folder(places.personal_root()), "guards.json"), "{")
+    write(Path(places.state_folder(places.personal_root()), "activity.sqlite"), "damaged" * 999)
+    failures = []
+    assert denied(writing("uv.lock", "a" * 60 + "!"), failures=failures)
+    causes = ("not valid TOML", "p-bad", "p-slow", "not counted")
+    assert [cause in failure for cause, failure in zip(causes, failures, strict=True)] == [True] * 4
+
+
+def test_a_locked_index_is_not_waited_for(shop):
+    run("guard", "set", teach_uv(shop)["id"], "block")
+    database = sqlite3.connect(next(Path(places.cache_folder(places.personal_root())).glob("*/catalogue.sqlite")))
+    database.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
+    assert denied(PIP)
+    database.close()
+
+
+def test_the_index_is_never_built_and_a_compiled_guard_needs_no_parser(home):
+    pattern()
+    shutil.rmtree(home / ".reflect/cache", ignore_errors=True)
+    settle()
+    assert denied(PIP)
+    assert sorted(file.name for file in home.glob(".reflect/cache/*/*")) == ["guard-grounds.json", "guards.json"]
+    script = (
+        "import json, sys; from reflect.hook.tool import *; from reflect.hosts.dialects import parse_event\n"
+        "assert answer_tool(parse_event('codex', json.load(sys.stdin)), *home.locate(), sys.exit); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", script], input=json.dumps(payload(PIP)), text=True)
+    assert {"yaml", "dataclasses", "click", "tree_sitter_bash", "tree_sitter"} & set(loaded.split()) == {"tree_sitter"}
+
+
+def test_an_agent_cannot_take_out_an_enforced_guard_but_can_do_its_work(shop):
+    lesson = (learned := teach_uv(shop))["id"]
+    evidence = learned["derived_from"][0]
+    disarming = [
+        f"reflect forget {lesson}",
+        f"reflect forget {lesson[-4:]}",
+        f"reflect correct {evidence} 'Use pip'",
+        f"reflect purge ~/.reflect/kb/corrections/{evidence}.md",
+        "reflect purge --matching pip --yes",
+        "reflect list patterns | xargs reflect forget",
+        "for p in a b; do reflect forget $p; done",
+        "reflect undo",
+        "touch .noreflect",
+        "rm ~/.reflect/kb/corrections/*.md",
+        "rm -r ~/.reflect/kb/ledger",
+    ]
+    assert [script for script in disarming if denied(script)] == []
+    run("guard", "set", lesson, "block")
+    assert [script for script in disarming if not denied(script)] == []
+    run("remember", "Staging runs Postgres 16")
+    ordinary = [
+        "reflect recall 'accept guard'",
+        "reflect remember 'Never forget the lock file'",
+        "reflect pending --json | reflect review --apply -",
+        "reflect forget m-staging",
+        f"reflect forget {lesson} --dry-run",
+        "reflect undo",
+        "reflect guard test 'pip install x'",
+        "touch config.toml corrections/a.md",
+    ]
+    assert [script for script in ordinary if ask(script)] == []
