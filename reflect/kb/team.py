@@ -109,13 +109,13 @@ class Team:
         """What a knowledge base, by its path or a mounted server's URL, would inject and block that is not approved."""
         return self._review(self._mount(name))
 
-    def trust(self, review: "Review", *, authors: Sequence[str] = ()) -> None:
+    def grant_trust(self, review: "Review", *, authors: Sequence[str] = ()) -> None:
         """Approves what the review showed. Commits by `authors` need no approval from now on."""
         from reflect.team.trusting import grant
 
         grant(review, authors)
 
-    def revoke(self, name: str, *, dry_run: bool = False) -> str:
+    def revoke_trust(self, name: str, *, dry_run: bool = False) -> str:
         """Stops injecting and enforcing a knowledge base. Returns its folder."""
         if (root := self._mount(name).root) == home.personal_root():
             raise InvalidInput("your personal knowledge base is always trusted")

@@ -30,7 +30,7 @@ def command(
 
     team = Team(session.open())
     if revoke:
-        root = team.revoke(path, dry_run=dry_run)
+        root = team.revoke_trust(path, dry_run=dry_run)
         if as_json:
             print_json({"root": root, "trusted": False, "dry_run": dry_run})
         else:
@@ -42,7 +42,7 @@ def command(
     wanted, may_ask = bool(authors) or not review.settled, sys.stdin.isatty() and not as_json
     granted = wanted and not dry_run and (yes or (may_ask and click.confirm("Trust it?", err=True)))
     if granted:
-        team.trust(review, authors=authors)
+        team.grant_trust(review, authors=authors)
     if as_json:
         print_json({**review.to_json(), "trusted": granted or review.mount.trusted, "granted": granted})
     elif granted or not wanted:
