@@ -1,0 +1,63 @@
+"""Expires what a machine wrote, nobody uses and nothing cites. The files stay, for audits."""
+
+from collections import defaultdict
+
+from reflect.index.index import Index
+from reflect.model.note import Note
+from reflect.model.strength import EXPIRES_BELOW, strength, uncited
+from reflect.store.activity import Activity
+from reflect.store.change import Change
+from reflect.upkeep.use import all_uses
+
+_BY_NAME = """
+SELECT citing.id, cited.id FROM links a JOIN links b ON b.kind IN ('name', 'entity') AND b.target = a.target
+JOIN notes citing ON citing.key = a.note JOIN notes cited ON cited.key = b.note
+WHERE a.kind IN ('mentions', 'relation') AND citing.status IN ('active', 'stale', 'pending')
+"""
+_LINKING = """n.status IN ('active', 'stale', 'pending')
+AND (n.standing NOT NULL OR n.key IN (SELECT note FROM links WHERE kind IN ('evidence', 'relation')))"""
+
+
+def expirable(index: Index) -> list[Note]:
+    """Episodes and documents go cold instead, and a task waits until it is finished."""
+    where = "n.writer != 'person' AND NOT n.important AND n.status IN ('active', 'stale')"
+    notes = index.notes("memory", "correction", "pattern", "skill", "task", where=where)
+    return [
+        note for note in notes if not note.accepted and (note.kind != "task" or note.extra.get("state") == "finished")
+    ]
+
+
+def expire_faded(index: Index, change: Change, notes: list[Note]) -> list[str]:
+    half_lives = index.store.settings.half_life.as_mapping()
+    # Use only ever adds strength, so on most days the history of use need not be read.
+    if not (faded := [note for note in notes if strength(note, (), change.at, half_lives) < EXPIRES_BELOW]):
+        return []
+    uses, kept = all_uses(index), _touched_by_the_person(index, faded)
+    strengths = {note.id: strength(note, uses.get(note.id, ()), change.at, half_lives) for note in faded}
+    weak = {note.id: note for note in faded if strengths[note.id] < EXPIRES_BELOW and note.id not in kept}
+    going = sorted(uncited(weak, _citations(index))) if weak else []
+    for note in (weak[note_id] for note_id in going):
+        change.set_fields(note, {"status": "expired"})
+        change.record("expire", note.id, [note.hash], strength=round(strengths[note.id], 4))
+        change.reasons.append(f"Expire {note.id}: unused, at strength {strengths[note.id]:.3f}")
+    return going
+
+
+def _touched_by_the_person(index: Index, notes: list[Note]) -> set[str]:
+    """Pinned, edited, or made active again after an expiry."""
+    kept = {note_id for note_id, (_, pinned) in Activity(str(index.store.root)).tiers().items() if pinned}
+    written = {}
+    for entry in index.entries("remember", "consolidate", "edit", "expire"):
+        if (entry.action, entry.by) == ("edit", "person") or "strength" in entry.detail:
+            kept.add(entry.id)
+        written[entry.id] = entry.evidence
+    return kept | {note.id for note in notes if note.hash not in (written.get(note.id) or [note.hash])}
+
+
+def _citations(index: Index) -> dict[str, set[str]]:
+    cites: dict[str, set[str]] = defaultdict(set)
+    for citing, cited in index.catalogue.rows(_BY_NAME):
+        cites[citing].add(cited)
+    for note in index.catalogue.notes(_LINKING):
+        cites[note.id].update(note.supports, note.derived_from, note.standing.evidence, *note.relations.values())
+    return cites

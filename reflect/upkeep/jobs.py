@@ -1,0 +1,123 @@
+"""The seven jobs. Those that change files do so with one `Change` each."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from reflect.errors import Unavailable
+from reflect.index.index import Index
+from reflect.model.note import Note
+from reflect.model.text import count
+from reflect.store.change import Change
+from reflect.upkeep import entities, expiry, tiers, use
+from reflect.upkeep.derived import Derived
+from reflect.upkeep.drift import drifting
+from reflect.upkeep.linking import Linker, link_preferences
+from reflect.upkeep.recurrence import recurrences
+from reflect.upkeep.wording import word
+
+if TYPE_CHECKING:
+    from reflect.llm import Llm
+
+_CHAT_SECONDS = 30 * 86400
+
+
+@dataclass
+class Work:
+    """What one run of a job is given, and what it has to report besides its summary."""
+
+    index: Index
+    llm: Callable[[], "Llm | None"]
+    dry_run: bool = False
+    details: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    paths: tuple[str, ...] = ()
+    diff: str = ""
+
+    @contextmanager
+    def changing(self, subject: str) -> Iterator[Change]:
+        """Reading, deciding and writing happen under one lock. The run commits all its jobs' changes together."""
+        store = self.index.store
+        with store.lock(dry_run=self.dry_run):
+            self.index.reconcile()
+            yield (change := store.change(subject, by="reflect", origin="background"))
+            applied = store.apply(change, dry_run=self.dry_run, defer_commit=True)
+            self.paths, self.diff = applied.paths, applied.diff
+            if applied.paths and not self.dry_run:
+                self.index.reconcile(also=applied.paths)
+
+    def tally(self, **ids: list[str]) -> str:
+        self.details |= ids
+        return ", ".join(f"{name} {len(found)}" for name, found in ids.items() if found) or "nothing to change"
+
+
+def consolidate(work: Work, *, afresh: bool = False) -> str:
+    index, headlines = work.index, dict[str, str]()
+    # The LLM is asked before the lock is taken, so that nobody's write waits for it.
+    if not work.dry_run and (llm := _llm(work)):
+        derived = Derived(index)
+        planned = derived.plan(recurrences(_events(index)))
+        drafts = [draft for draft, note in planned if derived.needs_words(draft, note, reword=afresh)]
+        headlines, notices = word(index, llm, drafts)
+        work.warnings += notices
+    with work.changing("Upkeep: re-extract" if afresh else "Upkeep: consolidate") as change:
+        linker = Linker(index, change)
+        done = Derived(index).write(change, linker, recurrences(_events(index)), headlines)
+        if len(preferences := index.notes("memory", where="n.usable AND n.type = 'preference'")) > 1:
+            link_preferences(linker, preferences)
+        named = entities.resolve(entities.Register(index), change, from_text=afresh)
+    return work.tally(**done, linked=linker.linked, entities=named)
+
+
+def _llm(work: Work) -> "Llm | None":
+    try:
+        return work.llm()
+    except Unavailable as error:
+        work.warnings.append(f"notes keep their plain wording: {error}")
+        return None
+
+
+def _events(index: Index) -> list[Note]:
+    notes = index.notes("memory", where="n.usable AND coalesce(n.type, 'event') = 'event'")
+    return list({note.id: note for note in notes if not note.derived_from}.values())
+
+
+def freshness(work: Work) -> str:
+    moves = tiers.follow_use(work.index, dry_run=work.dry_run)
+    work.details["moves"] = [vars(move) for move in moves]
+    arrivals = [move.after for move in moves]
+    return ", ".join(f"{arrivals.count(tier)} moved to {tier}" for tier in sorted({*arrivals})) or "nothing moved"
+
+
+def prune(work: Work) -> str:
+    with work.changing("Upkeep: record the week's use") as change:
+        notes = expiry.expirable(work.index)
+        summarised = use.summarise(work.index, change, {note.id for note in notes})
+        if expired := expiry.expire_faded(work.index, change, notes):
+            change.subject = f"Upkeep: expire {count(len(expired), 'unused note')}"
+    for transcript in (work.index.store.state_folder / "chats").glob("*.jsonl") if not work.dry_run else ():
+        if time.time() - transcript.stat().st_mtime > _CHAT_SECONDS:
+            transcript.unlink(missing_ok=True)
+    work.details |= {"expired": expired, "summarised": summarised}
+    return f"expired {len(expired)}" + f", recorded the use of {summarised}" * bool(summarised)
+
+
+def re_embed(work: Work) -> str:
+    index = work.index
+    missing = len(index.mending(index.vectors.missing))
+    work.details["embedded"] = embedded = missing if work.dry_run else index.embed()
+    if index.vectors.trouble:
+        work.warnings.append(index.vectors.trouble)
+    return f"embedded {count(embedded, 'passage')}" if index.vectors.embedder() else "there is no model"
+
+
+def re_extract(work: Work) -> str:
+    """Consolidation that also reads names out of the notes' text, and rewords what was written without an LLM."""
+    return consolidate(work, afresh=True)
+
+
+def drift(work: Work) -> str:
+    work.details["drifting"], tested = drifting(work.index)
+    return f"{len(work.details['drifting'])} of {count(tested, 'entity', 'entities')} with enough notes drifted"

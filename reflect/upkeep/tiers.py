@@ -1,0 +1,102 @@
+"""Moves notes between hot, warm and cold. Tiers are local state: no file changes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from reflect.errors import InvalidInput
+from reflect.index.catalogue import AMONG, among
+from reflect.index.index import Index
+from reflect.model.confidence import freshness
+from reflect.model.note import Note
+from reflect.model.strength import TIERS, earned_tier, strength
+from reflect.recall.selection import default_tier
+from reflect.store import clock
+from reflect.store.activity import Activity, Event
+from reflect.upkeep.use import USES, all_uses
+
+
+@dataclass(frozen=True)
+class Move:
+    id: str
+    before: str
+    after: str
+    pinned: bool = False
+
+
+@dataclass(frozen=True)
+class Placed:
+    id: str
+    title: str
+    tier: str
+    pinned: bool
+    freshness: float
+    strength: float
+    uses: int
+
+
+def placed(index: Index, notes: Sequence[Note]) -> list[Placed]:
+    now, half_lives = clock.now(), index.store.settings.half_life.as_mapping()
+    tiers, uses = Activity(str(index.store.root)).tiers(), all_uses(index)
+    return [
+        Placed(
+            note.id,
+            note.title,
+            *tiers.get(note.id, (default_tier(note, now), False)),
+            round(freshness(note, now, half_lives), 4),
+            round(strength(note, uses.get(note.id, ()), now, half_lives), 4),
+            len({moment.date() for moment in uses.get(note.id, ())}),
+        )
+        for note in notes
+    ]
+
+
+def follow_use(index: Index, *, dry_run: bool) -> list[Move]:
+    activity, now = Activity(str(index.store.root)), clock.now()
+    tiers, uses = activity.tiers(), _wanted(activity)
+    settled = [
+        note_id for note_id, (tier, pinned) in tiers.items() if pinned or (tier == "cold" and note_id not in uses)
+    ]
+    where = f"(n.kind = 'episode' OR n.id {AMONG}) AND NOT n.id {AMONG}"
+    moves = []
+    for note in index.catalogue.notes(where, among({*tiers, *uses}), among(settled)):
+        before = tiers[note.id][0] if note.id in tiers else "cold" if note.kind == "knowledge" else "warm"
+        moments = [event.at for event in uses.get(note.id, ()) if event.at]
+        if (after := earned_tier(note, before, default_tier(note, now), moments, now)) != before:
+            moves.append(Move(note.id, before, after))
+    if not dry_run:
+        _carry_out(activity, moves)
+    return moves
+
+
+def pin(index: Index, note: Note, tier: str | None, *, dry_run: bool) -> Move:
+    """None lets use decide again."""
+    if tier not in (None, *TIERS):
+        raise InvalidInput(f"{tier!r} is not a tier", f"The tiers are {', '.join(TIERS)}.")
+    if tier == "hot" and not note.usable:
+        raise InvalidInput(f"{note.id} is {note.status}, so it cannot be offered at the start of a session")
+    activity, now = Activity(str(index.store.root)), clock.now()
+    resting = default_tier(note, now)
+    moments = [event.at for event in _wanted(activity).get(note.id, ()) if event.at]
+    before = activity.tiers([note.id]).get(note.id, (resting, False))[0]
+    move = Move(note.id, before, tier or earned_tier(note, resting, resting, moments, now), tier is not None)
+    if not dry_run:
+        _carry_out(activity, [move])
+    return move
+
+
+def _wanted(activity: Activity) -> dict[str, list[Event]]:
+    """The last month's uses, without session starts: being hot must not be what keeps a note hot."""
+    found: dict[str, list[Event]] = {}
+    for event in activity.events(USES, since=clock.now() - timedelta(days=30)):
+        if (event.kind, event.detail) != ("shown", "start"):
+            found.setdefault(event.note, []).append(event)
+    return found
+
+
+def _carry_out(activity: Activity, moves: Sequence[Move]) -> None:
+    if moves:
+        activity.set_tiers({move.id: (move.after, move.pinned) for move in moves})
+        activity.record(
+            Event("moved", move.id, detail=f"{move.before} → {move.after}{', pinned' * move.pinned}") for move in moves
+        )

@@ -1,0 +1,52 @@
+"""When each note was used: on this machine, and on the others according to their weekly summaries."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime, timedelta
+
+from reflect.index.index import Index
+from reflect.model.dates import format_time
+from reflect.store.activity import Activity
+from reflect.store.change import Change
+
+USES = ("recalled", "shown", "watched", "warned", "blocked")
+_WEEK = timedelta(days=7)
+
+
+def local_uses(index: Index, since: datetime | None = None, kinds: Sequence[str] = USES) -> dict[str, list[datetime]]:
+    found = defaultdict(list)
+    for event in Activity(str(index.store.root)).events(kinds, since=since):
+        if event.at:
+            found[event.note].append(event.at)
+    return dict(found)
+
+
+def all_uses(index: Index) -> dict[str, list[datetime]]:
+    found = defaultdict(list, local_uses(index))
+    for entry in index.entries("use"):
+        last_used = entry.detail.get("notes")
+        for note_id, day in last_used.items() if isinstance(last_used, dict) else ():
+            if moment := _moment(day):
+                found[note_id].append(moment)
+    return dict(found)
+
+
+def summarise(index: Index, change: Change, among: Collection[str]) -> int:
+    """Once a week, adds the last day on which each of these notes was used here. Returns how many that was."""
+    writer = index.store.writer
+    own = [_moment(entry.at) for entry in index.entries("use") if entry.detail.get("writer") == writer]
+    last = max((moment for moment in own if moment and moment <= change.at), default=None)
+    if last and change.at - last < _WEEK:
+        return 0
+    used = {note: format_time(max(moments))[:10] for note, moments in local_uses(index, last).items() if note in among}
+    if used:
+        change.record("use", f"{change.at:%G-W%V}", writer=writer, notes=dict(sorted(used.items())))
+    return len(used)
+
+
+def _moment(written: object) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(str(written))
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
