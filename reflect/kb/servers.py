@@ -1,36 +1,195 @@
-"""The knowledge bases that a server keeps open, one for each namespace."""
+"""The knowledge bases that a server keeps open, one for each namespace, and in step with their git remotes."""
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import Protocol
 
+from reflect.errors import InvalidInput, ReflectError, Unavailable
+from reflect.index.backends import FALLBACK_NOTICE, job_lock, outage
+from reflect.kb.access import require_name
 from reflect.kb.knowledge_base import KnowledgeBase
+from reflect.store import git, home, remotes
+from reflect.store.locks import Busy
 
 log = logging.getLogger("reflect")
+DEFAULT = "default"
+_UPKEEP_SECONDS = 300
+
+
+class Events(Protocol):
+    """What the file system says has changed. Without it, every request scans all files."""
+
+    def start(self) -> str | None: ...
+
+    def stop(self) -> None: ...
+
+    def take(self) -> Collection[str] | None: ...
+
+
+Watch = Callable[[str, threading.Event], Events]
 
 
 class Namespace:
-    def __init__(self, kb: KnowledgeBase) -> None:
+    def __init__(self, kb: KnowledgeBase, *, replicated: bool = False) -> None:
+        """A write to a `replicated` one counts only once it is on the git remote."""
         self.kb = kb
+        self.replicated = replicated
+        self.sync_failed = False
+        self._syncing = threading.Lock()
+        self._last_sync: tuple[float, ReflectError | None] = (0.0, None)
 
     @contextmanager
     def writing(self, timed: Callable[[str], AbstractContextManager[object]]) -> Iterator[None]:
+        """Around each write. It also pushes for one that changed nothing, whose first try may not have got out."""
         with timed("store"):
             yield
+            self.kb.store.commit_owed()
+        if self.replicated:
+            with timed("push"):
+                self.sync()
+
+    def sync(self, *, tidy: bool = False) -> None:
+        """Returns once all that was committed before the call is on the remote. Callers that wait share one push."""
+        from reflect.team.sync import sync
+
+        asked = time.monotonic()
+        with self._syncing:
+            if self._last_sync[0] <= asked:
+                try:
+                    with job_lock(self.kb.store, "sync", timeout=60):
+                        started = time.monotonic()
+                        # What the remote has is acknowledged already, so it wins. Git's history keeps the other side.
+                        for notice in sync(self.kb.index, keep="theirs", tidy=tidy).notices:
+                            log.warning("%s: %s", self.kb.root, notice)
+                    self._last_sync = started, None
+                except ReflectError as error:
+                    self._last_sync = time.monotonic(), error
+            failure = self._last_sync[1]
+        self.sync_failed = failure is not None
+        if failure:
+            raise Unavailable(f"not on the git remote yet: {failure}", "Send it again.") from failure
+
+    def embed(self, stop: Callable[[], bool]) -> None:
+        with suppress(Busy), job_lock(self.kb.store, "embed"):
+            self.kb.readable().embed(wait=False, stop=stop)
+
+    def upkeep(self) -> None:
+        from reflect.kb.upkeep import Upkeep
+
+        with suppress(Busy), job_lock(self.kb.store, "upkeep"):
+            if self.replicated:
+                self.sync(tidy=True)
+            if Upkeep(self.kb).run_due() and self.replicated:
+                self.sync()
 
 
 class Namespaces:
-    def __init__(self, default: KnowledgeBase) -> None:
-        self._open = {"default": Namespace(default)}
-        self._opening = threading.Lock()
+    def __init__(
+        self,
+        default: KnowledgeBase,
+        *,
+        folder: Path | None = None,
+        remote: str | None = None,
+        watch: Watch | None = None,
+        sync_seconds: float = 5,
+    ) -> None:
+        """`default` is the namespace of that name, and the others are made in `folder` when first used.
+
+        `remote` is the URL of each one's git repository, with `{namespace}` where its name goes. With `watch`, the
+        namespaces are tended in the background: pulled every `sync_seconds`, embedded, and kept up.
+        """
+        self._default = default
+        self._folder = folder or Path(home.reflect_home(), "namespaces")
+        self._remote = remote
+        self._watch = watch
+        self._sync_seconds = sync_seconds
+        self._open: dict[str, Namespace] = {}
+        self._opening: dict[str, threading.Lock] = {}
+        self._events: list[Events] = []
+        self._threads: list[threading.Thread] = []
+        self._stopping = threading.Event()
 
     def open(self, name: str) -> Namespace:
+        if name not in self._open:
+            with self._opening.setdefault(require_name(name, "namespace"), threading.Lock()):
+                if name not in self._open:
+                    self._open[name] = self._start(name)
         return self._open[name]
 
-    def troubles(self) -> dict[str, str]:
-        return {}
+    def troubles(self) -> Mapping[str, str]:
+        """Fit for anybody to read: the log has the causes."""
+        found = {"database": FALLBACK_NOTICE} if outage(self._default.store) else {}
+        if any(namespace.sync_failed for namespace in list(self._open.values())):
+            found["remote"] = "a git remote cannot be synced with, so writes to its namespace are refused"
+        return found
 
     @contextmanager
     def tended(self) -> Iterator[None]:
-        yield
+        """For as long as the server runs. Afterwards, all that was opened here is closed."""
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            for thread in self._threads:
+                thread.join(30)
+            for events in self._events:
+                events.stop()
+            for namespace in self._open.values():
+                if namespace.kb is not self._default:
+                    namespace.kb.close()
+
+    def _start(self, name: str) -> Namespace:
+        root = self._default.root if name == DEFAULT else self._folder / name
+        if url := self._url(name):
+            _clone(url, root)
+        own = name != DEFAULT
+        kb = KnowledgeBase(root, cwd=root.anchor, settings=self._default.store.overrides) if own else self._default
+        if url or own or self._watch:
+            kb.writable()
+        namespace = Namespace(kb, replicated=bool(url))
+        if self._watch:
+            events = self._watch(str(kb.root), threading.Event())
+            if reason := events.start():
+                log.warning("%s", reason)
+            kb.index.changes, kb.fills_vectors = events.take, False
+            self._events.append(events)
+            self._tend(name, "embedding", 1, lambda: namespace.embed(self._stopping.is_set))
+            self._tend(name, "upkeep", _UPKEEP_SECONDS, namespace.upkeep)
+            if url:
+                self._tend(name, "sync", self._sync_seconds, namespace.sync)
+        return namespace
+
+    def _url(self, name: str) -> str | None:
+        if self._remote and "{namespace}" not in self._remote and name != DEFAULT:
+            raise Unavailable(f"the namespace {name} has no remote", "Put {namespace} in the URL of --remote.")
+        return self._remote and self._remote.replace("{namespace}", name)
+
+    def _tend(self, name: str, what: str, seconds: float, chore: Callable[[], object]) -> None:
+        def loop() -> None:
+            said = ""
+            while not self._stopping.wait(seconds):
+                try:
+                    chore()
+                    said = ""
+                except (ReflectError, OSError) as error:
+                    if said != (said := str(error)):
+                        log.warning("%s of the namespace %s failed: %s", what, name, error)
+
+        self._threads.append(thread := threading.Thread(target=loop, name=f"{what} {name}", daemon=True))
+        thread.start()
+
+
+def _clone(url: str, root: Path) -> None:
+    if not (root / ".git").exists():
+        if root.exists() and any(root.iterdir()):
+            raise InvalidInput(f"{root} holds files and is no git repository, so the remote cannot be cloned there")
+        root.parent.mkdir(parents=True, exist_ok=True)
+        remotes.clone(url, root)
+    elif (name := remotes.remote_of(root)) is None:
+        git.git(root, "remote", "add", "--", "origin", url)
+    elif remotes.setting(root, f"remote.{name}.url") != url:
+        raise InvalidInput(f"{root} has another remote than --remote names", f"See `git -C {root} remote -v`.")

@@ -1,0 +1,82 @@
+"""Recall and batch writes through a real server on PostgreSQL: `python -m benchmarks.postgres [NOTES]`.
+
+The targets at 100,000 notes are a recall p99 under 200 ms, and 100 notes a second written in batches.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import corpus
+from reflect import KnowledgeBase
+from reflect.server.tokens import Tokens
+from tests.server.running import Server
+from tests.support.postgres import Postgres
+from tests.support.product import git
+
+QUERIES, WARM_UP, BATCHES, BATCH = 500, 20, 4, 500
+
+
+def prepare(count: int) -> dict:
+    with KnowledgeBase() as kb:
+        kb.init()
+        corpus.write_notes(kb.root, count)
+        git(kb.root, "add", ".")
+        git(kb.root, "commit", "-qm", "Notes")
+        started = time.perf_counter()
+        kb.index.reconcile()
+        indexed = time.perf_counter()
+        corpus.seed_vectors(kb.index)
+        kb.index.embed()
+        return {"index_s": round(indexed - started), "vectors_and_hnsw_s": round(time.perf_counter() - indexed)}
+
+
+def recall(client) -> dict:
+    taken, stages = [], []
+    for query in corpus.queries(WARM_UP + QUERIES):
+        started = time.perf_counter()
+        found = client.post("/api/recall", json={"query": query, "explain": True}).raise_for_status().json()
+        taken.append((time.perf_counter() - started) * 1000)
+        stages.append(found["explain"]["milliseconds"])
+        if found["notices"] or not found["explain"]["candidates"].get("vectors"):
+            raise SystemExit(f"not a whole recall on PostgreSQL: {found['notices']}")
+    return {
+        **{f"recall_p{rank}_ms": round(float(np.percentile(taken[WARM_UP:], rank)), 1) for rank in (50, 95, 99)},
+        "median_stage_ms": {name: float(np.median([each.get(name, 0) for each in stages])) for name in stages[-1]},
+    }
+
+
+def write(client) -> dict:
+    """Acknowledged, so committed and found by keyword. Vectors follow in the background."""
+    made = [{"text": f"{note['text']} Case {note['id']}."} for note in corpus.notes(BATCHES * BATCH, seed=7)]
+    started = time.perf_counter()
+    for first in range(0, len(made), BATCH):
+        client.post("/api/remember/batch", json={"memories": made[first : first + BATCH]}).raise_for_status()
+    return {"notes_per_s": round(len(made) / (time.perf_counter() - started))}
+
+
+def main(count: int) -> None:
+    def report(figures: dict) -> None:
+        print(json.dumps({**figures, "load": round(os.getloadavg()[0], 1)}), flush=True)
+
+    os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+    with tempfile.TemporaryDirectory() as scratch, Postgres("shared_buffers=1GB") as postgres:
+        home = {"HOME": scratch, "REFLECT_HOME": f"{scratch}/reflect", "REFLECT_WATCH": "off"}
+        os.environ.pop("REFLECT_KB", None)
+        os.environ.update(home, REFLECT_INDEX_POSTGRES_URL=postgres.url)
+        os.chdir(scratch)
+        report({"notes": count, "cores": os.cpu_count(), **prepare(count)})
+        token = Tokens().create("bench")[1]
+        with Server("--rate", 0) as server, server.client(token) as client:
+            for measure, times in ((recall, WARM_UP + QUERIES), (write, BATCHES * BATCH)):
+                before, figures = server.cpu_seconds(), measure(client)
+                report(figures | {"server_cpu_ms_each": round((server.cpu_seconds() - before) * 1000 / times, 1)})
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)

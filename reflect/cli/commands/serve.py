@@ -1,0 +1,75 @@
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from reflect.cli.options import TEAM, Session, reflect_command
+from reflect.cli.output import tell
+from reflect.errors import Unavailable
+from reflect.server.options import DEFAULT_PORT, Address, Limits
+
+
+@reflect_command(
+    "serve",
+    TEAM,
+    "serve",
+    "serve --host 0.0.0.0 --remote 'git@example.com:memory/{namespace}.git'",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 takes any.")
+@click.option("--host", default=Address.host, show_default=True, help="Any but a loopback address needs tokens.")
+@click.option("--name", "names", multiple=True, help="A host name to answer to, as behind a proxy. Needs tokens.")
+@click.option("--tokens", type=click.Path(dir_okay=False), envvar="REFLECT_TOKENS", help="The file of tokens.")
+@click.option("--namespaces", type=click.Path(file_okay=False, path_type=Path), help="The folder of the namespaces.")
+@click.option("--remote", metavar="URL", help="Push each write here before answering. May hold {namespace}.")
+@click.option("--sync-seconds", type=click.FloatRange(min=0.1), default=5, help="How often to pull from the remote.")
+@click.option("--max-bytes", type=click.IntRange(min=1), default=Limits.body_bytes, help="The largest request.")
+@click.option("--rate", type=click.IntRange(min=0), default=Limits.per_minute, help="Requests a minute for a token.")
+def command(
+    session: Session,
+    port: int,
+    host: str,
+    names: tuple[str, ...],
+    tokens: str | None,
+    namespaces: Path | None,
+    remote: str | None,
+    sync_seconds: float,
+    max_bytes: int,
+    rate: int,
+) -> None:
+    """Serve the HTTP API, MCP and the web page, until interrupted."""
+    if missing := [name for name in ("fastapi", "uvicorn", "prometheus_client") if find_spec(name) is None]:
+        raise Unavailable(f"serving needs {missing[0]}", "Install reflect with its `server` extra.")
+    from reflect.kb import KnowledgeBase
+    from reflect.kb.servers import DEFAULT, Namespaces
+    from reflect.mcp import build_server
+    from reflect.server.app import create_app
+    from reflect.server.running import listen, run
+    from reflect.server.telemetry import spans_from_environment
+    from reflect.server.tokens import Tokens
+    from reflect.store.home import locate
+    from reflect.watch.events import Changes
+
+    root, accepted = locate(session.path)[0], Tokens(tokens)
+    if tokens and not accepted.in_use:
+        raise Unavailable(f"there is no file {tokens}", f"Make it with `reflect token create NAME --tokens {tokens}`.")
+    # Callers are elsewhere, so the project that the server happens to be started in is not theirs.
+    with KnowledgeBase(root, cwd=os.path.abspath(os.sep)) as kb:
+        served = Namespaces(kb, folder=namespaces, remote=remote, watch=Changes, sync_seconds=sync_seconds)
+        app = create_app(
+            served,
+            tokens=accepted,
+            address=Address(host, names),
+            limits=Limits(max_bytes, rate),
+            extensions=[import_module("reflect.server.page").mount] if find_spec("reflect.server.page") else [],
+            mcp=build_server,
+            spans=spans_from_environment(),
+        )
+        listener, url = listen(host, port)
+        with listener:
+            if not accepted.in_use or any(token.namespace == DEFAULT for token in accepted.all()):
+                served.open(DEFAULT).kb.warm_up()
+            who = "for those with a token" if accepted.in_use else "for every user of this machine, with no token"
+            tell(f"Serving {kb.root} at {url} {who}")
+            run(app, listener)
