@@ -1,5 +1,6 @@
 """The hook's front door: one event on stdin, at most one answer on stdout, and exit 0 in time whatever happens."""
 
+import gc
 import json
 import os
 import sys
@@ -20,6 +21,10 @@ def main(arguments: list[str]) -> None:
         return
     run, answer = Run(), None
     try:
+        if sys.getfilesystemencoding() != "utf-8":  # Hosts send paths in UTF-8, whatever the locale.
+            command = [sys.executable, "-X", "utf8", "-P", "-m", "reflect", "hook", *arguments]
+            os.execve(sys.executable, command, {**os.environ, "PYTHONUTF8": "1"})
+        gc.disable()  # It would only cost time in a process this short.
         run.start_clock()
         answer = _answer(run, arguments)
     except BaseException as error:  # noqa: BLE001 - a front door: `doctor` and the next session start show it.

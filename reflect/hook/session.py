@@ -82,9 +82,9 @@ def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[
         return {"started": event.kind == "start"}
     run.when_late = lambda: _hand_over(event, root, named, kind="index")
     try:
-        from reflect.kb.agents import inject_at_once
+        from reflect.kb.hurried import Hurried
 
-        answer = inject_at_once(root, event.cwd or "", named, arguments)
+        answer = Hurried(root, event.cwd or "", named).inject(arguments)
     except Exception as error:  # noqa: BLE001 - a front door: recorded, and the worker mends what it can.
         run.swallow(error)
         answer = {"unindexed": True}

@@ -11,11 +11,6 @@ from reflect.recall.inject.compose import Composer, Given
 from reflect.recall.inject.notes import unasked_scope
 from reflect.recall.inject.window import Window, unlearned_since
 from reflect.store.activity import Event
-from reflect.store.locks import Busy
-
-_PATIENCE = 0.15
-_AT_ONCE = {"Reading notes": 200, "Indexing keywords": 1500}
-"""How much of each step of indexing fits in a hook's time."""
 
 
 class Agents:
@@ -94,21 +89,3 @@ class Agents:
         except (Unavailable, OSError) as error:
             return [f"what was injected was not recorded: {error}"]
         return []
-
-
-def inject_at_once(root: str, cwd: str, named: bool, arguments: dict[str, Any]) -> dict[str, Any]:
-    """`inject` for a process that is about to end: keywords alone, and no wait. `unindexed` asks for the worker."""
-    too_much = []
-
-    def refuse_long_work(what: str, _done: int, total: int) -> None:
-        if total > _AT_ONCE.get(what, total):
-            too_much.append(what)
-            raise Busy("there is more to index than a hook has time for")
-
-    kb = Learning(root, download=False, patience=_PATIENCE).using(cwd=cwd, named=named)
-    kb.index.progress = refuse_long_work
-    try:
-        answer = Agents(kb).inject(**arguments, vectors=False)
-    except Busy as error:
-        answer = {"faults": [f"nothing was recalled: {error}"]}
-    return {**answer, "unindexed": bool(too_much)}

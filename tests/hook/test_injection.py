@@ -5,7 +5,9 @@ import re
 import pytest
 
 from reflect.kb.agents import Agents
+from reflect.kb.hurried import Hurried
 from reflect.model.text import estimate_tokens
+from reflect.recall.request import Request
 from reflect.store import trust
 from reflect.store.activity import Activity
 from tests.hook.hooking import note
@@ -194,3 +196,14 @@ def test_a_deleted_lesson_does_not_come_back_through_its_episode(kb, api, tmp_pa
     [lesson] = kb.notes("pattern")
     (kb.root / lesson.path).unlink()
     assert inject(kb, api) + inject(kb, api, "Should I use pip or uv here?") == ""
+
+
+def test_a_hooks_scan_scores_as_the_keyword_engine_does(kb, api):
+    for number, text in enumerate(["redis redis cache", "The cache of Redis, for sessions.", "依赖 cache", "Other."]):
+        note(kb.root, f"memories/m{number}.md", text)
+    with Hurried(str(kb.root), str(api), named=False) as hurried:
+        scanned = hurried.search(Request("redis cache 依赖", vectors=False)).results
+    assert kb.index.catalogue.meta()["seal"] == kb.index.keywords.seal() != ""
+    indexed = kb.search(Request("redis cache 依赖", vectors=False)).results
+    assert len(indexed) == 3
+    assert [(hit.id, pytest.approx(hit.score)) for hit in indexed] == [(hit.id, hit.score) for hit in scanned]

@@ -36,14 +36,19 @@ def record(root: str, block: Block, search: Mapping[str, Any], moment: str, wher
             "score": round(item.score, 4),
             "parts": {name: round(value, 4) for name, value in item.reasons.items()},
             **found.get(item.id, {}),
-            **{"id": item.id, "origin": item.origin, "tokens": spent},
+            "id": item.id,
+            "origin": item.origin,
+            "tokens": spent,
         }
         for item, spent in zip(block.items, tokens, strict=True)
     ]
     explanation = {
         **_UNSEARCHED,
         **search,
-        **{"id": trace, "at": format_time(clock.now()), "results": results, "tokens": total},
+        "id": trace,
+        "at": format_time(clock.now()),
+        "results": results,
+        "tokens": total,
         "dropped": {**search.get("dropped", {}), **block.dropped},
         "injected": {"at": moment, "host": where.host, "session": where.session},
     }
