@@ -18,4 +18,5 @@ def command(session: Session, paths: tuple[str, ...], everywhere: bool, dry_run:
     warn(done.problems)
     message = f"Ingested {count(done.files, 'file')} as {count(done.chunks, 'chunk')}; {done.unchanged:,} unchanged"
     message += f", {count(done.duplicates, 'duplicate chunk')} left out" * bool(done.duplicates)
+    message += f", {count(done.withdrawn, 'file')} withdrawn" * bool(done.withdrawn)
     report_change(done.applied, message, done.to_json(), as_json=as_json)
