@@ -28,16 +28,22 @@ def command(
         note_id, matching=decode(sys.stdin.buffer.read())[0].strip() if matching == "-" else matching
     )
     applied, commits = purge.from_files(dry_run=dry_run), purge.commits_holding_it()
-    question = f"Rewrite git history, where {count(commits, 'commit')} hold it? This cannot be undone."
-    rewrite = bool(commits) and not dry_run and (yes or (sys.stdin.isatty() and click.confirm(question, err=True)))
+    question = f"Rewrite git history, where it stands in {count(commits, 'commit')}? This cannot be undone."
+    # With --yes even if no commit holds it: an object that was only ever staged might.
+    rewrite = not (dry_run or purge.why_history_stays()) and (
+        yes or (commits > 0 and sys.stdin.isatty() and click.confirm(question, err=True))
+    )
     if rewrite:
         purge.from_history()
     remaining = purge.what_remains(rewritten=rewrite or not commits) if not dry_run else []
     if as_json:
-        print_json({**applied.to_json(), "commits": commits, "history_rewritten": rewrite, "remains": remaining})
+        outcome = {"notes": purge.notes, "commits": commits, "history_rewritten": rewrite, "remains": remaining}
+        print_json({**applied.to_json(), **outcome, **({"commit": None} if rewrite else {})})
     elif dry_run:
         print_diff(applied.diff)
-        tell(f"Dry run: nothing was changed. In git history, {count(commits, 'commit')} hold it.")
+        tell(f"Dry run: nothing was changed. In git history, it stands in {count(commits, 'commit')}.")
     else:
         say(f"Purged from {count(purge.files, 'file')}, the cache and local state{', and git history' * rewrite}.")
+        if len(purge.notes) > 1:
+            say(f"These notes went together: {', '.join(purge.notes)}")
     warn(remaining)

@@ -1,0 +1,83 @@
+"""Finds given words in every form that `reflect` writes them in: escaped, quoted, cut short or as part of a name."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from reflect.model.note import FOLDERS
+from reflect.model.text import slug
+from reflect.store.resources import schema
+
+MARK = "PURGED"
+"""A bare word, which reads as text wherever it lands in YAML, JSON or a regular expression."""
+SHORTEST = 4
+_GAP = r"(?:\s|\\+[nrt]|(?<=\n)>|(?<=\\n)>)+"
+_SHORTEST_START = 8
+_LONGEST_START = 40
+"""In words. No title or name is longer."""
+
+
+class Words:
+    def __init__(self, phrases: Iterable[str], *, whole_words: bool) -> None:
+        patterns = []
+        for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase)):
+            words = phrase.split()
+            text = _or_its_start(words, [_escaped(word) for word in words], _GAP, r"(?=…|\\+u2026)")
+            patterns.append(rf"(?:(?<![a-z0-9])|(?<=\\[nrt])){text}(?![a-z0-9])" if whole_words else text)
+            if len(name := slug(phrase, 400)) >= max(_SHORTEST_START, len(phrase) // 2) and name != phrase.lower():
+                parts = name.split("-")
+                named = _or_its_start(parts, parts, "-", r"(?=-[0-9a-f]{4}(?:[0-9a-f]{4})?\b)")
+                patterns.append(rf"(?:(?<=[-/]){named}|\b{named}(?=-|\.md))(?![a-z0-9])")
+        self._pattern = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
+
+    def found_in(self, text: str) -> bool:
+        return bool(self._pattern.search(text))
+
+    def scrub(self, text: str) -> str:
+        return self._pattern.sub(_mark, text)
+
+
+def _mark(found: re.Match[str]) -> str:
+    """In lower case within a name, as ids and skills' names must be."""
+    before, after = found.string[: found.start()][-1:], found.string[found.end() : found.end() + 1]
+    return MARK.lower() if before in ("-", "/") or after in ("-", "/") else MARK
+
+
+def _or_its_start(words: Sequence[str], patterns: Sequence[str], gap: str, cut: str) -> str:
+    """All the words, or the first few where `cut` shows that the rest was dropped."""
+    head = min(len(words), _LONGEST_START) - 1
+    pattern = gap.join(patterns[head:])
+    for place in reversed(range(head)):
+        telling = len(" ".join(words[: place + 1])) >= _SHORTEST_START
+        pattern = f"{patterns[place]}(?:{gap}{pattern}|{cut})" if telling else f"{patterns[place]}{gap}{pattern}"
+    return pattern
+
+
+def _escaped(word: str) -> str:
+    return "".join(map(_character, word))
+
+
+def _character(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return character
+    units = character.encode("utf-16-be", "surrogatepass").hex()
+    coded = "".join(rf"\\+u{units[start : start + 4]}" for start in range(0, len(units), 4))
+    # JSON inside JSON escapes twice.
+    plain = {"\\": r"\\\\\\\\|\\\\|\\", '"': r'\\{0,3}"', "/": r"\\?/", "'": "''?"}.get(character, re.escape(character))
+    return f"(?:{coded}|{plain})"
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    def names(part: object) -> Iterable[str]:
+        if isinstance(part, dict):
+            yield from (*part.get("properties", ()), *part.get("enum", ()))
+            yield from (name for inner in part.get("properties", {}).values() for name in names(inner))
+
+    found = (name for kind in ("note", "ledger", "skill") for name in names(schema(kind)))
+    return frozenset({*found, *FOLDERS.values(), "ledger", "true", "false", "null", "reflect-change", MARK.lower()})
+
+
+def is_reserved(phrase: str) -> bool:
+    """Whether the files' own structure is spelled with it, so that removing it would break them."""
+    return any(phrase.lower() in word for word in _vocabulary())
