@@ -57,16 +57,15 @@ def suggest(
     about: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in events:
         about[event.note, event.kind].append(event)
-    found: list[Suggestion] = []
-    for lesson in (lesson for lesson in taught if lesson.note.status == "active"):
+    found: list[Suggestion | None] = []
+    by_folder: dict[str | None, list[Note]] = defaultdict(list)
+    for lesson in taught:
         note = lesson.note
-        offers = [
-            _step_down(note, about[note.id, "snoozed"], now) or _step_up(lesson, about[note.id, "shown"], draft),
-            _missing_path(note, folder_of(note)),
-        ]
-        dismissed = {event.detail for event in about[note.id, "dismissed"]}
-        found += (offer for offer in offers if offer and offer.key not in dismissed)
-    return found
+        lower = _step_down(note, about[note.id, "snoozed"], now)
+        found.append(lower or _step_up(lesson, about[note.id, "shown"], draft))
+        by_folder[folder_of(note)].append(note)
+    found += (each for folder, notes in by_folder.items() if folder for each in _missing_paths(notes, folder))
+    return [each for each in found if each and each.key not in {event.detail for event in about[each.id, "dismissed"]}]
 
 
 def _step_up(lesson: Lesson, shown: Sequence[Event], draft: Callable[[Lesson], Guard | None]) -> Suggestion | None:
@@ -113,22 +112,27 @@ def _step_down(note: Note, snoozes: Sequence[Event], now: datetime) -> Suggestio
     )
 
 
-def _missing_path(note: Note, folder: str | None) -> Suggestion | None:
-    if not folder or not (gone := sorted(set(_gone(note, Path(folder))))):
-        return None
-    why = f"It names {', '.join(gone)}, which no longer exist{'s' * (len(gone) == 1)} in {folder}."
-    command = f"reflect forget {shlex.quote(note.id)}"
-    return Suggestion("missing_path", note.id, note.title, why, "Reword it, or forget it.", command, " ".join(gone))
+def _missing_paths(notes: Sequence[Note], folder: str) -> Iterator[Suggestion]:
+    absent = {note.id: [p for p in _paths_in(note) if not os.path.lexists(os.path.join(folder, p))] for note in notes}
+    known = _known_to_git(folder, {path for paths in absent.values() for path in paths})
+    for note in notes:
+        if gone := [path for path in absent[note.id] if path in known]:
+            why = f"It names {', '.join(gone)}, which no longer exist{'s' * (len(gone) == 1)} in {folder}."
+            offer, command = "Reword it, or forget it.", f"reflect forget {shlex.quote(note.id)}"
+            yield Suggestion("missing_path", note.id, note.title, why, offer, command, " ".join(gone))
 
 
-def _gone(note: Note, folder: Path) -> Iterator[str]:
-    """Much that looks like a path is none (`origin/main`, `Node.js`), so git's history has to know it."""
-    guarded = note.guard and note.guard.path and re.match(r"[^*?\[{]*(?:/|$)", note.guard.path)
-    for name in {*_PATH.findall(note.text), *([guarded[0]] if guarded and guarded[0] else [])}:
-        if name.startswith(("/", "~")) or ".." in name or os.path.lexists(folder / name):
-            continue
-        try:
-            if git.git_text(folder, "log", "-1", "--format=%H", "--", name.rstrip("/")):
-                yield name
-        except git.GitError:
-            return  # No repository, or no commit yet.
+def _paths_in(note: Note) -> list[str]:
+    guarded = re.findall(r"^[^*?\[{]*(?:/|$)", (note.guard and note.guard.path) or "")
+    names = {name.strip("/") for name in (*_PATH.findall(note.text), *guarded)}
+    return sorted(name for name in names if name and not name.startswith("~") and ".." not in name)
+
+
+def _known_to_git(folder: str, paths: set[str]) -> set[str]:
+    """Much that looks like a path is none (`origin/main`, `Node.js`), so the history has to have held it."""
+    added = ("log", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=A", "--relative", "--")
+    try:
+        files = git.split_names(git.git(Path(folder), *added, *sorted(paths), timeout=10)) if paths else []
+    except git.GitError:
+        return set()  # No repository, no commit yet, or a history too long to wait for.
+    return {path for path in paths if any(f"{file}/".startswith(f"{path}/") for file in files)}

@@ -110,7 +110,7 @@ class Book:
         from hashlib import sha256
 
         elsewhere = {path: layout.look(self.root, path) for each in known.values() for path in each.elsewhere}
-        indexed = [layout.signature(os.stat(path)) for path in catalogues(self.root)]
+        indexed = [_written(path + ending) for path in catalogues(self.root) for ending in ("", "-wal")]
         state = (sorted({**on_disk, **elsewhere}.items()), indexed, head_stamp(self.root))
         return sha256(repr(state).encode("utf-8", "replace")).hexdigest()
 
@@ -139,6 +139,15 @@ def catalogues(root: str) -> list[str]:
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     paths = (os.path.join(folder, name, "catalogue.sqlite") for name in names if name.startswith(f"{__version__}-"))
     return [path for path in paths if os.path.exists(path)][-1:]
+
+
+def _written(path: str) -> tuple[int, int] | None:
+    """None for an empty file too: merely opening a database can leave an empty log behind."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return (status.st_size, status.st_mtime_ns) if status.st_size else None
 
 
 def _is_settled(signature: str) -> bool:

@@ -1,9 +1,9 @@
 """Reads what `Book` keeps from the notes themselves, and parses only those that bear on a guard."""
 
+import json
 import re
 import sqlite3
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,7 @@ class _Web:
         self.entries: list[Entry] = []
         self.elsewhere: set[str] = set()
         self._root = root
-        self._unread = dict(enumerate(piece for path in sorted(paths) for piece in _pieces(root, path)))
+        self._unread = {path: _pieces(root, path) for path in sorted(paths)}
 
     def gather(self, ids: Collection[str]) -> None:
         seen, wanted = set[str](), {*ids, "undo"}
@@ -77,7 +77,7 @@ class _Web:
             for path in _linked_elsewhere(self._root, wanted) - self.elsewhere:
                 self.elsewhere.add(path)
                 if ":" in layout.look(self._root, path):
-                    self._unread |= enumerate(_pieces(self._root, path), start=max(self._unread, default=0) + 1)
+                    self._unread[path] = _pieces(self._root, path)
             self._parse_mentions(wanted)
             linked = {source for entry in self.entries if entry.id in seen for source in entry.sources}
             for note in self.notes.values():
@@ -89,25 +89,30 @@ class _Web:
     def _parse_mentions(self, ids: set[str]) -> None:
         # Looking for a few ids in each text is quickest; for many, looking each word up is.
         plain = {name for name in ids if _WORD.fullmatch(name)} if len(ids) > 20 else set()
-        others, texts = ids - plain, defaultdict(list)
-        for key, (path, text) in list(self._unread.items()):
-            named = any(name in text or name.partition("#")[0] == path.rpartition(".")[0] for name in others)
-            if named or (plain and not plain.isdisjoint([*_WORD.findall(text), path.rpartition(".")[0]])):
-                texts[path].append(self._unread.pop(key)[1])
-        for path, pieces in texts.items():
-            parsed = notefile.parse_file(path, "\n".join(pieces).encode())
+        others, stems = ids - plain, ids | {name.partition("#")[0] for name in ids}
+        for path, pieces in self._unread.items():
+            if path.rpartition(".")[0] in stems:  # A note that states no id is named after its file.
+                found = set(range(len(pieces)))
+            else:
+                found = {place for name in others for place, text in enumerate(pieces) if name in text}
+                found.update(n for n, text in enumerate(pieces if plain else ()) if plain & set(_WORD.findall(text)))
+            if not found:
+                continue
+            parsed = notefile.parse_file(path, "\n".join(pieces[place] for place in sorted(found)).encode())
+            for place in found:
+                pieces[place] = ""
             self.entries += parsed.entries.values()
             for note in parsed.notes:
                 if note.id not in self.notes or len(note.path) < len(self.notes[note.id].path):
                     self.notes[note.id] = note
 
 
-def _pieces(root: str, path: str) -> Iterator[tuple[str, str]]:
+def _pieces(root: str, path: str) -> list[str]:
+    """Each note or ledger line of a file, unparsed."""
     text = _text(root, path)
     if not notefile.is_jsonl(path):
-        yield path, text
-    elif layout.kind_of(path) == "ledger" or not notefile.conflict_line(text):
-        yield from ((path, line) for line in text.split("\n"))
+        return [text]
+    return text.split("\n") if layout.kind_of(path) == "ledger" or not notefile.conflict_line(text) else []
 
 
 def _text(root: str, path: str) -> str:
@@ -120,8 +125,6 @@ def _text(root: str, path: str) -> str:
 
 def _linked_elsewhere(root: str, ids: Collection[str]) -> set[str]:
     """Memories and other notes may be far too many to read, so the index says which of them are tied to these."""
-    import json
-
     query = """SELECT path FROM notes WHERE id IN (SELECT value FROM json_each(?1))
         UNION SELECT n.path FROM links l JOIN notes n ON n.key = l.note
         WHERE l.kind = 'evidence' AND l.target IN (SELECT value FROM json_each(?1)) AND n.kind != 'skill'"""

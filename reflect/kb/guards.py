@@ -202,9 +202,11 @@ class Guards:
         if note.status != "active":
             return note.status
         if not mount.approves(note.fingerprint):
-            return "changed since `reflect trust`" if mount.trusted else "not trusted"
+            return "waits for `reflect trust`" if mount.trusted else "not trusted"
         if note.project and note.project not in self._kb.project.names:
             return f"only in {note.project}"
+        if (note.context or "").startswith("agent:") and note.context != f"agent:{self._kb.store.settings.agent}":
+            return f"only for {note.context}"
         return "switched off by .noreflect" if switched_off(self._kb.cwd) else None
 
     def _require_person(self) -> None:

@@ -5,6 +5,7 @@ import os
 from itertools import count
 from pathlib import Path
 
+from reflect import KnowledgeBase
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
 from reflect.store import home
@@ -18,7 +19,8 @@ _CALL_IDS = count()
 def enter_shop(folder, monkeypatch):
     """A code repository as the working folder, beside an empty personal knowledge base."""
     monkeypatch.setenv("REFLECT_EMBEDDING_PROVIDER", "none")
-    run("init", folder / ".reflect" / "kb")
+    with KnowledgeBase() as kb:
+        kb.init()
     monkeypatch.chdir(shop := repository(folder / "shop", f"https://{PROJECT}.git"))
     return shop
 

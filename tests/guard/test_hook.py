@@ -11,6 +11,7 @@ import pytest
 
 from reflect import KnowledgeBase
 from reflect.guard.book import Book
+from reflect.kb.guards import Guards
 from reflect.store import home as places
 from reflect.store import trust
 from tests.guard.scenes import PROJECT, ask, counted, denied, pattern, payload, teach_uv
@@ -144,6 +145,30 @@ def test_a_guard_follows_its_evidence_as_the_index_does(shop, change, holds):
     assert denied(PIP) == holds
     with KnowledgeBase() as kb:
         assert (kb.get(learned["id"]).status == "active") == holds
+
+
+def test_many_guards_are_settled_together_as_each_is_alone():
+    for number in range(30):
+        pattern(f"p-{number}", head=f"by: agent\naccepted: true\nderived_from: [corrections/{number}]")
+        if number % 3:
+            write(Path(places.personal_root(), f"corrections/{number}.md"), f"Never use pip {number}.")
+    with KnowledgeBase() as kb:
+        settle()
+        Guards(kb).prepare()
+        blocking = {match["id"] for match in Guards(kb).test(PIP)["matches"]}
+        assert blocking == {note.id for note in kb.notes("patterns", status="active")}
+    assert len(blocking) == 20
+
+
+def test_a_memory_that_supersedes_a_guard_counts_once_it_is_indexed():
+    pattern()
+    with KnowledgeBase() as kb:
+        kb.readable()
+        settle()
+        assert denied(PIP)
+        write(kb.root / "memories/pip.md", "---\nsupersedes: p-uv\n---\nWe are back on pip.")
+        kb.readable()
+        assert not denied(PIP)
 
 
 def test_evidence_in_another_folder_is_found_through_the_index():
