@@ -188,7 +188,10 @@ class Team:
     def _mount(self, name: str) -> trust.Mount:
         if "://" in name:
             if not os.path.isdir(root := trust.mirror_folder(name)):
-                raise NotFound(f"nothing has been fetched from {name}", "Add it to team.kbs, and run `reflect sync`.")
+                raise NotFound(
+                    f"nothing has been fetched from {name}",
+                    "It has to be mounted, and reached once, before it can be trusted.",
+                )
             return trust.mount("team", root)
         root = os.path.realpath(os.path.join(self._kb.cwd, os.path.expanduser(name)))
         if not home.is_knowledge_base(root) and home.is_knowledge_base(os.path.join(root, "kb")):

@@ -70,7 +70,7 @@ def push(root: Path, upstream: Upstream, commit: str) -> bool:
     except GitError as error:
         if _OVERTAKEN.search(str(error)):
             return False
-        if "rejected]" in str(error):
+        if "failed to push some refs" in str(error):
             remedy = "Your work is committed here. Run `reflect sync` again once the remote takes it."
             raise GitError(f"{upstream.remote} rejected the push: {_cause(error)}", remedy) from error
         raise _explained(error, upstream.remote) from error

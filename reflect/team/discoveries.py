@@ -42,7 +42,7 @@ def post(index: Index, agent: str, text: str, *, confirms: str | None, project: 
             return Posted(repeated, [], Applied(dry_run=dry_run))
         change = index.store.change(f"Discover: {text}", by="agent")
         fields = {"id": note_id, "status": "pending", "project": project, "learned_at": change.at, "by": "agent"}
-        fields |= {"agent": agent, "confirms": original and original.id}
+        fields |= {"agent": agent, "confirms": original.id if original else None}
         name = "-".join(dict.fromkeys([slug(agent) or digest(agent, length=6), index.store.writer]))
         note = change.create(f"discoveries/{name}.jsonl", fields, text)
         change.record("discover", note_id)

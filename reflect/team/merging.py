@@ -112,7 +112,7 @@ def move_to(store: Store, old: str, new: str) -> list[str]:
             path for path, edit in change.edits.items() if edit.before and not before[path]
         }
         if blocked := sorted(edited & change.edits.keys()):
-            remedy = "Nothing was merged. Resolve its conflict markers or move it away, and run `reflect sync` again."
+            remedy = "Nothing was merged. Mend and commit the file, or move it away, and sync again."
             raise Conflict(f"the remote has changed {blocked[0]}, which has uncommitted changes here", remedy)
         store.apply(change, defer_commit=True)
         trees.stage(root, after)

@@ -19,6 +19,7 @@ from reflect.store.committer import hand_edit_message
 from reflect.store.layout import kind_of
 from reflect.store.locks import locked
 from reflect.store.notefile import conflict_line
+from reflect.store.redaction import redact
 from reflect.store.remotes import Upstream
 from reflect.store.store import Store
 from reflect.team import merging
@@ -176,7 +177,8 @@ class _Run:
         if tip != head:
             self._take_in(upstream, tip)
         self.result.joined = joined
-        if (last := {"upstream": str(upstream), "commit": tip, "patterns": patterns}) != self._last:
+        tidied = tip if tidy else self._last.get("tidied")
+        if (last := {"upstream": str(upstream), "commit": tip, "tidied": tidied, "patterns": patterns}) != self._last:
             replace_atomically(self._memory, json.dumps(last).encode(), durable=False)
         return True
 
@@ -198,7 +200,7 @@ class _Run:
         return head, pulled
 
     def _hand_edits(self) -> list[str]:
-        """Without stray files, which may be anything, and without a conflict that is still open."""
+        """Without stray files, which may be anything, open conflicts, and secrets."""
         if not (changed := git.uncommitted(self._root)):
             return []
         known, edits = trees.tracked(self._root), []
@@ -208,6 +210,9 @@ class _Run:
             hidden = "/." in path and not path.endswith("/.gitignore")
             if conflict_line(text.replace("\r\n", "\n")):
                 self.result.notices.append(f"{path} has conflict markers, so it was not committed")
+            elif kind_of(path) not in (None, "ledger") and not self._store.encrypted and redact(text) != text:
+                remedy = "take that out, or commit the file yourself"
+                self.result.notices.append(f"{path} holds a secret or a private passage, so it stays here; {remedy}")
             elif path in known or kind_of(path) or (path.partition("/")[0] in _OWN_FILES and not hidden):
                 edits.append(path)
             else:
@@ -231,16 +236,22 @@ class _Run:
         from reflect.store.turnlog import open_turn_log
         from reflect.team import discoveries, twins
 
-        if head == self._last.get("commit"):
-            return head, {}, self._last.get("patterns", [])
+        compared = set(self._last.get("patterns", ()))
+        active = self._index.catalogue.column("SELECT id FROM notes WHERE kind = 'pattern' AND status = 'active'")
+        if head == self._last.get("tidied") and compared.issuperset(active):
+            return head, {}, sorted(compared)
+        held = trust.mount("named", str(self._root)).waiting
         change = self._store.change("Join what was learned on more than one machine", by="reflect", origin="background")
         with open_turn_log(str(self._root)) as log:
             lessons = Lessons(self._index, change, log, Report())
-            joined = twins.join_patterns(lessons, set(self._last.get("patterns", ())))
+            unapproved = {note.id for note in lessons.of_kind("pattern") if note.fingerprint in held}
+            joined = twins.join_patterns(lessons, compared, unapproved)
             discoveries.offer_confirmed(self._index, change, self._index.notes("discovery"))
             twins.drop_repeated_discoveries(lessons)
         self.result.notices += lessons.report.notices
-        patterns = sorted(note.id for note in lessons.of_kind("pattern") if note.status == "active")
+        # With those that were joined, so that a join which the person reverts is not made again.
+        gone = {entry.id for entry in lessons.entries if entry.action == "merge"}
+        patterns = sorted({*active, *gone, *compared.intersection(lessons.notes)} - unapproved)
         if not change:
             return head, {}, patterns
         change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.writer[:4]
@@ -268,6 +279,7 @@ class _Run:
 
     def _require_encrypted(self, tip: str, theirs: str | None) -> None:
         if self._store.encrypted and (readable := crypt.readable_in(self._root, tip, theirs)):
-            start = f"`git -C {self._root} reset --soft {theirs[:12]}`, then `git add --renormalize .` there"
-            remedy = f"Take those commits back with {start if theirs else 'a fresh `git init`'}, and sync again."
+            remedy = f"Move {self._root / '.git'} away, and start a new history with `reflect init --encrypt`."
+            if theirs:
+                remedy = f"In {self._root}, run `git reset {theirs[:12]}`, which keeps your files, and sync again."
             raise Conflict(f"{readable[0]} was committed unencrypted, so nothing was pushed", remedy)

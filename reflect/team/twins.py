@@ -17,14 +17,17 @@ from reflect.model.note import Note, digest
 from reflect.model.text import same_substance
 
 
-def join_patterns(lessons: Lessons, compared: Collection[str]) -> dict[str, str]:
-    """Returns each pattern that went into another. Pairs within `compared` were looked at by an earlier sync."""
+def join_patterns(lessons: Lessons, compared: Collection[str], unapproved: Collection[str]) -> dict[str, str]:
+    """Returns each pattern that went into another. Pairs within `compared` were looked at by an earlier sync.
+
+    Those that are `unapproved` are left alone, or somebody else's guard would pass for the person's own change.
+    """
     joined: dict[str, str] = {}
-    _follow_earlier_joins(lessons)
+    _follow_earlier_joins(lessons, unapproved)
     for first, second in _pairs(lessons, compared):
         while first in joined:
             first = joined[first]
-        if first == second or second in joined:
+        if first == second or second in joined or first in unapproved or second in unapproved:
             continue
         kept, other = sorted((lessons.notes[first], lessons.notes[second]), key=_precedence)
         if not _same(lessons, kept, other):
@@ -116,7 +119,7 @@ def _state(note: Note) -> str:
     return digest(repr((note.accepted, note.important, note.guard)))
 
 
-def _follow_earlier_joins(lessons: Lessons) -> None:
+def _follow_earlier_joins(lessons: Lessons, unapproved: Collection[str]) -> None:
     """A machine that was away may have accepted a pattern, or added evidence to it, after it went into another."""
     joins = {entry.id: entry for entry in in_force(lessons.entries) if entry.action == "merge"}
     for note_id, entry in joins.items():
@@ -124,7 +127,7 @@ def _follow_earlier_joins(lessons: Lessons) -> None:
         while trail[-1] in joins and (into := str(joins[trail[-1]].detail.get("into"))) not in trail:
             trail.append(into)
         other, kept = lessons.notes.get(note_id), lessons.notes.get(trail[-1])
-        if not (other and kept and kept.usable) or other.usable:
+        if not (other and kept and kept.usable) or other.usable or other.id in unapproved:
             continue
         if _state(other) not in entry.evidence:
             if _guards_differ(kept, other):
