@@ -3,6 +3,7 @@
     python benchmarks/hooks.py [NOTES] [RUNS]
 
 Medians, of runs that take turns with the bare interpreter. CPU time is the hook's own, without the watcher's.
+On a busy machine set REFLECT_HOOK_SECONDS=60: a run that is cut off at its deadline counts under `faults`.
 """
 
 import json

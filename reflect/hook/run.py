@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -30,7 +31,7 @@ class Run:
     def start_clock(self) -> None:
         with contextlib.suppress(KeyError, ValueError):
             self._seconds = min(max(0.1, float(os.environ["REFLECT_HOOK_SECONDS"])), 3600)
-        self._deadline = time.monotonic() + self._seconds - time.process_time()
+        self._deadline = time.monotonic() + self._seconds - _age()
         # Neither is enough alone: SQLite waits for a lock deaf to signals, and a regular expression lets no thread run.
         _thread.start_new_thread(self._wait, ())
         if hasattr(signal, "setitimer"):
@@ -95,3 +96,15 @@ class Run:
             return answer
         said = f"{line} {(answer or {}).get('systemMessage', '')}"
         return {**(answer or {}), **(context_answer(self._event, "", said) or {})}
+
+
+def _age() -> float:
+    """Seconds since this process began. Where the system does not say, its CPU time is a lower bound."""
+    age = time.process_time()
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError, ValueError, IndexError), open("/proc/self/stat", "rb") as status:
+            began = int(status.read().rpartition(b")")[2].split()[19]) / os.sysconf("SC_CLK_TCK")
+            # A container's clock may be offset from the one that dates processes.
+            if age < (elapsed := time.clock_gettime(time.CLOCK_BOOTTIME) - began) < SECONDS / 2:
+                age = elapsed
+    return age

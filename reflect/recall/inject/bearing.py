@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from functools import cache
 
+from reflect.index.index import Index
 from reflect.index.terms import terms
 from reflect.recall.shelf import Source
 
@@ -39,10 +40,15 @@ class Weights:
 
     def of(self, words: Collection[str]) -> float:
         for term in set(words) - self._known.keys():
-            count = max(sum(index.keywords.frequency(term) for index in self._indexes), 1)
+            count = max(sum(_frequency(index, term) for index in self._indexes), 1)
             rarity = math.log((self.size + 1) / count) / math.log(self.size + 1)
             self._known[term] = rarity * (_EVERYDAY_WEIGHT if term in _everyday() else 1)
         return math.fsum(self._known[term] for term in set(words))
+
+
+def _frequency(index: Index, term: str) -> int:
+    with index.guard:
+        return index.keywords.frequency(term)
 
 
 def by_words(prompt: Collection[str], note: Collection[str], weights: Weights) -> float:
