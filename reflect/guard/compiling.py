@@ -118,7 +118,8 @@ def _pieces(root: str, path: str) -> list[str]:
 def _text(root: str, path: str) -> str:
     try:
         with open(f"{root}/{path}", "rb") as file:
-            return notefile.unix_lines(decode(file.read())[0])
+            data = file.read()
+        return notefile.unix_lines(data.decode() if data.isascii() and b"\0" not in data else decode(data)[0])
     except (OSError, InvalidInput):
         return ""  # `reflect check` reports it.
 

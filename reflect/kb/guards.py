@@ -222,7 +222,10 @@ class Guards:
         return note
 
     def _update(self, note: Note, changes: Mapping[str, object], dry_run: bool) -> "Saved":
-        return self._kb.update(note.id, {**changes, **({} if note.accepted else {"accepted": True})}, dry_run=dry_run)
+        saved = self._kb.update(note.id, {**changes, **({} if note.accepted else {"accepted": True})}, dry_run=dry_run)
+        if not dry_run:
+            self.prepare()
+        return saved
 
 
 def _guard_of(note: Note) -> Guard:
