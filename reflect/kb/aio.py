@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Final, Generic, ParamSpec, Self, TypeVar
 
 from reflect.kb.entities import Entities
 from reflect.kb.knowledge_base import KnowledgeBase
@@ -15,11 +15,12 @@ from reflect.store.short_term import short_term_of
 _P = ParamSpec("_P")
 _S = TypeVar("_S")
 _T = TypeVar("_T")
+_Sync_co = TypeVar("_Sync_co", covariant=True)
 
 
-class _Face(Generic[_S]):
-    def __init__(self, sync: _S) -> None:
-        self.sync = sync
+class _Face(Generic[_Sync_co]):
+    def __init__(self, sync: _Sync_co) -> None:
+        self.sync: Final = sync
         """The blocking object behind this one."""
 
 
@@ -85,11 +86,12 @@ class AsyncKnowledgeBase(_Face[KnowledgeBase]):
     def using(self, **view: Any) -> "AsyncKnowledgeBase":
         return AsyncKnowledgeBase(self.sync.using(**view))
 
+    # mypy objects where `**filters` could hold a key named "self", though it infers those signatures too.
     init = _in_thread(KnowledgeBase.init)
     close = _in_thread(KnowledgeBase.close)
-    recall = _in_thread(KnowledgeBase.recall)
-    timeline = _in_thread(KnowledgeBase.timeline)
-    ask = _in_thread(KnowledgeBase.ask)
+    recall = _in_thread(KnowledgeBase.recall)  # type: ignore[arg-type]
+    timeline = _in_thread(KnowledgeBase.timeline)  # type: ignore[arg-type]
+    ask = _in_thread(KnowledgeBase.ask)  # type: ignore[arg-type]
     get = _in_thread(KnowledgeBase.get)
     notes = _in_thread(KnowledgeBase.notes)
     why = _in_thread(KnowledgeBase.why)
@@ -98,7 +100,7 @@ class AsyncKnowledgeBase(_Face[KnowledgeBase]):
     check = _in_thread(KnowledgeBase.check)
     doctor = _in_thread(KnowledgeBase.doctor)
     reindex = _in_thread(KnowledgeBase.reindex)
-    remember = _in_thread(KnowledgeBase.remember)
+    remember = _in_thread(KnowledgeBase.remember)  # type: ignore[arg-type]
     remember_many = _in_thread(KnowledgeBase.remember_many)
     correct = _in_thread(KnowledgeBase.correct)
     forget = _in_thread(KnowledgeBase.forget)

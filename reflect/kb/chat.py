@@ -34,6 +34,7 @@ class _Memory:
     def __init__(self, kb: "Learning", system: str, defer: bool) -> None:
         self._kb, self._system, self._defer = kb, system, defer
         self._recalled: list[str] = []
+        self._closed = False
         self.session = f"chat-{os.urandom(6).hex()}"
         self.history: list[Message] = []
         self._transcript = kb.store.state_folder / "chats" / f"{self.session}.jsonl"
@@ -41,6 +42,8 @@ class _Memory:
     def recall(self, message: str) -> list[Message]:
         if not isinstance(message, str) or not message.strip():
             raise InvalidInput("the message is empty")
+        if self._closed:
+            raise InvalidInput("the conversation is closed", "Start a new one.")
         kb = self._kb
         try:
             if not switched_off(kb.cwd):
@@ -81,6 +84,8 @@ class _Memory:
     def close(self) -> None:
         if self._transcript.exists():
             self._kb.learn(self._transcript, judge="none")
+            self._transcript.unlink()
+        self._closed = True
 
     def _enqueue(self) -> None:
         """If this process dies, the next run of `reflect` learns the conversation."""

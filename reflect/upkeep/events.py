@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from reflect.index.terms import STOP_WORDS, terms
@@ -19,6 +20,8 @@ _CUE = re.compile(
     r"(?i)(?P<denied>(?:\b(?:not|never|no longer|no|without|stopped)|n['’]t) (?:\w+ )?)?"
     rf"\b(?:(?P<failed>{_FAILS})|(?P<fixed>{_FIXES})|(?P<worked>{_WORKS}|work\b(?<=t work)))\b"
 )
+# With an object, what stands in front of the verb is the cause: "a full disk broke the backup".
+_HARMS = re.compile(r"(?i)(?:broke|breaks|crashed|stalled|aborted) (?:the|our|my) (?!next|same|second|third)")
 _MEANS = re.compile(r"(?i)\b(?:by|with|after|through|via)\b|:")
 _TIMES = """again today yesterday tonight morning afternoon evening night last week time twice second third still
 monday tuesday wednesday thursday friday saturday sunday finally now ago due caused despite since because though"""
@@ -43,7 +46,7 @@ class Event:
     subject: frozenset[str]
     cause: frozenset[str]
 
-    @property
+    @cached_property
     def terms(self) -> frozenset[str]:
         return self.subject | self.cause
 
@@ -69,6 +72,8 @@ def read_event(note: Note) -> Event:
     if cue["denied"]:
         outcome = "worked" if outcome == "failed" else "failed"
     before, after = text[: cue.start()].strip(), text[cue.end() :].strip()
+    if _HARMS.match(text, cue.start()):
+        before, after = after, before
     return Event(note, text, outcome, before, after, topic(before), topic(after))
 
 

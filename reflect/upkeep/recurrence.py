@@ -52,7 +52,13 @@ def _grouped(events: list[Event]) -> list[Recurrence]:
     by_term: dict[str, list[Recurrence]] = defaultdict(list)
 
     def near(event: Event) -> list[Recurrence]:
-        return list(dict.fromkeys(group for term in sorted(event.terms) for group in by_term[term]))
+        """The groups that could match. Any that does shares the cause, or most terms and so one of the rarest."""
+        probes = sorted(event.terms, key=lambda term: (len(by_term[term]), term))
+        if event.outcome == "happened":
+            probes = probes[: len(probes) - int(_ALIKE * len(probes)) + 1]
+        elif event.outcome == "failed" and event.cause:
+            probes = sorted(event.cause)
+        return list(dict.fromkeys(group for term in probes for group in by_term[term]))
 
     for event in (event for event in events if event.outcome in ("failed", "happened")):
         # Compared with a group's first event, so that a chain of neighbours cannot join unrelated ones.
@@ -83,7 +89,7 @@ def _same_thing(first: Event, later: Event) -> bool:
         return len(shared) >= 2 and len(shared) >= _ALIKE * len(first.terms | later.terms)
     if not later.subject and later.at - first.at > _NEAR_SECONDS:
         return False
-    # Each part may be matched by either part of the other: "a DNS timeout broke the deploy".
+    # Each part may be matched by either part of the other, since people put the cause first too.
     parts = (first.subject if later.subject else None, later.subject or None, first.cause, later.cause)
     if not first.cause and not later.cause:
         return len(shared) >= _ALIKE * len(first.terms | later.terms)

@@ -37,7 +37,7 @@ def word(index: Index, llm: "Llm", drafts: Iterable[Draft]) -> tuple[dict[str, s
     root, left = str(index.store.root), index.store.settings.judge.max_tokens
     with state_database(root, "wording", _SCHEMA) as database:
         asked = {basis for (basis,) in database.execute("SELECT basis FROM asked")}
-    headlines, notices = {}, []
+    headlines, notices = dict[str, str](), list[str]()
     for draft in (draft for draft in drafts if draft.basis not in asked):
         prompt = f"Type: {draft.type}\n\n{draft.body()}"
         if estimate_tokens(_SYSTEM + prompt) > left:
