@@ -171,7 +171,7 @@ class _Plan:
         return real
 
     def _shown(self, path: Path) -> str:
-        return shown_path(path, self._project and str(self._project))
+        return shown_path(path, str(self._project) if self._project else None)
 
     def carry_out(self) -> None:
         for path, after in self._edits.items():

@@ -1,7 +1,7 @@
 """What a purge removes, and what that makes of any one file, past or present."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reflect.errors import InvalidInput
@@ -11,7 +11,7 @@ from reflect.model.text import one_line, sentences
 from reflect.store import notefile
 from reflect.store.encoding import decode
 from reflect.store.layout import kind_of
-from reflect.upkeep.purge_words import SHORTEST, Words, is_reserved
+from reflect.upkeep.purge_words import MARK, SHORTEST, Words, is_reserved
 
 _SHORTEST_SENTENCE = 20
 """Characters. A shorter sentence of a note may well stand elsewhere by chance."""
@@ -26,6 +26,8 @@ class Target:
     """Notes of their own standing that say some of the same. They keep those words."""
     turns: frozenset[tuple[str, int | None]] = field(default_factory=frozenset)
     """The session and line that the notes quote. None stands for every line."""
+    new_titles: Mapping[str, str] = field(default_factory=dict)
+    """By path, for a pattern that stays but may be worded after a correction that goes: the title of another."""
 
     def clean(self, path: str, data: bytes) -> bytes | None:
         """None if the file has to go."""
@@ -47,7 +49,12 @@ class Target:
                     text = self._without_turns(text, note)
             if kind_of(path) == "skill":
                 text = re.sub(rf"(?m)^- .* <!-- (?:{'|'.join(map(re.escape, ids))}) \w{{4}} -->\r?\n?", "", text)
-        text = self.words.scrub(text)
+        scrubbed = self.words.scrub(text)
+        if scrubbed != text and path in self.new_titles:
+            scrubbed = re.sub(rf"(?m)^# [^\r\n]*{MARK}[^\r\n]*", lambda _: f"# {self.new_titles[path]}", scrubbed)
+        if scrubbed != text and self.notes and kind_of(path) == "skill":
+            scrubbed = re.sub(rf"(?m)^- {MARK}\b.* -->\r?\n?", "", scrubbed)
+        text = scrubbed
         return data if text == original else encoding.encode(text) if text.strip() else None
 
     def holds_turn(self, session: object, line: object) -> bool:
@@ -94,7 +101,9 @@ def note_target(note_id: str, present: Sequence[Note], past: Sequence[Note]) -> 
         if other.id not in doomed and not echoes and anywhere.found_in(words := f"{other.title}\n{other.text}"):
             shared.append(other.id)
             phrases = {phrase for phrase in phrases if not Words([phrase], whole_words=True).found_in(words)}
-    return Target(Words(phrases, whole_words=True), going, shared, turns)
+    others = {lesson: note.title for note in present if note.id not in doomed for lesson in note.supports}
+    titles = {note.path: others[note.id] for note in present if note.id in built_on and note.id in others}
+    return Target(Words(phrases, whole_words=True), going, shared, turns, titles)
 
 
 def _going_with(note_id: str, present: Sequence[Note], known: Sequence[Note]) -> set[str]:
@@ -113,7 +122,8 @@ def _going_with(note_id: str, present: Sequence[Note], known: Sequence[Note]) ->
 
 
 def _phrases(note: Note) -> Iterator[str]:
-    yield note.title.removesuffix("…").rstrip(".")
+    if not (note.kind == "knowledge" and "hash" in note.source):  # An ingested chunk's title is only its place.
+        yield note.title.removesuffix("…").rstrip(".")
     if note.kind in ("episode", "skill", "knowledge"):
         return  # Their text is a copy of words that belong elsewhere.
     text = note.quote if note.kind == "correction" else note.text

@@ -13,20 +13,17 @@ MARK = "PURGED"
 SHORTEST = 4
 _GAP = r"(?:\s|\\+[nrt]|(?<=\n)>|(?<=\\n)>)+"
 _SHORTEST_START = 8
-_LONGEST_START = 40
-"""In words. No title or name is longer."""
+_LONGEST_NAME = 80
 
 
 class Words:
     def __init__(self, phrases: Iterable[str], *, whole_words: bool) -> None:
         patterns = []
         for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase)):
-            words = phrase.split()
-            text = _or_its_start(words, [_escaped(word) for word in words], _GAP, r"(?=…|\\+u2026)")
+            text = _or_its_start([*map(_character, " ".join(phrase.split()))], r"(?=…|\\+u2026)")
             patterns.append(rf"(?:(?<![a-z0-9])|(?<=\\[nrt])){text}(?![a-z0-9])" if whole_words else text)
-            if len(name := slug(phrase, 400)) >= max(_SHORTEST_START, len(phrase) // 2) and name != phrase.lower():
-                parts = name.split("-")
-                named = _or_its_start(parts, parts, "-", r"(?=-[0-9a-f]{4}(?:[0-9a-f]{4})?\b)")
+            if len(name := slug(phrase, _LONGEST_NAME)) >= max(_SHORTEST_START, len(phrase[:_LONGEST_NAME]) // 2):
+                named = _or_its_start(name, r"(?=-[0-9a-f]{4}(?:[0-9a-f]{4})?\b)")
                 patterns.append(rf"(?:(?<=[-/]){named}|\b{named}(?=-|\.md))(?![a-z0-9])")
         self._pattern = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
 
@@ -39,27 +36,20 @@ class Words:
 
 def _mark(found: re.Match[str]) -> str:
     """In lower case within a name, as ids and skills' names must be."""
-    before, after = found.string[: found.start()][-1:], found.string[found.end() : found.end() + 1]
+    before, after = found.string[found.start() - 1 : found.start()], found.string[found.end() : found.end() + 1]
     return MARK.lower() if before in ("-", "/") or after in ("-", "/") else MARK
 
 
-def _or_its_start(words: Sequence[str], patterns: Sequence[str], gap: str, cut: str) -> str:
-    """All the words, or the first few where `cut` shows that the rest was dropped."""
-    head = min(len(words), _LONGEST_START) - 1
-    pattern = gap.join(patterns[head:])
-    for place in reversed(range(head)):
-        telling = len(" ".join(words[: place + 1])) >= _SHORTEST_START
-        pattern = f"{patterns[place]}(?:{gap}{pattern}|{cut})" if telling else f"{patterns[place]}{gap}{pattern}"
-    return pattern
-
-
-def _escaped(word: str) -> str:
-    return "".join(map(_character, word))
+def _or_its_start(characters: Sequence[str], cut: str) -> str:
+    """All the characters, or the first of them where `cut` shows that the rest was dropped."""
+    return "".join([*characters[:_SHORTEST_START], *(f"(?:{each}|{cut})" for each in characters[_SHORTEST_START:])])
 
 
 def _character(character: str) -> str:
     if character.isascii() and character.isalnum():
         return character
+    if character == " ":
+        return _GAP
     units = character.encode("utf-16-be", "surrogatepass").hex()
     coded = "".join(rf"\\+u{units[start : start + 4]}" for start in range(0, len(units), 4))
     # JSON inside JSON escapes twice.

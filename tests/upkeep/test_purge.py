@@ -71,11 +71,15 @@ def test_another_note_that_says_the_same_keeps_its_words(kb):
 
 
 @pytest.mark.parametrize(
-    "secret", ["zeppelin42", 'Zeppelin "blü\\e" it\'s---7', "zeppelin 🎈 mooring mast at the old field"]
+    "secret",
+    ["zeppelin42", 'Zeppelin "blü\\e" it\'s---7', "zeppelin 🎈 mooring mast at the old field", "zeppelin" + "xy" * 45],
 )
 def test_a_text_goes_in_every_form_and_the_lesson_stays(kb, home, secret):
     rule = f"Never use {secret} in the fixtures, always use a dummy value."
     kb.learn(transcript(home / "s.jsonl", rule, shell(f"grep {secret}"), agent(f"I will avoid {secret}.")))
+    kb.review([{"id": turn["id"], "lasting": True} for turn in kb.pending()])
+    kb.accept(*(note.id for note in kb.notes("correction")))
+    assert len(kb.notes("pattern")) == 1
     kb.remember(f"{secret} opens the side door", tags=[secret])
     write(kb.root / "memories/more.jsonl", json.dumps({"text": f"See {secret}"}) + "\n")
     write(kb.root / "memories/wide.md", f"# Door\r\n\r\nIt takes {secret}.\r\n".encode("utf-16"))
@@ -135,3 +139,21 @@ def test_a_code_repository_is_never_rewritten(home):
 @pytest.mark.parametrize(("text", "cause"), [("ab", "fewer than"), ("project", "own format"), ("2026", "own format")])
 def test_a_text_that_would_wreck_the_files_is_refused(kb, text, cause):
     assert cause in run("purge", "--matching", text, code=1).stderr
+
+
+def test_a_pattern_with_other_evidence_stays_under_that_wording(kb, home):
+    (correction,) = kb.learn(transcript(home / "s.jsonl", RULE, agent("Noted."))).written["corrections"]
+    (pattern,) = kb.notes("pattern")
+    write(kb.root / "corrections/deals.md", f"---\nsupports: [{pattern.id}]\n---\n# Keep deals out of commits\n")
+    run("purge", correction, "--yes")
+    (pattern,) = kb.notes("pattern")
+    assert (pattern.title, pattern.usable, pattern.proof_count) == ("Keep deals out of commits", True, 1)
+    assert b"zeppelin" not in stored(home)
+
+
+def test_a_purged_chunk_is_not_ingested_again(kb, home):
+    guide = write(home / "docs/guide.md", "# Guide\n\nRead this.\n\n## Deal\n\nWe are buying Zeppelin Ltd.\n")
+    kb.ingest([guide])
+    run("purge", kb.recall("who are we buying?").results[0].id, "--yes")
+    kb.ingest([write(guide, guide.read_text().replace("Read this", "Read this first"))])
+    assert b"zeppelin" not in stored(home) and kb.recall("read first").results

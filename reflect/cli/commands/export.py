@@ -8,6 +8,7 @@ from reflect.model.text import count
 @reflect_command("export", AGENTS, "export --dry-run", "export codex cursor", "export --scope user")
 @click.argument("hosts", nargs=-1, metavar="[HOST]...")
 @click.option("--scope", type=click.Choice(["project", "user"]), help="Whose files. Default: the project you are in.")
+@click.option("--project", "scope", flag_value="project", default=None, help="The same as --scope project.")
 @click.option("--remove", is_flag=True, help="Withdraw everything that was exported.")
 @click.option("--force", is_flag=True, help="Also replace a block or a skill's copy that was edited by hand.")
 @write_options
