@@ -38,7 +38,7 @@ def learn(
     interactive = sys.stdin.isatty() and sys.stdout.isatty() and not (as_json or dry_run or branch or judge)
     if interactive and report.pending and kb.store.settings.judge.backend == "unset" and (chosen := _offer_judge(kb)):
         present(kb, kb.learn(paths, all_projects=all_projects, judge=chosen), as_json=False, read=False)
-    if any(problem.severity == "error" for problem in report.problems) and not (report.files or report.applied.paths):
+    if any(problem.severity == "error" and problem.line is None for problem in report.problems):
         raise click.exceptions.Exit(1)
 
 

@@ -74,9 +74,14 @@ def saturation(count: int, length: int, mean_length: float) -> float:
 def rank_postings(postings: Callable[[str], Postings], weights: Mapping[str, float], mean: float) -> Iterator[int]:
     scores: dict[int, float] = defaultdict(float)
     for term, weight in weights.items():
+        # `saturation`, written out: this loop is most of a keyword search.
+        top, base, slope = weight * (_K1 + 1), _K1 * (1 - _B), _K1 * _B / mean
         for key, count, length in postings(term):
-            scores[key] += weight * saturation(count, length, mean)
-    return iter(sorted(sorted(scores), key=scores.__getitem__, reverse=True))
+            scores[key] += top * count / (count + base + slope * length)
+    by_score: dict[float, list[int]] = defaultdict(list)
+    for key, score in scores.items():
+        by_score[score].append(key)
+    return (key for score in sorted(by_score, reverse=True) for key in sorted(by_score[score]))
 
 
 def widening(search: Callable[[int], Sequence[int]], first: int) -> Iterator[int]:

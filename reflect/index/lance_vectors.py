@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import warnings
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -28,6 +29,7 @@ class LanceVectors:
         self._loaded: str | None = None
         self._table: Any = None
         self._keys: set[int] = set()
+        self._held: tuple[object, MemoryVectors] = (None, MemoryVectors())
         self._copy: MemoryVectors | None = MemoryVectors()
 
     def stamp(self) -> str:
@@ -73,7 +75,8 @@ class LanceVectors:
                 self._copy.tidy(self._keys)
             if wants_index:
                 self._build_index()
-            self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
+            with warnings.catch_warnings(action="ignore"):  # Of harm to other readers, and those wait for our lock.
+                self._table.optimize(cleanup_older_than=timedelta(0), delete_unverified=True)
             self._loaded = self.stamp()
 
     def ranked(self, query: Matrix) -> Iterator[int]:
@@ -83,12 +86,13 @@ class LanceVectors:
 
         def search(limit: int) -> list[int]:
             with self._using():
+                self._refresh()
                 found = self._table.search(query).distance_type("dot").select(["key", "_distance"]).limit(limit)
                 lists = max(len(self._keys) // _PER_LIST, 1)
-                probes = min(lists, max(lists // 4, 12) * max(limit // 400, 1))
+                probes = min(lists, max(lists // 4, 12) * max(limit // 200, 1))
                 return list(found.nprobes(probes).to_arrow()["key"].to_pylist())
 
-        return widening(search, 400)
+        return widening(search, 200)
 
     def similarities(self, query: Matrix, keys: Collection[int]) -> dict[int, float]:
         return self._holding(keys).similarities(query, keys)
@@ -104,8 +108,11 @@ class LanceVectors:
         self._refresh()
         if self._copy is not None:
             return self._copy
-        with self._using():
-            return _in_memory(self._table.search().where(_among(keys)).limit(None)) if keys else MemoryVectors()
+        if keys and self._held[0] != (wanted := (self._loaded, frozenset(keys))):  # Recall asks twice for the same.
+            with self._using():
+                self._refresh()
+                self._held = wanted, _in_memory(self._table.search().where(_among(keys)).limit(None))
+        return self._held[1]
 
     def _build_index(self) -> None:
         from lancedb.index import BTree, IvfSq

@@ -80,7 +80,7 @@ class MemoryVectors:
             best = np.argpartition(distances, limit)[:limit] if limit < len(distances) else np.arange(len(distances))
             return [keys[row] for row in best[np.argsort(distances[best])].tolist()]
 
-        return widening(search, 400)
+        return widening(search, 200)
 
     def similarities(self, query: "Matrix", keys: Collection[int]) -> dict[int, float]:
         if self._matrix is None or not (known := [key for key in keys if key in self._rows]):

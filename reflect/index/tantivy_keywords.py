@@ -51,7 +51,7 @@ class TantivyKeywords:
             addresses = [address for _, address in searcher.search(query, limit, count=False).hits]
             return [int(key or 0) for key in searcher.fast_field_values("key", addresses)]
 
-        return widening(search, 400)
+        return widening(search, 200)
 
     def seal(self) -> str:
         # The count of files and their sizes can repeat after an update; the manifest's time cannot.

@@ -33,12 +33,13 @@ class KnowledgeBase(Learning):
     def warm_up(self) -> None:
         """Loads the model and the indexes now, so that the first real recall is as quick as any other."""
         from reflect.recall.request import Request
+        from reflect.recall.retrievers import any_question
         from reflect.recall.search import search
 
         if embedder := self.index.vectors.embedder():
             self.index.mending(self.index.vectors.missing)
             if self.store.settings.embedding.provider == "local":
-                embedder.embed(["warm"], query=True)
+                any_question(embedder)
         search(self.sources(), Request("warm", vectors=False))
 
     def chores(self) -> dict[str, Callable[[], object]]:

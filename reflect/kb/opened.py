@@ -111,12 +111,12 @@ class Opened:
         self._prepare()
         return self.index
 
-    def sources(self, *, unasked: bool = False) -> list["Source"]:
+    def sources(self, *, unasked: bool = False, mounts: list[trust.Mount] | None = None) -> list["Source"]:
         """What recall reads, in line with the files. `unasked` leaves out this one too if it is not trusted."""
         from reflect.recall.shelf import Source
 
         found = []
-        for mount in self.mounts():
+        for mount in mounts or self.mounts():
             own = mount.root == str(self.root)
             if not mount.trusted and (unasked or not own):
                 continue

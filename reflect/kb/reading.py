@@ -77,14 +77,14 @@ class Reading(Opened):
         from reflect.recall.search import search
         from reflect.recall.trace import keep
 
-        sources = self.sources()
+        sources = self.sources(mounts=(mounts := self.mounts()))
         notices = self._fill_vectors(sources) if request.vectors else []
         found = search(sources, self._widened(request, sources))
         notices += [*found.notices, *filter(None, [keep(str(self.root), found)])]
         notices += self.trouble()
         notices += [
             f"{mount.root} is left out until `reflect trust` is run on it"
-            for mount in self.mounts()[1:]
+            for mount in mounts[1:]
             if not mount.trusted
         ]
         return replace(found, notices=tuple(notices))

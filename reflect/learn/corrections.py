@@ -63,7 +63,7 @@ def _context(said: Said) -> str:
 
 def describe_calls(calls: Sequence[ToolCall], root: str | None, verb: str = "run") -> str:
     commands = dict.fromkeys(
-        code_span(call.command.strip().split("\n")[0]) for call in calls if call.command and not call.writes
+        code_span(call.command.strip().split("\n")[0], 70) for call in calls if call.command and not call.writes
     )
     paths = dict.fromkeys(code_span(write.path.removeprefix(f"{root}/")) for call in calls for write in call.writes)
     return " and ".join(

@@ -150,7 +150,7 @@ def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said 
         "by": "reflect",
         "accepted": ruling.accepted or worded.by == "person" or None,
     }
-    lines = [] if ruling.lesson or same_substance(title, point) else [block_quote(point)]
+    lines = [block_quote(point)] if title.endswith("…") and not ruling.lesson else []
     if guard and guard.command and guard.instead:
         lines.append(f"Run {code_span(guard.instead)} instead of {code_span(guard.command)}.")
     return lessons.create(path, fields, fill("pattern.md", title=title, lesson="\n\n".join(lines)))

@@ -166,8 +166,7 @@ def _judge(lessons: Lessons, llm: "Llm", run: Run) -> None:
 def _promote(lessons: Lessons) -> None:
     if lessons.change:
         lessons.restand()
-        if lessons.report.superseded or lessons.report.rejected or lessons.report.accepted:
-            repair(lessons)
+        repair(lessons)
     patterns = [note for note in lessons.of_kind("pattern") if note.status == "active"]
     state = digest(*sorted(f"{note.id} {note.hash} {note.proof_count} {note.accepted}" for note in patterns))
     if patterns and state != lessons.log.mark("promoted"):

@@ -53,9 +53,9 @@ def score(spoken: Sequence[Said], shortlist: Shortlist, lessons: Lessons) -> lis
         if rating.write and not said.doubtful:
             worthy[said.id] = Worthy(said, rating.outright)
         elif rating.write:
-            lessons.report.turn_away("score", "wait for a judge, as a sweep found them in a headless session")
+            lessons.report.turn_away("score", "turns of swept headless sessions, which wait for a judge")
         else:
-            lessons.report.turn_away("score", f"wait for a judge: {rating.reason}" if ranked.shortlisted else "too low")
+            lessons.report.turn_away("score", "turns that wait for a judge" if ranked.shortlisted else "turns that are unlikely to be rules")
     for project, new in by_project.items():
         for said, twin in _sure_repeats(new, shortlist.candidates(project), shortlist, lessons):
             before = worthy.get(said.id, Worthy(said))

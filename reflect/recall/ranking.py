@@ -12,8 +12,10 @@ from reflect.store.settings.sections import Recalling
 
 _SEEDS = 40
 _REACH = 2
-_FLOORS = {"e5-": 0.79, "bge-": 0.55}
-_USUAL_FLOOR = 0.25
+_NEAR_THE_BEST = 0.6
+"""The more passages there are, the more pass a fixed floor by chance."""
+_FLOORS = {"e5-": 0.035, "bge-": 0.08}
+_USUAL_FLOOR = 0.17
 
 
 @dataclass
@@ -33,7 +35,7 @@ class Ranking:
 
 
 def similarity_floor(shelves: Sequence[Shelf], settings: Recalling) -> float:
-    """Each family of models has its own scale: E5 gives 0.7 to any two texts."""
+    """Each family of models has its own scale: E5's cosines all lie between 0.7 and 0.9."""
     name = next((shelf.vectors[0].name.lower() for shelf in shelves if shelf.vectors), "")
     return settings.similarity_floor or next((floor for part, floor in _FLOORS.items() if part in name), _USUAL_FLOOR)
 
@@ -48,7 +50,7 @@ def rank(shelves: Sequence[Shelf], query: Query, settings: Recalling) -> Ranking
         if settings.fusion == "rank":
             fusion.fuse_by_rank(cards)
         else:
-            fusion.fuse_standardised(cards, query, size, ranking.floor)
+            fusion.fuse_standardised(cards, query, size, ranking.rarity)
         fusion.apply_negations(cards, query)
         ranking.cards = sorted(_relevant(cards, query, ranking.floor), key=lambda card: (-card.score, card.order))
     return ranking
@@ -80,7 +82,7 @@ def _retrieve(shelves: Sequence[Shelf], query: Query, ranking: Ranking) -> int:
 
     score(found := _cards(shelves))
     with ranking.timing("graph"):
-        by_words, by_meaning = fusion.text_scores(found, keywords.size, ranking.floor)
+        by_words, by_meaning = fusion.text_scores(found, keywords.size)
         matches = (card for card in found if _matches(card, ranking.floor))
         best = sorted(matches, key=lambda card: (-by_words.get(card, 0) - by_meaning.get(card, 0), card.order))[:_SEEDS]
         for shelf in shelves:
@@ -94,7 +96,7 @@ def _retrieve(shelves: Sequence[Shelf], query: Query, ranking: Ranking) -> int:
 
 
 def _matches(card: Card, floor: float) -> bool:
-    return bool(card.matched) or card.scores.get("vectors", -1) >= floor
+    return bool(card.matched) or card.lift >= floor
 
 
 def _relevant(cards: Sequence[Card], query: Query, floor: float) -> list[Card]:
@@ -104,7 +106,8 @@ def _relevant(cards: Sequence[Card], query: Query, floor: float) -> list[Card]:
     if query.plan == "timeline" and (query.anchor or not query.weights):
         return [card for card in cards if card.score > 0 or not query.negated]
     if query.plan == "exact":  # Every unknown identifier is near every other one, so nearness alone shows little.
-        floor += (1 - floor) / 3
+        floor *= 3
+    floor = max(floor, _NEAR_THE_BEST * max((card.lift for card in cards), default=0))
     own = {card for card in cards if _matches(card, floor) or card.scores.keys() & {"graph", "labels"}}
     spots = {(card.shelf, card.thread, card.place + step) for card in own if card.thread for step in (-1, 1, 2)}
     return [

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from reflect.index.catalogue import AMONG, among
@@ -11,13 +12,19 @@ from reflect.recall.query import Query
 from reflect.recall.shelf import Card, Shelf
 
 if TYPE_CHECKING:
-    from reflect.index.embedder import Matrix
+    from reflect.index.embedder import Embedder, Matrix
 
-DEPTH = 300
+DEPTH = 150
 """How many passages the keyword and vector retrievers each bring."""
 _LINKED = 100
 _LINK_SEEDS = 5
 _HOP = 0.5
+_CENTRING = 0.7
+_ANY_QUESTIONS = (
+    *("meeting time", "how long does the build take", "what did we decide", "where is the file", "default option"),
+    *("why did it fail", "who wrote this", "train tickets", "apple pie", "chess opening", "function names"),
+    *("river in spring", "next steps", "error message", "what does she like", "shared folder"),
+)
 
 
 def names_in(shelves: Sequence[Shelf], names: Collection[str]) -> Iterator[tuple[str, str, Collection[str]]]:
@@ -54,35 +61,47 @@ class Bm25:
     def score(self, cards: Sequence[Card]) -> None:
         for card in cards:
             words = card.terms.split()
-            for term in sorted(self._weights.keys() & words):
-                card.matched[term] = self._weights[term] * saturation(words.count(term), len(words), self._mean_length)
+            card.matched = {
+                term: weight * saturation(words.count(term), len(words), self._mean_length)
+                for term, weight in self._weights.items()
+                if term in words
+            }
             if card.matched:
                 card.scores["keywords"] = sum(card.matched.values())
 
 
 class Nearest:
+    """Some passages lie near every question, above all with E5. What any question would score is taken off."""
+
     def __init__(self, shelves: Sequence[Shelf], query: Query) -> None:
-        self._vectors: dict[Shelf, Matrix] = {}
-        by_space: dict[str, Matrix] = {}
+        self._vectors: dict[Shelf, tuple[Matrix, Matrix]] = {}
+        by_space: dict[str, tuple[Matrix, Matrix]] = {}
         for shelf in shelves:
             if shelf.vectors and any(character.isalnum() for character in query.text):
                 if (embedder := shelf.vectors[0]).space not in by_space:
-                    by_space[embedder.space] = embedder.embed([query.text], query=True)[0]
+                    by_space[embedder.space] = embedder.embed([query.text], query=True)[0], any_question(embedder)
                 self._vectors[shelf] = by_space[embedder.space]
 
     def find(self) -> None:
-        for shelf, vector in self._vectors.items():
+        for shelf, (asked, usual) in self._vectors.items():
             assert shelf.vectors
-            shelf.first(shelf.vectors[1].ranked(vector), DEPTH)
+            shelf.first(shelf.vectors[1].ranked(asked - _CENTRING * usual), DEPTH)
 
     def score(self, cards: Sequence[Card]) -> None:
-        for shelf, vector in self._vectors.items():
+        for shelf, pair in self._vectors.items():
             assert shelf.vectors
             own = [card for card in cards if card.shelf is shelf]
-            cosines = shelf.vectors[1].similarities(vector, {card.key for card in own})
+            cosines, usual = (shelf.vectors[1].similarities(vector, {card.key for card in own}) for vector in pair)
             for card in own:
-                if card.key in cosines:
-                    card.scores["vectors"] = cosines[card.key]
+                if (cosine := cosines.get(card.key)) is not None:
+                    card.cosine, card.lift = cosine, cosine - usual.get(card.key, 0)
+                    card.scores["vectors"] = cosine - _CENTRING * usual.get(card.key, 0)
+
+
+@lru_cache(maxsize=4)
+def any_question(embedder: "Embedder") -> "Matrix":
+    mean: Matrix = embedder.embed(_ANY_QUESTIONS, query=True).mean(axis=0)
+    return mean
 
 
 def by_graph(shelf: Shelf, query: Query, best: Sequence[Card]) -> None:

@@ -87,8 +87,8 @@ def _search(sources: Sequence[Source], request: Request) -> Recall:
                 shelf.vectors = None
             ranking = _rank_with_anchor(shelves, query, settings.recall, notices)
         with ranking.timing("selection"):
-            picks = selection.pick_notes(ranking.cards, moment, max(3 * request.limit, _RERANKED + 16))
-            picks = selection.collapse(picks, dropped)
+            wanted = max(request.limit + 4, _RERANKED * request.rerank)
+            picks = selection.choose(ranking.cards, moment, wanted, dropped)
         if request.rerank and picks:
             with ranking.timing("rerank"):
                 picks = _reranked(picks, request.query, settings.recall, notices)

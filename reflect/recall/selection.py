@@ -19,7 +19,11 @@ from reflect.store.activity import Activity
 COLD_EPISODE_DAYS = 60
 _PASSAGES = 3
 _PASSAGE_SHARE = 0.6
-_LESSON, _COLD, _TAGGED = 1.15, 0.85, 1.05
+_COLD, _TAGGED = 0.85, 1.05
+_BY_KIND = {"pattern": 1.15, "episode": 0.9, "skill": 0.9}
+"""A lesson counts for more than the talk that it came from, or the skill that repeats it."""
+_BEHIND = f"""n.kind = 'correction' AND n.key IN (SELECT key FROM notes WHERE id {AMONG}
+    UNION SELECT note FROM links WHERE kind = 'evidence' AND target = ?)"""
 
 
 @dataclass
@@ -40,6 +44,8 @@ class Pick:
 
     def shown(self, passages: int = _PASSAGES) -> list[Card]:
         good = [card for card in self.cards if card.score >= _PASSAGE_SHARE * self.cards[0].score]
+        if not self.cards[0].turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
+            good = [card for card in good if card is self.cards[0] or card.matched or card.lift >= self.cards[0].lift > -1]
         return sorted(good[:passages], key=lambda card: card.ordinal)
 
     def text(self, passages: int = _PASSAGES) -> str:
@@ -49,7 +55,15 @@ class Pick:
         return "\n\n".join([*heading, *(card.text for card in self.shown(passages))])
 
 
-def pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
+def choose(cards: Sequence[Card], now: datetime, wanted: int, dropped: dict[str, str]) -> list[Pick]:
+    """At least `wanted` different notes if there are so many, however many collapse into one."""
+    count = wanted + wanted // 2
+    while len(picks := collapse(_pick_notes(cards, now, count), dropped)) < wanted and count < len(cards):
+        count *= 3
+    return picks
+
+
+def _pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
     """The best `count` notes. Boosts are bounded, so that an old exact answer still beats a fresh vague one."""
     grouped: dict[tuple[Shelf, int], list[Card]] = defaultdict(list)
     for card in cards:
@@ -69,7 +83,7 @@ def pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
                 "confidence": 0.95 + 0.1 * note.confidence,
                 "freshness": 0.95 + 0.05 * freshness(note, now, half_lives),
                 "tag": _TAGGED if "labels" in own[0].scores else 1.0,
-                "lesson": _LESSON if note.kind == "pattern" else 1.0,
+                "kind": _BY_KIND.get(note.kind, 1.0),
                 "cold": _COLD if tiers.get(note.id, (default_tier(note, now),))[0] == "cold" else 1.0,
             }
             picks.append(Pick(note, own, own[0].score, {name: boost for name, boost in boosts.items() if boost != 1}))
@@ -89,10 +103,13 @@ def default_tier(note: Note, now: datetime) -> str:
 def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
     """One lesson is shown once: as its pattern, else as its correction, else as the turn of its episode."""
     picks = _under_patterns(picks, dropped)
-    quoted = _quoted_turns(picks)
+    quoted, found = _quoted_turns(picks), {pick.note.id for pick in picks}
     kept: list[Pick] = []
-    alike: dict[tuple[object, ...], list[Pick]] = defaultdict(list)
+    alike: dict[tuple[object, ...], list[tuple[Pick, str]]] = defaultdict(list)
     for pick in picks:
+        if pick.note.kind == "skill" and (rules := set(pick.note.standing.evidence)) and rules <= found:
+            dropped[pick.note.id] = "shown as its patterns"
+            continue
         if pick.note.kind == "episode":
             if (first := pick.cards[0]).turn in quoted:  # Its other turns were found for standing beside that one.
                 pick.cards = [card for card in pick.cards if card.turn not in quoted and card.matched]
@@ -106,11 +123,11 @@ def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
         # The same words on another day are another event.
         day = pick.cards[0].at // 86400 if pick.note.type == "event" else None
         peers = alike[day, *re.findall(r"\d+", text)]
-        if twin := next((other for other in peers if _near_copies(other.text(), text)), None):
+        if twin := next((other for other, its_text in peers if _near_copies(its_text, text)), None):
             if twin.note.id != pick.note.id:
                 dropped[pick.note.id] = f"a near copy of {twin.note.id}"
             continue
-        peers.append(pick)
+        peers.append((pick, text))
         kept.append(pick)
     return ordered(kept)
 
@@ -126,13 +143,14 @@ def _under_patterns(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick
     kept = []
     for pick in picks:
         shelf, pattern = pick.cards[0].shelf, None
-        for lesson in pick.note.supports if pick.note.kind == "correction" else ():
+        built = [other.note.id for other in picks if pick.note.id in other.note.derived_from]
+        for lesson in (*pick.note.supports, *built) if pick.note.kind == "correction" else ():
             key = (shelf.source.index, lesson)
             if key not in present and (cards := shelf.select("n.id = ?", lesson)):
                 for note in shelf.notes([cards[0].note]).values():
                     cards[0].parts, cards[0].matched = dict(pick.cards[0].parts), dict(pick.cards[0].matched)
-                    cards[0].scores = dict(pick.cards[0].scores)
-                    present[key] = Pick(note, cards[:1], 0.0, {**pick.boosts, "lesson": _LESSON})
+                    cards[0].scores, cards[0].cosine = dict(pick.cards[0].scores), pick.cards[0].cosine
+                    present[key] = Pick(note, cards[:1], 0.0, {**pick.boosts, "kind": _BY_KIND["pattern"]})
                     kept.append(present[key])
             if pattern := present.get(key):
                 pattern.score = max(pattern.score, pick.score)
@@ -148,9 +166,9 @@ def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
     for pick in picks:
         if pick.note.kind in ("pattern", "correction"):
             query = (
-                f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE n.id {AMONG} AND p.turn NOT NULL"
+                f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE {_BEHIND} AND p.turn NOT NULL"
             )
-            turns = pick.cards[0].shelf.catalogue.column(query, among((pick.note.id, *pick.note.standing.evidence)))
+            turns = pick.cards[0].shelf.catalogue.column(query, among((pick.note.id, *pick.note.derived_from)), pick.note.id)
             quoted |= dict.fromkeys(turns, pick.note.id)
     return quoted
 
@@ -182,5 +200,5 @@ def within_budget(
 def _hit(pick: Pick, rarity: Mapping[str, float]) -> Hit:
     best, source = pick.cards[0], pick.cards[0].shelf.source
     coverage = sum(rarity[term] for term in best.matched) / (sum(rarity.values()) or 1)
-    similarity, root = best.scores.get("vectors"), str(source.index.store.root)
+    similarity, root = best.cosine, str(source.index.store.root)
     return Hit(pick.note, pick.final, "", source.origin, None, coverage, similarity, root)

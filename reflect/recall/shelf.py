@@ -52,6 +52,9 @@ class Card:
     parts: dict[str, float] = field(default_factory=dict)
     """What its fused score is the sum of."""
     score: float = 0.0
+    cosine: float | None = None
+    lift: float = -1.0
+    """How much nearer it is to the query than to any question at all. The similarity floor applies to this."""
 
     @property
     def order(self) -> tuple[str, int, int]:
@@ -83,11 +86,11 @@ class Shelf:
         for attempt in range(100):
             if attempt == 1 and len(narrow := self._keys(depth)) < depth:
                 return self._with_keys(narrow)  # So few are in scope that scoring them all is quicker.
-            if len(found) >= depth or not (keys := list(islice(ranked, (depth + 100) * 2**attempt))):
+            if len(found) >= depth or not (keys := list(islice(ranked, (depth + 20) * 2**attempt))):
                 break
             places = {key: place for place, key in enumerate(keys)}
             found += sorted(self._with_keys(keys), key=lambda card: (places[card.key], card.order))
-            if len(found) >= depth or len(keys) < (depth + 100) * 2**attempt:
+            if len(found) >= depth or len(keys) < (depth + 20) * 2**attempt:
                 break
         return found[:depth]
 

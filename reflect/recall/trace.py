@@ -13,7 +13,7 @@ from reflect.recall.request import Hit, Recall, Request
 from reflect.recall.selection import Pick
 from reflect.store import clock
 from reflect.store.activity import Activity, Event
-from reflect.store.redaction import redact, redact_fields
+from reflect.store.redaction import redact_fields
 from reflect.store.settings import Settings
 
 _RETRIEVERS = ("keywords", "vectors", "graph", "time", "labels", "type", "author")
@@ -47,6 +47,7 @@ def explain(
         }
 
     scope = {name: value for name, value in vars(request.scope).items() if value and value != (None, None)}
+    scope.pop("outside_projects", None)
     return {
         "id": trace,
         "at": format_time(clock.now()),
@@ -76,8 +77,8 @@ def explain(
 
 def storable(explanation: Mapping[str, Any]) -> dict[str, Any]:
     """Without secrets. The parsed form of a query that held one has it in pieces, which no detector would know."""
-    safe = redact_fields(dict(explanation))
-    return safe if redact(explanation["query"]) == explanation["query"] else {**safe, "parsed": {}}
+    asked = redact_fields({name: explanation[name] for name in ("query", "scope") if name in explanation})
+    return {**explanation, **asked, **({} if asked["query"] == explanation["query"] else {"parsed": {}})}
 
 
 def keep(root: str, recall: Recall, session: str = "") -> str | None:

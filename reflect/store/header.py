@@ -78,6 +78,8 @@ def _compose(source: str, first_line: int) -> yaml.MappingNode:
         hint = "; put a value that holds ': ' in quotes" if "mapping values" in reason else ""
         if mark and "\t" in "".join(source.split("\n")[mark.line : mark.line + 1]):
             hint = "; indent with spaces, not tabs"
+        if "nesting depth" in reason:
+            raise BadHeader(f"the header nests deeper than {MAX_DEPTH} levels", first_line) from error
         line = first_line + min(mark.line if mark else 0, source.count("\n") - 1)
         raise BadHeader(f"the header is not valid YAML: {' '.join(reason.split())}{hint}", line) from error
     if node is None:

@@ -1,5 +1,6 @@
 """Keeps one knowledge base indexed and its models loaded, for as long as anybody asks."""
 
+import gc
 import os
 import signal
 import sys
@@ -110,6 +111,7 @@ class Watcher:
                         self._report(trouble)
             if not self._warm:
                 self._kb.warm_up()
+                gc.freeze()  # Or every so often a recall would wait for a walk over all that the libraries loaded.
                 self._warm = True
             index.embed(wait=False, stop=lambda: self._stopping)
             self._chores.start_what_is_due()

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -n 2 --dist worksteal
+
+.PHONY: setup run test lint test-hosts test-services test-browser kb lock
+
+setup: .venv/.ready
+
+.venv/.ready: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "reflect needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.lock -e .
+	touch $@
+
+run: setup
+	@$(BIN)/python examples/demo.py
+
+test: setup
+	$(PYTEST)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-hosts: setup
+	.ci/install-hosts
+	$(PYTEST) -m hosts
+
+test-services: setup
+	.ci/install-postgres
+	.ci/install-git-crypt
+	$(BIN)/pytest -m services
+
+test-browser: setup
+	.ci/install-browser
+	$(BIN)/pytest -m browser
+
+# Writes the worked example again, after a change to what learning makes.
+kb: setup
+	$(BIN)/python examples/demo.py --write kb
+
+lock: setup
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

@@ -1,0 +1,156 @@
+"""The three judges, and their one verdict format."""
+
+import json
+import shutil
+
+import pytest
+
+from reflect import KnowledgeBase
+from tests.support.product import agent, everything_stored, run, run_json, transcript, write
+from tests.support.scripted_model import Reply, ScriptedModel
+
+pytestmark = pytest.mark.usefixtures("no_vectors")
+REMARKS = ("hm, isn't there already a helper for parsing dates?", "why did you write your own parser? we have one")
+LESSON = "Parse dates with the existing helper."
+
+
+@pytest.fixture
+def waiting(no_vectors, kb, home):
+    for number, text in enumerate(REMARKS):
+        messages = (agent(f"I added parser {number}."), text, agent("Let me look."))
+        transcript(home / f"chats/s{number}.jsonl", *messages, day=f"2026-06-0{number + 1}")
+    kb.learn(home / "chats")
+    turns = sorted(kb.pending(), key=lambda turn: turn["at"])
+    assert tuple(turn["text"] for turn in turns) == REMARKS
+    return [turn["id"] for turn in turns]
+
+
+def apply(*verdicts, code=0, flags=()):
+    return run("review", "--apply", "-", *flags, stdin=json.dumps(verdicts), code=code)
+
+
+def test_an_agents_verdicts_make_one_pattern_that_is_not_accepted_and_only_watches(kb, waiting):
+    guard = {"content": r"def test_\w+_case_\d", "action": "block"}
+    first = {"id": waiting[0], "lasting": True, "lesson": LESSON, "guard": guard, "same_as": waiting[1]}
+    apply(first, {"id": waiting[1], "lasting": True, "lesson": "Reuse the parser."})
+    [pattern] = kb.notes("patterns")
+    assert (pattern.title, pattern.proof_count, pattern.accepted, pattern.guard.action) == (LESSON[:-1], 2, False, "watch")
+    assert kb.pending() == []
+    assert "not a pending turn" in apply({"id": pattern.id, "lasting": True}, code=1).stderr
+
+
+def test_the_persons_verdict_accepts_and_undo_makes_the_turn_wait_again(kb, waiting):
+    apply({"id": waiting[0], "lasting": True, "lesson": LESSON}, flags=["--accept"])
+    assert kb.notes("patterns")[0].accepted
+    run("undo")
+    assert (kb.notes("patterns"), len(kb.pending())) == ([], 2)
+
+
+def test_a_rejection_outlives_the_local_state(kb, home, waiting):
+    apply({"id": waiting[0], "lasting": False})
+    shutil.rmtree(home / ".reflect/state")
+    kb.learn(home / "chats")
+    assert [turn["id"] for turn in kb.pending()] == waiting[1:]
+
+
+def test_the_persons_decisions_move_the_ranking(kb, home, waiting):
+    def score(opened, name):
+        opened.learn(transcript(home / f"{name}.jsonl", agent("Added."), "hm, isn't there already a helper for fixtures?", day="2026-07-01"))
+        return next(turn["score"] for turn in opened.pending() if "fixtures" in turn["text"])
+
+    kb.review([{"id": turn, "lasting": False} for turn in waiting])
+    with KnowledgeBase(home / "untaught") as other:
+        assert score(kb, "a") < score(other, "a")
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"id": "nope", "lasting": True}, "'nope' is no pending turn"),
+        ({"lasting": "maybe"}, "not true or false"),
+        ({"lasting": True, "quote": "never said"}, "is not in that turn"),
+        ({"lasting": True, "guard": {"content": "("}}, "verdict 2"),
+    ],
+)
+def test_one_bad_verdict_changes_nothing(kb, waiting, bad, cause):
+    assert cause in apply({"id": waiting[0], "lasting": True}, {"id": waiting[1], **bad}, code=1).stderr
+    assert (kb.notes("corrections"), len(kb.pending())) == ([], 2)
+
+
+def test_verdicts_that_are_not_json_name_the_line(kb, home):
+    assert "v.json:2: not valid JSON" in run("review", "--apply", write(home / "v.json", '[\n{"id": }]'), code=1).stderr
+
+
+def verdict(turn, text, **parts):
+    empty = dict.fromkeys(("same_as", "replaces", "guard"))
+    return {"id": turn, "lasting": True, "quote": text[:25], "lesson": LESSON, **empty, **parts}
+
+
+@pytest.fixture
+def judge(monkeypatch):
+    monkeypatch.setattr("reflect.llm.asking.FIRST_WAIT", 0)
+    with ScriptedModel() as model:
+        monkeypatch.setenv("REFLECT_JUDGE_BASE_URL", f"{model.url}/v1")
+        yield model
+
+
+def test_no_llm_is_called_unless_the_person_says_so(kb, waiting, judge):
+    run()
+    assert judge.requests == []
+
+
+def test_an_llm_judges_and_what_it_extracts_is_grounded(kb, home, waiting, judge):
+    def memory(text, quote):
+        rest = {"occurred_at": "2026-05-01", "cause": "a review", "entities": ["Tests"]}
+        return {"turn": waiting[1], "type": "event", "text": text, "quote": quote, **rest}
+
+    memories = [memory("A parser was written.", "we have one"), memory("Invented.", "never said")]
+    judge.queue({"verdicts": [*map(verdict, waiting, REMARKS)], "memories": memories})
+    assert "tokens in" in run("learn", home / "chats", "--judge", "openai", "--dry-run").stdout
+    report = run_json("learn", home / "chats", "--judge", "openai")
+    [pattern], [kept] = kb.notes("patterns"), kb.notes("memories")
+    assert (pattern.proof_count, pattern.accepted, len(judge.requests), report["input_tokens"]) == (2, False, 1, 0)
+    assert (kept.text, kept.occurred_at.month, kept.source["session"]) == (
+        "A parser was written.\n\nCause: a review\n\n> we have one",
+        5,
+        "s1",
+    )
+
+
+def test_the_judge_sees_the_nearest_patterns_and_can_replace_one(kb, home, waiting, judge):
+    write(kb.root / "patterns/old.md", "---\nproject: /home/dev/shop\nby: reflect\n---\n# Write a parser for each format\n")
+    judge.queue({"verdicts": [verdict(waiting[0], REMARKS[0], replaces="patterns/old")], "memories": []})
+    run("learn", home / "chats", "--judge", "openai")
+    assert "Write a parser for each format" in judge.requests[0].text
+    assert (kb.get("patterns/old").status, [turn["id"] for turn in kb.pending()]) == ("superseded", waiting[1:])
+
+
+@pytest.mark.parametrize("kind", ["prose", "quote", "notice", "429"])
+def test_a_useless_answer_stores_nothing_and_is_not_paid_for_twice(kb, home, waiting, judge, kind):
+    ungrounded = {"verdicts": [verdict(turn, "words that nobody said") for turn in waiting], "memories": []}
+    answers = {"prose": ["They look lasting to me."], "quote": [ungrounded], "notice": ["You've hit your usage limit."]}
+    judge.queue(*answers.get(kind, [Reply(status=429)] * 3))
+    run("learn", home / "chats", "--judge", "openai")
+    assert (kb.notes("corrections"), len(kb.pending())) == ([], 2)
+    asked, paid = len(judge.requests), kind in ("prose", "quote")
+    judge.queue({"verdicts": [*map(verdict, waiting, REMARKS)], "memories": []})
+    if paid:
+        assert "--rejudge" in run("learn", home / "chats", "--judge", "openai").stderr
+        assert len(judge.requests) == asked
+    run("learn", home / "chats", "--judge", "openai", *["--rejudge"] * paid)
+    assert kb.pending() == []
+
+
+def test_the_cap_stops_the_judge(kb, home, waiting, judge, monkeypatch):
+    monkeypatch.setenv("REFLECT_JUDGE_MAX_TOKENS", "100")
+    assert "stopped at its cap of 100 tokens" in run("learn", home / "chats", "--judge", "openai").stderr
+    assert judge.requests == []
+
+
+def test_a_setting_sends_every_turn_and_never_a_secret(kb, home, judge, monkeypatch, tmp_path):
+    monkeypatch.setenv("REFLECT_JUDGE_TURNS", "all")
+    judge.queue({"verdicts": [], "memories": []})
+    run("learn", transcript(tmp_path / "a.jsonl", "hi", "the password is hunter2x9"), "--judge", "openai")
+    assert '"text": "hi"' in json.loads(json.dumps(judge.requests[0].body["messages"][-1]["content"]))
+    assert "hunter2x9" not in judge.requests[0].text
+    assert b"hunter2x9" not in everything_stored(home)

@@ -1,0 +1,58 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from reflect.model.text import same_substance
+from reflect.model.windows import find_window
+
+WEDNESDAY = datetime(2026, 6, 10, 15, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("question", "start", "end"),
+    [
+        ("what broke last Tuesday?", "2026-06-09", "2026-06-10"),
+        ("the outage on Wednesday", "2026-06-03", "2026-06-04"),
+        ("yesterday's deploy", "2026-06-09", "2026-06-10"),
+        ("deploys in March", "2026-03-01", "2026-04-01"),
+        ("deploys in November", "2025-11-01", "2025-12-01"),
+        ("on 8 June 2025", "2025-06-08", "2025-06-09"),
+        ("on October 13, 2023", "2023-10-13", "2023-10-14"),
+        ("since 2026-05-02", "2026-05-02", None),
+        ("before May", None, "2026-05-01"),
+        ("after March 2026", "2026-04-01", None),
+        ("between November and February", "2025-11-01", "2026-03-01"),
+        ("last week", "2026-06-01", "2026-06-08"),
+        ("last month", "2026-05-01", "2026-06-01"),
+        ("in the last 3 days", "2026-06-07", "2026-06-11"),
+        ("two days ago", "2026-06-08", "2026-06-09"),
+        ("in 2024", "2024-01-01", "2025-01-01"),
+        ("during Q1", "2026-01-01", "2026-04-01"),
+    ],
+)
+def test_a_window_is_found(question, start, end):
+    window = find_window(question, WEDNESDAY)
+    assert [moment and moment.date().isoformat() for moment in window[:2]] == [start, end]
+
+
+@pytest.mark.parametrize("question", ["may I push?", "a 2048 bit key", "port 2020", "in 2048 bit mode", "logs/2026-05-02.txt"])
+def test_no_window_is_invented(question):
+    assert find_window(question, WEDNESDAY) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "same"),
+    [
+        ("Alwasy run teh linter", "Always run the linter.", True),
+        ("dont use pip, its depracated", "Don't use pip; it's deprecated", True),
+        ("use tox", "use nox", False),
+        ("use npm", "use pnpm", False),
+        ("use http", "use https", False),
+        ("wait 30 s", "wait 60 s", False),
+        ("push to main", "never push to main", False),
+        ("we do now squash", "we do not squash", False),
+        ("use tox, not nox", "use nox, not tox", False),
+    ],
+)
+def test_a_typo_fix_is_no_change_of_substance(old, new, same):
+    assert same_substance(old, new) is same

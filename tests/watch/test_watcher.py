@@ -1,0 +1,117 @@
+"""A real watcher process."""
+
+import os
+import shutil
+import stat
+import subprocess
+import time
+
+import pytest
+
+from reflect.store import warm
+from tests.learn.test_loop import PIP, teach
+from tests.support.product import REFLECT, eventually, run, run_json, spawn, write
+
+
+def status(kb):
+    return warm.ask(str(kb.root), "status", {}, timeout=10)
+
+
+def ready(kb):
+    return eventually(lambda: (found := status(kb)) and found["warm"] and found)
+
+
+def asked(kb, query):
+    """The watcher's own answer. None if it declines."""
+    arguments = {"query": query, "as_printed": False, "explain": False, "cwd": os.getcwd(), "named": False}
+    answer = warm.ask(str(kb.root), "recall", arguments, timeout=60)
+    return answer and [hit["text"] for hit in answer["results"]]
+
+
+@pytest.fixture
+def start(request):
+    started = []
+
+    def starter(kb, *flags):
+        started.append(subprocess.Popen([REFLECT, "watch", *flags], stderr=subprocess.DEVNULL))
+        ready(kb)
+        return started[-1]
+
+    yield starter
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def test_the_answers_are_the_same_with_and_without_it(kb, start, monkeypatch):
+    monkeypatch.setenv("REFLECT_NOW", "2027-01-01")
+    teach(kb, "one", *PIP)
+    kb.remember("Dependencies are audited weekly")
+    cold = run("recall", "adding dependencies with pip").stdout, run_json("recall", "pip")["results"]
+    start(kb)
+    monkeypatch.setattr("reflect.kb.KnowledgeBase", None)
+    assert (run("recall", "adding dependencies with pip").stdout, run_json("recall", "pip")["results"]) == cold
+    assert stat.S_IMODE(os.stat(warm.socket_path(str(kb.root))).st_mode) == 0o600
+
+
+def test_it_follows_edits_and_does_nothing_for_reads(no_vectors, kb, start):
+    teach(kb, "one", "Add x", "Always use uv, never pip")
+    note, [correction] = write(kb.root / "memories/a.md", "Port 8080"), kb.notes("corrections")
+    start(kb)
+    for file, old, new in ((note, "8080", "9090"), (kb.root / correction.path, "by: reflect", "by: reflect\ntags: [x]")):
+        backup = file.rename(file.with_name(file.name + "~"))  # As an editor saves.
+        write(file, backup.read_text().replace(old, new))
+        write(file.with_name(".a.md.swp"), "Port 7070")
+        backup.unlink()
+    eventually(lambda: asked(kb, "port") == ["Port 9090"])
+    assert [each.status for each in kb.notes("patterns")] == ["active"]
+
+    write(kb.root / "memories/deep/er/b.md", "Zebras")
+    eventually(lambda: asked(kb, "zebras"))
+    (kb.root / "memories/deep").rename(kb.root.parent / "gone")
+    eventually(lambda: asked(kb, "zebras") == [])
+
+    time.sleep(0.3)
+    passes = status(kb)["passes"]
+    for _ in range(20):
+        assert (note.read_text(), asked(kb, "port")) == ("Port 9090", ["Port 9090"])
+    assert (status(kb)["passes"], status(kb)["troubles"]) == (passes, [])
+
+    shutil.rmtree(kb.store.cache_folder)
+    assert asked(kb, "port") == ["Port 9090"]
+
+
+def test_it_restarts_on_a_change_of_settings_and_declines_other_circumstances(no_vectors, kb, start, monkeypatch):
+    kb.remember("Port 8080")
+    start(kb)
+    run("config", "set", "recall.budget", "5")
+    assert asked(kb, "port") is None
+    eventually(lambda: asked(kb, "port"))
+    assert run("recall", "port").stdout == ""
+    monkeypatch.setenv("REFLECT_RECALL_BUDGET", "500")
+    assert (asked(kb, "port"), "8080" in run("recall", "port").stdout) == (None, True)
+
+
+def test_after_it_is_killed_the_next_recall_works_alone_and_starts_another(no_vectors, kb, start):
+    note = write(kb.root / "memories/a.md", "Port 8080")
+    (first := start(kb)).kill()
+    first.wait()
+    note.write_text("Port 9090")
+    try:
+        assert "9090" in spawn("recall", "port", env={"REFLECT_WATCH": "on"}).stdout
+        background = ready(kb)["pid"]
+        spawn("watch", "--background")
+        assert status(kb)["pid"] == background
+        assert start(kb) and eventually(lambda: (status(kb) or {}).get("pid") not in (None, background))
+    finally:
+        run("watch", "--stop")
+
+
+@pytest.mark.parametrize("reason", ["idle", "folder gone"])
+def test_it_exits_by_itself(no_vectors, kb, start, monkeypatch, reason):
+    monkeypatch.setenv("REFLECT_WATCHER_IDLE_MINUTES", "0.05" if reason == "idle" else "30")
+    process = start(kb, "--background")
+    if reason != "idle":
+        shutil.rmtree(kb.root)
+    assert process.wait(60) == 0
+    assert not warm.listening(str(kb.root))
