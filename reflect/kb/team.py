@@ -51,7 +51,7 @@ class Team:
         return key if self._kb.store.encrypted and (key := key_file(self._kb.root)).exists() else None
 
     def sync(self, *, keep: str | None = None, dry_run: bool = False) -> tuple[list["Synced"], list[ReflectError]]:
-        """Syncs this knowledge base and each team's clone. One that fails does not stop the others."""
+        """Syncs this knowledge base and each team's clone or server. One that fails does not stop the others."""
         from reflect.team.sharing import approve_own_shares
         from reflect.team.sync import NoRemote, sync
 
@@ -74,7 +74,22 @@ class Team:
             except ReflectError as error:
                 error.remedy = error.remedy if own else f"{error.remedy}\nThis is the team knowledge base {root}."
                 failures.append(error)
+        if not dry_run:
+            self._sync_servers(done, failures)
         return done, failures or ([] if done else without_remote[:1])
+
+    def _sync_servers(self, done: list["Synced"], failures: list[ReflectError]) -> None:
+        from reflect.kb.mounts import Mounts
+        from reflect.store.remotes import Offline
+        from reflect.team.sync import Synced
+
+        for exchange in Mounts(self._kb).sync():
+            if exchange.trouble:
+                failures.append(Offline(exchange.trouble, "Recall goes on from the local copy."))
+                continue
+            mount = self._mount(exchange.url)
+            waiting = [each.note.id for each in self._review(mount).waiting] if mount.trusted else []
+            done.append(Synced(exchange.url, pulled=exchange.changed, pushed=len(exchange.sent), waiting=waiting))
 
     def sync_if_wanted(self) -> None:
         """The watcher's chore. Being offline is no trouble; anything else is raised, for `doctor` to show."""
@@ -190,7 +205,7 @@ class Team:
             if not os.path.isdir(root := trust.mirror_folder(name)):
                 raise NotFound(
                     f"nothing has been fetched from {name}",
-                    "It has to be mounted, and reached once, before it can be trusted.",
+                    "Mount it first: `reflect mount add URL`.",
                 )
             return trust.mount("team", root)
         root = os.path.realpath(os.path.join(self._kb.cwd, os.path.expanduser(name)))

@@ -111,7 +111,9 @@ def merge_text(base: bytes, mine: bytes, theirs: bytes, *options: str) -> bytes 
 
 
 def _scratch(root: Path) -> "tempfile.TemporaryDirectory[str]":
-    """Beside git's own files, so that a killed run leaves no decrypted note anywhere else."""
+    """In a knowledge base's own repository, so that a killed run leaves no decrypted note anywhere else."""
+    if not (root / ".git").exists():
+        return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
     (folder := (git_folder(root) or root) / "reflect" / "scratch").mkdir(parents=True, exist_ok=True)
     return tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True)
 

@@ -38,6 +38,7 @@ class NoRemote(InvalidInput):
 class Synced:
     root: str
     remote: str = ""
+    """Empty for a mounted server, whose `root` is its URL."""
     committed: list[str] = field(default_factory=list)
     """The files whose hand edits were committed."""
     pulled: int = 0

@@ -1,6 +1,7 @@
 import http.server
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -240,6 +241,17 @@ def test_a_team_knowledge_base_is_synced_even_if_ones_own_has_no_remote(laptops,
     assert "not in force until you run `reflect trust" in mate.run("sync").stderr
     found = mate.json("recall", "staging")["results"]
     assert [(hit["text"], hit["origin"]) for hit in found] == [("Staging runs Postgres 16", "team")]
+
+
+def test_a_mounted_server_that_is_down_does_not_stop_the_rest(laptops, monkeypatch):
+    first, _ = laptops
+    first.run("remember", "Staging runs Postgres 16")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        first.run("config", "set", "team.kbs", f"http://127.0.0.1:{not_listening.getsockname()[1]}")
+        result = first.run("sync", code=1)
+    assert "pushed 1 commit" in result.stdout and "local copy" in result.stderr
 
 
 def test_a_failed_clone_leaves_nothing(no_vectors, machine, remote):

@@ -22,9 +22,9 @@ def commit(machine, root):
     machine.git(root, "commit", "-qm", "Teach")
 
 
-def blocks(machine, command):
+def blocks(machine, command, cwd=None):
     call = {"tool_name": "Bash", "tool_input": {"command": command}}
-    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": os.getcwd(), **call}
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": cwd or os.getcwd(), **call}
     failures = []
     with machine.active():
         answer = answer_tool(parse_event("claude-code", event), str(machine.kb), False, failures.append)
@@ -157,9 +157,12 @@ def test_joining_patterns_does_not_approve_somebody_elses_guard(laptops, machine
     first, _ = laptops
     other = machine("other", "other@example.com")
     other.run("init", "--from", remote)
-    write(first.kb / "patterns" / "uv.md", f"# {UV}\n")
+    write(first.kb / "patterns" / "uv.md", f"---\nproject: /home/dev/shop\n---\n# {UV}\n")
     vouch(other, theirs := other.learn(UV, "a")["patterns"][0])
     other.run("sync")
-    assert first.json("sync")["synced"][0]["waiting"] == [theirs] and not blocks(first, "pip install x")
+    assert first.json("sync")["synced"][0]["waiting"] == [theirs] and not blocks(
+        first, "pip install x", "/home/dev/shop"
+    )
     first.run("trust", first.kb, "--yes")
-    assert first.json("sync")["synced"][0]["joined"] == {theirs: "patterns/uv"} and blocks(first, "pip install x")
+    assert first.json("sync")["synced"][0]["joined"] == {theirs: "patterns/uv"}
+    assert blocks(first, "pip install x", "/home/dev/shop")

@@ -41,12 +41,13 @@ def command(session: Session, keep: str | None, dry_run: bool, as_json: bool) ->
 
 def _present(result: "Synced") -> None:
     print_diff(result.diff)
+    unit, where = ("commit", f"{result.root} and {result.remote}") if result.remote else ("change", result.root)
     steps = [
         f"committed hand edits to {count(len(result.committed), 'file')}" * bool(result.committed),
-        f"pulled {count(result.pulled, 'commit')}" * bool(result.pulled),
-        f"pushed {count(result.pushed, 'commit')}" * bool(result.pushed),
+        f"pulled {count(result.pulled, unit)}" * bool(result.pulled),
+        f"pushed {count(result.pushed, unit)}" * bool(result.pushed),
     ]
     did = ", ".join(filter(None, steps))
-    say(f"{result.root} and {result.remote}: {'would have ' * bool(did and result.dry_run)}{did or 'up to date'}")
+    say(f"{where}: {'would have ' * bool(did and result.dry_run)}{did or 'up to date'}")
     for gone, kept in result.joined.items():
         say(f"  {gone} went into {kept}, which teaches the same")
