@@ -49,8 +49,12 @@ class Namespace:
             yield
             self.kb.store.commit_owed()
         if self.replicated:
-            with timed("push"):
-                self.sync()
+            try:
+                with timed("push"):
+                    self.sync()
+            except ReflectError as error:  # What git says may name the remote, and other people's files.
+                log.warning("a write to %s was not pushed: %s", self.kb.root, error)
+                raise Unavailable("the write has not reached the git remote", "Send it again.") from error
 
     def sync(self, *, tidy: bool = False) -> None:
         """Returns once all that was committed before the call is on the remote. Callers that wait share one push."""
@@ -71,7 +75,7 @@ class Namespace:
             failure = self._last_sync[1]
         self.sync_failed = failure is not None
         if failure:
-            raise Unavailable(f"not on the git remote yet: {failure}", "Send it again.") from failure
+            raise Unavailable(str(failure), failure.remedy) from failure
 
     def embed(self, stop: Callable[[], bool]) -> None:
         with suppress(Busy), job_lock(self.kb.store, "embed"):

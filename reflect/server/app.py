@@ -14,7 +14,7 @@ from reflect.server.gate import Gate
 from reflect.server.options import Address, Limits
 from reflect.server.replies import present_errors
 from reflect.server.responses import FAILURES
-from reflect.server.routes import health, learning, reading, searching, writing
+from reflect.server.routes import health, learning, mirror, reading, searching, writing
 from reflect.server.telemetry import Observed, Telemetry
 from reflect.server.tokens import Tokens
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from reflect.server.mcp_route import BuildMcp
 
-ROUTES = (health, searching, reading, writing, learning)
+ROUTES = (health, searching, reading, writing, learning, mirror)
 
 
 def create_app(

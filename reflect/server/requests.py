@@ -134,3 +134,7 @@ class LearnRequest(Writing):
     session: Name
     project: Name | None = None
     messages: Annotated[list[Message], Field(min_length=1, description="The whole session so far.")]
+
+
+class MirrorRequest(Body):
+    paths: Names

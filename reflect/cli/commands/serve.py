@@ -1,5 +1,4 @@
 import os
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -39,11 +38,14 @@ def command(
     rate: int,
 ) -> None:
     """Serve the HTTP API, MCP and the web page, until interrupted."""
-    if missing := [name for name in ("fastapi", "uvicorn", "prometheus_client") if find_spec(name) is None]:
+    if missing := [
+        name for name in ("fastapi", "uvicorn", "prometheus_client", "markdown_it") if find_spec(name) is None
+    ]:
         raise Unavailable(f"serving needs {missing[0]}", "Install reflect with its `server` extra.")
     from reflect.kb import KnowledgeBase
     from reflect.kb.servers import DEFAULT, Namespaces
     from reflect.mcp import build_server
+    from reflect.server import page
     from reflect.server.app import create_app
     from reflect.server.running import listen, run
     from reflect.server.telemetry import spans_from_environment
@@ -62,7 +64,7 @@ def command(
             tokens=accepted,
             address=Address(host, names),
             limits=Limits(max_bytes, rate),
-            extensions=[import_module("reflect.server.page").mount] if find_spec("reflect.server.page") else [],
+            extensions=[page.mount],
             mcp=build_server,
             spans=spans_from_environment(),
         )

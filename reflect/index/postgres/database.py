@@ -2,6 +2,7 @@
 
 import logging
 import os
+import selectors
 import threading
 import time
 import weakref
@@ -92,6 +93,8 @@ class Database:
             with self._lock:
                 if self.outage and time.monotonic() < self._retry_at:
                     raise Down(self.outage)
+                if self.outage or any(map(_hung_up, self._idle)):
+                    _close(self._idle)
                 connection = self._idle.pop() if self._idle else self._connect()
             yield connection
         except psycopg.Error as error:
@@ -164,6 +167,13 @@ class Database:
             self.outage, self._retry_at = cause, time.monotonic() + RETRY_SECONDS
             _close(self._idle)
         return Down(cause)
+
+
+def _hung_up(connection: Connection) -> bool:
+    """Nothing else comes unasked. A connection that was cut while idle is no reason to fall back."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(connection.fileno(), selectors.EVENT_READ)
+        return bool(selector.select(0))
 
 
 def _close(connections: list[Connection]) -> None:

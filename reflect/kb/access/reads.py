@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from reflect.errors import InvalidInput, NotFound
+from reflect.index.backends import FALLBACK_NOTICE, outage
 from reflect.index.catalogue import AMONG, among
 from reflect.kb.access.caller import Caller, Forbidden
 from reflect.kb.access.disclosure import note_paths, open_commits
@@ -47,9 +48,9 @@ class Reads(KnowledgeBase):
         """A token opens one namespace, and nothing else that the server's own user has."""
         return super().mounts() if self.caller.name is None else [trust.Mount("named", str(self.root), True)]
 
-    def sources(self, *, unasked: bool = False) -> list[Source]:
+    def sources(self, **options: Any) -> list[Source]:
         if self.caller.sees_all:
-            return super().sources(unasked=unasked)
+            return super().sources(**options)
         # `--as-of` finds earlier versions, whose context may have been a wider one.
         return [Source(self.readable(), "named", lambda note: not self.sight.hidden([note.id]))]
 
@@ -63,7 +64,11 @@ class Reads(KnowledgeBase):
         found = super().search(replace(request, scope=scope))
         if self.on_recall:
             self.on_recall(found.explanation)
-        return replace(found, explanation=self._told(found.explanation))
+        down = [FALLBACK_NOTICE] if outage(self.store) else []
+        # After its colon, a notice gives a cause: the server's paths, or a count that takes in hidden notes.
+        told = [notice if self.caller.sees_all else notice.partition(": ")[0] for notice in found.notices]
+        notices = tuple(dict.fromkeys([*told, *down]))
+        return replace(found, explanation=self._told(found.explanation), notices=notices)
 
     def page(
         self,
@@ -77,7 +82,7 @@ class Reads(KnowledgeBase):
         """Some of the notes, newest first, and how many there are."""
         if status and status not in STATUSES:
             raise InvalidInput(f"{status!r} is not a status", f"The statuses are {', '.join(STATUSES)}.")
-        index, (where, values) = self.readable(), self._in_sight()
+        index, (where, values) = self.readable(), self.in_sight()
         for column, value in {"kind": kind and kind_named(kind), "status": status, "project": project}.items():
             where, values = (f"{where} AND n.{column} = ?", [*values, value]) if value else (where, values)
         order = "ORDER BY n.learned DESC, n.path, n.line LIMIT ? OFFSET ?"
@@ -92,7 +97,7 @@ class Reads(KnowledgeBase):
 
     def counts(self) -> dict[str, dict[str, int]]:
         """How many notes there are of each kind and status."""
-        catalogue, (where, values) = self.readable().catalogue, self._in_sight()
+        catalogue, (where, values) = self.readable().catalogue, self.in_sight()
         counts: dict[str, dict[str, int]] = {}
         query = f"SELECT n.kind, n.status, count(*) FROM notes n WHERE {where} GROUP BY 1, 2"
         for kind, status, number in catalogue.rows(query, *values):
@@ -150,7 +155,7 @@ class Reads(KnowledgeBase):
         self.require_all("examine the installation")
         return super().doctor()
 
-    def _in_sight(self) -> tuple[str, list[object]]:
+    def in_sight(self) -> tuple[str, list[object]]:
         return ("1", []) if self.caller.sees_all else self.sight.condition()
 
     def _owns(self, trace: Mapping[str, Any]) -> bool:

@@ -1,6 +1,5 @@
 """`Visit` itself, with learning and review as one caller may use them."""
 
-import copy
 import json
 import ntpath
 import os
@@ -9,15 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from reflect.errors import InvalidInput
-from reflect.index.index import Index
-from reflect.kb.access.borrowed import Borrowed
+from reflect.kb.access.borrowed import signing
 from reflect.kb.access.caller import Forbidden
 from reflect.kb.access.disclosure import open_report
 from reflect.kb.access.writes import Writes
 from reflect.learn.report import Report
 from reflect.model.note import digest
 from reflect.model.text import slug
-from reflect.store.change import Change
 from reflect.store.locks import locked
 from reflect.store.project import normalise_remote
 
@@ -46,7 +43,7 @@ class Visit(Writes):
             try:
                 file.write_text("".join(lines), encoding="utf-8")
                 run = Run(paths=[file], episodes=self.caller.name is None and self.keeps_episodes, dry_run=dry_run)
-                report = learn(self._signing(), run)
+                report = learn(signing(self.whole.index, self.name), run)
             finally:
                 file.unlink(missing_ok=True)  # It is not redacted.
         report.problems = [replace(problem, path=session) for problem in report.problems]
@@ -67,6 +64,7 @@ class Visit(Writes):
         return turns[:limit]
 
     def review(self, verdicts: object, *, branch: str | None = None, dry_run: bool = False) -> Report:
+        from reflect.learn.pipeline import Run, review
         from reflect.learn.verdicts import parse_verdicts
 
         parsed = parse_verdicts(verdicts)
@@ -80,7 +78,8 @@ class Visit(Writes):
                     raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note")
                 self._require_one_context(parsed, turns)
             # With the whole index: learning would take hidden evidence for deleted, and retire what rests on it.
-            report = self.whole.using(by=self.by, name=self.name).review(parsed, branch=branch, dry_run=dry_run)
+            index = signing(self.whole.writable(dry_run=dry_run), self.name)
+            report = review(index, parsed, Run(dry_run=dry_run, branch=branch), by=self.by, name=self.name)
         return self._reported(report, turns)
 
     def learn(self, *paths: Any, **options: Any) -> Report:
@@ -115,18 +114,6 @@ class Visit(Writes):
             contexts = {note.context or "team" for note in self.index.by_id(names).values()}
             if len(contexts | {"team" for name in names if name in turns}) > 1:
                 raise InvalidInput(f"the verdict on {verdict.id} links notes of different contexts")
-
-    def _signing(self) -> Index:
-        """The whole index, on a store that puts the caller's name on each change."""
-        store, name = copy.copy(self.store), self.name
-
-        def change(*subject: Any, **options: Any) -> Change:
-            made = self.store.change(*subject, **options)
-            made.author = name
-            return made
-
-        vars(store)["change"] = change
-        return Borrowed(self.whole.index, store)
 
     def _reported(self, report: Report, turns: Sequence[str] = ()) -> Report:
         if self.on_report and not report.applied.dry_run:

@@ -7,6 +7,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.index.catalogue import AMONG, among
+from reflect.kb.access.borrowed import signing
 from reflect.kb.access.caller import Forbidden
 from reflect.kb.access.disclosure import note_paths, open_applied
 from reflect.kb.access.reads import Reads
@@ -61,8 +62,7 @@ class Writes(Reads):
             if newer and newer.text.removeprefix("# ") == text.strip():
                 return Saved(**vars(newer), applied=Applied(dry_run=dry_run))
             fields = _fields({"occurred_at": occurred_at, "source": self._traced({}).get("source")})
-            if old.context == "personal":
-                fields["author"] = old.author or (None if self.caller.sees_all else self.caller.name)
+            index = signing(index, self.name, old.author or (None if self.caller.sees_all else self.caller.name))
             written = editing.correct(index, old.id, text, self.author, dry_run=dry_run, **fields)
         return Saved(**vars(written.notes[0]), applied=self._applied(written.applied))
 

@@ -1,0 +1,116 @@
+"""A server mounted like a team's knowledge base, while it is up and while it is down."""
+
+import json
+import threading
+from contextlib import contextmanager
+
+import pytest
+import uvicorn
+
+from reflect import KnowledgeBase
+from reflect.errors import Unavailable
+from reflect.kb.mounts import Mounts
+from reflect.server.app import create_app
+from reflect.server.running import listen
+from reflect.server.tokens import Tokens
+from reflect.team.mirror import Mirror
+from reflect.team.outbox import Outbox
+from tests.support.postgres import free_port
+from tests.support.product import eventually, everything_stored, run, run_json, spawn, write
+
+
+class Remote:
+    def __init__(self, kb, tokens):
+        self.kb, self.port = kb, free_port()
+        self.url, self.app = f"http://127.0.0.1:{self.port}", create_app(kb, tokens=tokens)
+
+    @contextmanager
+    def up(self):
+        server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, ws="none"))
+        thread = threading.Thread(target=server.run, args=[[listen("127.0.0.1", self.port)[0]]])
+        thread.start()
+        try:
+            eventually(lambda: server.started)
+            yield
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def remote(no_vectors, kb, home):
+    tokens = Tokens(home / "tokens.json")
+    with KnowledgeBase(home / "served") as served:
+        served.remember_many(
+            [{"text": "Staging runs Postgres 16"}, {"text": "Staging zqprivate", "context": "agent:a"}]
+        )
+        write(served.root / "patterns/uv.md", "---\nguard: {command: pip install, action: block}\n---\n# Use uv\n")
+        remote, secret = Remote(served, tokens), tokens.create("alice")[1]
+        with remote.up():
+            assert "unknown or revoked" in run("mount", "add", remote.url, stdin="wrong", code=1).stderr
+            run("mount", "add", f"{remote.url}/", stdin=f"\ufeff{secret}\r\n")
+        yield remote
+
+
+def recalled(query):
+    return [hit["text"] for hit in run_json("recall", query)["results"]]
+
+
+def test_its_notes_and_guards_answer_once_trusted_and_while_it_is_down(remote, home):
+    assert recalled("staging") == []
+    run("trust", remote.url, "--yes")
+    assert recalled("staging") == ["Staging runs Postgres 16"]
+    assert b"zqprivate" not in everything_stored(Mirror(remote.url).root)
+    call = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(home), "tool_name": "Bash"}
+    answer = spawn("hook", "claude-code", stdin=json.dumps(call | {"tool_input": {"command": "pip install x"}}))
+    assert json.loads(answer.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_a_refresh_fetches_only_what_changed_and_says_when_the_server_is_down(remote, monkeypatch):
+    run("trust", remote.url, "--yes")
+    with KnowledgeBase() as kb:
+        with remote.up():
+            assert Mounts(kb).sync()[0].changed == 0
+            remote.kb.remember("The mailer retries twice")
+            (remote.kb.root / "patterns/uv.md").unlink()
+            assert (Mounts(kb).refresh(), recalled("mailer")) == ([], [])
+            assert Mounts(kb).sync()[0].changed == 2
+        monkeypatch.setattr("reflect.kb.mounts.FRESH_SECONDS", 0)
+        assert "answered from the local copy" in Mounts(kb).refresh()[0]
+    assert (recalled("mailer"), recalled("uv")) == (["The mailer retries twice"], [])
+
+
+def test_writes_wait_in_the_outbox_and_arrive_once(remote, home):
+    run("trust", remote.url, "--yes")
+    old = remote.kb.recall("Postgres").results[0].id
+    assert run_json("mount", "remember", "The mailer logs in with password=hunter2-Xq93kd81")["queued"]
+    run("mount", "correct", old, "Staging runs Postgres 17")
+    run("mount", "forget", "m-nothing")
+    assert (recalled("staging"), len(recalled("mailer"))) == (["Staging runs Postgres 17"], 1)
+    assert b"hunter2" not in everything_stored(home)
+    assert "3 writes have not reached" in run("mount", "remove", remote.url, code=1).stderr
+    letters = Outbox(remote.url).letters()
+    with remote.up():
+        assert "there is no note 'm-nothing'" in run("mount", "sync", code=1).stderr
+        commits = remote.kb.log()
+        for letter in letters[:2]:  # As if the acknowledgements had been lost.
+            Outbox(remote.url).put(letter)
+        assert run_json("mount", "sync", code=1)[0]["sent"] == 2
+        assert "can write to" in run("mount", "remember", "x", "--context", "agent:a", code=1).stderr
+    assert (remote.kb.log(), [commit.author for commit in commits[:2]]) == (commits, ["alice", "alice"])
+    assert (recalled("staging"), len(recalled("mailer"))) == (["Staging runs Postgres 17"], 1)
+    assert [letter["operation"] for letter in run_json("mount", "list")[0]["outbox"]] == ["forget"]
+    run("mount", "remove", remote.url, "--discard")
+    assert (recalled("staging"), list((home / ".reflect/state/servers").iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("path", ["../out.md", "/tmp/out.md", "memories/../../out.md", "reflect.toml", ".git/a.md"])
+def test_a_server_cannot_name_a_file_that_is_no_note_of_the_mirror(path):
+    class Wrong:
+        url = "http://127.0.0.1:1"
+
+        def get(self, *_):
+            return {"files": {path: "1"}}, ""
+
+    with pytest.raises(Unavailable, match="no path of a note"):
+        Mirror(Wrong.url).refresh(Wrong())
