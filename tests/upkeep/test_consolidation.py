@@ -81,7 +81,7 @@ def test_three_events_give_an_observation_a_procedure_and_a_relation(kb):
                 "A full disk broke the nightly backup",
                 "Resolved the backup by rotating the logs off the disk",
             ),
-            "Nightly backup is affected by disk",
+            "Backup is affected by disk",
         ),
         (
             ("CI timed out waiting for Redis", "CI hung on Redis again", "Workaround: start Redis before the suite"),
@@ -141,6 +141,17 @@ def test_evidence_refines_contradicts_and_retires(kb):
     assert consolidate(kb) == {}
     events(kb, "The deploy failed on DNS yet again", day=9)
     assert consolidate(kb)["observation"].id == before.id
+
+
+def test_an_observation_that_learning_retired_comes_back_with_its_evidence(kb):
+    files = [kb.root / note.path for note in events(kb, *DNS[:2])]
+    observation = consolidate(kb)["observation"]
+    for file in files:
+        file.unlink()
+    assert observation.id in kb.learn().retired
+    git(kb.root, "checkout", "--", *files)
+    kb.learn()
+    assert consolidate(kb)["observation"].status == "active"
 
 
 def test_a_relapse_counts_against_the_procedure(kb):
