@@ -32,7 +32,8 @@ class Hurried(Learning):
     def __init__(self, root: str, cwd: str, named: bool) -> None:
         super().__init__(root)
         self.cwd, self.named = cwd, named
-        self._open_index = partial[Index](_HurriedIndex, download=False, patience=_PATIENCE)
+        hurried: type[Index] = _HurriedIndex
+        self._open_index = partial(hurried, download=False, patience=_PATIENCE)
         self.index = self._indexes[str(self.root)] = self._open_index(self.store)
         self.index.progress = self._refuse_long_work
         self._unindexed = False

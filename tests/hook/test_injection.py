@@ -174,7 +174,7 @@ def test_a_trace_has_the_shape_of_a_recalls(kb, api):
     note(kb.root, "memories/redis.md", "The Redis cache evicts sessions.")
     recalled = kb.trace(kb.recall("redis").trace)
     for prompt in (None, "Redis cache with password=hunter2hunter2"):
-        inject(kb, api, prompt, str(prompt))
+        inject(kb, api, prompt, f"prompted {bool(prompt)}")
         trace = kb.trace()
         assert (trace.keys() - {"injected"}, trace["results"][0].keys()) == (
             recalled.keys(),
