@@ -1,0 +1,86 @@
+"""Lists of notes, and one note with its evidence and outcomes."""
+
+from typing import Any, Literal
+
+from reflect.evaluate import stats
+from reflect.evaluate.sessions import KINDS, SessionActivity, card, sessions_of
+from reflect.index.catalogue import AMONG, among
+from reflect.kb.access import Visit
+from reflect.kb.guards import Guards
+from reflect.kb.knowledge_base import KnowledgeBase
+from reflect.model.note import digest
+from reflect.store.activity import Activity
+from reflect.store.turnlog import open_turn_log
+
+Clock = Literal["occurred", "learned"]
+_ORDER = {"occurred": "coalesce(n.occurred, n.learned)", "learned": "n.learned"}
+_MOST_MATCHES = 20
+
+
+def stamps(visit: Visit) -> dict[str, str]:
+    """Each changes when something that the caller can see has changed."""
+    catalogue = visit.readable().catalogue
+    if not visit.caller.sees_all:
+        where, values = visit.sight.condition()
+        rows = catalogue.rows(f"SELECT n.content, n.status, n.standing FROM notes n WHERE {where}", *values)
+        return {"files": digest(repr(rows)), "activity": ""}
+    with open_turn_log(str(visit.root)) as log:
+        turns = log.database.execute("SELECT max(rowid) FROM said").fetchone()[0]
+    events = SessionActivity(str(visit.root)).stamp()
+    return {"files": str(catalogue.meta().get("generation")), "activity": f"{events} {turns}"}
+
+
+def browse(visit: Visit, clock: Clock, limit: int, offset: int, **filters: Any) -> dict[str, Any]:
+    """A page of the notes that pass a search's filters, latest first by one of the two clocks."""
+    index, (where, values) = visit.readable(), visit.scope(**filters).sql()
+    seen, who = _in_sight(visit)
+    chosen = f"FROM notes n WHERE {seen} AND EXISTS (SELECT 1 FROM passages p WHERE p.note = n.key AND {where})"
+    order = f"ORDER BY {_ORDER[clock]} DESC, n.path, n.line LIMIT ? OFFSET ?"
+    with index.guard:
+        rows = index.catalogue.rows(f"SELECT n.key, n.path, n.line {chosen} {order}", *who, *values, limit, offset)
+        total = index.catalogue.column(f"SELECT count(*) {chosen}", *who, *values)[0]
+        notes = index.notes(where=f"n.key {AMONG}", values=[among(row[0] for row in rows)])
+    places = {row[1:]: place for place, row in enumerate(rows)}
+    return {"notes": [card(note) for note in sorted(notes, key=lambda n: places[n.path, n.line])], "total": total}
+
+
+def projects(visit: Visit) -> list[str]:
+    seen, who = _in_sight(visit)
+    query = f"SELECT DISTINCT n.project FROM notes n WHERE n.project NOT NULL AND {seen} ORDER BY 1"
+    return visit.readable().catalogue.column(query, *who)
+
+
+def note(visit: Visit, id: str) -> dict[str, Any]:
+    """`why`, with the text and the guards of its chain. One that is not `own` is a project's or a team's."""
+    found, why = visit.get(id), visit.why(id)
+    del why["history"], why["ledger"]
+    patterns = [visit.get(each["id"]) for each in (*why["evidence"], *why["derived"]) if each.get("kind") == "pattern"]
+    return {
+        **why,
+        "body": found.body,
+        "quote": found.quote if found.kind == "correction" else None,
+        "guarded": [card(each) for each in (found, *patterns) if each.guard],
+        "own": bool(visit.index.by_id([found.id])),
+    }
+
+
+def outcomes(kb: KnowledgeBase, id: str) -> dict[str, Any]:
+    """The sessions that met a note and, for a pattern, whether it worked and what its guard catches."""
+    found = kb.get(id)
+    events = Activity(str(kb.root)).events(note=found.id)
+    met = sessions_of([event for event in events if event.kind in KINDS])
+    if found.kind != "pattern":
+        return {"sessions": met, "stats": None, "replay": None}
+    index = next(source.index for source in kb.sources() if source.index.by_id([found.id]))
+    trials = list(Guards(kb).trials({found.id: found.guard}).values()) if found.guard else []
+    row = stats.outcomes(stats.lessons(index, [found]), trials, events)[0]
+    return {"sessions": met, "stats": row, "replay": shortened(trials[0].to_json()) if trials else None}
+
+
+def shortened(replay: dict[str, Any]) -> dict[str, Any]:
+    """With only its latest matches. Its summary still counts them all."""
+    return {**replay, "matches": replay["matches"][-_MOST_MATCHES:]}
+
+
+def _in_sight(visit: Visit) -> tuple[str, list[object]]:
+    return ("1", []) if visit.caller.sees_all else visit.sight.condition()

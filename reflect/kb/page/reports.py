@@ -1,0 +1,44 @@
+"""The overview and the sessions."""
+
+from typing import Any
+
+from reflect.evaluate import sessions as evaluated
+from reflect.evaluate.overview import token_cost
+from reflect.evaluate.sessions import SessionActivity
+from reflect.kb.guards import Guards
+from reflect.kb.knowledge_base import KnowledgeBase
+from reflect.learn.shortlist import waiting_ids
+from reflect.store import clock
+from reflect.store.activity import Activity
+from reflect.store.turnlog import open_turn_log
+
+_LESSONS = 6
+
+
+def waiting(kb: KnowledgeBase) -> dict[str, int]:
+    proposed = {proposal.note.id for proposal in kb.proposals()}
+    with open_turn_log(str(kb.root)) as log:
+        turns = len(waiting_ids(kb.readable(), log))
+    suggestions = sum(each.id not in proposed for each in Guards(kb).suggestions())
+    return {"proposals": len(proposed), "suggestions": suggestions, "turns": turns}
+
+
+def cost(kb: KnowledgeBase) -> dict[str, Any]:
+    return token_cost(Activity(str(kb.root)), clock.now())
+
+
+def lessons(kb: KnowledgeBase) -> dict[str, Any]:
+    """Repeated corrections by week, and the lessons that most need a look."""
+    guards = Guards(kb)
+    return {"weeks": guards.weekly(), "lessons": guards.stats()[:_LESSONS]}
+
+
+def sessions(kb: KnowledgeBase, limit: int, offset: int) -> dict[str, Any]:
+    with open_turn_log(str(kb.root)) as log:
+        return evaluated.sessions(SessionActivity(str(kb.root)), log, limit, offset)
+
+
+def session(kb: KnowledgeBase, id: str) -> dict[str, Any]:
+    indexes = [source.index for source in kb.sources()]
+    with open_turn_log(str(kb.root)) as log:
+        return evaluated.session(id, Activity(str(kb.root)), log, indexes)

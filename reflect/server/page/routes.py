@@ -1,0 +1,128 @@
+"""The routes under `/api/page`. Those that take `WholeKb` are for an admin, or the person at this machine."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from reflect.kb.page import graph, history, notes, reports, review
+from reflect.server.dependencies import Kb, WholeKb
+from reflect.server.page.markdown import tree
+from reflect.server.replies import Json
+from reflect.server.requests import Filters, Writing
+
+router = APIRouter(prefix="/api/page")
+Limit = Annotated[int, Query(ge=1, le=200)]
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
+class BrowseRequest(Filters):
+    clock: notes.Clock = "learned"
+    limit: Annotated[int, Field(ge=1, le=200)] = 50
+    offset: Annotated[int, Field(ge=0, le=10**9)] = 0
+
+
+class VerdictRequest(Writing):
+    verdict: dict[str, Any]
+    """As `reflect review --apply` takes it, so that a guard keeps its lists of examples and exceptions."""
+
+
+class SuggestionRequest(Writing):
+    key: str
+    take: bool
+
+
+def _rendered(found: dict[str, Any]) -> Json:
+    return Json({**found, "body": tree(found.get("body", ""))})
+
+
+@router.get("/stamps")
+def stamps(kb: Kb) -> Json:
+    return Json(notes.stamps(kb))
+
+
+@router.post("/browse")
+def browse(kb: Kb, body: BrowseRequest) -> Json:
+    return Json(notes.browse(kb, **body.model_dump()))
+
+
+@router.get("/projects")
+def projects(kb: Kb) -> Json:
+    return Json(notes.projects(kb))
+
+
+@router.get("/note")
+def note(kb: Kb, id: str) -> Json:
+    return _rendered(notes.note(kb, id))
+
+
+@router.get("/outcomes")
+def outcomes(kb: WholeKb, id: str) -> Json:
+    return Json(notes.outcomes(kb, id))
+
+
+@router.get("/history")
+def commits(
+    kb: Kb, id: str = "", limit: Limit = 20, offset: Annotated[int, Query(ge=0, le=history.DEEPEST)] = 0
+) -> Json:
+    return Json(history.commits(kb, id, limit, offset))
+
+
+@router.get("/diff")
+def diff(kb: Kb, commit: str, id: str = "") -> Json:
+    return Json(history.diff(kb, commit, id))
+
+
+@router.get("/queue")
+def queue(kb: Kb, limit: Limit = 100) -> Json:
+    return Json(review.queue(kb, limit))
+
+
+@router.get("/item")
+def item(kb: Kb, key: str) -> Json:
+    return _rendered(review.details(kb, key))
+
+
+@router.post("/verdict")
+def verdict(kb: Kb, body: VerdictRequest) -> Json:
+    return Json(kb.review([body.verdict], dry_run=body.dry_run).applied.to_json())
+
+
+@router.post("/suggestion")
+def suggestion(kb: Kb, body: SuggestionRequest) -> Json:
+    return Json(review.decide_suggestion(kb, **body.model_dump()))
+
+
+@router.get("/waiting")
+def waiting(kb: WholeKb) -> Json:
+    return Json(reports.waiting(kb))
+
+
+@router.get("/health")
+def health(kb: WholeKb) -> Json:
+    return Json([vars(finding) for finding in kb.doctor()])
+
+
+@router.get("/cost")
+def cost(kb: WholeKb) -> Json:
+    return Json(reports.cost(kb))
+
+
+@router.get("/lessons")
+def lessons(kb: WholeKb) -> Json:
+    return Json(reports.lessons(kb))
+
+
+@router.get("/sessions")
+def sessions(kb: WholeKb, limit: Limit = 50, offset: Offset = 0) -> Json:
+    return Json(reports.sessions(kb, limit, offset))
+
+
+@router.get("/session")
+def session(kb: WholeKb, id: str) -> Json:
+    return Json(reports.session(kb, id))
+
+
+@router.get("/graph")
+def entities(kb: WholeKb, around: str = "") -> Json:
+    return Json(graph.picture(kb, around))

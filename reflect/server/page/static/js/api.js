@@ -1,0 +1,27 @@
+// Requests to the server, with the token if there is one.
+import { search } from "./address.js";
+
+export class Failure extends Error {
+  constructor(status, body) {
+    super(body.error);
+    Object.assign(this, { status, remedy: body.remedy ?? "", body });
+  }
+}
+
+const token = () => sessionStorage.getItem("token") ?? localStorage.getItem("token");
+
+export async function send(path, body) {
+  const headers = { "Content-Type": "application/json", ...(token() && { Authorization: `Bearer ${token()}` }) };
+  let response;
+  try {
+    response = await fetch(path, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });
+  } catch {
+    throw new Failure(0, { error: "The server does not answer", remedy: "Start it again with `reflect ui`." });
+  }
+  const answer = await response.json().catch(() => ({ error: `The server answered ${response.status}` }));
+  if (!response.ok) throw new Failure(response.status, answer);
+  return answer;
+}
+
+export const get = (path, query = {}) => send(`api/${path}${search(query)}`);
+export const post = (path, body) => send(`api/${path}`, body);

@@ -1,0 +1,22 @@
+// One search or injection, as it was recorded.
+import { get } from "../api.js";
+import { h } from "../dom.js";
+import { moment } from "../format.js";
+import { empty, heading, list, meta, panel } from "../parts/basics.js";
+import { noteLink, sessionLink } from "../parts/notes.js";
+import { leftOut, traceFacts, why } from "../parts/trace.js";
+
+export async function trace({ id }) {
+  const found = await get(`traces/${encodeURIComponent(id)}`);
+  const rows = found.results.map((result) => [noteLink(result), Object.assign(why(result), { open: true })]);
+  return h(
+    ".stack",
+    heading("Trace", meta(moment(found.at)), found.injected && sessionLink(found.injected.session, "Its session")),
+    found.query && h("blockquote", found.query),
+    h(
+      ".columns",
+      panel("Results", rows.length ? list(rows) : empty("It found nothing")),
+      panel("How", h(".pad.stack.tight", traceFacts(found), leftOut(found))),
+    ),
+  );
+}
