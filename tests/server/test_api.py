@@ -169,3 +169,25 @@ def test_metrics_and_spans(home):
     ours = [span.name for span in finished if span.context.trace_id == int("ab" * 16, 16)]
     assert ours == ["remember store", "POST /api/remember"]
     assert "zqports" not in (text + "".join(span.to_json() for span in finished)).lower()
+
+
+def test_odd_values_about_a_real_note_get_an_answer_and_break_no_file(callers):
+    note = callers.post("bob", "/api/remember", text="Ports start at 8080")["note"]["id"]
+    version = callers.get("bob", f"/api/source/{note}")["version"]
+    bodies = [
+        ("update", {"id": note, "fields": {name: value}})
+        for name in ("status", "source", "source.line", "guard.action", "relations", "tags.x", "half_life_days", "path")
+        for value in ("a\0\n---", ["x"], 1e300, None)
+    ]
+    for text in ("a\0b", "\ud800", " ", "---\nid: [\n---\n", "<<<<<<< a\n=======\n>>>>>>> b"):
+        bodies += [("rewrite", {"id": note, "text": text, "version": version}), ("correct", {"id": note, "text": text})]
+        bodies += [("remember", {"text": text, "title": text}), ("forget", {"id": text})]
+        bodies += [("recall", {"query": text, "project": text, "as_of": text})]
+        bodies += [("learn", {"session": text, "project": text, "messages": [{"role": "user", "content": text}]})]
+    for route, body in bodies:
+        content = json.dumps(body | ({} if route == "recall" else {"dry_run": True}))
+        reply = callers.send(
+            "bob", "POST", f"/api/{route}", content=content, headers={"Content-Type": "application/json"}
+        )
+        assert reply.status_code in (200, 403, 404, 422), (route, body, reply.text)
+    assert git(callers.kb.root, "status", "--porcelain") == ""

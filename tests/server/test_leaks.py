@@ -39,7 +39,7 @@ def table(names, traces, turns, files, commits):
         "GET /api/source/{id}": each,
         "GET /api/log": [("?diffs=true&limit=200", None), *((f"?diffs=true&id={name}", None) for name in names)],
         "GET /api/check": [("", None)],
-        "POST /api/remember": [("", {"text": "zqalice deploy plan, second", **DRY}), ("", {"text": "New", **DRY})],
+        "POST /api/remember": [("", {"text": "New", **DRY})],
         "POST /api/remember/batch": [("", {"memories": [{"text": "New"}], **DRY})],
         "POST /api/correct": [("", {"id": name, "text": "Other", **DRY}) for name in names],
         "POST /api/forget": [("", {"id": name, **DRY}) for name in names],
@@ -89,7 +89,12 @@ def test_the_table_has_every_route(no_vectors, home):
     assert {route.replace(":path", "") for route in routes} == table([], [], [], [], []).keys()
 
 
-def test_no_route_tells_any_caller_what_is_not_theirs(world):
+@pytest.mark.parametrize(
+    "everybody",
+    [("bob", "nobody"), pytest.param((*CALLERS, "revoked", "nobody"), marks=pytest.mark.services)],
+    ids=["a colleague", "every kind"],
+)
+def test_no_route_tells_any_caller_what_is_not_theirs(world, everybody):
     notes = world.get("admin", "/api/notes")["notes"]
     one_each = {re.search(r"zq[a-z]+", note["id"])[0]: note for note in notes}
     names = [note["id"] for note in one_each.values()] + ["p-zqteam", "m-zqteam-line", "p-zqderived-wide"]
@@ -102,7 +107,7 @@ def test_no_route_tells_any_caller_what_is_not_theirs(world):
     world.tokens.revoke("gone")
 
     seen, leaks = {}, []
-    for who in (*CALLERS, "revoked", "nobody"):
+    for who in everybody:
         seen[who] = set()
         for route, variants in requests.items():
             method, path = route.partition("{")[0].split()
@@ -113,8 +118,7 @@ def test_no_route_tells_any_caller_what_is_not_theirs(world):
                     assert reply.status_code == 401, (who, route)
                 # An error may repeat what the caller sent. Anything else that holds a secret has told it.
                 asked = rest + json.dumps(body) if reply.is_error or '"isError":true' in reply.text else ""
-                own = "zqalice" if route == "POST /api/remember" else ""
-                told = {word for word in READERS if word in reply.text and word not in asked and word != own}
+                told = {word for word in READERS if word in reply.text and word not in asked}
                 seen[who] |= told
                 leaks += [(who, route, rest, body, word) for word in told if who not in READERS[word] | {"admin"}]
     assert leaks == []

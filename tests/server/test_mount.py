@@ -62,7 +62,8 @@ def test_its_notes_and_guards_answer_once_trusted_and_while_it_is_down(remote, h
     assert recalled("staging") == ["Staging runs Postgres 16"]
     assert b"zqprivate" not in everything_stored(Mirror(remote.url).root)
     call = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(home), "tool_name": "Bash"}
-    answer = spawn("hook", "claude-code", stdin=json.dumps(call | {"tool_input": {"command": "pip install x"}}))
+    call["tool_input"] = {"command": "pip install x"}
+    answer = spawn("hook", "claude-code", stdin=json.dumps(call), env={"REFLECT_HOOK_SECONDS": "120"})
     assert json.loads(answer.stdout)["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 

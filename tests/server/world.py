@@ -102,9 +102,7 @@ def fill(callers):
         write(root / path, text)
         git(root, "add", path)
         git(root, "commit", "-qm", f"Add {path}")
-    write(
-        root / "memories/zqretracted.md", "---\nlearned_at: 2020-01-01\ncontext: agent:gone\n---\nDeploy zqretracted\n"
-    )
+    write(root / "memories/zqretracted.md", "---\ncontext: agent:gone\n---\nDeploy zqretracted\n")
     callers.post("bob", "/api/remember", text="zqbob deploy plan", context="personal", tags=["zqbob"])
     callers.post("bot", "/api/remember", text="zqbot deploy plan", context="agent:bot")
     old = callers.post("alice", "/api/remember", text="zqalice deploy plan", context="personal")["note"]["id"]

@@ -94,6 +94,7 @@ def sync(session: Session, dry_run: bool, as_json: bool) -> None:
     """Send each outbox and refresh each local copy now. Exits 1 if a server is down or has refused a write."""
     mounts = _mounts(session)
     done = {} if dry_run else {each.url: each for each in mounts.sync()}
+    rows: list[dict[str, Any]]
     rows = [row | {"sent": 0 if dry_run else len(done[row["url"]].sent)} for row in mounts.status()]
     refusals = [letter["refused"] for row in rows for letter in row["outbox"] if letter["refused"]]
     if as_json:

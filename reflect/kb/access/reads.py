@@ -60,7 +60,7 @@ class Reads(KnowledgeBase):
         return replace(super().scope(project=ALL_PROJECTS, **filters), projects=names)
 
     def search(self, request: Request) -> Recall:
-        scope = CallersScope(**vars(request.scope) | {"caller": Viewer(self.sight) if self.name else None})
+        scope = replace(CallersScope(**vars(request.scope)), caller=Viewer(self.sight) if self.name else None)
         found = super().search(replace(request, scope=scope))
         if self.on_recall:
             self.on_recall(found.explanation)

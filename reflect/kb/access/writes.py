@@ -27,7 +27,7 @@ _NOT_GIVEN = ("id", "status", "relations", *_LINKS)
 
 
 class Writes(Reads):
-    around_write: Callable[[str], AbstractContextManager[object]] = staticmethod(nullcontext)
+    around_write: Callable[[str], AbstractContextManager[object]] | None = None
     """Entered with the operation's name for every real write. A server times it, and pushes before it answers."""
     trace_id: str | None = None
     """Of the request's span. It is kept in each new note's `source`."""
@@ -36,7 +36,7 @@ class Writes(Reads):
     def writing(self, operation: str, dry_run: bool) -> Iterator[None]:
         if self.caller.read_only:
             raise Forbidden("this token is read-only")
-        with nullcontext() if dry_run else self.around_write(operation):
+        with self.around_write(operation) if self.around_write and not dry_run else nullcontext():
             yield
 
     def remember_many(self, memories: Iterable[Mapping[str, Any]], *, dry_run: bool = False) -> list[Saved]:
@@ -52,7 +52,7 @@ class Writes(Reads):
                 written = super().remember_many(new, dry_run=dry_run)
         applied = self._applied(written[0].applied) if written else Applied(dry_run=dry_run)
         fresh = iter(written)
-        return [Saved(**vars(note or next(fresh)) | {"applied": applied}) for note in known]
+        return [replace(Saved(**vars(note or next(fresh))), applied=applied) for note in known]
 
     def correct(self, id: str, text: str, *, occurred_at: When | None = None, dry_run: bool = False) -> Saved:
         """Sent twice, it gives the same note twice."""
