@@ -15,6 +15,8 @@ _EVERYDAY = """add all already always any anything app back bad best better big 
     see set should show something sound start still stop sure take tell test thank thing think time today try two up
     update use want way well without work write wrong yeah yes"""
 _EVERYDAY_WEIGHT = 0.2
+_COSINE_FLOORS, _USUAL_FLOOR = {"e5-": 0.79, "bge-": 0.55}, 0.25
+"""What each family of models gives to two texts that have little to do with each other."""
 _LEAST_SIZE = 200
 """A few notes say nothing of how rare a word is, so the count is taken to be among at least this many."""
 
@@ -68,6 +70,7 @@ def focus(prompt: Collection[str], turns: Sequence[str], weights: Weights) -> fl
     return sum(weights.of(part.intersection(prompt)) / math.sqrt(len(part) + 10) for part in parts)
 
 
-def by_meaning(similarity: float | None, floor: float | None) -> float:
-    """On the same scale. `floor` is where recall begins to count a cosine as a match."""
-    return 0.0 if similarity is None or floor is None else max(similarity - floor, 0) / (0.28 * (1 - floor))
+def by_meaning(cosine: float | None, model: str | None) -> float:
+    """On the same scale."""
+    floor = next((floor for family, floor in _COSINE_FLOORS.items() if family in (model or "").lower()), _USUAL_FLOOR)
+    return 0.0 if cosine is None else max(cosine - floor, 0) / (0.28 * (1 - floor))

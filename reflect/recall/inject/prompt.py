@@ -53,10 +53,10 @@ def add_matches(
     """Returns the search's own explanation."""
     found = search(sources, Request(prompt := prompt[:_PROMPT_CHARS], scope, _CANDIDATES, vectors=vectors))
     asked, weights = list(dict.fromkeys(terms(prompt)[:MAX_TERMS])), bearing.Weights(sources)
-    floor, by_root = found.explanation["settings"]["similarity_floor"], {str(s.index.store.root): s for s in sources}
+    model, by_root = found.explanation["settings"]["model"], {str(s.index.store.root): s for s in sources}
     matches, amendments, needed = [], [], 1 if first else _STRONG
     for hit in (hit for hit in found.results if may_be_given(hit.note)):
-        match = _match(hit, by_root[hit.root], scope, asked, weights, floor)
+        match = _match(hit, by_root[hit.root], scope, asked, weights, model)
         if match.strength >= needed:
             matches.append(match)
         elif match.turns and match.strength >= _AMENDMENT_SHARE * needed and amends(_session(match)):
@@ -88,7 +88,7 @@ def add_matches(
 
 
 def _match(
-    hit: Hit, source: Source, scope: Scope, asked: Sequence[str], weights: bearing.Weights, floor: float | None
+    hit: Hit, source: Source, scope: Scope, asked: Sequence[str], weights: bearing.Weights, model: str | None
 ) -> _Match:
     turns = _best_stretch(_turns(hit, source, scope), asked, weights) if hit.note.kind == "episode" else []
     if hit.note.kind == "episode" and not turns:
@@ -97,7 +97,7 @@ def _match(
     words = frozenset(terms(" ".join([turn.words for turn, _ in turns] or [hit.text, *labels])))
     signs = [
         bearing.by_words(asked, words, weights) / (_SESSION_DOUBT if turns else 1),
-        bearing.by_meaning(hit.similarity, floor),
+        bearing.by_meaning(hit.similarity, model),
     ]
     # Where both can be had, each checks the other: a shared word can be chance, and so can a near vector.
     strength = signs[0] if hit.similarity is None else 0.65 * max(signs) + 0.35 * min(signs)
