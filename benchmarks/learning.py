@@ -12,7 +12,14 @@ from datetime import UTC, datetime, timedelta
 import corpus
 from measuring import REFLECT, run, scratch_home
 
-OPENINGS = ("Why does this happen?", "Can you check this?", "Fix it.", "Hm, that is not right.", "Next:", "Write a test.")
+OPENINGS = (
+    "Why does this happen?",
+    "Can you check this?",
+    "Fix it.",
+    "Hm, that is not right.",
+    "Next:",
+    "Write a test.",
+)
 
 
 def write_sessions(folder, sessions, turns, output_bytes):
@@ -23,7 +30,11 @@ def write_sessions(folder, sessions, turns, output_bytes):
         lines, start = [], datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=session)
         for turn in range(turns):
             call = {"type": "tool_use", "id": f"t{turn}", "name": "Bash", "input": {"command": f"make test-{turn}"}}
-            result = {"type": "tool_result", "tool_use_id": f"t{turn}", "content": "line of output\n" * (output_bytes // 16)}
+            result = {
+                "type": "tool_result",
+                "tool_use_id": f"t{turn}",
+                "content": "line of output\n" * (output_bytes // 16),
+            }
             typed = f"Ticket {session}-{turn}. {rng.choice(OPENINGS)} {rng.choice(corpus.sentences())}"
             reply = [{"type": "text", "text": " ".join(rng.sample(corpus.sentences(), 3))}, call]
             for role, content in (("user", typed), ("assistant", reply), ("user", [result])):

@@ -23,13 +23,16 @@ class Demo:
         kept = {name: value for name, value in os.environ.items() if not name.startswith(("REFLECT_", "GIT_", "XDG_"))}
         models = kept.get("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
         fixed = {"REFLECT_NOW": "2026-06-11T18:00:00Z", "REFLECT_WRITER": "laptop", "REFLECT_WATCH": "off"}
+        fixed["REFLECT_HOOK_SECONDS"] = "30"  # On a busy machine, a hook that is out of time lets the call through.
         self.env = {**kept, **fixed, "HOME": str(home), "REFLECT_HOME": str(self.kb.parent), "HF_HOME": models}
 
     def reflect(self, *arguments: str, stdin: str | None = None, shown: bool = True) -> str:
         if shown:
             print(f"\n$ reflect {shlex.join(arguments)}", flush=True)
         command, output = [sys.executable, "-m", "reflect", *arguments], None if shown else subprocess.PIPE
-        return subprocess.run(command, input=stdin, stdout=output, text=True, env=self.env, cwd=self.home, check=True).stdout
+        return subprocess.run(
+            command, input=stdin, stdout=output, text=True, env=self.env, cwd=self.home, check=True
+        ).stdout
 
     def run(self) -> None:
         shutil.copytree(TRANSCRIPTS, self.home / "transcripts")
@@ -49,7 +52,9 @@ class Demo:
         self.reflect("stats")
         self.reflect("recall", "how many attempts does the carrier allow?", "-k", "1")
         print("$ git log", flush=True)
-        subprocess.run(["git", "--no-pager", "log", "--format=%h %s%n%w(0,4,4)%b"], cwd=self.kb, env=self.env, check=True)
+        subprocess.run(
+            ["git", "--no-pager", "log", "--format=%h %s%n%w(0,4,4)%b"], cwd=self.kb, env=self.env, check=True
+        )
 
 
 if __name__ == "__main__":

@@ -59,6 +59,8 @@ def present(
         else [f"{len(passed_over)} files are no transcripts (--explain lists them)"]
     )
     warn(report.notices)
+    if report.applied.paths and not report.applied.dry_run:
+        kb.guards.prepare()
     if as_json:
         print_json(report.to_json())
         return
@@ -81,6 +83,8 @@ def present(
         return
     if report.applied.paths:
         say(f"Saved in {kb.root} ({where_written(report.applied)}).")
+        if suggested := len(kb.guards.suggestions()) if report.repeats else 0:
+            say(f"`reflect stats` has {count(suggested, 'suggestion')} about lessons that do not work.")
     if step := _next_step(kb, report, swept):
         say_styled(styled("Next: ", bold=True), styled(step))
 
@@ -98,7 +102,7 @@ def _lessons(report: "Report") -> None:
     groups = {
         "New pattern": report.written["patterns"],
         "New skill": report.written["skills"],
-        "New memory": report.written["memories"],
+        "Memory": report.written["memories"],
         "Updated": [name for name in dict.fromkeys(report.updated) if name in report.titles],
         "Accepted": report.accepted,
         "Superseded": report.superseded,

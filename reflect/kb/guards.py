@@ -77,7 +77,9 @@ class Guards:
     def set(self, id: str, action: str | None = None, *, dry_run: bool = False, **parts: Any) -> "Saved":
         """Moves a guard on the ladder, or with `off` removes it. `parts` are its fields. This accepts the pattern."""
         note = self._own_pattern(id)
-        return self._update(note, changes_for(note, action, parts), dry_run)
+        saved = self._update(note, changes_for(note, action, parts), dry_run)
+        self.prepare()
+        return saved
 
     def snooze(self, id: str, duration: str = "1h", *, dry_run: bool = False) -> dict[str, Any]:
         """Puts a guard to sleep on this machine. `off` wakes it."""

@@ -1,12 +1,21 @@
 """`KnowledgeBase` itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from reflect.kb.learning import Learning
 
 if TYPE_CHECKING:
     from reflect.evaluate.finding import Finding
+    from reflect.kb.agents import Agents
+    from reflect.kb.guards import Guards
+    from reflect.kb.tasks import Tasks
+    from reflect.kb.entities import Entities
+    from reflect.kb.upkeep import Upkeep
+    from reflect.kb.exchange import Exchange
+    from reflect.kb.team import Team
+    from reflect.kb.mounts import Mounts
+    from reflect.store.short_term import ShortTerm
 
 
 class KnowledgeBase(Learning):
@@ -20,14 +29,75 @@ class KnowledgeBase(Learning):
     ```
     """
 
+    @property
+    def agents(self) -> "Agents":
+        """Injection into agents' sessions."""
+        from reflect.kb.agents import Agents
+
+        return Agents(self)
+
+    @property
+    def guards(self) -> "Guards":
+        """Guards, their replay and their outcomes."""
+        from reflect.kb.guards import Guards
+
+        return Guards(self)
+
+    @property
+    def tasks(self) -> "Tasks":
+        """Resumable tasks."""
+        from reflect.kb.tasks import Tasks
+
+        return Tasks(self)
+
+    @property
+    def entities(self) -> "Entities":
+        """Entities, their aliases and their graph."""
+        from reflect.kb.entities import Entities
+
+        return Entities(self)
+
+    @property
+    def upkeep(self) -> "Upkeep":
+        """The scheduled jobs, and tiers."""
+        from reflect.kb.upkeep import Upkeep
+
+        return Upkeep(self)
+
+    @property
+    def exchange(self) -> "Exchange":
+        """Export, import and token usage."""
+        from reflect.kb.exchange import Exchange
+
+        return Exchange(self)
+
+    @property
+    def team(self) -> "Team":
+        """Sharing, syncing, trust and the fleet."""
+        from reflect.kb.team import Team
+
+        return Team(self)
+
+    @property
+    def servers(self) -> "Mounts":
+        """The servers that are mounted like team knowledge bases."""
+        from reflect.kb.mounts import Mounts
+
+        return Mounts(self)
+
+    @property
+    def short_term(self) -> "ShortTerm":
+        """Values scoped to a session. They live in this process only, and never reach git."""
+        from reflect.store.short_term import short_term_of
+
+        return short_term_of(str(self.root))
+
     def answer(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
         """What the watcher replies to a client, or None for an operation that it does not offer."""
         if operation == "recall":
             return self.recall_for_display(**arguments)
         if operation == "inject":
-            from reflect.kb.agents import Agents
-
-            return Agents(self).inject(**arguments)
+            return self.agents.inject(**arguments)
         return None
 
     def warm_up(self) -> None:
@@ -44,19 +114,27 @@ class KnowledgeBase(Learning):
 
     def chores(self) -> dict[str, Callable[[], object]]:
         """What the watcher runs every five minutes."""
-        return {}
+        return {
+            "sync": self.team.sync_if_wanted,
+            "upkeep": self.upkeep.run_due,
+            "compiling guards": self.guards.prepare,
+        }
 
     def doctor(self) -> list["Finding"]:
         """The health of the installation. One part that is broken does not hide the others."""
         from reflect.errors import ReflectError
-        from reflect.evaluate import doctor
+        from reflect.evaluate import doctor, hosts, vocabulary
         from reflect.evaluate.finding import Finding
+        from reflect.kb import upkeep
 
-        parts = {
+        parts: dict[str, Callable[[], Iterable[Finding]]] = {
             "files": lambda: doctor.files(self.readable()),
             "git": lambda: doctor.repository(self.index),
             "search": lambda: doctor.search(self.index),
             "transcripts": lambda: doctor.learning(self.index),
+            "hosts": lambda: hosts.findings(str(self.root), self.project),
+            "upkeep": lambda: upkeep.findings(self.index),
+            "vocabulary": lambda: vocabulary.findings(self.index),
             "trust": lambda: doctor.trust(self.mounts()),
         }
         findings: list[Finding] = []

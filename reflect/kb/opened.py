@@ -143,6 +143,10 @@ class Opened:
     def _prepare(self) -> None:
         self.store.recover()
         if not self._ready.is_set():
+            if self.store.encrypted:
+                from reflect.store.crypt import require_unlocked
+
+                require_unlocked(self.root)
             if self.store.require_known_format():
                 from reflect.store.migrations import migrate
 

@@ -79,13 +79,17 @@ class Reading(Opened):
 
         sources = self.sources(mounts=(mounts := self.mounts()))
         notices = self._fill_vectors(sources) if request.vectors else []
-        found = search(sources, self._widened(request, sources))
+        request = self._widened(request, sources)
+        if self.store.settings.hindsight.mode == "off":
+            found = search(sources, request)
+        else:
+            from reflect.kb.hindsight import search_with_hindsight
+
+            found = search_with_hindsight(self, sources, request)
         notices += [*found.notices, *filter(None, [keep(str(self.root), found)])]
         notices += self.trouble()
         notices += [
-            f"{mount.root} is left out until `reflect trust` is run on it"
-            for mount in mounts[1:]
-            if not mount.trusted
+            f"{mount.root} is left out until `reflect trust` is run on it" for mount in mounts[1:] if not mount.trusted
         ]
         return replace(found, notices=tuple(notices))
 

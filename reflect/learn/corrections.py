@@ -34,7 +34,7 @@ def write_correction(lessons: Lessons, said: Said, *, quote: str = "", accepted:
     """`quote` is the part of the turn that a judge pointed to, and must be grounded already."""
     point, words = quote or lesson_sentence(said.text), typed_words(said.text, QUOTE_CHARS)
     day = f"{said.at or lessons.change.at:%Y%m%d}"
-    note_id, path = lessons.free_path("corrections", (f"c-{day}-{digest(said.id, str(n), length=4)}" for n in count()))
+    note_id, path = lessons.free_path("corrections", (f"c-{day}-{digest(said.id, str(n), length=8)}" for n in count()))
     fields = {
         "id": note_id,
         "project": said.project,

@@ -76,7 +76,7 @@ def correct(index: Index, name: str, text: str, author: Author, *, dry_run: bool
     from reflect.learn.patterns import supersede
 
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
-        old = _changeable(index.get(name), author)
+        old = _changeable(index, name, author)
         if old.kind not in ("memory", "correction", "pattern"):
             raise InvalidInput(f"{old.id} is no memory, correction or pattern", f"Edit {old.path} instead.")
         if old.kind != "memory" and author.by != "person":
@@ -103,7 +103,7 @@ def forget(index: Index, name: str, author: Author, *, dry_run: bool) -> Written
     from reflect.learn.verdicts import expire
 
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
-        note = _changeable(index.get(name), author)
+        note = _changeable(index, name, author)
         lessons = Lessons(index, change, log, Report())
         lessons.notes[note.id] = note
         if note.stored_status != "expired":
@@ -112,8 +112,14 @@ def forget(index: Index, name: str, author: Author, *, dry_run: bool) -> Written
         return _apply(index, change, [lessons.notes[note.id]], dry_run)
 
 
-def _changeable(note: Note, author: Author) -> Note:
-    if author.by != "person" and (note.important or (note.accepted and note.kind != "memory")):
+def _changeable(index: Index, name: str, author: Author) -> Note:
+    """An agent cannot take away what the person vouches for, nor the evidence that such a lesson stands on."""
+    note = index.get(name)
+    linking = index.notes(
+        where="n.key IN (SELECT note FROM links WHERE kind = 'evidence' AND target = ?)", values=[note.id]
+    )
+    resting = [note, *index.by_id(note.supports).values(), *(each for each in linking if note.id in each.derived_from)]
+    if author.by != "person" and any(each.important or (each.accepted and each.kind != "memory") for each in resting):
         raise InvalidInput(f"the person vouches for {note.id}, so only they can change it", "Tell them what is wrong.")
     return note
 
@@ -123,7 +129,7 @@ def set_fields(
 ) -> Written:
     """Changes one line of the note for each field."""
     with _changing(index, author, dry_run) as change:
-        note = _changeable(index.get(name), author)
+        note = _changeable(index, name, author)
         if author.by != "person" and {key.partition(".")[0] for key in changes} & {
             "important",
             "accepted",
@@ -134,8 +140,15 @@ def set_fields(
         edited = _without_cycle(index, change.set_fields(note, changes))
         if change:
             change.record("edit", note.id, [edited.hash], fields=sorted(changes))
-        change.subject = f"Set {', '.join(changes)}: {note.title}"
+        change.subject = f"{_verb(changes)}: {note.title}"
         return _apply(index, change, [edited], dry_run)
+
+
+def _verb(changes: Mapping[str, object | None]) -> str:
+    name, value = next(iter(changes.items()), ("nothing", ""))
+    if value is None:
+        return f"Remove {name}"
+    return f"Set {name} to {value}" if isinstance(value, str | int) and len(str(value)) < 20 else f"Set {name}"
 
 
 def source_text(index: Index, note: Note) -> tuple[str, str]:

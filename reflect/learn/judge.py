@@ -98,7 +98,7 @@ class Judge:
             answer = self._llm.ask(judge_prompt.SYSTEM, judge_prompt.prompt(batch, patterns), judge_prompt.SCHEMA)
         except BadAnswer as error:
             if not _NOT_PAID.search(str(error)):
-                self._keep(answers, error.input_tokens, error.output_tokens)
+                self._keep(batch[0].said.project, answers, error.input_tokens, error.output_tokens)
             raise
         for ranked in batch:
             verdict = next((each for each in answer.data["verdicts"] if each["id"] == ranked.said.id), None)
@@ -109,10 +109,10 @@ class Judge:
             else:
                 memories = [memory for memory in answer.data["memories"] if memory["turn"] == ranked.said.id]
                 answers[ranked.said.id] = {"verdict": verdict, "memories": memories}
-        self._keep(answers, answer.input_tokens, answer.output_tokens)
+        self._keep(batch[0].said.project, answers, answer.input_tokens, answer.output_tokens)
         return answers
 
-    def _keep(self, answers: dict[str, Any], input_tokens: int, output_tokens: int) -> None:
+    def _keep(self, project: str | None, answers: dict[str, Any], input_tokens: int, output_tokens: int) -> None:
         self._report.input_tokens += input_tokens
         self._report.output_tokens += output_tokens
         with state_database(self._root, "judge", _SCHEMA) as database:
@@ -122,7 +122,15 @@ class Judge:
             ]
             database.executemany("REPLACE INTO answers VALUES (?, ?, ?)", rows)
         Activity(self._root).record(
-            [Event("spent", host=self._llm.name, tokens=input_tokens + output_tokens, detail="judge")]
+            [
+                Event(
+                    "spent",
+                    host=self._llm.name,
+                    project=project or "",
+                    tokens=input_tokens + output_tokens,
+                    detail="judge",
+                )
+            ]
         )
 
     def _apply(self, batch: Sequence[Ranked], answers: dict[str, Any]) -> None:

@@ -190,7 +190,10 @@ def _settle(lessons: Lessons, lesson: Note, correction: Note, rivals: Sequence[N
         lesson, rival = lessons.notes[lesson.id], lessons.notes[rival.id]
         latest = (lessons.supporters(rival) or [rival])[-1]
         order = 1 if ruling.replaces and rival.id == ruling.replaces.id else _order(correction, latest)
-        vouched = (rival.by == "person" or rival.important) and not (ruling.accepted or correction.by == "person")
+        enforced = rival.accepted and rival.guard is not None and rival.guard.action != "watch"
+        vouched = (rival.by == "person" or rival.important or enforced) and not (
+            ruling.accepted or correction.by == "person"
+        )
         if not lesson.usable:
             return
         if order == 0 or vouched or rival.project != lesson.project:

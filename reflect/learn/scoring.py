@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from reflect.learn.lessons import Lessons
-from reflect.learn.likeness import Statement, find_repeats
+from reflect.learn.likeness import Repeat, Statement, find_repeats
 from reflect.learn.ranking import Candidate, Feedback, rank
 from reflect.learn.said import Said
 from reflect.learn.shortlist import Ranked, Shortlist
@@ -55,39 +55,35 @@ def score(spoken: Sequence[Said], shortlist: Shortlist, lessons: Lessons) -> lis
         elif rating.write:
             lessons.report.turn_away("score", "turns of swept headless sessions, which wait for a judge")
         else:
-            lessons.report.turn_away("score", "turns that wait for a judge" if ranked.shortlisted else "turns that are unlikely to be rules")
+            lessons.report.turn_away(
+                "score", "turns that wait for a judge" if ranked.shortlisted else "turns that are unlikely to be rules"
+            )
     for project, new in by_project.items():
-        for said, twin in _sure_repeats(new, shortlist.candidates(project), shortlist, lessons):
-            before = worthy.get(said.id, Worthy(said))
-            worthy[said.id] = replace(before, repeats=(*before.repeats, twin.id))
+        for one, other, repeat in _repeats(new, shortlist.candidates(project), lessons):
+            if repeat.sure and not one.said.doubtful and not other.doubtful:
+                for said, twin in ((one.said, other), (other, one.said)):
+                    before = worthy.get(said.id, Worthy(said))
+                    worthy[said.id] = replace(before, repeats=(*before.repeats, twin.id))
+            elif not repeat.pasted:  # Only likely, so it is for a judge to see side by side.
+                shortlist.put(replace(one, repeat_of=other.id))
+            elif one.said.id in worthy and not worthy[one.said.id].outright:
+                lessons.report.turn_away("de-duplicate", "pasted prompts, which wait for a judge")
+                del worthy[one.said.id]
     return [each for each in worthy.values() if each.said.id not in lessons.seen_turns]
 
 
-def _sure_repeats(
-    new: Sequence[Ranked], known: Sequence[Ranked], shortlist: Shortlist, lessons: Lessons
-) -> Iterable[tuple[Said, Said]]:
-    """Each sure pair, both ways round. A pair that is only likely is noted, for a judge to see side by side."""
-    pool = [
-        ranked for ranked in known if ranked.said.id not in lessons.seen_turns or lessons.correction_of(ranked.said.id)
-    ]
-    lessons.meaning.vectors([ranked.said.text for ranked in pool])
+def _repeats(new: Sequence[Ranked], known: Sequence[Ranked], lessons: Lessons) -> list[tuple[Ranked, Said, Repeat]]:
+    """Each new turn with the turns of other sessions that it resembles, the most alike last."""
+    pool = [each for each in known if each.said.id not in lessons.seen_turns or lessons.correction_of(each.said.id)]
+    vectors = lessons.meaning.vectors([each.said.text for each in pool])
     statements = {
-        ranked.said.id: Statement(
-            ranked.said.text,
-            lessons.meaning.vector(ranked.said.text),
-            ranked.said.session,
-            ranked.score,
-            ranked.corrective,
+        each.said.id: Statement(
+            each.said.text, None if vectors is None else vectors[place], each.said.session, each.score, each.corrective
         )
-        for ranked in pool
+        for place, each in enumerate(pool)
     }
-    repeats = find_repeats([statements[ranked.said.id] for ranked in new], list(statements.values()))
-    for repeat in sorted(repeats, key=lambda repeat: repeat.similarity):
-        one, other = new[repeat.new], pool[repeat.pool].said
-        if repeat.sure and not one.said.doubtful and not other.doubtful:
-            yield from ((one.said, other), (other, one.said))
-        else:
-            shortlist.put(replace(one, repeat_of=other.id))
+    found = find_repeats([statements[ranked.said.id] for ranked in new], list(statements.values()))
+    return [(new[each.new], pool[each.pool].said, each) for each in sorted(found, key=lambda each: each.similarity)]
 
 
 def _candidate(said: Said) -> Candidate:

@@ -79,6 +79,13 @@ def _topic(patterns: Sequence[Note]) -> list[str]:
     return [spelling[stem] for stem, seen in shared.most_common(3) if seen > len(patterns) / 2 or seen >= 2]
 
 
+def _in_words(topic: Sequence[str], patterns: Sequence[Note], joiner: str) -> str:
+    """Words that stand together in a lesson are one phrase, such as "commit messages". Others are a list."""
+    if any(" ".join(topic) in pattern.title.lower() for pattern in patterns):
+        return " ".join(topic)
+    return f" {joiner} ".join(filter(None, (", ".join(topic[:-1]), *topic[-1:])))
+
+
 def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
     first, topic = patterns[0], _topic(patterns)
     place = re.split(r"[/\\]", (first.project or "").rstrip("/\\"))[-1]
@@ -93,7 +100,7 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
     subjects = dict.fromkeys(
         [*topic, *(pattern.guard.command for pattern in patterns if pattern.guard and pattern.guard.command)]
     )
-    about = " or ".join(filter(None, (", ".join(list(subjects)[:-1]), *list(subjects)[-1:]))) or "the rules below"
+    about = _in_words(list(subjects), patterns, "or") or "the rules below"
     when = f"Use when a task{f' in {place}' * bool(place)} involves {about}."
     metadata = {
         "id": f"s-{name}",
@@ -108,7 +115,7 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
         "description": shorten(one_line(f"Standing rules that the user gave in earlier sessions. {when}"), 1000),
         "metadata": {key: skill_value(value) for key, value in metadata.items() if value},
     }
-    title = one_line(f"Rules for {' and '.join(topic[:2]) or 'agents'}{f' in {place}' * bool(place)}")
+    title = one_line(f"Rules for {_in_words(topic[:2], patterns, 'and') or 'agents'}{f' in {place}' * bool(place)}")
     body = fill("skill.md", title=title, when=when)
     for pattern in patterns:
         body = _with_rule(body, pattern)

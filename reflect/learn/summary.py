@@ -5,7 +5,7 @@ from reflect.learn.shortlist import DECIDING, Shortlist, decided
 from reflect.model.dates import format_day
 from reflect.model.text import count, one_line
 
-_NOUNS = {"skills": "skill", "patterns": "pattern", "corrections": "correction", "memories": "memory"}
+_NOUNS = {"patterns": "pattern", "skills": "skill", "corrections": "correction", "memories": "memory"}
 _QUOTES = 3
 
 

@@ -37,6 +37,7 @@ def slug(text: str, limit: int = 40) -> str:
     name = "-".join(words)
     if len(name) > limit:
         name = name[: limit + 1].rpartition("-")[0] or name[:limit]
+        name = re.sub(r"(-(a|an|and|as|at|for|in|of|on|or|the|this|to|with))+$", "", name)
     return f"{name}-note" if _WINDOWS_DEVICES.fullmatch(name) else name
 
 

@@ -15,6 +15,7 @@ WEIGHTS: Mapping[str, float] = {
     "vectors": 1.2,
     "phrase": 1.0,
     "graph": 1.5,
+    "suggested": 2.0,
     "time": 4.0,
     "labels": 1.0,
     "type": 0.5,
@@ -34,7 +35,16 @@ WEIGHTS: Mapping[str, float] = {
 """In standard deviations of the vector scores. docs/recall.md says how they were chosen."""
 _BY_PLAN: Mapping[Plan, Mapping[str, float]] = {"exact": {"keywords": 0.7, "vectors": 0.4, "phrase": 4.0}}
 _WITHOUT_VECTORS = {"keywords": 0.5}
-_RANK_WEIGHTS = {"keywords": 1.0, "vectors": 1.0, "graph": 0.5, "time": 1.0, "labels": 0.3, "type": 0.1, "author": 0.5}
+_RANK_WEIGHTS = {
+    "suggested": 1.0,
+    "keywords": 1.0,
+    "vectors": 1.0,
+    "graph": 0.5,
+    "time": 1.0,
+    "labels": 0.3,
+    "type": 0.1,
+    "author": 0.5,
+}
 _NEGATED = 0.5
 _TELLS_TIME = re.compile(
     r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:19|20)\d\d|for \w+ (?:years|months|weeks)"

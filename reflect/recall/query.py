@@ -60,6 +60,7 @@ class Query:
     anchor: tuple[str, str, str] | None = None
     """A preposition, the event that it names and the whole phrase. The event's date has to be looked up."""
     asks_when: bool = False
+    suggested: tuple[str, ...] = ()
     specificity: float = 0.0
     """The share of its words that are identifiers, numbers or quoted."""
     plan: Plan = "semantic"

@@ -73,6 +73,7 @@ def _retrieve(shelves: Sequence[Shelf], query: Query, ranking: Ranking) -> int:
     with ranking.timing("labels"):
         for shelf in shelves:
             retrievers.by_label(shelf, query)
+            retrievers.by_suggestion(shelf, query)
 
     def score(cards: Sequence[Card]) -> None:
         with ranking.timing("keywords"):
@@ -108,7 +109,7 @@ def _relevant(cards: Sequence[Card], query: Query, floor: float) -> list[Card]:
     if query.plan == "exact":  # Every unknown identifier is near every other one, so nearness alone shows little.
         floor *= 3
     floor = max(floor, _NEAR_THE_BEST * max((card.lift for card in cards), default=0))
-    own = {card for card in cards if _matches(card, floor) or card.scores.keys() & {"graph", "labels"}}
+    own = {card for card in cards if _matches(card, floor) or card.scores.keys() & {"graph", "labels", "suggested"}}
     spots = {(card.shelf, card.thread, card.place + step) for card in own if card.thread for step in (-1, 1, 2)}
     return [
         card for card in cards if card.score > 0 and (card in own or (card.shelf, card.thread, card.place) in spots)

@@ -88,6 +88,8 @@ class Request:
     """In order of time, whatever the query's wording."""
     vectors: bool = True
     """False answers from keywords alone, and never loads a model."""
+    suggested: tuple[str, ...] = ()
+    """Note ids from another search engine, best first. They join the fusion, if the scope allows them."""
 
     def __post_init__(self) -> None:
         if len(self.query) > MAX_QUERY_CHARS:

@@ -133,6 +133,12 @@ def by_label(shelf: Shelf, query: Query) -> None:
         shelf.select(f"p.note IN ({newest})", among(query.types), tail=f"ORDER BY p.at DESC, n.id LIMIT {_LINKED}")
 
 
+def by_suggestion(shelf: Shelf, query: Query) -> None:
+    """Another engine's scores have no scale that we know, so only its order counts."""
+    for card in shelf.select(f"n.id {AMONG}", among(query.suggested)) if query.suggested else ():
+        card.scores["suggested"] = 5 / (5 + query.suggested.index(card.id))
+
+
 def score_labels(shelves: Sequence[Shelf], query: Query) -> None:
     """What is true of a candidate whichever retriever found it: its time, type and author."""
     for shelf in shelves:

@@ -77,6 +77,7 @@ def _search(sources: Sequence[Source], request: Request) -> Recall:
     with open_shelves(sources, request, notices) as shelves:
         moment = request.scope.as_of or now
         query = parse(printable(request.query), moment, partial(names_in, shelves), timeline=request.timeline)
+        query.suggested = request.suggested
         try:
             ranking = _rank_with_anchor(shelves, query, settings.recall, notices)
         except CacheDamaged:

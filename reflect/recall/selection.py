@@ -45,7 +45,9 @@ class Pick:
     def shown(self, passages: int = _PASSAGES) -> list[Card]:
         good = [card for card in self.cards if card.score >= _PASSAGE_SHARE * self.cards[0].score]
         if not self.cards[0].turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
-            good = [card for card in good if card is self.cards[0] or card.matched or card.lift >= self.cards[0].lift > -1]
+            good = [
+                card for card in good if card is self.cards[0] or card.matched or card.lift >= self.cards[0].lift > -1
+            ]
         return sorted(good[:passages], key=lambda card: card.ordinal)
 
     def text(self, passages: int = _PASSAGES) -> str:
@@ -107,6 +109,8 @@ def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
     kept: list[Pick] = []
     alike: dict[tuple[object, ...], list[tuple[Pick, str]]] = defaultdict(list)
     for pick in picks:
+        if pick.note.kind in ("pattern", "skill") and any(other.note.id == pick.note.id for other in kept):
+            continue  # The copy that was shared with a team.
         if pick.note.kind == "skill" and (rules := set(pick.note.standing.evidence)) and rules <= found:
             dropped[pick.note.id] = "shown as its patterns"
             continue
@@ -165,10 +169,10 @@ def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
     quoted: dict[str, str] = {}
     for pick in picks:
         if pick.note.kind in ("pattern", "correction"):
-            query = (
-                f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE {_BEHIND} AND p.turn NOT NULL"
+            query = f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE {_BEHIND} AND p.turn NOT NULL"
+            turns = pick.cards[0].shelf.catalogue.column(
+                query, among((pick.note.id, *pick.note.derived_from)), pick.note.id
             )
-            turns = pick.cards[0].shelf.catalogue.column(query, among((pick.note.id, *pick.note.derived_from)), pick.note.id)
             quoted |= dict.fromkeys(turns, pick.note.id)
     return quoted
 

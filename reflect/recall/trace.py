@@ -16,7 +16,7 @@ from reflect.store.activity import Activity, Event
 from reflect.store.redaction import redact_fields
 from reflect.store.settings import Settings
 
-_RETRIEVERS = ("keywords", "vectors", "graph", "time", "labels", "type", "author")
+_RETRIEVERS = ("keywords", "vectors", "graph", "time", "labels", "type", "author", "suggested")
 
 
 def explain(

@@ -75,6 +75,13 @@ class Store:
 
         return slug(self.settings.writer) or digest(machine_id(), str(self.root), length=8)
 
+    @property
+    def change_suffix(self) -> str:
+        """How the id of each of this clone's changes ends, which is how `undo` tells them from those it pulled."""
+        from reflect.model.note import digest
+
+        return digest(self.writer, length=4)
+
     def require_folder(self) -> None:
         if not self.root.is_dir() and not self.is_personal:
             raise NotFound(f"there is no knowledge base at {self.root}", f"Make one with `reflect init {self.root}`.")
@@ -193,7 +200,7 @@ class Store:
         from reflect.store.resources import violations
 
         path = f"ledger/{self.writer}.jsonl"
-        change_id = change.make_id(change.read(path)) + self.writer[:4]
+        change_id = change.make_id(change.read(path)) + self.change_suffix
         lines = [replace(entry, change=change_id).to_json() for entry in change.entries]
         if broken := next((found for line in lines for found in violations("ledger", line)), None):
             raise ReflectError(f"a ledger line breaks its schema: {broken}")

@@ -12,6 +12,7 @@ from reflect.model.call import FileWrite, ToolCall
 from reflect.model.turn import Session, Turn, Usage
 from reflect.store.database import state_database
 from reflect.store.project import Project
+from reflect.store.purged import Purged
 from reflect.store.redaction import redact
 
 _SCHEMA = """
@@ -74,8 +75,13 @@ class TurnLog:
         ).fetchall()[0]
         if replace:
             execute("DELETE FROM turns WHERE part = ?", (key,))
-        rows = ((key, *_to_row(turn)) for turn in part.turns)
+        purged = Purged(self.mark("purged"))
+        rows = ((key, *_to_row(turn)) for turn in part.turns if not purged.found_in(_words_of(turn)))
         self.database.executemany(f"INSERT INTO turns VALUES (?{', ?' * 12})", rows)
+
+    def keep_out(self, text: str) -> None:
+        """From now on, a turn that holds this text is not logged."""
+        self.set_mark("purged", Purged(self.mark("purged")).with_text(text))
 
     def vouch_for(self, file: str) -> None:
         """The person has now named a file that a sweep had found, so its headless sessions count in full."""
@@ -130,6 +136,11 @@ def calls_from_json(rows: Sequence[Any]) -> tuple[ToolCall, ...]:
     return tuple(
         ToolCall(name, command, tuple(FileWrite(*w) for w in writes), key) for name, command, writes, key in rows
     )
+
+
+def _words_of(turn: Turn) -> str:
+    parts = (part for call in turn.calls for part in (call.command or "", *(text for w in call.writes for text in w)))
+    return "\n".join((turn.text, *parts))
 
 
 def _redacted(call: ToolCall) -> ToolCall:

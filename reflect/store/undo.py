@@ -34,7 +34,7 @@ def _last_asked(store: Store, undone: set[str], author: str | None) -> Commit:
     commits = history.commits(store.root, limit=_SEARCHED)
     reverted = "\n".join(commit.body for commit in commits)
     for commit in commits:
-        own = (commit.change or "").endswith(store.writer[:4]) and author in (None, commit.author)
+        own = (commit.change or "").endswith(store.change_suffix) and author in (None, commit.author)
         if (
             commit.origin == "asked"
             and own

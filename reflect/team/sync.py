@@ -255,7 +255,7 @@ class _Run:
         patterns = sorted({*active, *gone, *compared.intersection(lessons.notes)} - unapproved)
         if not change:
             return head, {}, patterns
-        change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.writer[:4]
+        change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.change_suffix
         self._store.apply(change, dry_run=True)  # Turns its ledger lines into an edit.
         if git.uncommitted(self._root) & change.edits.keys() or git.resolve(self._root) != head:
             return None, {}, []

@@ -15,6 +15,7 @@ from reflect.store.change import Change
 from reflect.store.layout import kind_of
 from reflect.store.locks import locked
 from reflect.store.store import Applied
+from reflect.store.turnlog import open_turn_log
 from reflect.upkeep import purge_history, purge_state
 from reflect.upkeep.purge_target import Target, note_target, text_target
 
@@ -29,6 +30,7 @@ class Purge:
         self._store = index.store
         self._root = index.store.root
         self._target = text_target(matching or "") if note_id is None else self._note_target(note_id)
+        self._matching = matching
         self._transcripts: list[str] = []
         self._binary: list[str] = []
         self._exported = False
@@ -61,6 +63,9 @@ class Purge:
             self._transcripts = purge_state.purge_turn_log(root, self._target)
             self._index.clear()
             purge_state.purge_state(root, words)
+            if self._matching:
+                with open_turn_log(root) as log:
+                    log.keep_out(self._matching)
         self._index.reconcile()
         return Applied(tuple(sorted({*map(words.scrub, (*applied.paths, *edits))})), applied.commit)
 

@@ -49,8 +49,13 @@ def test_three_hundred_edits_leave_the_cache_within_three_times_a_fresh_one(kb):
 def test_another_model_of_the_same_size_gets_its_own_space(kb, home):
     fill(kb)
     kb.reindex()
-    folder = shutil.copytree(find_checkpoint(kb.store.settings.embedding.model, download=True).folder, home / "e5-other")
-    save_file({name: -w if "word_emb" in name else w for name, w in load_file(folder / "model.safetensors").items()}, folder / "model.safetensors")
+    folder = shutil.copytree(
+        find_checkpoint(kb.store.settings.embedding.model, download=True).folder, home / "e5-other"
+    )
+    save_file(
+        {name: -w if "word_emb" in name else w for name, w in load_file(folder / "model.safetensors").items()},
+        folder / "model.safetensors",
+    )
     with KnowledgeBase(settings={"embedding.model": str(folder)}) as other:
         other.fills_vectors = False
         other.index.vectors.fill = lambda *_, **__: 0  # As while another process is still embedding.
@@ -132,7 +137,9 @@ def test_a_bedrock_embedder(kb, monkeypatch, model):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             vectors = [word_vector(text) for text in body.get("texts") or [body["inputText"]]]
-            answer = json.dumps({"embeddings": vectors} if "cohere" in self.path else {"embedding": vectors[0]}).encode()
+            answer = json.dumps(
+                {"embeddings": vectors} if "cohere" in self.path else {"embedding": vectors[0]}
+            ).encode()
             self.send_response(200 if self.headers["Authorization"].startswith("AWS4") else 403)
             self.send_header("Content-Length", str(len(answer)))
             self.end_headers()
@@ -143,7 +150,12 @@ def test_a_bedrock_embedder(kb, monkeypatch, model):
     fill(kb)
     with HTTPServer(("127.0.0.1", 0), Bedrock) as server:
         Thread(target=server.serve_forever, daemon=True).start()
-        settings = {"provider": "bedrock", "model": model, "region": "eu-west-1", "base_url": f"http://127.0.0.1:{server.server_port}"}
+        settings = {
+            "provider": "bedrock",
+            "model": model,
+            "region": "eu-west-1",
+            "base_url": f"http://127.0.0.1:{server.server_port}",
+        }
         with KnowledgeBase(settings={f"embedding.{name}": value for name, value in settings.items()}) as remote:
             assert remote.recall("proxy idle").explanation["results"][0]["ranks"] == {"keywords": 1, "vectors": 1}
         server.shutdown()

@@ -123,7 +123,9 @@ def test_a_pattern_with_conflict_markers_is_reported_and_neither_recalled_nor_co
 def test_forgetting_or_correcting_a_pattern_silences_its_words_everywhere(kb):
     _, pattern = say(kb, 2)
     newer = kb.correct(pattern.id, "Use poetry for every library")
-    assert [hit.id for hit in kb.recall("uv pip poetry").results if "uv" in hit.text or "poetry" in hit.text] == [newer.id]
+    assert [hit.id for hit in kb.recall("uv pip poetry").results if "uv" in hit.text or "poetry" in hit.text] == [
+        newer.id
+    ]
     kb.undo()
     kb.forget(pattern.id)
     assert not any("uv" in hit.text for hit in kb.recall("uv pip").results)
@@ -145,14 +147,24 @@ def test_a_correction_written_by_hand_becomes_a_pattern(kb):
     write(kb.root / "corrections/tabs.md", "# Indent Makefiles with tabs\n")
     teach(kb, "one", "Hello", agent("Hi"))
     [pattern] = kb.notes("patterns")
-    assert (pattern.title, pattern.accepted, pattern.standing.evidence) == ("Indent Makefiles with tabs", True, ("corrections/tabs",))
+    assert (pattern.title, pattern.accepted, pattern.standing.evidence) == (
+        "Indent Makefiles with tabs",
+        True,
+        ("corrections/tabs",),
+    )
 
 
 def test_confidence_is_the_sum_of_its_parts(kb, monkeypatch):
     _, pattern = say(kb, 2)
     monkeypatch.setenv("REFLECT_NOW", "2026-08-31T09:02:00Z")
     parts = run_json("why", pattern.id)["confidence"]
-    assert parts == {"source": 0.7, "recency": 0.5, "evidence": 0.75, "type_prior": 0.9, "total": pytest.approx(0.6925, abs=1e-3)}
+    assert parts == {
+        "source": 0.7,
+        "recency": 0.5,
+        "evidence": 0.75,
+        "type_prior": 0.9,
+        "total": pytest.approx(0.6925, abs=1e-3),
+    }
 
 
 def test_a_cycle_in_supersedes_is_refused_and_reported(kb):

@@ -34,7 +34,12 @@ def test_an_agents_verdicts_make_one_pattern_that_is_not_accepted_and_only_watch
     first = {"id": waiting[0], "lasting": True, "lesson": LESSON, "guard": guard, "same_as": waiting[1]}
     apply(first, {"id": waiting[1], "lasting": True, "lesson": "Reuse the parser."})
     [pattern] = kb.notes("patterns")
-    assert (pattern.title, pattern.proof_count, pattern.accepted, pattern.guard.action) == (LESSON[:-1], 2, False, "watch")
+    assert (pattern.title, pattern.proof_count, pattern.accepted, pattern.guard.action) == (
+        LESSON[:-1],
+        2,
+        False,
+        "watch",
+    )
     assert kb.pending() == []
     assert "not a pending turn" in apply({"id": pattern.id, "lasting": True}, code=1).stderr
 
@@ -55,7 +60,14 @@ def test_a_rejection_outlives_the_local_state(kb, home, waiting):
 
 def test_the_persons_decisions_move_the_ranking(kb, home, waiting):
     def score(opened, name):
-        opened.learn(transcript(home / f"{name}.jsonl", agent("Added."), "hm, isn't there already a helper for fixtures?", day="2026-07-01"))
+        opened.learn(
+            transcript(
+                home / f"{name}.jsonl",
+                agent("Added."),
+                "hm, isn't there already a helper for fixtures?",
+                day="2026-07-01",
+            )
+        )
         return next(turn["score"] for turn in opened.pending() if "fixtures" in turn["text"])
 
     kb.review([{"id": turn, "lasting": False} for turn in waiting])
@@ -118,7 +130,10 @@ def test_an_llm_judges_and_what_it_extracts_is_grounded(kb, home, waiting, judge
 
 
 def test_the_judge_sees_the_nearest_patterns_and_can_replace_one(kb, home, waiting, judge):
-    write(kb.root / "patterns/old.md", "---\nproject: /home/dev/shop\nby: reflect\n---\n# Write a parser for each format\n")
+    write(
+        kb.root / "patterns/old.md",
+        "---\nproject: /home/dev/shop\nby: reflect\n---\n# Write a parser for each format\n",
+    )
     judge.queue({"verdicts": [verdict(waiting[0], REMARKS[0], replaces="patterns/old")], "memories": []})
     run("learn", home / "chats", "--judge", "openai")
     assert "Write a parser for each format" in judge.requests[0].text

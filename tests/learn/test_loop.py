@@ -32,7 +32,9 @@ def test_the_same_correction_in_three_hosts_is_one_pattern_that_why_traces(kb):
         assert "don't use pip" in Path(source["file"]).read_text().split("\n")[source["line"] - 1]
     assert skills_ref.validate((kb.root / skill.path).parent) == []
     assert (pattern.proof_count, len(kb.log()), kb.check()) == (3, 2, [])
-    assert [hit.note.kind for hit in kb.recall("pip", kinds=["patterns", "corrections", "episodes"]).results] == ["pattern"]
+    assert [hit.note.kind for hit in kb.recall("pip", kinds=["patterns", "corrections", "episodes"]).results] == [
+        "pattern"
+    ]
 
 
 def test_a_correction_holds_the_quote_and_what_the_agent_did_and_drafts_a_guard(kb):
@@ -77,7 +79,10 @@ def test_bare_reflect_reads_only_this_project_and_honours_noreflect(kb, home, mo
 
 
 def test_a_headless_session_that_a_sweep_found_only_waits_for_a_judge(kb, home):
-    file = write(home / ".claude/projects/-home-dev-shop/a.jsonl", (SAMPLES / "claude-code/transcript.headless.jsonl").read_bytes())
+    file = write(
+        home / ".claude/projects/-home-dev-shop/a.jsonl",
+        (SAMPLES / "claude-code/transcript.headless.jsonl").read_bytes(),
+    )
     run("learn", "--all")
     assert kb.notes("corrections") == []
     assert "don't use pip" in kb.pending()[0]["text"]
@@ -106,15 +111,22 @@ def test_only_the_persons_lasting_words_become_corrections(kb):
 
 def test_other_languages_are_kept_as_written(kb):
     rules = ["以后别用 npm，安装依赖一律用 pnpm", "Nein, bitte immer ruff statt flake8"]
-    teach(kb, "one", "Start", agent("Done."), rules[0], agent("Ok."), rules[1], agent("Ok."), "No worries、続けてください")
+    teach(
+        kb, "one", "Start", agent("Done."), rules[0], agent("Ok."), rules[1], agent("Ok."), "No worries、続けてください"
+    )
     assert sorted(note.quote for note in kb.notes("corrections")) == sorted(rules)
 
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_later_opposite_supersedes_in_whatever_order_they_are_read(kb, order):
-    for name, text, day in [("march", "use tox, not nox", "2026-03-05"), ("june", "use nox, not tox", "2026-06-05")][::order]:
+    for name, text, day in [("march", "use tox, not nox", "2026-03-05"), ("june", "use nox, not tox", "2026-06-05")][
+        ::order
+    ]:
         teach(kb, name, "Set up tests", agent("Done."), text, day=day)
-    assert (titles(kb, "patterns"), titles(kb, "patterns", "superseded")) == (["Use nox, not tox"], ["Use tox, not nox"])
+    assert (titles(kb, "patterns"), titles(kb, "patterns", "superseded")) == (
+        ["Use nox, not tox"],
+        ["Use tox, not nox"],
+    )
     assert kb.notes("patterns", status="active")[0].proof_count == 1
     assert [hit.note.title for hit in kb.recall("tox or nox").results] == ["Use nox, not tox"]
     assert [hit.note.title for hit in kb.recall("tox or nox", as_of="2026-04-15").results] == ["Use tox, not nox"]
@@ -148,7 +160,9 @@ def test_a_secret_in_a_correction_is_stored_nowhere(kb, home, tmp_path):
 
 def test_a_growing_transcript_is_read_on_from_where_it_stopped(kb, home):
     huge, rule = {"role": "tool", "content": "x" * 20_000_000}, "Never push to main"
-    file = transcript(home / "one.jsonl", *PIP, huge, agent("Pushed."), rule, agent("Ok."), "Always squash before merging")
+    file = transcript(
+        home / "one.jsonl", *PIP, huge, agent("Pushed."), rule, agent("Ok."), "Always squash before merging"
+    )
     whole = file.read_bytes()
     file.write_bytes(whole[:-20])
     assert len(kb.learn(file).written["corrections"]) == 2
@@ -166,7 +180,13 @@ def test_a_file_that_is_no_transcript_is_reported_and_stops_nothing(kb, home):
 
 
 def test_an_episode_drops_what_was_pasted_and_keeps_its_best_turns_within_32_kb(no_vectors, kb):
-    log = "It fails:\n" + "".join(f'  File "app.py", line {n}, in main\n' for n in range(40)) + "```\n" + "x = 1\n" * 40 + "```\nWhy?"
+    log = (
+        "It fails:\n"
+        + "".join(f'  File "app.py", line {n}, in main\n' for n in range(40))
+        + "```\n"
+        + "x = 1\n" * 40
+        + "```\nWhy?"
+    )
     chatter = [each for n in range(90) for each in (f"Step {n}: " + "look at the next screen " * 40, agent(f"Ok {n}"))]
     teach(kb, "long", log, *chatter, "Never push to main")
     [episode] = kb.notes("episodes")
@@ -199,7 +219,9 @@ def test_episodes_can_stay_out_of_git_and_never_go_to_a_project_s_own_folder(no_
 
 def test_three_related_patterns_become_a_skill_and_new_evidence_is_a_small_diff(kb):
     rules = ["Always write commit messages in the imperative", "Never put emoji in commit messages"]
-    for number, rule in enumerate([*rules, "Always keep commit messages under 72 characters", "Never use tabs in YAML"]):
+    for number, rule in enumerate(
+        [*rules, "Always keep commit messages under 72 characters", "Never use tabs in YAML"]
+    ):
         teach(kb, f"s{number}", f"Task {number}", agent("Done."), rule)
     [skill] = kb.notes("skills")
     assert (skill.path, skill.proof_count) == ("skills/commit-messages-rules-for-shop/SKILL.md", 3)
@@ -218,7 +240,9 @@ def test_a_lesson_from_two_projects_is_offered_for_all(kb):
     kb.accept(offer.id)
     assert [(note.id, note.proof_count) for note in kb.notes("patterns", status="active")] == [(offer.id, 2)]
     for project in ("elsewhere", "/home/dev/shop"):
-        assert [hit.id for hit in kb.recall("push to main", project=project, kinds=["pattern", "correction"]).results] == [offer.id]
+        assert [
+            hit.id for hit in kb.recall("push to main", project=project, kinds=["pattern", "correction"]).results
+        ] == [offer.id]
 
 
 def test_a_fix_seen_twice_is_offered_as_a_procedure_without_authority(no_vectors, kb):

@@ -35,7 +35,9 @@ def test_a_window_is_found(question, start, end):
     assert [moment and moment.date().isoformat() for moment in window[:2]] == [start, end]
 
 
-@pytest.mark.parametrize("question", ["may I push?", "a 2048 bit key", "port 2020", "in 2048 bit mode", "logs/2026-05-02.txt"])
+@pytest.mark.parametrize(
+    "question", ["may I push?", "a 2048 bit key", "port 2020", "in 2048 bit mode", "logs/2026-05-02.txt"]
+)
 def test_no_window_is_invented(question):
     assert find_window(question, WEDNESDAY) is None
 

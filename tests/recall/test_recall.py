@@ -184,7 +184,10 @@ def test_near_copies_collapse_and_opposites_do_not(no_vectors, kb):
 
 def test_a_long_note_gives_its_best_passage(no_vectors, kb):
     parts = [f"## Part {n}\n\n" + f"Filler number {n}. " * 30 for n in range(9)]
-    write(kb.root / "memories/long.md", "\n\n".join(["# Handbook", *parts[:5], "## Paging\n\nEscalate at night.", *parts[5:]]))
+    write(
+        kb.root / "memories/long.md",
+        "\n\n".join(["# Handbook", *parts[:5], "## Paging\n\nEscalate at night.", *parts[5:]]),
+    )
     assert kb.recall("escalate").results[0].text == "# Handbook\n\n## Paging\nEscalate at night."
 
 

@@ -92,7 +92,9 @@ def test_inside_a_code_repository_changes_stay_in_the_working_tree_unless_told(h
 
 def test_an_inherited_git_dir_does_not_redirect_the_commit(kb, home):
     other = repository(home / "other")
-    spawn("remember", "From inside a git hook", env={"GIT_DIR": str(other / ".git"), "GIT_INDEX_FILE": str(other / "i")})
+    spawn(
+        "remember", "From inside a git hook", env={"GIT_DIR": str(other / ".git"), "GIT_INDEX_FILE": str(other / "i")}
+    )
     assert (subjects(kb)[0], git(other, "log", "--format=%s")) == ("Remember: From inside a git hook", "Start")
 
 
@@ -201,7 +203,8 @@ def test_eight_processes_remember_at_once_and_one_is_killed(home):
 
 
 @pytest.mark.parametrize(
-    "text", ["CON: a/b?", "--amend", "$(touch x) `y`; '\"", "---\nimportant: true\n---\nx", "以后别用 npm", "../../up", "nul"]
+    "text",
+    ["CON: a/b?", "--amend", "$(touch x) `y`; '\"", "---\nimportant: true\n---\nx", "以后别用 npm", "../../up", "nul"],
 )
 def test_any_text_stays_text_and_gets_a_name_that_is_legal_on_windows(kb, text):
     note = kb.remember(text)

@@ -61,7 +61,11 @@ def test_an_ambiguous_date_is_named_and_the_rest_of_the_note_is_kept():
         ("---\nguard:\n\tcommand: pip\n---\nText\n", 3, "not tabs"),
         ("Text\n<<<<<<< HEAD\nuv\n=======\npip\n>>>>>>> other\n", 2, "conflict markers"),
         ("---\nx: " + "[" * 5000 + "]" * 5000 + "\n---\n", 2, "nests deeper"),
-        ("---\na0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12)) + "---\n", 2, "values"),
+        (
+            "---\na0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for n in range(1, 12)) + "---\n",
+            2,
+            "values",
+        ),
     ],
     ids=range(7),
 )
@@ -134,7 +138,9 @@ def test_changing_a_jsonl_note_leaves_the_other_lines_alone():
     assert json.loads(edited[1]) == {"id": "b", "text": "two", "x": 1, "status": "expired"}
 
 
-words = st.text(max_size=40).map(printable) | st.sampled_from(["no", "1.10", "a: b", "---", "# x", "[a]", "~", "007", "'"])
+words = st.text(max_size=40).map(printable) | st.sampled_from(
+    ["no", "1.10", "a: b", "---", "# x", "[a]", "~", "007", "'"]
+)
 
 
 @settings(derandomize=True, deadline=None, max_examples=200, database=None)

@@ -58,7 +58,10 @@ def test_it_follows_edits_and_does_nothing_for_reads(no_vectors, kb, start):
     teach(kb, "one", "Add x", "Always use uv, never pip")
     note, [correction] = write(kb.root / "memories/a.md", "Port 8080"), kb.notes("corrections")
     start(kb)
-    for file, old, new in ((note, "8080", "9090"), (kb.root / correction.path, "by: reflect", "by: reflect\ntags: [x]")):
+    for file, old, new in (
+        (note, "8080", "9090"),
+        (kb.root / correction.path, "by: reflect", "by: reflect\ntags: [x]"),
+    ):
         backup = file.rename(file.with_name(file.name + "~"))  # As an editor saves.
         write(file, backup.read_text().replace(old, new))
         write(file.with_name(".a.md.swp"), "Port 7070")

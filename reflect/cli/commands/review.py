@@ -26,10 +26,11 @@ def command(session: Session, file: BinaryIO | None, accept: bool, dry_run: bool
     if not file and not sys.stdin.isatty():
         raise click.UsageError("review needs a terminal. Without one, use `reflect pending --json` and --apply FILE.")
     kb = session.open(by="agent" if file and not accept else "person")
+    started_at = None if file else kb.log(limit=1)
     verdicts = _read(file) if file else ask_verdicts(kb)
     if verdicts or file or as_json:
         present(kb, kb.review(verdicts, dry_run=dry_run), as_json=as_json, read=False)
-    else:
+    elif kb.log(limit=1) == started_at:  # A suggestion about a guard is applied at once, as a commit of its own.
         tell("Nothing was decided." if kb.pending(1) or kb.proposals() else "Nothing is waiting.")
 
 

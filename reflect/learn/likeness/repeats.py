@@ -15,8 +15,8 @@ _WORTH_SHOWING = 0.4
 _NEAREST = 8
 _BLOCK = 256
 # Scores. Most similar pairs are tasks and retries, so a pair counts only if one of the two might be a rule.
-_PLAUSIBLE, _LIKELY, _PROBABLE = 0.05, 0.1, 0.25
-_BRIEF_CHARS, _TEMPLATE_CHARS, _COPY = 100, 250, 0.7
+_PLAUSIBLE, _LIKELY, _HIGH, _PROBABLE = 0.05, 0.1, 0.2, 0.25
+_BRIEF_CHARS, _TEMPLATE_CHARS, _COPY, _SAME_WORDS = 100, 250, 0.7, 0.85
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Repeat:
     similarity: float
     sure: bool
     """Enough to write both under one pattern. The other pairs are only shown to a judge."""
+    pasted: bool = False
+    """Two copies of one long prompt: a template, however much it reads like a rule."""
 
 
 def find_repeats(new: Sequence[Statement], pool: Sequence[Statement]) -> list[Repeat]:
@@ -51,8 +53,9 @@ def find_repeats_with(weights: Weights, new: Sequence[Statement], pool: Sequence
             seen.add(wording)
             if not opposed(statement.text, other.text):
                 alike = min(float(close[place]), 1.0)
-                sure = _both_teach(statement, other, alike) and teach_the_same(asked[row], known[place])
-                repeats.append(Repeat(row, place, alike, sure))
+                pasted = min(len(statement.text), len(other.text)) > _TEMPLATE_CHARS and alike >= _COPY
+                sure = not pasted and _both_teach(statement, other, alike) and teach_the_same(asked[row], known[place])
+                repeats.append(Repeat(row, place, alike, sure, pasted))
             if len(seen) == _NEAREST:
                 break
     return repeats
@@ -63,9 +66,10 @@ def _might_be_rule(statement: Statement) -> bool:
 
 
 def _both_teach(a: Statement, b: Statement, alike: float) -> bool:
-    if min(len(a.text), len(b.text)) > _TEMPLATE_CHARS and alike >= _COPY:
-        return False
     if a.corrective and b.corrective and max(len(a.text), len(b.text)) <= _BRIEF_CHARS:
+        return True
+    # In other words, it needs no corrective wording. In the same words it does, or it would be a task given again.
+    if alike < _SAME_WORDS and min(a.score, b.score) >= _PLAUSIBLE and max(a.score, b.score) >= _HIGH:
         return True
     return any(
         one.corrective and one.score >= _PROBABLE and (other.corrective or other.score >= _LIKELY)

@@ -17,6 +17,7 @@ from reflect.learn.ranking.wording import lesson_sentence
 
 # Inside a longer request, "always" and "never" mostly describe the feature, so there the score has to agree.
 _SHORT_CHARS = 140
+_LIKELIER_THAN_NOT = 0.5
 _UNTOLD_CUES = {*SHAPES, *TALLIES} - {"interrupted"}
 
 
@@ -59,10 +60,10 @@ def _decide(head: Head, candidate: Candidate, features: Features, score: float) 
     if outright:
         score = max(score, head.write_at)
     doubtful = needs_judge(candidate.text)
-    write = outright or (score >= head.write_at and not doubtful)
+    write = outright or (score >= max(head.write_at, _LIKELIER_THAN_NOT) and not doubtful)
     shortlisted = stated or score >= head.shortlist_at
     objects = stated or candidate.refusal or pushes_back(candidate.text)
-    corrective = write or (shortlisted and objects and not doubtful)
+    corrective = write or (shortlisted and (objects or score >= head.write_at) and not doubtful)
     if outright:
         reason = "stated as a standing rule"
     elif shortlisted:

@@ -90,6 +90,17 @@ class Team(Section):
     kbs: tuple[str, ...] = ()
 
 
+class Hindsight(Section):
+    choices: ClassVar = {"mode": ("off", "shadow", "hybrid")}
+    mode: str = "off"
+    url: str = "http://127.0.0.1:8888"
+    api_key_env: str = "HINDSIGHT_API_KEY"
+    bank: str = "reflect-{kb}"
+    kinds: tuple[str, ...] = ("memories", "patterns", "corrections")
+    timeout: float = 10.0
+    p95_limit_ms: int = 500
+
+
 class Settings(Section):
     watch: bool = True
     commit: bool = False
@@ -106,6 +117,7 @@ class Settings(Section):
         self.inject = Injecting()
         self.watcher = Watching()
         self.team = Team()
+        self.hindsight = Hindsight()
         self.origins: dict[str, str] = {}
         """Where each setting that is not at its default was set."""
         self.warnings: list[tuple[str, int | None, str]] = []

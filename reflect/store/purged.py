@@ -1,0 +1,27 @@
+"""Recognises text that was purged, without keeping it, so that a transcript that is read again cannot bring it back."""
+
+import json
+import os
+from hashlib import sha256
+
+
+class Purged:
+    def __init__(self, stored: str | None) -> None:
+        self._marks: list[tuple[str, int, str, str]] = json.loads(stored or "[]")
+
+    def with_text(self, text: str) -> str:
+        """The stored form, with one more text. Its first two characters are kept, to know where to look."""
+        salt, text = os.urandom(8).hex(), text.casefold()
+        return json.dumps([*self._marks, (text[:2], len(text), salt, _hash(salt, text))])
+
+    def found_in(self, text: str) -> bool:
+        for start, length, salt, hashed in self._marks:
+            folded, place = text.casefold(), -1
+            while (place := folded.find(start, place + 1)) >= 0:
+                if _hash(salt, folded[place : place + length]) == hashed:
+                    return True
+        return False
+
+
+def _hash(salt: str, text: str) -> str:
+    return sha256((salt + text).encode("utf-8", "replace")).hexdigest()
