@@ -136,8 +136,9 @@ def test_a_hidden_note_is_answered_for_like_one_that_never_was(world):
 
     assert answers("c-zqalice") == answers("p-zqderived-wide") == answers("c-nothing")
     assert world.get("alice", "/api/notes/c-zqalice")["status"] == "active"
-    copy = world.post("bob", "/api/remember", text="zqalice deploy plan, second")
-    assert (bool(copy["commit"]), copy["note"].get("context")) == (True, None)
+    for who, text in (("bob", "zqalice deploy plan, second"), ("bot", "zqbot deploy plan")):
+        copy = world.post(who, "/api/remember", text=text)
+        assert (bool(copy["commit"]), copy["note"].get("context")) == (True, None)
 
 
 def test_counts_hold_only_what_is_in_sight(world):

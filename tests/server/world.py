@@ -40,7 +40,7 @@ READERS = {
 FILES = {
     "corrections/c-zqalice.md": "---\nid: c-zqalice\ncontext: personal\nauthor: alice\n"
     "supports: [p-zqderived, p-zqderived-wide, p-zqteam, p-zqalice-gone]\n---\n> Deploy with zqalice only\n",
-    "patterns/p-zqderived.md": "---\nid: p-zqderived\ncontext: personal\nby: reflect\n---\n# Deploy the zqderived way\n",
+    "patterns/p-zqderived.md": "---\nid: p-zqderived\ncontext: personal\nby: reflect\n---\n# Deploy zqderived\n",
     "patterns/p-zqderived-wide.md": "---\nid: p-zqderived-wide\nby: reflect\n---\n# Deploy zqderived for all\n",
     "skills/zqderived/SKILL.md": "---\nname: zqderived\ndescription: Deploy zqderived\nmetadata:\n  id: s-zqderived\n"
     "  by: reflect\n  derived_from: p-zqderived-wide\n---\nDeploy zqderived\n",

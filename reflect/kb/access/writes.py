@@ -42,17 +42,19 @@ class Writes(Reads):
     def remember_many(self, memories: Iterable[Mapping[str, Any]], *, dry_run: bool = False) -> list[Saved]:
         """A memory whose `source.request` has been seen before is not written again, whatever became of it."""
         with self.writing("remember", dry_run):
-            owned = [self._owned(memory) for memory in memories]
+            asked = [(memory.get("text", ""), _placed(self._owned(memory))) for memory in memories]
             index = self.writable(dry_run=dry_run)
             with self.store.lock(dry_run=dry_run):
                 index.reconcile()
-                earlier = self._requested(owned)
-                known = [earlier.get(_request(memory)) or self._copy_of(memory) for memory in owned]
-                new = [self._traced(memory) for memory, note in zip(owned, known, strict=True) if note is None]
-                written = super().remember_many(new, dry_run=dry_run)
-        applied = self._applied(written[0].applied) if written else Applied(dry_run=dry_run)
-        fresh = iter(written)
-        return [replace(Saved(**vars(note or next(fresh))), applied=applied) for note in known]
+                earlier = self._requested(fields for _, fields in asked)
+                known = [earlier.get(_request(fields)) or self._copy_of(text, fields) for text, fields in asked]
+                new = [
+                    (text, self._traced(fields)) for (text, fields), note in zip(asked, known, strict=True) if not note
+                ]
+                written = editing.remember(index, new, self.author, dry_run=dry_run) if new else None
+        applied = self._applied(written.applied) if written else Applied(dry_run=dry_run)
+        fresh = iter(written.notes if written else ())
+        return [Saved(**vars(note or next(fresh)), applied=applied) for note in known]
 
     def correct(self, id: str, text: str, *, occurred_at: When | None = None, dry_run: bool = False) -> Saved:
         """Sent twice, it gives the same note twice."""
@@ -120,10 +122,10 @@ class Writes(Reads):
         found = self.index.notes("memory", where=where, values=[among(keys)]) if keys else []
         return {note.source["request"]: note for note in found}
 
-    def _copy_of(self, memory: Mapping[str, Any]) -> Note | None:
-        """Looked for here, because a trace id or a request's key would make every copy look new."""
-        fields = {"project": None, "context": None} | _fields({**memory, "text": None, "source": None})
-        copy = existing_copy(self.index, memory.get("text", ""), fields)
+    def _copy_of(self, text: str, fields: Mapping[str, Any]) -> Note | None:
+        """Looked for here where a trace id or a request's key would make every copy look new."""
+        sourced = self.trace_id or "source" in fields
+        copy = existing_copy(self.index, text, {**fields, "source": None}) if sourced else None
         return copy if copy and (copy.accepted or self.by != "person") else None
 
     def _traced(self, memory: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -149,6 +151,12 @@ class Writes(Reads):
 
     def _shown(self, saved: Saved) -> Saved:
         return replace(saved, applied=self._applied(saved.applied))
+
+
+def _placed(memory: Mapping[str, Any]) -> dict[str, Any]:
+    """Says outright that it has no project or context, so that a private copy does not pass for the team's."""
+    fields = _fields({**memory, "text": None})
+    return fields | {name: fields.get(name) for name in ("project", "context")}
 
 
 def _request(memory: Mapping[str, Any]) -> object:
