@@ -113,7 +113,7 @@ class Verdict(Body):
     same_as: str | None = None
     replaces: str | None = None
     quote: str | None = None
-    guard: dict[str, str] | None = None
+    guard: dict[str, str | list[str]] | None = None
 
 
 class ReviewRequest(Writing):
