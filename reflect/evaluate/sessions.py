@@ -1,5 +1,6 @@
 """What happened in each agent session: what was injected and why, what the guards did, and what it taught."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -16,6 +17,7 @@ from reflect.store.turnlog import TurnLog
 
 KINDS = ("shown", "recalled", "watched", "warned", "blocked")
 _COUNTS = (*KINDS, "tokens")
+_MARKUP = re.compile(r"^(#+ .*|> ?)", re.MULTILINE)
 
 
 class SessionActivity(Activity):
@@ -75,7 +77,8 @@ def card(note: Note) -> dict[str, Any]:
     """As much of a note as a list shows."""
     keys = ("id", "kind", "type", "title", "status", "project", "occurred_at", "learned_at", "accepted", "guard")
     fields = note.to_json()
-    excerpt = one_line(note.quote if note.kind == "correction" else note.body, 240)
+    words = note.quote if note.kind == "correction" else _MARKUP.sub("", note.body[:2000])
+    excerpt = one_line(words.strip().removeprefix(note.title) if note.kind == "episode" else words, 240)
     return {**{key: fields.get(key) for key in keys}, "proof_count": note.proof_count, "excerpt": excerpt}
 
 

@@ -11,9 +11,16 @@ export async function takeSecret() {
   const { token, code } = current().query;
   if (!token && !code) return;
   replace(changed({ token: "", code: "" }));
-  caller.known = false;
-  sessionStorage.removeItem("token");
-  localStorage.setItem("token", token ?? (await send("launch", { code })).token);
+  try {
+    const offered = token ?? (await send("launch", { code })).token;
+    await send("api/whoami", null, offered);
+    sessionStorage.removeItem("token");
+    localStorage.setItem("token", offered);
+    caller.known = false;
+  } catch (error) {
+    // The link of an earlier run must not displace a token that works.
+    if (!lockedOut(error)) throw error;
+  }
 }
 
 export async function identify() {

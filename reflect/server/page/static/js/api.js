@@ -8,10 +8,10 @@ export class Failure extends Error {
   }
 }
 
-const token = () => sessionStorage.getItem("token") ?? localStorage.getItem("token");
+const stored = () => sessionStorage.getItem("token") ?? localStorage.getItem("token");
 
-export async function send(path, body) {
-  const headers = { "Content-Type": "application/json", ...(token() && { Authorization: `Bearer ${token()}` }) };
+export async function send(path, body, token = stored()) {
+  const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
   let response;
   try {
     response = await fetch(path, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers });

@@ -67,6 +67,7 @@ async function draw() {
   if (turn !== drawing) return;
   // The person has moved on within the view meanwhile, to another item of the review.
   if (arrived && address !== location.hash) return draw();
+  if (arrived && content.isEqualNode(main.firstChild)) return;
   if (arrived) keepingPlace(main, () => put(main, content));
   else {
     put(main, content);

@@ -38,7 +38,8 @@ export function facts(values) {
 
 export function figures(values) {
   const shown = (value) => (typeof value === "number" ? number(value) : (value ?? "–"));
-  return h(".figures", Object.entries(values).map(([name, value]) => h("div", h("b", shown(value)), h("span", name))));
+  const cells = Object.entries(values).map(([name, value]) => h("div", h("b", shown(value)), h("span", name)));
+  return h(".figures", { style: { gridTemplateColumns: `repeat(${cells.length === 4 ? 4 : 3}, 1fr)` } }, cells);
 }
 
 /** Each column is a heading, what to show of a row, and perhaps its classes. */

@@ -1,9 +1,9 @@
 // The chain from the person's words through corrections, patterns and skills to a guard.
+import { to } from "../address.js";
 import { h } from "../dom.js";
 import { day, dotted } from "../format.js";
 import { badge, meta } from "./basics.js";
 import { guardBadge, guardText, noteLink, sessionLink, statusBadge } from "./notes.js";
-import { to } from "../address.js";
 
 const STAGES = { correction: "Corrections", other: "Notes", pattern: "Pattern", skill: "Skill" };
 

@@ -2,7 +2,7 @@
 import { to } from "../address.js";
 import { h } from "../dom.js";
 import { day, dotted } from "../format.js";
-import { badge, meta } from "./basics.js";
+import { badge, meta, withCode } from "./basics.js";
 
 const STATUS_TONES = { pending: "warn", stale: "warn", superseded: "bad", expired: "bad" };
 const ACTIONS = { watch: ["counts"], warn: ["warns", "warn"], block: ["blocks", "bad"] };
@@ -25,7 +25,7 @@ export function noteRow(note, ...below) {
   return h(
     "div",
     h(".row", noteLink(note), badges(note)),
-    excerpt && h("p.clamp", excerpt),
+    excerpt && h("p.clamp", withCode(excerpt)),
     meta(dotted(...dates, note.project, ["project", "team"].includes(note.origin) && `${note.origin} knowledge base`)),
     below,
   );

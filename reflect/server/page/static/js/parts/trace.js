@@ -20,8 +20,9 @@ const REASONS = {
 const pairs = (values) =>
   Object.entries(values ?? {})
     .filter(([, value]) => value !== null)
-    .map(([name, value]) => `${name.replaceAll("_", " ")} ${typeof value === "object" ? JSON.stringify(value) : value}`)
-    .join(", ");
+    .map(([name, value]) => `${name.replaceAll("_", " ")}: ${plain(value)}`)
+    .join(" · ");
+const plain = (value) => (Array.isArray(value) ? value.join(", ") : typeof value === "object" ? `(${pairs(value)})` : value);
 
 function inWords({ ranks, parts }) {
   const ranked = Object.entries(ranks).map(([name, rank]) => `#${rank} by ${name === "vectors" ? "meaning" : name}`);

@@ -7,7 +7,7 @@ import { empty, heading, list, meta, panel } from "../parts/basics.js";
 import { place } from "../parts/forces.js";
 import { noteRow } from "../parts/notes.js";
 
-const [WIDTH, MARGIN, TOGETHER] = [860, 70, "mentioned_with"];
+const [MARGIN, TOGETHER] = [70, "mentioned_with"];
 
 const addressOf = (node) => (node.note ? to("note", node.note) : to("entities", node.name));
 const words = (relation) => relation.replaceAll("_", " ");
@@ -15,8 +15,9 @@ const words = (relation) => relation.replaceAll("_", " ");
 function picture({ nodes, edges, entity }) {
   const numbers = new Map(nodes.map((node, position) => [node.name, position]));
   const links = edges.map((edge) => [numbers.get(edge.source), numbers.get(edge.target)]);
-  const height = Math.min(620, 160 + 28 * nodes.length);
-  const points = place(nodes.length, links, WIDTH - 2 * MARGIN, height - MARGIN);
+  const width = innerWidth < 600 ? 440 : 860;
+  const height = Math.min(560_000 / width, 200 + 28 * nodes.length);
+  const points = place(nodes.length, links, width - 2 * MARGIN, height - MARGIN);
   const heaviest = Math.max(1, ...nodes.map((node) => node.weight));
   const radius = (position) => 5 + 8 * Math.sqrt(nodes[position].weight / heaviest);
   const line = (edge, position) => {
@@ -40,7 +41,7 @@ function picture({ nodes, edges, entity }) {
   const arrow = { id: "arrow", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, orient: "auto" };
   return svg(
     "svg.graph",
-    { viewBox: `${-MARGIN} ${-MARGIN / 2 + 5} ${WIDTH} ${height + 10}`, role: "group", "aria-label": "Entity graph" },
+    { viewBox: `${-MARGIN} ${-MARGIN / 2 + 5} ${width} ${height + 10}`, role: "group", "aria-label": "Entity graph" },
     svg("marker", arrow, svg("path", { d: "M0 1 7 4 0 7z" })),
     edges.map(line),
     nodes.map(dot),
@@ -75,5 +76,5 @@ export async function entities({ id }) {
   }
   const extent = `${number(found.nodes.length)} of ${number(found.total)} · dashed: named in the same note`;
   const side = found.entity ? chosen(found.entity) : bestLinked(found.nodes);
-  return h(".stack", head, h(".columns", panel("Graph", h(".scroll", picture(found)), extent), side));
+  return h(".stack", head, h(".columns", panel("Graph", picture(found), extent), side));
 }

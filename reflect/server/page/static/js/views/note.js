@@ -100,7 +100,7 @@ export async function note({ id }) {
       h(
         ".stack",
         found.body.length > 0 && h("section.panel.pad", { "aria-label": "Text" }, markdown(found.body)),
-        evidence && panel("Why it is believed", evidence, found.evidence.length ? `${count(found.proof_count, "proof")}` : null),
+        evidence && panel("Why it is believed", evidence, found.evidence.length ? count(found.proof_count, "proof") : null),
         own && history(shown.id),
       ),
       h(

@@ -15,7 +15,7 @@ export function nothing(query) {
     : empty("No notes yet", "Run `reflect` in a project to learn from its sessions, or `reflect remember TEXT`.");
 }
 
-const excerptOf = (hit) => hit.text.replace(`# ${hit.title}`, "").replace(/^(#+|>) ?/gm, "").trim().slice(0, 400);
+const excerptOf = (hit) => hit.text.replace(`# ${hit.title}`, "").replace(/^(#+ .*|> ?)/gm, "").trim().slice(0, 400);
 
 function results({ results: hits, explain, notices }, query) {
   const rows = hits.map((hit, place) => noteRow({ ...hit, excerpt: excerptOf(hit) }, why(explain.results[place])));
