@@ -1,22 +1,39 @@
 """Learns what people keep telling their coding agents, and keeps it as plain files in git."""
 
 __version__ = "0.1.0"
-__all__ = ["Hit", "KnowledgeBase", "Note", "Recall", "ReflectError"]
+__all__ = [
+    "AsyncConversation",
+    "AsyncKnowledgeBase",
+    "Conversation",
+    "Hit",
+    "KnowledgeBase",
+    "Note",
+    "Recall",
+    "ReflectError",
+    "Task",
+]
 
 # Not imported from `typing`, and the exports are lazy: every hook imports this package first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from reflect.errors import ReflectError
     from reflect.kb import KnowledgeBase
+    from reflect.kb.aio import AsyncKnowledgeBase
+    from reflect.kb.chat import AsyncConversation, Conversation
     from reflect.model.note import Note
+    from reflect.model.task import Task
     from reflect.recall.request import Hit, Recall
 
 _HOMES = {
+    "AsyncConversation": "kb.chat",
+    "AsyncKnowledgeBase": "kb.aio",
+    "Conversation": "kb.chat",
     "Hit": "recall.request",
     "KnowledgeBase": "kb",
     "Note": "model.note",
     "Recall": "recall.request",
     "ReflectError": "errors",
+    "Task": "model.task",
 }
 
 

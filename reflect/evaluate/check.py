@@ -15,6 +15,8 @@ from reflect.store.change import read_inside
 from reflect.store.encoding import decode
 from reflect.store.resources import violations
 
+_WRAPPER_CHARS, _LABEL_CHARS = 200, 20
+"""About what injection adds, once and for each note."""
 _LINKED = "n.key IN (SELECT note FROM links WHERE kind = 'evidence') OR n.kind IN ('pattern', 'skill') OR n.important"
 
 
@@ -112,7 +114,7 @@ class _Checker:
         budget, over = self._index.store.settings.inject.start_chars, {}
         for project in {note.project for note in important}:
             shown = [note for note in important if note.project in (None, project)]
-            if (size := sum(len(note.text) + len(note.id) for note in shown)) > budget:
+            if (size := sum(len(note.text) + len(note.id) + _LABEL_CHARS for note in shown) + _WRAPPER_CHARS) > budget:
                 longest = max(shown, key=lambda note: len(note.text))
                 message = (
                     f"the important notes alone take {size:,} characters, over the {budget:,} of a session's start"

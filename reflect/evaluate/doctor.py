@@ -88,3 +88,6 @@ def trust(mounts: Sequence[Mount]) -> Iterator[Finding]:
         if not mount.trusted:
             message = f"{mount.root} is not trusted, so it is not injected or enforced"
             yield Finding("trust", "warning", message, f"See what it would do: `reflect trust {mount.root}`.")
+        elif mount.waiting:
+            message = f"new or changed guards, important notes or skills in {mount.root} wait for you"
+            yield Finding("trust", "warning", message, f"See their diff: `reflect trust {mount.root}`.")

@@ -79,6 +79,8 @@ def _reserved_command(arguments: Arguments) -> str | None:
             return "review --accept"
         case ("guard", "set" | "snooze" as verb, *_):
             return f"guard {verb}"
+        case ("task", "approve" | "reject" as verb, *_):
+            return f"task {verb}"
         case ("config", "set" | "unset" as verb, key, *_) if key.lower().startswith(_SETTINGS):
             return f"config {verb} {key}"
         case _:

@@ -41,7 +41,7 @@ class Agents:
             composer = Composer(sources, unasked_scope(project.names, session, agent), window, kb.store.settings.inject)
             caught_up = window.behind and not unlearned_since(self._root, session)
             if starting:
-                given.append(composer.start(project.branch, lambda: self.start_lines(session, subagent)))
+                given.append(composer.start(project.branch, lambda: self.start_lines(subagent)))
             if kind == "prompt":
                 given.append(composer.prompt(prompt, vectors=vectors))
                 window.behind = 0.0 if caught_up else window.behind
@@ -52,9 +52,14 @@ class Agents:
         text = "\n".join(filter(None, (each.block.text for each in given)))
         return {"text": text, "notice": notice, "started": starting, "faults": faults}
 
-    def start_lines(self, session: str, subagent: str | None) -> Iterator[str]:
+    def start_lines(self, subagent: str | None) -> Iterator[str]:
         """More lines for the model at a session's start, best first. Each is given if the notes leave room for it."""
-        yield from ()
+        from reflect.kb.tasks import Tasks
+        from reflect.kb.team import Team
+
+        if not subagent:  # A sub-agent has its own task, and must not use up what its parent has not read yet.
+            yield from Tasks(self._kb).start_lines()
+            yield from Team(self._kb).unread_lines("")
 
     def work_off_queue(self) -> list[str]:
         """Learns from what the hooks have queued, without a judge. Returns what could not be read."""

@@ -38,7 +38,7 @@ class Written:
 @contextmanager
 def _changing(index: Index, author: Author, dry_run: bool) -> Iterator[Change]:
     """Reading, deciding and writing happen under one lock."""
-    with index.store.lock(dry_run=dry_run):
+    with index.store.lock(dry_run=dry_run or not index.store.root.is_dir()):
         index.reconcile()
         change = index.store.change("", by=author.by)
         change.author = author.name

@@ -39,9 +39,10 @@ def swept(log: TurnLog, project: Project | None) -> Iterator[Transcript]:
         folders = {project.root, *(name for name in project.names if project.marked and os.path.isabs(name))}
         folders |= _worktrees(folders)
     else:  # Some hosts keep their history inside the project, where it is found only by knowing the project.
-        folders = {*log.project_roots(), os.getcwd()}
-        yield from (Transcript(path.resolve(), "swept") for path in find_transcripts(None))
-    yield from (Transcript(path.resolve(), "swept") for path in find_transcripts(sorted(map(Path, folders))))
+        folders = {*filter(os.path.isdir, log.project_roots()), os.getcwd()}
+    found = {*find_transcripts(sorted(map(Path, folders))), *(() if project else find_transcripts(None))}
+    real = cache(Path.resolve)
+    return (Transcript(real(path.parent) / path.name, "swept") for path in sorted(found, key=str))
 
 
 def _worktrees(checkouts: Iterable[str]) -> set[str]:

@@ -42,7 +42,8 @@ def teach(lessons: Lessons, correction: Note, said: Said | None, ruling: Ruling)
     rivals = [
         note for note in others if _stands_alone(lessons, note) and _opposes(lessons, note, {words, correction.quote})
     ]
-    rivals = [note for note in rivals if note not in ruling.same_as or not ruling.lasting]
+    if ruling.compared:  # A judge's "the same" outweighs a likeness of words that looks like a contradiction.
+        rivals = [rival for rival in rivals if not any(rival.id in (n.id, *n.supports) for n in ruling.same_as)]
     rivals += [ruling.replaces] if ruling.replaces and ruling.replaces not in rivals else []
     if correction.project is None and correction.by != "person":
         # Its transcript named no folder. It is likelier from a project that has this lesson than meant for all.

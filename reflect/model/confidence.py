@@ -59,7 +59,8 @@ def freshness(note: Note, now: datetime, half_lives: Mapping[str, float] = HALF_
 
 def confidence(note: Note, now: datetime, half_lives: Mapping[str, float] = HALF_LIFE_DAYS) -> Confidence:
     # A note that was derived has only its evidence; any other is one piece of evidence itself.
-    proofs = note.proof_count + (not note.standing.derived or note.by == "person")
+    said_itself = note.by == "person" or (note.kind == "memory" and not note.derived_from)
+    proofs = note.proof_count + (said_itself or not note.standing.derived)
     return Confidence(
         source=1.0 if note.accepted else _SOURCE[note.by],
         recency=freshness(note, now, half_lives),

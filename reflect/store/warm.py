@@ -13,7 +13,7 @@ from reflect.store import home
 MAX_MESSAGE_BYTES = 32 << 20
 _LONGEST_SOCKET_PATH = 100
 # What a request says for itself, or what has no bearing on an answer.
-_PER_REQUEST = ("REFLECT_KB", "REFLECT_WATCH", "REFLECT_HOME", "REFLECT_INNER", "REFLECT_AGENT")
+_PER_REQUEST = ("REFLECT_KB", "REFLECT_WATCH", "REFLECT_HOME", "REFLECT_INNER", "REFLECT_AGENT", "REFLECT_HOOK_SECONDS")
 
 
 def socket_path(root: str) -> str | None:

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -32,7 +33,7 @@ def on_a_terminal(*args, typed="", env=None):
 
 def test_help_starts_with_the_everyday_commands_and_each_command_has_examples():
     everyday = run("--help").stdout.split("Every day:\n")[1].split("\n\n")[0]
-    assert [line.split()[0] for line in everyday.splitlines()] == ["recall", "remember", "review", "why", "install"]
+    assert re.findall(r"(?m)^  (\w+)", everyday) == ["recall", "remember", "review", "why", "install"]
     context = click.Context(app)
     shown = [name for name in app.list_commands(context) if not app.get_command(context, name).hidden]
     assert [name for name in shown if f"$ reflect {name}" not in run(name, "--help").stdout] == []

@@ -207,3 +207,11 @@ def test_a_hooks_scan_scores_as_the_keyword_engine_does(kb, api):
     indexed = kb.search(Request("redis cache 依赖", vectors=False)).results
     assert len(indexed) == 3
     assert [(hit.id, pytest.approx(hit.score)) for hit in indexed] == [(hit.id, hit.score) for hit in scanned]
+
+
+def test_a_start_mentions_open_tasks_and_other_agents_new_discoveries_once(kb, api):
+    task = kb.using(cwd=str(api)).tasks.start("Migrate the ledger")
+    run("discover", "The staging VPN needs MTU 1380", "--agent", "scout")
+    first, second = (inject(kb, api, session=name) for name in ("one", "two"))
+    assert (task.id in first, "MTU 1380" in first) == (True, True)
+    assert (task.id in second, "MTU 1380" in second) == (True, False)

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from reflect import KnowledgeBase
+from reflect.errors import InvalidInput
 from tests.support.product import agent, everything_stored, run, run_json, transcript, write
 from tests.support.scripted_model import Reply, ScriptedModel
 
@@ -169,3 +170,16 @@ def test_a_setting_sends_every_turn_and_never_a_secret(kb, home, judge, monkeypa
     assert '"text": "hi"' in json.loads(json.dumps(judge.requests[0].body["messages"][-1]["content"]))
     assert "hunter2x9" not in judge.requests[0].text
     assert b"hunter2x9" not in everything_stored(home)
+
+
+def test_an_agent_cannot_take_out_a_guard_that_the_person_enforces(kb, home, waiting):
+    kb.learn(transcript(home / "rule.jsonl", agent("Pushed."), "Never run `git push --force`", day="2026-05-01"))
+    [pattern] = kb.notes("patterns")
+    kb.guards.set(pattern.id, "block")
+    with pytest.raises(InvalidInput, match="only they can change it"):
+        kb.using(by="agent").forget(pattern.standing.evidence[0])
+    apply({"id": waiting[0], "lasting": True, "lesson": LESSON, "replaces": pattern.id})
+    assert [(note.id == pattern.id, note.status) for note in kb.notes("patterns")] == [
+        (True, "active"),
+        (False, "pending"),
+    ]

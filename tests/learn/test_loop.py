@@ -263,3 +263,18 @@ def test_explain_counts_what_each_stage_turned_away(kb, home):
     stages = json.loads(run("learn", home / "chats", "--json").stdout)["stages"]
     assert list(stages) == ["filter", "extract", "ground", "de-duplicate", "check consistency", "score", "store"]
     assert [sum(stages[name].values()) for name in ("filter", "extract", "de-duplicate", "score")] == [1, 4, 2, 1]
+
+
+def test_a_long_prompt_that_is_pasted_again_and_again_is_no_lesson(no_vectors, kb, home):
+    template = (
+        "You should not have skipped the review, we talked about this. Make sure that you follow our conventions and "
+        "remember that we use the shared helpers instead of writing new ones. The reviewer in the other window has "
+        "left its findings in the usual place, so go through them one by one and report back when you are through."
+    )
+    for number in range(3):
+        transcript(
+            home / f"chats/{number}.jsonl", agent(f"Part {number} is done."), template, agent("You're right, noted.")
+        )
+    report = kb.learn(home / "chats")
+    assert report.stages["de-duplicate"] == {"pasted prompts, which wait for a judge": 3}
+    assert (kb.notes("corrections"), len(kb.pending())) == ([], 3)

@@ -157,3 +157,12 @@ def test_a_purged_chunk_is_not_ingested_again(kb, home):
     run("purge", kb.recall("who are we buying?").results[0].id, "--yes")
     kb.ingest([write(guide, guide.read_text().replace("Read this", "Read this first"))])
     assert b"zeppelin" not in stored(home) and kb.recall("read first").results
+
+
+def test_a_purged_text_does_not_return_when_its_transcript_is_read_again(kb, home, tmp_path):
+    file = transcript(tmp_path / "one.jsonl", "Hello there", "Never deploy with Xylo-plum-99 again")
+    kb.learn(file)
+    run("purge", "--matching", "Xylo-plum-99", "--yes")
+    kb.learn(transcript(tmp_path / "copy.jsonl", "Hi", "Never deploy with xylo-plum-99 again", "Bye", day="2026-07-01"))
+    assert b"xylo-plum" not in everything_stored(home).lower()
+    assert len(kb.notes("episodes")) == 2

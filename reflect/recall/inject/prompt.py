@@ -18,7 +18,8 @@ from reflect.recall.search import search
 from reflect.recall.shelf import Source
 
 _PROMPT_CHARS = 2000
-_CANDIDATES = 12
+_CANDIDATES = {False: 12, True: 30}
+"""More with vectors, which fill the first places with sessions that are alike only in tone."""
 _STRONG = 1.8
 """What a later prompt needs, where the first needs 1."""
 _NEAR_BEST, _NEAR_AMENDMENT = 0.55, 0.35
@@ -51,7 +52,7 @@ def add_matches(
     vectors: bool,
 ) -> Mapping[str, Any]:
     """Returns the search's own explanation."""
-    found = search(sources, Request(prompt := prompt[:_PROMPT_CHARS], scope, _CANDIDATES, vectors=vectors))
+    found = search(sources, Request(prompt := prompt[:_PROMPT_CHARS], scope, _CANDIDATES[vectors], vectors=vectors))
     asked, weights = list(dict.fromkeys(terms(prompt)[:MAX_TERMS])), bearing.Weights(sources)
     model, by_root = found.explanation["settings"]["model"], {str(s.index.store.root): s for s in sources}
     matches, amendments, needed = [], [], 1 if first else _STRONG
