@@ -1,4 +1,5 @@
 import threading
+from contextlib import suppress
 from importlib.util import find_spec
 from socket import socket
 from typing import TYPE_CHECKING
@@ -53,7 +54,8 @@ def command(session: Session, id: str | None, port: int | None, no_open: bool) -
         threading.Thread(target=webbrowser.open, args=[f"{url}/#/{place}?code={launch.code}"], daemon=True).start()
     (warming := threading.Thread(target=_warm_up, args=[kb], daemon=True)).start()
     context.call_on_close(warming.join)
-    run(app, listener)
+    with suppress(KeyboardInterrupt):
+        run(app, listener)
 
 
 def _listen(port: int | None) -> tuple[socket, str]:

@@ -7,7 +7,11 @@ export function bars(series, rows) {
   const most = Math.max(...rows.map((row) => row.values.reduce((sum, value) => sum + value)));
   const piece = (value, place) => h(`i.series-${place}`, { style: { height: `${(100 * value) / (most || 1)}%` } });
   const legend = series.map((name, place) => h("span", h(`i.swatch.series-${place}`), name));
-  const spoken = rows.filter((row) => row.values.some(Boolean)).map((row) => row.title).join("; ") || "Nothing";
+  const spoken =
+    rows
+      .filter((row) => row.values.some(Boolean))
+      .map((row) => row.title)
+      .join("; ") || "Nothing";
   return h(
     "figure.stack.tight",
     h("figcaption.row.spread.small.muted", h(".row", legend), `highest ${number(most)}`),

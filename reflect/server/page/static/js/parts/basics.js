@@ -7,7 +7,11 @@ import { number } from "../format.js";
 export const badge = (text, tone) => h("span.badge", { class: tone }, text);
 export const field = (label, control) => h("label", label, control);
 export const meta = (...children) => h(".muted.small", children);
-export const list = (items) => h("ul.list", items.map((item) => h("li", item)));
+export const list = (items) =>
+  h(
+    "ul.list",
+    items.map((item) => h("li", item)),
+  );
 export const heading = (title, ...beside) => h(".row.spread", h("h1", title), h(".row", beside));
 
 /** The server's messages put commands in backticks. */
@@ -27,13 +31,21 @@ export function problem({ message, remedy }) {
 /** A button that `key` presses too. */
 export function button(label, key, onclick, attributes = {}) {
   const hint = key && h("kbd", { "aria-hidden": "true" }, key);
-  return h("button", { type: "button", "data-key": key, "aria-keyshortcuts": key, onclick, ...attributes }, label, hint);
+  return h(
+    "button",
+    { type: "button", "data-key": key, "aria-keyshortcuts": key, onclick, ...attributes },
+    label,
+    hint,
+  );
 }
 
 /** Names and values. One without a value is left out. */
 export function facts(values) {
   const given = Object.entries(values).filter(([, value]) => (Array.isArray(value) ? value.length : value));
-  return h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 export function figures(values) {
@@ -46,7 +58,17 @@ export function figures(values) {
 export function table(columns, rows) {
   const head = columns.map(([name, , classes]) => h("th", { scope: "col", class: classes }, name));
   const cells = (row) => columns.map(([, show, classes]) => h("td", { class: classes }, show(row)));
-  return h(".scroll", h("table", h("thead", h("tr", head)), h("tbody", rows.map((row) => h("tr", cells(row))))));
+  return h(
+    ".scroll",
+    h(
+      "table",
+      h("thead", h("tr", head)),
+      h(
+        "tbody",
+        rows.map((row) => h("tr", cells(row))),
+      ),
+    ),
+  );
 }
 
 export const tally = (value, tone) => (!value ? h("span.muted", "–") : tone ? badge(value, tone) : number(value));
@@ -54,10 +76,13 @@ export const offsetOf = (query) => Math.max(0, Number.parseInt(query.offset, 10)
 
 export function pager(offset, size, more) {
   const link = (label, start) => h("a.button", { href: changed({ offset: Math.max(start, 0) }) }, label);
-  return (offset > 0 || more) && h(".row", offset > 0 && link("Newer", offset - size), more && link("Older", offset + size));
+  return (
+    (offset > 0 || more) && h(".row", offset > 0 && link("Newer", offset - size), more && link("Older", offset + size))
+  );
 }
 
-export const range = (offset, shown, total) => shown && `${number(offset + 1)}–${number(offset + shown)} of ${number(total)}`;
+export const range = (offset, shown, total) =>
+  shown && `${number(offset + 1)}–${number(offset + shown)} of ${number(total)}`;
 
 const loading = new WeakMap();
 
@@ -69,11 +94,14 @@ export function later(answer, show) {
     return h(".pad", problem(error));
   };
   const filled = answer.then(show).catch(failed);
-  loading.set(slot, filled.then((content) => (put(slot, content), slot.removeAttribute("aria-busy"))));
+  loading.set(
+    slot,
+    filled.then((content) => (put(slot, content), slot.removeAttribute("aria-busy"))),
+  );
   return slot;
 }
 
 /** Resolves when every `later` inside this element has its content. */
 export async function settled(element) {
-  for (let slot; (slot = element.querySelector("[aria-busy]")); ) await loading.get(slot);
+  for (let slot; (slot = element.querySelector("[aria-busy]"));) await loading.get(slot);
 }

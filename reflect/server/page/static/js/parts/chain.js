@@ -31,13 +31,21 @@ export function chain({ note, quote, evidence, derived, guarded }) {
   const pieces = [...flat(evidence, "evidence"), { ...note, quote }, ...flat(derived, "derived")];
   const unique = [...new Map(pieces.map((piece) => [piece.id, piece])).values()];
   if (unique.length === 1 && !guarded.length) return null;
-  const stage = (label, items, here) => items.length > 0 && h("li", { class: here && "here" }, h("h3", label), h(".stack.tight", items));
+  const stage = (label, items, here) =>
+    items.length > 0 && h("li", { class: here && "here" }, h("h3", label), h(".stack.tight", items));
   return h(
     "ol.chain.pad",
     Object.entries(STAGES).map(([name, label]) => {
       const items = unique.filter((piece) => stageOf(piece) === name);
-      return stage(label, items.map((piece) => link(piece, piece.id === note.id)), stageOf(note) === name);
+      return stage(
+        label,
+        items.map((piece) => link(piece, piece.id === note.id)),
+        stageOf(note) === name,
+      );
     }),
-    stage("Guard", guarded.map((pattern) => h(".row", guardBadge(pattern), guardText(pattern.guard)))),
+    stage(
+      "Guard",
+      guarded.map((pattern) => h(".row", guardBadge(pattern), guardText(pattern.guard))),
+    ),
   );
 }

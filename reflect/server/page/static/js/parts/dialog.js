@@ -44,7 +44,14 @@ let fading;
 
 export function toast(...content) {
   const place = document.querySelector("#toast");
-  put(place, h(".row", content, button("Dismiss", null, () => put(place), { class: "quiet" })));
+  put(
+    place,
+    h(
+      ".row",
+      content,
+      button("Dismiss", null, () => put(place), { class: "quiet" }),
+    ),
+  );
   clearTimeout(fading);
   fading = setTimeout(() => put(place), 10_000);
 }

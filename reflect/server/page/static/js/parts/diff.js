@@ -28,7 +28,10 @@ export function diff({ diff: patch, lines_left_out: left }) {
       "details.diff",
       { open: !name.startsWith("ledger/") },
       h("summary", name),
-      h("div", lines.map((line) => h("div", { class: TONES[line[0]] }, line || " "))),
+      h(
+        "div",
+        lines.map((line) => h("div", { class: TONES[line[0]] }, line || " ")),
+      ),
     );
   return h(
     ".stack.tight",

@@ -21,7 +21,8 @@ export const edit = attempt(async ({ id, path }) => {
   const [alert, sides] = [h("div", { hidden: true }), h("div", field(path, text))];
 
   function showConflict(current) {
-    const advice = "The file changed while you were editing, so nothing was written. Bring what you want of it into your version, and save again to replace it.";
+    const advice =
+      "The file changed while you were editing, so nothing was written. Bring what you want of it into your version, and save again to replace it.";
     put(alert, h("p.notice.warn", { role: "alert" }, advice));
     const theirs = h(".stack.tight", h(".muted.small", "The file now"), theirVersion(current.text, base.text));
     put(sides, h(".columns.even", field("Your version", text), theirs));

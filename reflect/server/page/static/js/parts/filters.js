@@ -11,8 +11,17 @@ const TYPES = ["fact", "preference", "event", "entity", "relation", "procedure",
 export function filtersOf({ kind, type, tag, project, since, until, as_of, inactive }) {
   const several = (value) => (value ? [value] : []);
   const given = Object.entries({ project, since, until, as_of }).filter(([, value]) => value);
-  const tags = (tag ?? "").split(",").map((name) => name.trim()).filter(Boolean);
-  return { kinds: several(kind), types: several(type), tags, inactive: Boolean(inactive), ...Object.fromEntries(given) };
+  const tags = (tag ?? "")
+    .split(",")
+    .map((name) => name.trim())
+    .filter(Boolean);
+  return {
+    kinds: several(kind),
+    types: several(type),
+    tags,
+    inactive: Boolean(inactive),
+    ...Object.fromEntries(given),
+  };
 }
 
 export const isFiltered = (query) => Object.keys(query).some((name) => !["clock", "find"].includes(name));

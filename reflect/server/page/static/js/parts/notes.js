@@ -21,7 +21,10 @@ export function badges(note) {
 
 export function noteRow(note, ...below) {
   const excerpt = note.excerpt?.replace(/\.$/, "") !== note.title.replace(/\.$/, "") && note.excerpt;
-  const dates = [note.occurred_at && ["happened ", day(note.occurred_at)], note.learned_at && ["learned ", day(note.learned_at)]];
+  const dates = [
+    note.occurred_at && ["happened ", day(note.occurred_at)],
+    note.learned_at && ["learned ", day(note.learned_at)],
+  ];
   return h(
     "div",
     h(".row", noteLink(note), badges(note)),

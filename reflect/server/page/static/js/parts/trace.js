@@ -22,11 +22,14 @@ const pairs = (values) =>
     .filter(([, value]) => value !== null)
     .map(([name, value]) => `${name.replaceAll("_", " ")}: ${plain(value)}`)
     .join(" · ");
-const plain = (value) => (Array.isArray(value) ? value.join(", ") : typeof value === "object" ? `(${pairs(value)})` : value);
+const plain = (value) =>
+  Array.isArray(value) ? value.join(", ") : typeof value === "object" ? `(${pairs(value)})` : value;
 
 function inWords({ ranks, parts }) {
   const ranked = Object.entries(ranks).map(([name, rank]) => `#${rank} by ${name === "vectors" ? "meaning" : name}`);
-  const strongest = Object.keys(parts).filter((name) => parts[name] > 0).sort((a, b) => parts[b] - parts[a]);
+  const strongest = Object.keys(parts)
+    .filter((name) => parts[name] > 0)
+    .sort((a, b) => parts[b] - parts[a]);
   return (ranked.length ? ranked : strongest.flatMap((name) => REASONS[name] ?? []).slice(0, 4)).join(", ");
 }
 

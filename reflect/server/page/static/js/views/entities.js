@@ -56,22 +56,37 @@ function chosen({ id, name, aliases, notes, total }) {
 }
 
 function bestLinked(nodes) {
-  const row = (node) => h(".row.spread", h("a.title", { href: addressOf(node) }, node.name), meta(count(node.weight, "link")));
+  const row = (node) =>
+    h(".row.spread", h("a.title", { href: addressOf(node) }, node.name), meta(count(node.weight, "link")));
   return panel("Best linked", list(nodes.slice(0, 15).map(row)));
 }
 
 export async function entities({ id }) {
   const found = await get("page/graph", { around: id });
-  const box = h("input", { type: "search", list: "names", placeholder: "Find an entity", "aria-label": "Find an entity" });
+  const box = h("input", {
+    type: "search",
+    list: "names",
+    placeholder: "Find an entity",
+    "aria-label": "Find an entity",
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     go(to("entities", box.value.trim()));
   };
-  const names = h("datalist", { id: "names" }, found.names.map((name) => h("option", name)));
+  const names = h(
+    "datalist",
+    { id: "names" },
+    found.names.map((name) => h("option", name)),
+  );
   const everything = id && h("a", { href: to("entities") }, "All entities");
-  const head = heading(found.entity?.name ?? "Entities", everything, h("form", { role: "search", onsubmit }, box, names));
+  const head = heading(
+    found.entity?.name ?? "Entities",
+    everything,
+    h("form", { role: "search", onsubmit }, box, names),
+  );
   if (!found.nodes.length) {
-    const advice = "Name them in a note's `entities` or as `[[wikilinks]]`. `reflect upkeep` files the names that recur.";
+    const advice =
+      "Name them in a note's `entities` or as `[[wikilinks]]`. `reflect upkeep` files the names that recur.";
     return h(".stack", head, panel("Graph", empty("No linked entities yet", advice)));
   }
   const extent = `${number(found.nodes.length)} of ${number(found.total)} · dashed: named in the same note`;

@@ -34,7 +34,13 @@ function notices({ note, own, in_use, superseded_by }) {
     note.status === "stale" &&
       h("p.notice.warn", `Some of its evidence has changed or gone. It is ${in_use ? "still" : "no longer"} in use.`),
     own && proposed && note.kind !== "discovery" && h("p.notice", "You have not accepted this yet. ", review),
-    !own && h("p.notice", "This is in a project's or a team's knowledge base. Open that with ", h("code", "reflect ui --kb"), " to change it."),
+    !own &&
+      h(
+        "p.notice",
+        "This is in a project's or a team's knowledge base. Open that with ",
+        h("code", "reflect ui --kb"),
+        " to change it.",
+      ),
   ];
 }
 
@@ -77,7 +83,9 @@ function outcomes({ stats, replay: trial, sessions }) {
 
 function history(id) {
   const show = (found) =>
-    found.commits.length || found.uncommitted.diff ? commits(found, id, (_, place) => place < UNFOLDED) : empty("No commits");
+    found.commits.length || found.uncommitted.diff
+      ? commits(found, id, (_, place) => place < UNFOLDED)
+      : empty("No commits");
   const all = h("a", { href: to("history", id) }, "All");
   return panel("History", later(get("page/history", { id, limit: COMMITS }), show), all);
 }
@@ -86,7 +94,14 @@ export async function note({ id }) {
   const found = await get("page/note", { id });
   const { note: shown, use, own } = found;
   const evidence = chain(found);
-  const numbers = { "proof count": found.proof_count, injected: use.shown, recalled: use.recalled, warned: use.warned, blocked: use.blocked, "tokens spent": use.tokens };
+  const numbers = {
+    "proof count": found.proof_count,
+    injected: use.shown,
+    recalled: use.recalled,
+    warned: use.warned,
+    blocked: use.blocked,
+    "tokens spent": use.tokens,
+  };
   return h(
     ".stack",
     h(
@@ -100,7 +115,8 @@ export async function note({ id }) {
       h(
         ".stack",
         found.body.length > 0 && h("section.panel.pad", { "aria-label": "Text" }, markdown(found.body)),
-        evidence && panel("Why it is believed", evidence, found.evidence.length ? count(found.proof_count, "proof") : null),
+        evidence &&
+          panel("Why it is believed", evidence, found.evidence.length ? count(found.proof_count, "proof") : null),
         own && history(shown.id),
       ),
       h(

@@ -11,11 +11,19 @@ const [SIZE, RESULTS] = [50, 20];
 
 export function nothing(query) {
   return isFiltered(query)
-    ? empty("Nothing found", "Try other words or fewer filters. “Also out of use” adds what is pending, superseded or expired.")
+    ? empty(
+        "Nothing found",
+        "Try other words or fewer filters. “Also out of use” adds what is pending, superseded or expired.",
+      )
     : empty("No notes yet", "Run `reflect` in a project to learn from its sessions, or `reflect remember TEXT`.");
 }
 
-const excerptOf = (hit) => hit.text.replace(`# ${hit.title}`, "").replace(/^(#+ .*|> ?)/gm, "").trim().slice(0, 400);
+const excerptOf = (hit) =>
+  hit.text
+    .replace(`# ${hit.title}`, "")
+    .replace(/^(#+ .*|> ?)/gm, "")
+    .trim()
+    .slice(0, 400);
 
 function results({ results: hits, explain, notices }, query) {
   const rows = hits.map((hit, place) => noteRow({ ...hit, excerpt: excerptOf(hit) }, why(explain.results[place])));
@@ -35,13 +43,21 @@ function listing({ notes: found, total }, query) {
   const offset = offsetOf(query);
   const rows = found.length ? list(found.map((note) => noteRow(note))) : nothing(query);
   const title = query.as_of ? `Believed on ${query.as_of}, in today's wording` : "Latest learned";
-  return h(".stack", panel(title, rows, range(offset, found.length, total) || null), pager(offset, SIZE, offset + SIZE < total));
+  return h(
+    ".stack",
+    panel(title, rows, range(offset, found.length, total) || null),
+    pager(offset, SIZE, offset + SIZE < total),
+  );
 }
 
 export async function notes(address) {
   const [{ query }, filters] = [address, filtersOf(address.query)];
   const content = query.q?.trim()
-    ? later(post("recall", { ...filters, query: query.q, limit: RESULTS, explain: true }), (found) => results(found, query))
-    : later(post("page/browse", { ...filters, limit: SIZE, offset: offsetOf(query) }), (found) => listing(found, query));
+    ? later(post("recall", { ...filters, query: query.q, limit: RESULTS, explain: true }), (found) =>
+        results(found, query),
+      )
+    : later(post("page/browse", { ...filters, limit: SIZE, offset: offsetOf(query) }), (found) =>
+        listing(found, query),
+      );
   return h(".stack", heading("Notes"), await filterForm(address, "Search as an agent would"), content);
 }

@@ -22,7 +22,10 @@ function health(findings) {
     remedy && meta(withCode(remedy)),
   ];
   const rest = findings.filter((finding) => !troubles.includes(finding));
-  const summary = h("summary", troubles.length ? count(rest.length, "other check") : [badge("healthy", "good"), ` ${count(rest.length, "check")}`]);
+  const summary = h(
+    "summary",
+    troubles.length ? count(rest.length, "other check") : [badge("healthy", "good"), ` ${count(rest.length, "check")}`],
+  );
   return list([...troubles.map(row), h("details.why", { "data-name": "checks" }, summary, rest.map(row))]);
 }
 
@@ -70,7 +73,9 @@ function changes({ commits }) {
 
 export async function overview() {
   const [counts, latest] = await Promise.all([get("counts"), get("page/sessions", { limit: 5 })]);
-  const notes = Object.values(counts).flatMap(Object.values).reduce((a, b) => a + b, 0);
+  const notes = Object.values(counts)
+    .flatMap(Object.values)
+    .reduce((a, b) => a + b, 0);
   const outcomes = get("page/lessons");
   return h(
     ".stack",

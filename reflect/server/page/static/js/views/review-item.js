@@ -30,7 +30,8 @@ function conversation(turn) {
       [meta("you"), h("blockquote.title", shorten(turn.text, 2000))],
       agent(shorten(turn.next, 300)),
     ),
-    turn.repeats && h("p.notice.accent", `You said something like it in another session: “${shorten(turn.repeats, 200)}”`),
+    turn.repeats &&
+      h("p.notice.accent", `You said something like it in another session: “${shorten(turn.repeats, 200)}”`),
     meta(dotted(day(turn.at), sessionLink(turn.source.session, `${turn.source.host} session`), turn.project)),
   ];
 }
@@ -39,7 +40,10 @@ function proposal(each, { body, evidence }) {
   return [
     h(".row", noteLink(each), each.item === "proposal" && badges(each), each.project && meta(each.project)),
     body.length > 0 && markdown(body),
-    evidence.filter((piece) => piece.holds).slice(-5).map((piece) => quoted(piece)),
+    evidence
+      .filter((piece) => piece.holds)
+      .slice(-5)
+      .map((piece) => quoted(piece)),
     h("p.notice", [each.why, each.offer].filter(Boolean).join(" ")),
     each.rivals?.map((rival) => h("p.notice.warn", "Accepting it supersedes ", noteLink(rival))),
   ];
@@ -73,12 +77,20 @@ function ask(title, label, control, send, then) {
 export function item(each, details, decided) {
   const { wording, merge_into: others, replay: trial } = details;
   const action = () => actions.get(each.key) ?? trial?.guard.action;
-  const send = verdicts(each, () => (trial && actions.has(each.key) ? { ...trial.guard, action: action() } : undefined));
+  const send = verdicts(each, () =>
+    trial && actions.has(each.key) ? { ...trial.guard, action: action() } : undefined,
+  );
   const finish = (word) => (applied) => (done(`${word}: ${shorten(wording, 60)}`, applied), decided());
   const decide = attempt(async (word, request) => finish(word)(await request(false)));
 
   const change = h("div");
-  const showDiff = () => caller.writes && send.accept && put(change, later(send.accept(true), (planned) => h(".pad", diff(planned))));
+  const showDiff = () =>
+    caller.writes &&
+    send.accept &&
+    put(
+      change,
+      later(send.accept(true), (planned) => h(".pad", diff(planned))),
+    );
   const rungs = LADDER.map(([name, label, key]) => {
     const press = () => {
       actions.set(each.key, name);
@@ -104,11 +116,20 @@ export function item(each, details, decided) {
     button("Reject", "r", () => decide("Rejected", send.reject)),
   ];
   const ladder = caller.writes && each.item !== "suggestion" && h(".row", meta("Once accepted it will"), rungs);
-  const title = { turn: "Is this a lasting lesson?", proposal: "Proposed", suggestion: "Suggested by its outcomes" }[each.item];
+  const title = { turn: "Is this a lasting lesson?", proposal: "Proposed", suggestion: "Suggested by its outcomes" }[
+    each.item
+  ];
   showDiff();
   return h(
     ".stack",
-    panel(title, h(".pad.stack", each.item === "turn" ? conversation(each) : proposal(each, details), caller.writes && h(".row", buttons))),
+    panel(
+      title,
+      h(
+        ".pad.stack",
+        each.item === "turn" ? conversation(each) : proposal(each, details),
+        caller.writes && h(".row", buttons),
+      ),
+    ),
     trial && panel("Its guard, replayed", h(".pad.stack.tight", guardText(trial.guard), replay(trial), ladder)),
     change.hasChildNodes() && panel("What accepting changes", change),
   );

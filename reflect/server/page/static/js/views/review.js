@@ -12,7 +12,8 @@ export async function review({ query }) {
   const opened = location.hash;
   const { items, total } = await get("page/queue");
   if (!items.length) {
-    const advice = "Turns that may hold a lesson, and proposed patterns, skills and guards, show here after `reflect` has run.";
+    const advice =
+      "Turns that may hold a lesson, and proposed patterns, skills and guards, show here after `reflect` has run.";
     return h(".stack", heading("Review"), panel("Waiting", empty("Nothing waits for you", advice)));
   }
   const side = h("div");
@@ -30,7 +31,10 @@ export async function review({ query }) {
       put(side, h("p.empty", "Loading…"));
       refresh();
     };
-    put(side, later(get("page/item", { key: items[place].key }), (details) => item(items[place], details, decided)));
+    put(
+      side,
+      later(get("page/item", { key: items[place].key }), (details) => item(items[place], details, decided)),
+    );
   }
 
   const links = items.map((each, place) => {
@@ -42,11 +46,31 @@ export async function review({ query }) {
     const about = dotted(kindOf(each), day(each.at ?? each.occurred_at));
     return h("a", { href: changed({ item: each.key }), onclick }, h(".clamp", each.title ?? each.text), meta(about));
   });
-  choose(Math.max(0, items.findIndex((each) => each.key === query.item)));
+  choose(
+    Math.max(
+      0,
+      items.findIndex((each) => each.key === query.item),
+    ),
+  );
   const extent = total > items.length ? `the first ${items.length} of ${total}` : count(total, "item");
   return h(
     ".stack",
-    heading("Review", button("Previous", "k", () => choose(chosen - 1)), button("Next", "j", () => choose(chosen + 1))),
-    h(".columns.queue", panel("Waiting", h("ol.list.choices", links.map((link) => h("li", link))), extent), side),
+    heading(
+      "Review",
+      button("Previous", "k", () => choose(chosen - 1)),
+      button("Next", "j", () => choose(chosen + 1)),
+    ),
+    h(
+      ".columns.queue",
+      panel(
+        "Waiting",
+        h(
+          "ol.list.choices",
+          links.map((link) => h("li", link)),
+        ),
+        extent,
+      ),
+      side,
+    ),
   );
 }

@@ -15,7 +15,11 @@ const STEPS = {
   warned: ["warned", "warn"],
   blocked: ["blocked", "bad"],
 };
-const MOMENTS = { start: "at the start", "first prompt": "with the first prompt", "later prompt": "with a later prompt" };
+const MOMENTS = {
+  start: "at the start",
+  "first prompt": "with the first prompt",
+  "later prompt": "with a later prompt",
+};
 
 function given({ id }, { kind, trace }, notes) {
   const [note, result] = [notes[id], trace?.results.find((each) => each.id === id)];
@@ -43,10 +47,19 @@ function step(each, notes) {
 export async function session({ id }) {
   const found = await get("page/session", { id });
   const { steps, notes, taught, shown, warned, blocked, tokens } = found;
-  const about = { Host: found.host, Project: found.project, Started: moment(found.started), Latest: moment(found.at), Id: h("span.mono", id) };
+  const about = {
+    Host: found.host,
+    Project: found.project,
+    Started: moment(found.started),
+    Latest: moment(found.at),
+    Id: h("span.mono", id),
+  };
   const story = steps.length
     ? list(steps.map((each) => step(each, notes)))
-    : empty("Nothing was injected, warned or blocked", "Either no lesson applied, or no hook ran: see `reflect doctor`.");
+    : empty(
+        "Nothing was injected, warned or blocked",
+        "Either no lesson applied, or no hook ran: see `reflect doctor`.",
+      );
   const lessons = taught.length
     ? list(taught.map((note) => noteRow({ ...note, excerpt: note.kind === "episode" ? "" : note.excerpt })))
     : empty("Nothing learned from it yet");

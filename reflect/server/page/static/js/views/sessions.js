@@ -10,7 +10,8 @@ const SIZE = 50;
 export const sessionTitle = (session) => session.title || `Session ${session.id}`;
 
 export function sessionTable(rows) {
-  if (!rows.length) return empty("No sessions yet", "`reflect install` wires up your agent. Its sessions then show here.");
+  if (!rows.length)
+    return empty("No sessions yet", "`reflect install` wires up your agent. Its sessions then show here.");
   const name = (row) => [
     h("a.title", { href: to("session", row.id) }, sessionTitle(row)),
     meta(dotted(moment(row.at), row.host, row.project)),

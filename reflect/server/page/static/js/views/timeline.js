@@ -17,7 +17,8 @@ function chart(notes) {
   const times = notes.flatMap((note) => [timeOn(note, "occurred"), timeOn(note, "learned")]).filter(Boolean);
   const [first, last] = times.length ? [Math.min(...times), Math.max(...times)] : [0, 0];
   const share = (note, clock) => (last > first ? (100 * (timeOn(note, clock) - first)) / (last - first) : 50);
-  const dot = (note, clock) => note[`${clock}_at`] && h(`i.dot.${clock}`, { style: { left: `${share(note, clock)}%` } });
+  const dot = (note, clock) =>
+    note[`${clock}_at`] && h(`i.dot.${clock}`, { style: { left: `${share(note, clock)}%` } });
   const row = (note) => {
     const [from, until] = [share(note, "occurred"), share(note, "learned")].sort((a, b) => a - b);
     const between = note.learned_at && h("i.between", { style: { left: `${from}%`, width: `${until - from}%` } });
@@ -40,7 +41,11 @@ function chart(notes) {
 
 export async function timeline(address) {
   const { query } = address;
-  const [clock, offset, filters] = [query.clock === "learned" ? "learned" : "occurred", offsetOf(query), filtersOf(query)];
+  const [clock, offset, filters] = [
+    query.clock === "learned" ? "learned" : "occurred",
+    offsetOf(query),
+    filtersOf(query),
+  ];
   const answer = query.q?.trim()
     ? post("timeline", { ...filters, topic: query.q, limit: SIZE })
     : post("page/browse", { ...filters, clock, limit: SIZE, offset });
