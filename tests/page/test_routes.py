@@ -68,7 +68,6 @@ def test_a_caller_sees_nothing_of_another_ones_notes(kb):
         assert http.get(f"/api/page/{route}").status_code == 404, route
     for route in ("waiting", "health", "cost", "lessons", "sessions", "session?id=a", "graph", "outcomes?id=a"):
         assert http.get(f"/api/page/{route}").status_code == 403, route
-    assert http.post("/api/page/verdict", json={"verdict": {"id": own.id, "lasting": False}}).status_code == 403
     assert http.post("/api/page/suggestion", json={"key": "a", "take": False}).status_code == 403
 
     before = get(http, "stamps")

@@ -22,11 +22,6 @@ class BrowseRequest(Filters):
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
 
 
-class VerdictRequest(Writing):
-    verdict: dict[str, Any]
-    """As `reflect review --apply` takes it, so that a guard keeps its lists of examples and exceptions."""
-
-
 class SuggestionRequest(Writing):
     key: str
     take: bool
@@ -81,11 +76,6 @@ def queue(kb: Kb, limit: Limit = 100) -> Json:
 @router.get("/item")
 def item(kb: Kb, key: str) -> Json:
     return _rendered(review.details(kb, key))
-
-
-@router.post("/verdict")
-def verdict(kb: Kb, body: VerdictRequest) -> Json:
-    return Json(kb.review([body.verdict], dry_run=body.dry_run).applied.to_json())
 
 
 @router.post("/suggestion")

@@ -51,7 +51,7 @@ function proposal(each, { body, evidence }) {
 
 /** The requests for an item's verdicts. `guard` gives the guard as the person has set it, if they have. */
 function verdicts(each, guard) {
-  const judge = (verdict, dry_run) => post("page/verdict", { verdict: { id: each.id, ...verdict }, dry_run });
+  const judge = (verdict, dry_run) => post("review", { verdicts: [{ id: each.id, ...verdict }], dry_run });
   const suggest = (take, dry_run) => post("page/suggestion", { key: each.key, take, dry_run });
   const keep = (more, dry) => judge({ lasting: true, replaces: each.rivals?.[0]?.id, guard: guard(), ...more }, dry);
   const [suggested, idle] = [each.item === "suggestion", each.changes && !Object.keys(each.changes).length];
