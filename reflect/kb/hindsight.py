@@ -37,7 +37,9 @@ def search_with_hindsight(kb: Opened, sources: Sequence[Source], request: Reques
         if repeat := shadow and bool(request.query.strip()):
             shadowed.add(_asked(request, found))
         if (repeat or Mirror(kb.index, _BRIEFLY).due()) and shadowed.claim():
-            warm.detach("--kb", str(kb.root), "hindsight", "work", json.dumps(kb.store.overrides, default=str))
+            # Anyone on the machine can read a command line, and that address may hold a password.
+            settings = {name: value for name, value in kb.store.overrides.items() if name != "index.postgres_url"}
+            warm.detach("--kb", str(kb.root), "hindsight", "work", json.dumps(settings, default=str))
     except (ReflectError, OSError) as error:  # A shadow may not change an answer, even by a notice.
         log.info("Hindsight was not told of this query: %s", error)
     return found
@@ -61,11 +63,11 @@ def search_hybrid(kb: Opened, sources: Sequence[Source], request: Request) -> Re
 def _suggestions(mirror: Mirror, request: Request) -> tuple[tuple[str, ...], float]:
     marks = mirror.queue.marks()
     if 0 < float(marks.get("resting") or 0) - time.time() <= _REST_SECONDS:
-        raise Unavailable(marks["error"])
+        raise Unavailable(marks["resting_after"])
     try:
         found, milliseconds = mirror.search(request.query, request.scope.projects)
     except Unavailable as error:  # Or each recall would wait out the whole time-out again.
-        mirror.queue.mark(error=str(error), resting=str(time.time() + _REST_SECONDS))
+        mirror.queue.mark(error=str(error), resting_after=str(error), resting=str(time.time() + _REST_SECONDS))
         raise
     return tuple(mirror.allowed(found, request.scope)[: max(_SUGGESTED, request.limit)]), milliseconds
 
@@ -98,7 +100,11 @@ class Hindsight:
     def sync(self, *, reconcile: bool = False, dry_run: bool = False) -> Synced:
         """Sends what has changed. `reconcile` first checks every document against the bank's own list."""
         mirror = self.mirror()
-        return mirror.preview(reconcile=reconcile) if dry_run else mirror.sync(reconcile=reconcile)
+        if dry_run:
+            return mirror.preview(reconcile=reconcile)
+        done = mirror.sync(reconcile=reconcile)
+        mirror.queue.mark(resting="")
+        return done
 
     def clear(self, *, dry_run: bool = False) -> Synced:
         """Deletes this knowledge base's notes from the bank, in any mode."""

@@ -71,7 +71,7 @@ class Mirror:
 
     def due(self) -> bool:
         marks = self.queue.marks()
-        return marks.get("synced") != self.stamp() or bool(marks.get("error")) or _reconcile_due(marks)
+        return marks.get("synced") != self.stamp() or _reconcile_due(marks)
 
     def preview(self, *, reconcile: bool = False) -> Synced:
         """What `sync` would do."""
@@ -85,7 +85,7 @@ class Mirror:
     def sync(self, *, reconcile: bool = False, wait: float = 600) -> Synced:
         """Queues what has changed, and sends the queue. What a failure leaves unsent stays there.
 
-        It reconciles when asked, the first time and once an hour: the bank's own list then says what it holds.
+        It reconciles when asked, the first time, after a failure and once an hour, by the bank's own list.
         """
         with locked(self._index.store.state_folder / "hindsight.lock", "mirroring to Hindsight", wait):
             self._index.reconcile()
@@ -99,10 +99,9 @@ class Mirror:
                         self.queue.mark(reconciled=format_time(clock.now()))
                     self._drain(client, documents, done)
             except (Unavailable, Refused) as error:
-                # A request that was given up on may still land, after anything that is sent next.
-                self.queue.mark(error=str(error), reconciled="")
+                self.queue.mark(error=str(error))
                 raise
-            self.queue.mark(synced=stamp, error="", resting="")
+            self.queue.mark(synced=stamp, error="")
         done.refused = self.refusals(documents)
         return done
 
@@ -129,11 +128,7 @@ class Mirror:
         """Each document once, best first, and how many milliseconds Hindsight took."""
         with self.client() as client:
             query, started = printable(redact(query)), time.perf_counter()
-            try:
-                hits = client.recall(query, search_tags(self.owner, projects), deep=deep)
-            except Missing:
-                self.queue.mark(reconciled="")
-                raise
+            hits = client.recall(query, search_tags(self.owner, projects), deep=deep)
             milliseconds = round((time.perf_counter() - started) * 1000, 1)
         first: dict[str, tuple[str, Mapping[str, object]]] = {}
         for hit in hits:
@@ -209,5 +204,6 @@ def bank_name(template: str, **values: str) -> str:
 
 
 def _reconcile_due(marks: Mapping[str, str]) -> bool:
-    last = marks.get("reconciled")
+    """After a failure too: the bank may be gone, or a request that was given up on may have landed late."""
+    last = not marks.get("error") and marks.get("reconciled")
     return not last or abs(clock.now() - datetime.fromisoformat(last)) >= _RECONCILE_EVERY
