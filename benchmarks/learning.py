@@ -1,6 +1,6 @@
 """Speed and memory of `reflect learn`.
 
-python benchmarks/learning.py [--gigabytes 1]
+python benchmarks/learning.py [--gigabytes 1] [--turns FILE.jsonl]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import json
 import os
 import random
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import corpus
 from measuring import REFLECT, run, scratch_home
@@ -22,8 +23,8 @@ OPENINGS = (
 )
 
 
-def write_sessions(folder, sessions, turns, output_bytes):
-    """Claude Code's format. Every human turn is different, so that no vector is reused."""
+def write_sessions(folder, sessions, turns, output_bytes, texts):
+    """Claude Code's format. Invented turns are all different, so that no vector is reused."""
     rng = random.Random(4)
     folder.mkdir(parents=True)
     for session in range(sessions):
@@ -35,7 +36,7 @@ def write_sessions(folder, sessions, turns, output_bytes):
                 "tool_use_id": f"t{turn}",
                 "content": "line of output\n" * (output_bytes // 16),
             }
-            typed = f"Ticket {session}-{turn}. {rng.choice(OPENINGS)} {rng.choice(corpus.sentences())}"
+            typed = next(texts, None) or f"{session}-{turn}. {rng.choice(OPENINGS)} {rng.choice(corpus.sentences())}"
             reply = [{"type": "text", "text": " ".join(rng.sample(corpus.sentences(), 3))}, call]
             for role, content in (("user", typed), ("assistant", reply), ("user", [result])):
                 at = (start + timedelta(seconds=len(lines))).isoformat()
@@ -47,10 +48,13 @@ def write_sessions(folder, sessions, turns, output_bytes):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, default=1)
-    sessions, turns = 250, 20
+    parser.add_argument("--turns", type=Path, help="real turns, one {text} a line, in place of invented ones")
+    options = parser.parse_args()
+    real = [json.loads(line)["text"] for line in options.turns.read_bytes().splitlines()] if options.turns else []
+    sessions, turns = len(real) // 20 or 250, 20
     with scratch_home() as home:
         folder = home / ".claude" / "projects" / "-home-dev-app"
-        write_sessions(folder, sessions, turns, int(parser.parse_args().gigabytes * 1e9 / sessions / turns))
+        write_sessions(folder, sessions, turns, int(options.gigabytes * 1e9 / sessions / turns), iter(real))
         seconds, megabytes = run(REFLECT, "learn", "--all")
         figures = {
             "transcripts, GB": round(sum(file.stat().st_size for file in folder.iterdir()) / 1e9, 2),

@@ -91,24 +91,25 @@ def warm_recall():
 
 
 def large():
+    """With the vector index, which by default starts only at twice this size, and then with the exact search."""
     os.environ["REFLECT_INDEX_KEYWORDS"] = "tantivy"
-    kb, keywords = prepared(100_000)
-    queries = corpus.queries(300)
-    with watcher(kb) as pid:
-        ask(kb, "first")
-        seconds, size = [timed(ask, kb, query) for query in queries], megabytes(pid)
+    queries, figures = corpus.queries(200), {}
+    for name, index_from in (("indexed", 50_000), ("exact", 200_000)):
+        os.environ["REFLECT_INDEX_VECTOR_INDEX_FROM"] = str(index_from)
+        opened, keywords = prepared(100_000)
+        with watcher(opened) as pid:
+            ask(opened, "first")
+            seconds = [timed(ask, opened, query) for query in queries]
+            figures[name] = {"warm recall, ms": milliseconds(seconds), "watcher, MB": megabytes(pid)}
+        if name == "indexed":
+            kb, figures["keyword index, s"] = opened, keywords
     embedder, vectors = kb.index.vectors.open()
     exact, found = vectors._holding(vectors.stored()), []
     for query in embedder.embed(queries[:100], query=True):
         # As recall uses it: the index brings 150 candidates, which are then scored exactly.
         candidates = set(itertools.islice(vectors.ranked(query), 150))
         found.append(len(candidates.intersection(itertools.islice(exact.ranked(query), 10))) / 10)
-    return {
-        "keyword index, s": keywords,
-        "warm recall, ms": milliseconds(seconds),
-        "exact top 10 found": round(statistics.mean(found), 3),
-        "watcher, MB": size,
-    }
+    return {**figures, "exact top 10 that the index finds": round(statistics.mean(found), 3)}
 
 
 def first_index(count=5000):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from reflect.errors import ReflectError
 from reflect.evaluate.check import unreadable
 from reflect.evaluate.finding import Finding
+from reflect.index.backends import outage
 from reflect.index.index import Index
 from reflect.index.models import open_embedder
 from reflect.model.note import FOLDERS
@@ -59,6 +60,8 @@ def search(index: Index) -> Iterator[Finding]:
         yield Finding("keywords", "warning", f"Whoosh grows slow at {passages:,} passages", remedy)
     else:
         yield Finding("keywords", "ok", f"{settings.index.keywords}, {count(passages, 'passage')}")
+    if cause := outage(index.store):
+        yield Finding("keywords", "warning", f"PostgreSQL is down, so the local index answers: {cause}")
     try:
         embedder = open_embedder(settings.embedding, download=False)
         yield Finding("vectors", "ok", embedder.name) if embedder else Finding("vectors", "info", "switched off")

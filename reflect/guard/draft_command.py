@@ -119,7 +119,8 @@ def _guard(pattern: Words, offence: Command | None, requests: Sequence[str], aft
         (later for later in after if not fits(pattern, later.words) and _does_the_job(later, pattern, offence, tools)),
         None,
     )
-    instead = next((request for request in asked if family(request.split()[0]) in _KNOWN | RUNNERS), None)
+    named = (request for request in asked if family(request.split()[0]) in _KNOWN | RUNNERS)
+    instead = next((request for request in named if request != program), None)  # `git` is no way out of `git push`.
     if accepted:
         instead = shlex.join(_replacement(accepted.words, pattern, offence))
     return Guard(

@@ -19,7 +19,7 @@ def tampers(subject: Subject, kb_roots: Sequence[str], home: str) -> str | None:
     """Why the call is the person's to make, whichever guards there are. `home` is `REFLECT_HOME`."""
     for arguments in _own_commands(subject):
         if name := _reserved_command(arguments):
-            return f"`reflect {name}` changes which guards are in force, so only the person may run it."
+            return f"`reflect {name}` changes what is enforced or approved, so only the person may run it."
     places = [resolve("patterns", resolve(root, None)) for root in kb_roots]
     places += [resolve(name, resolve(home, None)) for name in ("state", "config.toml")]
     return _touched(subject, places, home)

@@ -10,6 +10,7 @@ from reflect.guard.messages import lesson
 from reflect.hosts.dialects import Event
 from reflect.store import activity
 from reflect.store.database import state_database
+from reflect.store.redaction import redact
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS seen (what TEXT, id TEXT, tool TEXT, at REAL)"
 _WAIT = 0.15
@@ -70,4 +71,5 @@ class Tally:
 
     def _as_event(self, kind: str, breach: Breach) -> activity.Event:
         tokens = 0 if kind == "watched" else -(-len(lesson(breach).encode("utf-8", "replace")) // 4)
-        return activity.Event(kind, breach.rule.id, self._event.session, self._event.host, self._project, tokens)
+        where = (self._event.session, self._event.host, self._project)
+        return activity.Event(kind, breach.rule.id, *where, tokens, detail=redact(breach.matched)[:200])

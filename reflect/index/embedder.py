@@ -14,5 +14,7 @@ class Embedder(Protocol):
     space: str
     """Vectors can be compared only when this is equal."""
 
+    def __hash__(self) -> int: ...
+
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         """One unit-length row for each text. `query` is for questions, and for comparing like with like."""

@@ -49,6 +49,7 @@ class Index:
         self._folder = store.cache_folder / f"{__version__}-{VERSION}"
         self._catalogue: Catalogue | None = None
         self._inode = 0
+        self._failed = False
         self._keywords: Keywords | None = None
         vectors = store.cache_folder / "vectors"
         self.vectors = VectorSide(vectors, store, lambda: self.catalogue, self.guard, download=download)
@@ -118,7 +119,14 @@ class Index:
     def _reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
         if self._catalogue and _inode(self._folder / "catalogue.sqlite") != self._inode:
             self.close()  # The cache was deleted or rebuilt under us.
-        root, changes, meta = str(self.store.root), self.changes(), self.catalogue.meta()
+        # A pass that fails has taken the watcher's changes with it, so the next one looks at everything.
+        changes, failed_before, self._failed = self.changes(), self._failed, True
+        done = self._follow(None if failed_before else changes, also)
+        self._failed = False
+        return done
+
+    def _follow(self, changes: Collection[str] | None, also: Collection[str]) -> "Reconciled | None":
+        root, meta = str(self.store.root), self.catalogue.meta()
         head, intact = head_stamp(root), meta.get("seal") == self.keywords.seal()
         changes = {*changes, *also} if meta and changes is not None else None
         if intact and meta.get("head") == head and (not changes if changes is not None else _same(root, meta)):

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from reflect.index.embedder import Matrix
-from reflect.index.engines import CacheDamaged, folder_seal, widening
+from reflect.index.engines import CacheDamaged, widening
 from reflect.index.memory import MemoryVectors
 from reflect.store.locks import locked
 
 _TABLE = "vectors"
-_PER_LIST = 1000
+_PER_LIST = 10_000
 
 
 class LanceVectors:
@@ -33,7 +33,12 @@ class LanceVectors:
         self._copy: MemoryVectors | None = MemoryVectors()
 
     def stamp(self) -> str:
-        return folder_seal(self._folder / f"{_TABLE}.lance" / "_versions")
+        try:
+            status = os.stat(versions := self._folder / f"{_TABLE}.lance" / "_versions")
+            names = sorted(os.listdir(versions))
+        except FileNotFoundError:
+            return ""
+        return " ".join([*names, str(status.st_mtime_ns)]) if names else ""
 
     def stored(self) -> Collection[int]:
         self._refresh()
@@ -88,8 +93,8 @@ class LanceVectors:
             with self._using():
                 self._refresh()
                 found = self._table.search(query).distance_type("dot").select(["key", "_distance"]).limit(limit)
-                lists = max(len(self._keys) // _PER_LIST, 1)
-                probes = min(lists, max(lists // 4, 12) * max(limit // 200, 1))
+                # Every list: a quarter of them held only 70% of the nearest. The gain is in scanning bytes, not floats.
+                probes = max(len(self._keys) // _PER_LIST, 1) + 1
                 return list(found.nprobes(probes).to_arrow()["key"].to_pylist())
 
         return widening(search, 200)
@@ -129,7 +134,7 @@ class LanceVectors:
             self._table, self._keys, self._copy = None, set(), MemoryVectors()
             if stamp := self.stamp():
                 self._table = self._database().open_table(_TABLE)
-                if self._table.list_indices():
+                if self._table.count_rows() >= self._index_from and self._table.list_indices():
                     self._copy = None
                     self._keys = set(self._table.search().select(["key"]).limit(None).to_arrow()["key"].to_pylist())
                 else:

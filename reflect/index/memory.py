@@ -74,7 +74,8 @@ class MemoryVectors:
 
         if self._matrix is None:
             return iter(())
-        distances, keys = -(self._matrix[: len(self._keys)] @ query), self._keys
+        # Not `@`: BLAS would wake its threads for this, and they spin on through the rest of the recall.
+        distances, keys = -np.einsum("ij,j->i", self._matrix[: len(self._keys)], query), self._keys
 
         def search(limit: int) -> list[int]:
             best = np.argpartition(distances, limit)[:limit] if limit < len(distances) else np.arange(len(distances))

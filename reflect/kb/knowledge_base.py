@@ -116,6 +116,7 @@ class KnowledgeBase(Learning):
         """What the watcher runs every five minutes."""
         return {
             "sync": self.team.sync_if_wanted,
+            "servers": self.servers.sync,
             "upkeep": self.upkeep.run_due,
             "compiling guards": self.guards.prepare,
         }

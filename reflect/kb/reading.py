@@ -7,6 +7,7 @@ from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput, NotFound, Unavailable
+from reflect.index.backends import FALLBACK_NOTICE, outage
 from reflect.index.catalogue import AMONG, among
 from reflect.index.engines import CacheDamaged
 from reflect.kb.opened import Opened
@@ -77,8 +78,13 @@ class Reading(Opened):
         from reflect.recall.search import search
         from reflect.recall.trace import keep
 
+        notices = []
+        if any("://" in name for name in self.store.settings.team.kbs):
+            from reflect.kb.mounts import Mounts
+
+            notices += Mounts(self).refresh()
         sources = self.sources(mounts=(mounts := self.mounts()))
-        notices = self._fill_vectors(sources) if request.vectors else []
+        notices += self._fill_vectors(sources) if request.vectors else []
         request = self._widened(request, sources)
         if self.store.settings.hindsight.mode == "off":
             found = search(sources, request)
@@ -87,11 +93,11 @@ class Reading(Opened):
 
             found = search_with_hindsight(self, sources, request)
         notices += [*found.notices, *filter(None, [keep(str(self.root), found)])]
-        notices += self.trouble()
+        notices += [*self.trouble(), *[FALLBACK_NOTICE] * bool(outage(self.store))]
         notices += [
             f"{mount.root} is left out until `reflect trust` is run on it" for mount in mounts[1:] if not mount.trusted
         ]
-        return replace(found, notices=tuple(notices))
+        return replace(found, notices=tuple(dict.fromkeys(notices)))
 
     def scope(
         self,

@@ -58,20 +58,20 @@ def remember(
 ) -> Written:
     """Each memory is its text and its fields. One that the knowledge base holds already is not written twice."""
     with _changing(index, author, dry_run) as change:
-        notes = []
+        notes, made = [], dict[str, Note]()
         for text, fields in memories:
             if fields.get("important") and author.by != "person":
                 raise InvalidInput("only the person can mark a note as important")
-            copy = existing_copy(index, text, fields)
+            copy = made.get(same := repr((text, fields))) or existing_copy(index, text, fields)
             if copy is None or (author.by == "person" and not copy.accepted):
-                copy = add_note(index, change, "memory", text, fields)
+                copy = made[same] = add_note(index, change, "memory", text, fields)
                 change.record("remember", copy.id, [copy.hash])
             notes.append(copy)
         change.subject = f"Remember: {notes[0].title}" if len(notes) == 1 else f"Remember {count(len(notes), 'note')}"
         return _apply(index, change, notes, dry_run)
 
 
-def correct(index: Index, name: str, text: str, author: Author, *, dry_run: bool, **given: Any) -> Written:
+def correct(index: Index, name: str, text: str, author: Author, /, *, dry_run: bool, **given: Any) -> Written:
     """Writes a note that supersedes the old one, which stays for audits and `--as-of`."""
     from reflect.learn.patterns import supersede
 
@@ -86,7 +86,8 @@ def correct(index: Index, name: str, text: str, author: Author, *, dry_run: bool
                 f"{old.id} is superseded already", f"Correct {old.standing.superseded_by or 'the newer note'} instead."
             )
         fields = {
-            name: getattr(old, name) for name in ("type", "project", "context", "tags", "entities", "half_life_days")
+            name: getattr(old, name)
+            for name in ("type", "project", "context", "author", "tags", "entities", "half_life_days")
         }
         fields |= {"important": old.important or None, "occurred_at": old.occurred_at if old.type == "event" else None}
         fields |= {name: value for name, value in given.items() if value}

@@ -42,9 +42,12 @@ def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | 
     probe = Note.from_fields({"id": ""}, kind="memory", path="", text=redact(printable(text).strip()))
     keys = [passage.key for passage in passages(probe)[:1]]
     where = "n.usable AND n.key IN (SELECT note FROM passages WHERE key = ?)"
-    asked = {name: value for name, value in fields.items() if value or name in ("project", "context")}
+    asked = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items() if value}
+    asked = {"project": None, "context": None, "author": None, **asked}
     for note in index.notes("memory", where=where, values=keys) if keys else ():
-        if note.text == probe.text and all(getattr(note, name) == value for name, value in asked.items()):
+        if note.text == probe.text and all(
+            getattr(note, name, note.extra.get(name)) == value for name, value in asked.items()
+        ):
             return note
     return None
 

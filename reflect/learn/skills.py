@@ -33,7 +33,7 @@ def promote(lessons: Lessons) -> None:
 
 
 def _related(lessons: Lessons, a: Note, b: Note) -> bool:
-    if (a.project, a.context) != (b.project, b.context) or not set(terms(a.title)) & set(terms(b.title)) - _RULE_WORDS:
+    if a.audience != b.audience or not set(terms(a.title)) & set(terms(b.title)) - _RULE_WORDS:
         return False
     return related(lessons.meaning.statement(a.title), lessons.meaning.statement(b.title))
 

@@ -10,10 +10,10 @@ from mcp.types import METHOD_NOT_FOUND, ErrorData, JSONRPCError, JSONRPCRequest
 
 from reflect import __version__
 from reflect.kb import KnowledgeBase
-from reflect.mcp import judging, reading, writing
+from reflect.mcp import judging, reading, tasks, writing
 from reflect.mcp.tools import Tools
 
-TOOL_MODULES = (reading, writing, judging)
+TOOL_MODULES = (reading, writing, judging, tasks)
 """Each has `register(tools)`."""
 
 INSTRUCTIONS = """\

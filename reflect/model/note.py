@@ -113,6 +113,11 @@ class Note:
         return self.occurred_at or self.learned_at
 
     @property
+    def audience(self) -> tuple[str | None, ...]:
+        """Notes may be merged or built on together only where this is equal. A personal note is its author's."""
+        return self.project, self.context, self.author if self.context == "personal" else None
+
+    @property
     def was_said(self) -> bool:
         return self.kind in ("episode", "correction", "pattern") or "session" in self.source
 

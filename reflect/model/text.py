@@ -6,6 +6,7 @@ import re
 import unicodedata
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 _FILLERS = frozenset({"a", "an", "the"})
 _POLAR = frozenset({"no", "not", "now", "never", "newer", "none", "dont", "cant", "wont", "with", "without"})
@@ -13,7 +14,7 @@ _POLAR = frozenset({"no", "not", "now", "never", "newer", "none", "dont", "cant"
 
 def printable(text: str) -> str:
     """Without the control characters that a terminal would obey, or that UTF-8 cannot hold."""
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return _CONTROLS.sub("\ufffd", _COLOURS.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def one_line(text: str, limit: int | None = None) -> str:

@@ -61,12 +61,10 @@ def _cards(shelves: Sequence[Shelf]) -> list[Card]:
 
 
 def _retrieve(shelves: Sequence[Shelf], query: Query, ranking: Ranking) -> int:
+    vectors = retrievers.Nearest(shelves, query)
     with ranking.timing("keywords"):
         keywords = retrievers.Bm25(shelves, query)
         keywords.find()
-    with ranking.timing("vectors"):
-        vectors = retrievers.Nearest(shelves, query)
-        vectors.find()
     with ranking.timing("time"):
         for shelf in shelves if query.window or query.plan == "timeline" else ():
             retrievers.by_time(shelf, query)
@@ -74,6 +72,8 @@ def _retrieve(shelves: Sequence[Shelf], query: Query, ranking: Ranking) -> int:
         for shelf in shelves:
             retrievers.by_label(shelf, query)
             retrievers.by_suggestion(shelf, query)
+    with ranking.timing("vectors"):
+        vectors.find()
 
     def score(cards: Sequence[Card]) -> None:
         with ranking.timing("keywords"):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from reflect.index.catalogue import AMONG, among
@@ -12,10 +13,13 @@ from reflect.recall.query import Query
 from reflect.recall.shelf import Card, Shelf
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from reflect.index.embedder import Embedder, Matrix
 
 DEPTH = 150
 """How many passages the keyword and vector retrievers each bring."""
+_POSTINGS = 4000
 _LINKED = 100
 _LINK_SEEDS = 5
 _HOP = 0.5
@@ -33,8 +37,9 @@ def names_in(shelves: Sequence[Shelf], names: Collection[str]) -> Iterator[tuple
         known = f"SELECT kind, target FROM links WHERE kind {AMONG} AND target {AMONG} GROUP BY 1, 2"
         kinds = among(("author", "tag", "entity", "mentions", "relation"))
         for kind, name in shelf.catalogue.rows(known, kinds, among(names)):
-            notes = {card.note for card in shelf.linked([kind], [name], _LINKED)} if kind == "entity" else ()
-            yield kind, name, _targets(shelf, ["entity"], notes)
+            # Only through notes in scope: a hidden note must not even change how the question is read.
+            if cards := shelf.linked([kind], [name], _LINKED if kind == "entity" else 1):
+                yield kind, name, _targets(shelf, ["entity"], {card.note for card in cards if kind == "entity"})
 
 
 def _targets(shelf: Shelf, kinds: Sequence[str], notes: Collection[int]) -> list[str]:
@@ -51,12 +56,23 @@ class Bm25:
         self._mean_length = max(sum(total.get("terms", 0) for total in totals) / max(self.size, 1), 1)
         self._shelves = [shelf for shelf, total in zip(shelves, totals, strict=True) if total.get("texts")]
         frequencies = {term: sum(shelf.keywords.frequency(term) for shelf in self._shelves) for term in query.weights}
+        self._frequencies = frequencies
         self.rarity = {term: math.log(1 + (self.size - n + 0.5) / (n + 0.5)) for term, n in frequencies.items()}
         self._weights = {term: self.rarity[term] * query.weights[term] for term, n in frequencies.items() if n}
 
     def find(self) -> None:
-        for shelf in self._shelves if self._weights else ():
-            shelf.first(shelf.keywords.ranked(self._weights, self._mean_length), DEPTH)
+        """With the rarer terms, if they find enough. The common ones take most of the time and barely change the set."""
+        rarest = sorted(self._weights, key=self._frequencies.__getitem__)
+        before = accumulate(map(self._frequencies.__getitem__, rarest), initial=0)
+        rare = {
+            term: self._weights[term] for term, postings in zip(rarest, before, strict=False) if postings < _POSTINGS
+        }
+        for shelf in self._shelves if rare else ():
+            if (
+                len(shelf.first(shelf.keywords.ranked(rare, self._mean_length), DEPTH)) < DEPTH
+                and rare != self._weights
+            ):
+                shelf.first(shelf.keywords.ranked(self._weights, self._mean_length), DEPTH)
 
     def score(self, cards: Sequence[Card]) -> None:
         for card in cards:
@@ -74,13 +90,18 @@ class Nearest:
     """Some passages lie near every question, above all with E5. What any question would score is taken off."""
 
     def __init__(self, shelves: Sequence[Shelf], query: Query) -> None:
-        self._vectors: dict[Shelf, tuple[Matrix, Matrix]] = {}
-        by_space: dict[str, tuple[Matrix, Matrix]] = {}
+        """Starts embedding the query, which goes on while the other retrievers work."""
+        self._embedding: dict[Shelf, Future[tuple[Matrix, Matrix]]] = {}
+        by_space: dict[str, Future[tuple[Matrix, Matrix]]] = {}
         for shelf in shelves:
             if shelf.vectors and any(character.isalnum() for character in query.text):
                 if (embedder := shelf.vectors[0]).space not in by_space:
-                    by_space[embedder.space] = embedder.embed([query.text], query=True)[0], any_question(embedder)
-                self._vectors[shelf] = by_space[embedder.space]
+                    by_space[embedder.space] = _start_embedding(embedder, query.text)
+                self._embedding[shelf] = by_space[embedder.space]
+
+    @property
+    def _vectors(self) -> "dict[Shelf, tuple[Matrix, Matrix]]":
+        return {shelf: future.result() for shelf, future in self._embedding.items()}
 
     def find(self) -> None:
         for shelf, (asked, usual) in self._vectors.items():
@@ -96,6 +117,15 @@ class Nearest:
                 if (cosine := cosines.get(card.key)) is not None:
                     card.cosine, card.lift = cosine, cosine - usual.get(card.key, 0)
                     card.scores["vectors"] = cosine - _CENTRING * usual.get(card.key, 0)
+
+
+def _start_embedding(embedder: "Embedder", text: str) -> "Future[tuple[Matrix, Matrix]]":
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(lambda: (embedder.embed([text], query=True)[0], any_question(embedder)))
+    pool.shutdown(wait=False)
+    return future
 
 
 @lru_cache(maxsize=4)

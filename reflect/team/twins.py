@@ -64,7 +64,7 @@ def _pairs(lessons: Lessons, compared: Collection[str]) -> Iterator[tuple[str, s
     makers, split_again = _makers(lessons.index), {entry.id for entry in lessons.entries if entry.action == "merge"}
     words = {note.id: set(terms(" ".join(wordings(lessons, note)))) - {"use", "alway", "never"} for note in patterns}
     for a, b in combinations(patterns, 2):
-        if (a.id in compared and b.id in compared) or (a.project, a.context) != (b.project, b.context):
+        if (a.id in compared and b.id in compared) or a.audience != b.audience:
             continue
         apart = makers.get(a.id) != makers.get(b.id) or (a.id not in makers and same_substance(a.text, b.text))
         if apart and words[a.id] & words[b.id] and not {a.id, b.id} & split_again:

@@ -67,6 +67,8 @@ class Purge:
                 with open_turn_log(root) as log:
                     log.keep_out(self._matching)
         self._index.reconcile()
+        if store.settings.index.postgres_url:  # Its rows outlive the cache, until the index is next used.
+            self._index.vectors.missing()
         return Applied(tuple(sorted({*map(words.scrub, (*applied.paths, *edits))})), applied.commit)
 
     def commits_holding_it(self) -> int:

@@ -39,11 +39,11 @@ class Recurrence:
 
 
 def recurrences(notes: Iterable[Note]) -> list[Recurrence]:
-    """Never across projects or contexts. A note without a type counts if it is short and tells of a failure or fix."""
-    scopes: dict[tuple[str | None, str | None], list[Event]] = defaultdict(list)
+    """Never across audiences. A note without a type counts if it is short and tells of a failure or fix."""
+    scopes: dict[tuple[str | None, ...], list[Event]] = defaultdict(list)
     for event in sorted(map(read_event, notes), key=lambda event: (event.at, not event.subject, event.note.id)):
         if event.note.type == "event" or (event.outcome != "happened" and len(event.note.text) <= 300):
-            scopes[event.note.project, event.note.context].append(event)
+            scopes[event.note.audience].append(event)
     return [group for events in scopes.values() for group in _grouped(events) if group.established]
 
 

@@ -47,10 +47,6 @@ class Changes(events.FileSystemEventHandler):
             paths, self._paths = self._paths, set()
         return paths if self._watching and all(emitter.is_alive() for emitter in self._observer.emitters) else None
 
-    def rescan(self) -> None:
-        with self._lock:
-            self._paths = None
-
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for full in filter(None, (event.src_path, event.dest_path)):
             path = os.path.relpath(os.fsdecode(full), self._root).replace(os.sep, "/")

@@ -116,7 +116,6 @@ class Watcher:
             index.embed(wait=False, stop=lambda: self._stopping)
             self._chores.start_what_is_due()
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it, and the next change tries again.
-            self._changes.rescan()
             self._warm = True
             self._note_trouble(f"indexing failed: {error}")
 
@@ -143,9 +142,8 @@ class Watcher:
             kb = self._kb.using(cwd=arguments.pop("cwd"), named=arguments.pop("named"))
             return kb.answer(str(operation), arguments)
         except ReflectError:
-            self._changes.rescan()
+            return None
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.
-            self._changes.rescan()
             self._note_trouble(f"{operation} failed: {error!r}")
         return None
 

@@ -105,3 +105,8 @@ def test_content_drafts(words, path, line, content, glob):
 )
 def test_no_guard_is_better_than_a_wrong_one(words, before):
     assert draft_guard(words, before, [], "/repo") is None
+
+
+def test_the_bare_program_is_not_offered_in_place_of_one_of_its_commands():
+    guard = draft_guard("Never run git push --force. Always use git push --force-with-lease.", (), ())
+    assert (guard.command, guard.instead) == ("git push --force", None)

@@ -31,6 +31,7 @@ def reason(home):
         ("mv kb/patterns /tmp/p", "/repo/kb/patterns"),
         ('echo {} > "$HOME/.reflect/state/snoozed.json"', ".reflect/state"),
         ("reflect accept p-1", "reflect accept"),
+        ("reflect task approve t-1", "reflect task approve"),
         ("reflect --home ~/.reflect review --apply v.json --accept", "reflect review --accept"),
         ("reflect config unset team.kbs", "config unset team.kbs"),
         ("echo x >> ~/.reflect/config.toml", ".reflect/config.toml"),

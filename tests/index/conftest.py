@@ -1,6 +1,7 @@
 import pytest
 
 from reflect import KnowledgeBase
+from tests.support.postgres import postgres_url  # noqa: F401
 
 
 @pytest.fixture(params=["whoosh", "tantivy", pytest.param("postgres", marks=pytest.mark.services)])

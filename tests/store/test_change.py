@@ -260,3 +260,10 @@ def test_init_adopts_a_folder_of_markdown_without_changing_it(home):
     assert [each["id"] for each in run_json("--kb", home / "notes", "list")] == ["infra/db"]
     assert (note.read_text(), (home / "notes/README.md").read_text()) == ("Staging runs Postgres 16\n", "Mine\n")
     assert "already" in run("init", home / "notes").stdout
+
+
+def test_the_same_memory_is_kept_once_but_not_across_projects(kb):
+    first, twin = kb.remember_many([{"text": "Ports start at 8080", "project": "shop", "tags": ["net"]}] * 2)
+    assert first.id == twin.id == kb.remember("Ports start at 8080", project="shop", tags=["net"]).id
+    assert kb.remember("Ports start at 8080").project is None
+    assert len(kb.notes()) == 2

@@ -24,7 +24,7 @@ class Embedding(Section):
 class Indexing(Section):
     choices: ClassVar = {"keywords": ("whoosh", "tantivy")}
     keywords: str = "whoosh"
-    vector_index_from: int = 50_000
+    vector_index_from: int = 200_000
     postgres_url: str = ""
 
 
