@@ -8,13 +8,13 @@ from reflect.kb.learning import Learning
 if TYPE_CHECKING:
     from reflect.evaluate.finding import Finding
     from reflect.kb.agents import Agents
-    from reflect.kb.guards import Guards
-    from reflect.kb.tasks import Tasks
     from reflect.kb.entities import Entities
-    from reflect.kb.upkeep import Upkeep
     from reflect.kb.exchange import Exchange
-    from reflect.kb.team import Team
+    from reflect.kb.guards import Guards
     from reflect.kb.mounts import Mounts
+    from reflect.kb.tasks import Tasks
+    from reflect.kb.team import Team
+    from reflect.kb.upkeep import Upkeep
     from reflect.store.short_term import ShortTerm
 
 

@@ -61,7 +61,7 @@ class Bm25:
         self._weights = {term: self.rarity[term] * query.weights[term] for term, n in frequencies.items() if n}
 
     def find(self) -> None:
-        """With the rarer terms, if they find enough. The common ones take most of the time and barely change the set."""
+        """With the rarer terms, if they find enough. The common ones take most of the time, and add little."""
         rarest = sorted(self._weights, key=self._frequencies.__getitem__)
         before = accumulate(map(self._frequencies.__getitem__, rarest), initial=0)
         rare = {
