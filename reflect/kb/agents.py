@@ -1,5 +1,6 @@
 """What a knowledge base does inside an agent's session: injection, and the work that hooks leave for later."""
 
+import contextlib
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -59,7 +60,8 @@ class Agents:
 
         if not subagent:  # A sub-agent has its own task, and must not use up what its parent has not read yet.
             yield from Tasks(self._kb).start_lines()
-            yield from Team(self._kb).unread_lines("")
+            with contextlib.suppress(Unavailable, OSError):  # `_keep` meets the same broken state, and reports it.
+                yield from Team(self._kb).unread_lines("")
 
     def work_off_queue(self) -> list[str]:
         """Learns from what the hooks have queued, without a judge. Returns what could not be read."""

@@ -39,7 +39,8 @@ def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | 
     """An active memory that says exactly this already."""
     from reflect.index.passages import passages
 
-    probe = Note.from_fields({"id": ""}, kind="memory", path="", text=redact(printable(text).strip()))
+    labels = {name: fields[name] for name in ("title", "tags", "entities", "aliases") if fields.get(name)}
+    probe = Note.from_fields({"id": "", **labels}, kind="memory", path="", text=redact(printable(text).strip()))
     keys = [passage.key for passage in passages(probe)[:1]]
     where = "n.usable AND n.key IN (SELECT note FROM passages WHERE key = ?)"
     asked = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items() if value}

@@ -61,7 +61,6 @@ def table(names, traces, turns, files, commits):
         "GET /api/page/session": [("?id=alice", None)],
         "GET /api/page/diff": [(f"?commit={commit}", None) for commit in commits],
         "GET /api/page/item": [(f"?key={name}", None) for name in (*turns, "p-zqteam", "p-zqderived")],
-        "POST /api/page/verdict": [("", {"verdict": {"id": name, "lasting": True}, **DRY}) for name in turns],
         "POST /api/page/suggestion": [("", {"key": "none", "take": True, **DRY})],
         "POST /mcp": [
             ("", call)

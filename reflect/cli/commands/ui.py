@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import click
 
-from reflect.cli.options import EVERYDAY, Session, reflect_command
+from reflect.cli.options import NOTES, Session, reflect_command
 from reflect.cli.output import say, tell, warn
 from reflect.errors import ReflectError, Unavailable
 
@@ -18,7 +18,7 @@ USUAL_PORT = 8766
 _NEEDED = ("fastapi", "uvicorn", "prometheus_client", "markdown_it")
 
 
-@reflect_command("ui", EVERYDAY, "ui", "ui p-use-uv-not-pip-81d0", "ui --no-open --port 9000")
+@reflect_command("ui", NOTES, "ui", "ui p-use-uv-not-pip-81d0", "ui --no-open --port 9000")
 @click.argument("id", required=False)
 @click.option("--port", type=click.IntRange(0, 65535), help=f"By default {USUAL_PORT}, or any if that is taken.")
 @click.option("--no-open", is_flag=True, help="Only print the link.")
