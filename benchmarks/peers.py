@@ -100,7 +100,7 @@ def ask_all(driver, questions):
     return loaded(**shares, seconds=seconds, megabytes=megabytes(driver.pids))
 
 
-def measure(driver, talk, *, commands):
+def measure(driver, talk, variants, *, commands):
     """`commands` adds the figures that one conversation is enough for."""
     queries, found = [each["text"] for each in talk["questions"][:REPEATS]], {"variants": {}}
     with driver.running():
@@ -108,7 +108,7 @@ def measure(driver, talk, *, commands):
         found["index"] = loaded(seconds=[timed(driver.index, len(talk["notes"]))])
         if commands and driver.cold:
             found["cold"] = loaded(seconds=[timed(driver.cold, query) for query in queries])
-        for variant in reversed(driver.variants):  # The quickest last, so that no question meets the saved notes.
+        for variant in reversed(variants):  # The quickest last, so that no question meets the saved notes.
             with driver.warm(variant):
                 found["variants"][variant] = ask_all(driver, talk["questions"])
                 print(f"{driver.name}, {talk['conversation']}, {variant}: done", file=sys.stderr)
@@ -125,6 +125,9 @@ def table(results):
     rows = [heading, ["---"] * len(heading)]
     for name, runs in results.items():
         for place, variant in enumerate(DRIVERS[name].variants):
+            if not all(variant in run["variants"] for run in runs):
+                rows.append([f"{name}, {variant}", "not run", *[""] * (len(heading) - 2)])
+                continue
             asked = [run["variants"][variant] for run in runs]
             cuts = milliseconds([each for part in asked for each in part["seconds"]])
             row = [name if variant == "default" else f"{name}, {variant}"]
@@ -150,6 +153,8 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--notes", type=int, help="only the first N of each conversation, for a quick trial")
     parser.add_argument("--only", choices=DRIVERS, action="append")
+    later = [f"{name}:{variant}" for name, driver in DRIVERS.items() for variant in driver.variants[1:]]
+    parser.add_argument("--skip", choices=later, action="append", default=[], help="leave a slow setting for later")
     parser.add_argument("--results", type=Path, help="keep each result in this folder, and reuse what is there")
     options = parser.parse_args()
     talks, results = sample(options.data, options.questions, options.seed, options.notes), {}
@@ -161,10 +166,15 @@ def main():
         (kept := kept or home).mkdir(parents=True, exist_ok=True)
         for name in options.only or DRIVERS:
             for place, talk in enumerate(talks):
-                if not (file := kept / f"{stamp}-{name}-{talk['conversation']}.json").exists():
+                file = kept / f"{stamp}-{name}-{talk['conversation']}.json"
+                found = json.loads(file.read_text()) if file.exists() else {"variants": {}}
+                wanted = [each for each in DRIVERS[name].variants if f"{name}:{each}" not in options.skip]
+                if missing := [each for each in wanted if each not in found["variants"]]:
                     driver = DRIVERS[name](Path(tempfile.mkdtemp(dir=home)))
-                    file.write_text(json.dumps(measure(driver, talk, commands=not place)))
-                results.setdefault(name, []).append(json.loads(file.read_text()))
+                    new = measure(driver, talk, missing, commands=not place and not file.exists())
+                    found = {**new, **found, "variants": found["variants"] | new["variants"]}
+                    file.write_text(json.dumps(found))
+                results.setdefault(name, []).append(found)
     names, notes = ", ".join(str(talk["conversation"]) for talk in talks), sum(len(talk["notes"]) for talk in talks)
     print(f"Conversations {names}: {notes} notes, {options.questions} questions, seed {options.seed}.")
     print(f"In brackets, the load average at the end of that measurement, on {os.cpu_count()} cores.\n")

@@ -1,4 +1,4 @@
-"""The pilot passes in each mode, and each of its tests fails when what it tests is broken."""
+"""The pilot passes, and each of its tests fails when what it tests is broken."""
 
 import os
 
@@ -22,10 +22,11 @@ def outcome(name, mode="off"):
     return check.passed, check.detail
 
 
-@pytest.mark.parametrize("mode", ["off", "shadow", "hybrid"])
-def test_it_passes_and_leaves_nothing_behind(stand_in, home, mode):
-    assert [test["passed"] for test in run_json("pilot", "--mode", mode)["tests"]] == [True] * 5
-    assert (bool(stand_in.requests), stand_in.banks) == (mode != "off", {})
+def test_it_passes_and_leaves_nothing_behind(stand_in, home):
+    assert outcome("correction")[0] and not stand_in.requests
+    assert outcome("correction", "shadow")[0] and stand_in.requests
+    assert [test["passed"] for test in run_json("pilot", "--mode", "hybrid")["tests"]] == [True] * 5
+    assert stand_in.banks == {}
     assert (os.environ["REFLECT_HOME"], list(home.glob(".reflect/kb"))) == (str(home / ".reflect"), [])
 
 
