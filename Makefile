@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: setup run test lint test-hosts test-services test-browser kb lock
+.PHONY: setup run test lint test-hosts test-services test-browser test-hindsight bench-peers kb lock
 
 setup: .venv/.ready
 
@@ -37,6 +37,15 @@ test-services: setup
 test-browser: setup
 	.ci/install-browser
 	$(BIN)/pytest -m browser
+
+test-hindsight: setup
+	.ci/install-hindsight
+	$(BIN)/pytest -m hindsight
+
+bench-peers: setup
+	@test -n "$(DATA)" || { echo "make bench-peers DATA=locomo.jsonl"; exit 2; }
+	.ci/install-peers
+	$(BIN)/python benchmarks/peers.py $(DATA)
 
 # Writes the worked example again, after a change to what learning makes.
 kb: setup

@@ -12,7 +12,7 @@ from reflect.store.activity import KEPT_TRACES, Activity
 from reflect.store.encoding import decode
 
 KINDS = ("time", "entity", "other")
-USES = ("used", "opened", "watched", "warned", "blocked")
+USES = ("used", "watched", "warned", "blocked")
 """Being recalled or injected is not among them: that would grade the ranking by itself."""
 _SOON = timedelta(minutes=30)
 _EXAMPLE = 'Write one a line, like {"text": "Which database does staging use?", "evidence": ["m-staging-3f9a"]}.'

@@ -114,9 +114,12 @@ class KnowledgeBase(Learning):
 
     def chores(self) -> dict[str, Callable[[], object]]:
         """What the watcher runs every five minutes."""
+        from reflect.kb import hindsight
+
         return {
             "sync": self.team.sync_if_wanted,
             "servers": self.servers.sync,
+            "mirroring": lambda: hindsight.catch_up(self),
             "upkeep": self.upkeep.run_due,
             "compiling guards": self.guards.prepare,
         }
@@ -126,7 +129,7 @@ class KnowledgeBase(Learning):
         from reflect.errors import ReflectError
         from reflect.evaluate import doctor, hosts, vocabulary
         from reflect.evaluate.finding import Finding
-        from reflect.kb import upkeep
+        from reflect.kb import hindsight, upkeep
 
         parts: dict[str, Callable[[], Iterable[Finding]]] = {
             "files": lambda: doctor.files(self.readable()),
@@ -136,6 +139,7 @@ class KnowledgeBase(Learning):
             "hosts": lambda: hosts.findings(str(self.root), self.project),
             "upkeep": lambda: upkeep.findings(self.index),
             "vocabulary": lambda: vocabulary.findings(self.index),
+            "hindsight": lambda: hindsight.findings(self),
             "trust": lambda: doctor.trust(self.mounts()),
         }
         findings: list[Finding] = []

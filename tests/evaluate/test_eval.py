@@ -83,8 +83,8 @@ def test_logged_queries_are_graded_by_what_was_then_used_not_by_what_they_gave(k
     assert "no logged query was followed" in run("eval", code=1).stderr
     run("eval", "--used", "port")
     kb.recall("lunch")
-    Activity(str(kb.root)).record([Event("opened", "lunch"), Event("blocked", "port", session="another")])
+    Activity(str(kb.root)).record([Event("used", "lunch"), Event("blocked", "port", session="another")])
     monkeypatch.setenv("REFLECT_NOW", "2026-06-08T11:00:00Z")
-    Activity(str(kb.root)).record([Event("opened", "db")])
+    Activity(str(kb.root)).record([Event("used", "db")])
     found = {each["text"]: (each["evidence"], each["reciprocal_rank"]) for each in run_json("eval")["questions"]}
     assert found == {"staging postgres": (["port"], 0.5), "lunch": (["lunch"], 1)}

@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 
 from reflect.hosts.dialects import context_answer, deny_answer, parse_event
-from reflect.store.atomic import append_line
 
 
 def hook(host, home):
     event = parse_event(host, json.load(sys.stdin))
-    append_line(home / "events", event.kind)
+    home.mkdir(exist_ok=True)
+    with (home / "events").open("a") as events:
+        events.write(f"{event.kind}\n")
     if event.kind == "before_tool" and "pip" in event.call.command:
         answer = deny_answer(event, "denied: use uv")
     else:
