@@ -28,6 +28,7 @@ _CHECK_SECONDS = 60.0
 
 def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None:
     """One that runs in the foreground takes over from one that started by itself, and never exits for being idle."""
+    sys.setswitchinterval(0.0005)  # The query is embedded on a thread, which would wait 5 ms for each of its turns.
     if background:
         os.chdir(os.path.abspath(os.sep))  # It must not keep the folder that it was started in busy.
     else:
