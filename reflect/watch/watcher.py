@@ -17,6 +17,7 @@ from reflect.kb import KnowledgeBase
 from reflect.model.text import count
 from reflect.store import home, warm
 from reflect.store.locks import Busy, locked
+from reflect.watch import memory
 from reflect.watch.chores import Chores
 from reflect.watch.events import Changes
 from reflect.watch.server import Server
@@ -29,6 +30,7 @@ _CHECK_SECONDS = 60.0
 def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None:
     """One that runs in the foreground takes over from one that started by itself, and never exits for being idle."""
     sys.setswitchinterval(0.0005)  # The query is embedded on a thread, which would wait 5 ms for each of its turns.
+    memory.share_one_heap()
     if background:
         os.chdir(os.path.abspath(os.sep))  # It must not keep the folder that it was started in busy.
     else:
@@ -114,7 +116,8 @@ class Watcher:
                 self._kb.warm_up()
                 gc.freeze()  # Or every so often a recall would wait for a walk over all that the libraries loaded.
                 self._warm = True
-            index.embed(wait=False, stop=lambda: self._stopping)
+            if index.embed(wait=False, stop=lambda: self._stopping):
+                memory.give_back()
             self._chores.start_what_is_due()
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it, and the next change tries again.
             self._warm = True
