@@ -37,11 +37,6 @@ class Llm(Protocol):
         """An answer that fits the schema. Raises `BadAnswer` for one that does not, and `Unavailable` for none."""
 
 
-def estimate_tokens(text: str) -> int:
-    """Four bytes to a token, which holds better across scripts than a count of characters."""
-    return (len(text.encode("utf-8", "replace")) + 3) // 4
-
-
 def with_schema(system: str, schema: Schema) -> str:
     """The instructions for a back end that cannot be handed a schema."""
     return f"{system}\n\nAnswer with one JSON object and nothing else. Its JSON Schema:\n{json.dumps(dict(schema))}"

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reflect.errors import Unavailable
-from reflect.llm.answer import Answer, BadAnswer, Schema, estimate_tokens, parse_answer
+from reflect.llm.answer import Answer, BadAnswer, Schema, parse_answer
+from reflect.model.text import estimate_tokens
 
 FIRST_WAIT = 2.0
 LONGEST_WAIT = 60.0
