@@ -28,7 +28,10 @@ def raw_recall(kb, query):
 
 
 def many(kb, number):
-    rows = [{"id": f"n{n}", "text": f"Shard {n} lives in rack {n * 7}."} for n in range(number)]
+    """Dated, or their date would move from the file's to that of its first commit, and they would be sent again."""
+    rows = [
+        {"id": f"n{n}", "text": f"Shard {n} lives in rack {n * 7}.", "learned_at": "2026-01-05"} for n in range(number)
+    ]
     write(kb.root / "memories/shards.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
     return {row["id"] for row in rows}
 

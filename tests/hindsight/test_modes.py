@@ -1,6 +1,7 @@
 """What each mode does to an answer."""
 
 import json
+import os
 import threading
 
 import pytest
@@ -73,6 +74,15 @@ def test_hybrid_finds_what_we_miss_but_never_what_is_superseded_edited_or_out_of
     kb.correct(wrong.id, "The port is 6543.")
     edited.write_text("The queue is Kafka.")
     assert (ids(kb.recall("zzz")), len(workers)) == ([kept.id], 1)
+
+
+def test_a_file_that_is_saved_unchanged_starts_no_worker(stand_in, open_kb, workers):
+    kb = open_kb("hybrid")
+    kb.remember("Lunch is at noon.")
+    file = write(kb.root / "memories/queue.md", "The queue is RabbitMQ.")
+    Hindsight(kb).sync()
+    os.utime(file, (1e9, 1e9))
+    assert (len(kb.recall("queue").results) > 0, workers) == (True, [])
 
 
 @pytest.mark.parametrize("trouble", ["down", "error", "no bank"])

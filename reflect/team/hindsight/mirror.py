@@ -66,8 +66,9 @@ class Mirror:
         return {document.id: document for document in documents}
 
     def stamp(self) -> str:
-        """Changes when the files or the chosen kinds do."""
-        return digest(repr((sorted(self._index.catalogue.meta().items()), self.kinds)))
+        """Changes when the notes or the chosen kinds do, and not when a file is only touched or read again."""
+        meta = self._index.catalogue.meta()
+        return digest(repr((meta.get("generation"), meta.get("seal"), self.kinds)))  # A rebuild counts from 1 again.
 
     def due(self) -> bool:
         marks = self.queue.marks()
