@@ -4,19 +4,23 @@ __version__ = "0.1.0"
 __all__ = [
     "AsyncConversation",
     "AsyncKnowledgeBase",
+    "Conflict",
     "Conversation",
     "Hit",
+    "InvalidInput",
     "KnowledgeBase",
+    "NotFound",
     "Note",
     "Recall",
     "ReflectError",
     "Task",
+    "Unavailable",
 ]
 
 # Not imported from `typing`, and the exports are lazy: every hook imports this package first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from reflect.errors import ReflectError
+    from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError, Unavailable
     from reflect.kb import KnowledgeBase
     from reflect.kb.aio import AsyncKnowledgeBase
     from reflect.kb.chat import AsyncConversation, Conversation
@@ -27,13 +31,17 @@ if TYPE_CHECKING:
 _HOMES = {
     "AsyncConversation": "kb.chat",
     "AsyncKnowledgeBase": "kb.aio",
+    "Conflict": "errors",
     "Conversation": "kb.chat",
     "Hit": "recall.request",
+    "InvalidInput": "errors",
     "KnowledgeBase": "kb",
+    "NotFound": "errors",
     "Note": "model.note",
     "Recall": "recall.request",
     "ReflectError": "errors",
     "Task": "model.task",
+    "Unavailable": "errors",
 }
 
 

@@ -10,7 +10,7 @@ import click
 
 from reflect import __version__
 from reflect.cli import commands
-from reflect.cli.options import SECTIONS, Session, learn_options, location_options
+from reflect.cli.options import SECTIONS, SUMMARY_CHARS, Session, learn_options, location_options
 from reflect.cli.output import show_warnings
 from reflect.errors import ReflectError
 
@@ -22,14 +22,12 @@ class App(click.Group):
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         files = os.listdir(commands.__path__[0])
-        return sorted(
-            name[:-3].rstrip("_").replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_"
-        )
+        return sorted(name[:-3].rstrip("_") for name in files if name.endswith(".py") and name[0] != "_")
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
-        name = cmd_name.replace("-", "_") + "_" * (cmd_name in ("import", "list"))
+        name = f"{cmd_name}_" if cmd_name in ("import", "list") else cmd_name
         found: click.Command = importlib.import_module(f"{commands.__name__}.{name}").command
         return found
 
@@ -39,12 +37,11 @@ class App(click.Group):
         if not ctx.resilient_parsing and args[0] not in self.list_commands(ctx):
             from difflib import get_close_matches
 
-            near = get_close_matches(args[0], self.list_commands(ctx), n=1)
-            hint = (
-                f" Did you mean {near[0]!r}?"
-                if near
-                else " To learn from it, run `reflect learn PATH`." * os.path.exists(args[0])
-            )
+            hint = ""
+            if near := get_close_matches(args[0], self.list_commands(ctx), n=1):
+                hint = f" Did you mean {near[0]!r}?"
+            elif os.path.exists(args[0]):
+                hint = " To learn from it, run `reflect learn PATH`."
             ctx.fail(f"No such command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
 
@@ -53,7 +50,7 @@ class App(click.Group):
         found = {name: command for name in names if (command := self.get_command(ctx, name)) and not command.hidden}
         for section in SECTIONS:
             rows = [
-                (name, each.get_short_help_str(80))
+                (name, each.get_short_help_str(SUMMARY_CHARS))
                 for name, each in found.items()
                 if getattr(each, "section", "") == section
             ]

@@ -18,6 +18,7 @@ SECTIONS = EVERYDAY, NOTES, LEARNING, AGENTS, TEAM, MAINTENANCE = (
     "Teams and servers",
     "Maintenance",
 )
+SUMMARY_CHARS = 120
 JUDGES = ("auto", "claude", "codex", "gemini", "openai", "anthropic", "none")
 
 
@@ -51,7 +52,11 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
-    pass
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each summary is wrapped, where Click would cut it off."""
+        shown = sorted((name, command) for name, command in self.commands.items() if not command.hidden)
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, command.get_short_help_str(SUMMARY_CHARS)) for name, command in shown])
 
 
 def _set_kb(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -96,9 +101,9 @@ learn_options = _all_of(
 filter_options = _all_of(
     click.option("--project", metavar="NAME", help="Another project than this one, by name or folder."),
     click.option("--all-projects", is_flag=True, help="Every project."),
-    click.option("--kind", "kinds", multiple=True, help="Only patterns, memories, episodes…"),
-    click.option("--type", "types", multiple=True, help="Only facts, events, preferences…"),
-    click.option("--tag", "tags", multiple=True, help="Only notes with this tag."),
+    click.option("--kind", "kinds", multiple=True, metavar="KIND", help="Only patterns, memories, episodes…"),
+    click.option("--type", "types", multiple=True, metavar="TYPE", help="Only facts, events, preferences…"),
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only notes with this tag."),
     click.option("--since", metavar="DATE", help="Only what happened from this day on."),
     click.option("--until", metavar="DATE", help="Only what happened up to this day."),
     click.option("--learned-since", metavar="DATE", help="Only what was learned from this day on."),

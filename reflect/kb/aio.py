@@ -15,12 +15,12 @@ from reflect.store.short_term import short_term_of
 _P = ParamSpec("_P")
 _S = TypeVar("_S")
 _T = TypeVar("_T")
-_Sync_co = TypeVar("_Sync_co", covariant=True)
+_Blocking_co = TypeVar("_Blocking_co", covariant=True)
 
 
-class _Face(Generic[_Sync_co]):
-    def __init__(self, sync: _Sync_co) -> None:
-        self.sync: Final = sync
+class _Face(Generic[_Blocking_co]):
+    def __init__(self, blocking: _Blocking_co) -> None:
+        self.blocking: Final = blocking
         """The blocking object behind this one."""
 
 
@@ -29,7 +29,7 @@ def _in_thread(
 ) -> Callable[Concatenate[_Face[_S], _P], Coroutine[Any, Any, _T]]:
     @wraps(method)
     async def call(face: _Face[_S], /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
-        return await asyncio.to_thread(method, face.sync, *args, **kwargs)
+        return await asyncio.to_thread(method, face.blocking, *args, **kwargs)
 
     return call
 
@@ -66,15 +66,18 @@ class AsyncUpkeep(_Face[Upkeep]):
 
 
 class AsyncKnowledgeBase(_Face[KnowledgeBase]):
-    """Cancelling a call stops the wait and not the work: a write that has begun is still made, and made whole."""
+    """`KnowledgeBase` for asyncio. Its methods, and those of `tasks`, `entities` and `upkeep`, are awaited.
+
+    Cancelling a call stops the wait and not the work: a write that has begun is still made, and made whole.
+    """
 
     def __init__(self, path: str | os.PathLike[str] | KnowledgeBase | None = None, **options: Any) -> None:
         """Takes the arguments of `KnowledgeBase`, or one that is open already."""
         super().__init__(path if isinstance(path, KnowledgeBase) else KnowledgeBase(path, **options))
-        self.tasks = AsyncTasks(Tasks(self.sync))
-        self.entities = AsyncEntities(Entities(self.sync))
-        self.upkeep = AsyncUpkeep(Upkeep(self.sync))
-        self.short_term = short_term_of(str(self.sync.root))
+        self.tasks = AsyncTasks(Tasks(self.blocking))
+        self.entities = AsyncEntities(Entities(self.blocking))
+        self.upkeep = AsyncUpkeep(Upkeep(self.blocking))
+        self.short_term = short_term_of(str(self.blocking.root))
         """Never blocks, so it is not awaited."""
 
     async def __aenter__(self) -> Self:
@@ -84,7 +87,8 @@ class AsyncKnowledgeBase(_Face[KnowledgeBase]):
         await self.close()
 
     def using(self, **view: Any) -> "AsyncKnowledgeBase":
-        return AsyncKnowledgeBase(self.sync.using(**view))
+        """See `KnowledgeBase.using`."""
+        return AsyncKnowledgeBase(self.blocking.using(**view))
 
     # mypy objects where `**filters` could hold a key named "self", though it infers those signatures too.
     init = _in_thread(KnowledgeBase.init)

@@ -55,7 +55,8 @@ class _Memory:
             log.warning("nothing was recalled: %s", error)
         system = "\n\n".join(filter(None, (self._system, *self._recalled)))
         earlier = [dict(each) for each in self.history]
-        return [*[{"role": "system", "content": system}] * bool(system), *earlier, {"role": "user", "content": message}]
+        opening = [{"role": "system", "content": system}] if system else []
+        return [*opening, *earlier, {"role": "user", "content": message}]
 
     def remember(self, message: str, reply: object) -> str:
         if not isinstance(reply, str):
@@ -104,13 +105,17 @@ class Conversation:
         self, kb: "Learning", chat: Callable[[list[Message]], str], *, system: str = "", defer: bool = False
     ) -> None:
         self._memory, self._chat, self._turn = _Memory(kb, system, defer), chat, threading.Lock()
-        self.session, self.history = self._memory.session, self._memory.history
+        self.session: str = self._memory.session
+        """The name under which its episode and its injections are kept."""
+        self.history: list[Message] = self._memory.history
+        """The messages so far, without the system message."""
 
     def __call__(self, message: str) -> str:
         with self._turn:
             return self._memory.remember(message, self._chat(self._memory.recall(message)))
 
     def close(self) -> None:
+        """Learns what is not learned yet, and ends the conversation."""
         with self._turn:
             self._memory.close()
 
@@ -132,8 +137,11 @@ class AsyncConversation:
         system: str = "",
         defer: bool = False,
     ) -> None:
-        self._memory, self._chat, self._turn = _Memory(kb.sync, system, defer), chat, asyncio.Lock()
-        self.session, self.history = self._memory.session, self._memory.history
+        self._memory, self._chat, self._turn = _Memory(kb.blocking, system, defer), chat, asyncio.Lock()
+        self.session: str = self._memory.session
+        """The name under which its episode and its injections are kept."""
+        self.history: list[Message] = self._memory.history
+        """The messages so far, without the system message."""
 
     async def __call__(self, message: str) -> str:
         async with self._turn:

@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Self
 
 from reflect.errors import InvalidInput, ReflectError
@@ -24,6 +24,8 @@ log = logging.getLogger("reflect")
 
 
 class Opened:
+    """What every operation stands on. Beyond `close`, `root` and `using`, it is for our own packages only."""
+
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -40,11 +42,9 @@ class Opened:
         name. `by` is `agent` where an agent writes on its own. `download=False` never fetches a model, and
         `patience` is how many seconds to wait for another process that is indexing.
         """
-        if by not in WRITERS:
-            raise InvalidInput(f"by is {by!r}; it must be one of {', '.join(WRITERS)}")
-        self.cwd = os.path.abspath(cwd or os.getcwd())
+        self.by = _writer(by)
+        self.cwd = _absolute(cwd or os.getcwd())
         root, self.named = home.locate(None if path is None else os.fspath(path), self.cwd)
-        self.by = by
         self.name: str | None = None
         self.store = Store(Path(root), settings)
         self._open_index = partial(Index, download=download, patience=patience)
@@ -60,19 +60,30 @@ class Opened:
         self.close()
 
     def close(self) -> None:
+        """Releases the indexes. Leaving a `with` block does so too."""
         for index in self._indexes.values():
             index.close()
 
     @property
     def root(self) -> Path:
+        """The knowledge base's folder."""
         return self.store.root
 
     def using(
-        self, *, cwd: str | None = None, named: bool | None = None, by: str | None = None, name: str | None = None
+        self,
+        *,
+        cwd: str | os.PathLike[str] | None = None,
+        named: bool | None = None,
+        by: str | None = None,
+        name: str | None = None,
     ) -> Self:
-        """The same open knowledge base from another folder, or for another writer. `name` goes on the commits."""
+        """The same open knowledge base from another folder, or for another writer.
+
+        `name` goes on the commits. `named` says whether the person chose it, as with `--kb`, which makes it trusted.
+        """
         view = copy.copy(self)
-        view.cwd, view.by, view.name = cwd or self.cwd, by or self.by, name or self.name
+        view.cwd = _absolute(cwd) if cwd else self.cwd
+        view.by, view.name = _writer(by or self.by), name or self.name
         view.named = self.named if named is None else named
         return view
 
@@ -152,6 +163,17 @@ class Opened:
 
                 migrate(self.store)
             self._ready.set()
+
+
+def _writer(by: str) -> str:
+    if by not in WRITERS:
+        raise InvalidInput(f"by is {by!r}; it must be one of {', '.join(WRITERS)}")
+    return by
+
+
+def _absolute(folder: str | os.PathLike[str]) -> str:
+    """A Windows path, as a host under WSL or a remote caller may give, is absolute already."""
+    return os.fspath(folder) if PureWindowsPath(folder).is_absolute() else os.path.abspath(folder)
 
 
 def _approved(mount: trust.Mount, note: Note) -> bool:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput, NotFound, Unavailable
@@ -28,9 +28,14 @@ if TYPE_CHECKING:
 When = date | str
 """A `date`, a `datetime`, or text such as `2026-06-08` or `last Tuesday`."""
 ALL_PROJECTS = "*"
+_ASKING_CHARS = 6000
+_FEW_PASSAGES = 64
+"""So many new passages are embedded at once even in the watcher, so that a saved note is found by meaning too."""
 
 
 class Reading(Opened):
+    """The part of `KnowledgeBase` that reads."""
+
     fills_vectors = True
     """Recall first embeds what is new. The watcher does that in the background instead, when there is much of it."""
 
@@ -59,15 +64,17 @@ class Reading(Opened):
         answer = found.to_json(explain=explain)
         if not as_printed:
             return answer
-        hint = ""
+        return {**answer, "printed": [hit.printed() for hit in found.results], "hint": self._hint(found)}
+
+    def _hint(self, found: Recall) -> str:
         if over := list(found.explanation["dropped"].values()).count("over the budget"):
-            hint = f"{over} more did not fit the budget (--budget CHARS)."
-        elif not found.results:
-            others = self.index.catalogue.rows("SELECT 1 FROM notes WHERE project NOT NULL LIMIT 1")
-            hint = "Nothing found." + " --all-projects looks further." * bool(
-                others and "projects" in found.explanation["scope"]
-            )
-        return {**answer, "printed": [hit.printed() for hit in found.results], "hint": hint}
+            return f"{over} more did not fit the budget (--budget CHARS)."
+        if found.results:
+            return ""
+        narrowed = "projects" in found.explanation["scope"]
+        if narrowed and self.index.catalogue.rows("SELECT 1 FROM notes WHERE project NOT NULL LIMIT 1"):
+            return "Nothing found. --all-projects looks further."
+        return "Nothing found."
 
     def timeline(self, topic: str = "", limit: int = 30, **filters: Any) -> Recall:
         """The notes on a topic, or the latest of all, in the order in which things happened."""
@@ -83,8 +90,10 @@ class Reading(Opened):
             from reflect.kb.mounts import Mounts
 
             notices += Mounts(self).refresh()
-        sources = self.sources(mounts=(mounts := self.mounts()))
-        notices += self._fill_vectors(sources) if request.vectors else []
+        mounts = self.mounts()
+        sources = self.sources(mounts=mounts)
+        if request.vectors:
+            notices += self._fill_vectors(sources)
         request = self._widened(request, sources)
         if self.store.settings.hindsight.mode == "off":
             found = search(sources, request)
@@ -92,8 +101,12 @@ class Reading(Opened):
             from reflect.kb.hindsight import search_with_hindsight
 
             found = search_with_hindsight(self, sources, request)
-        notices += [*found.notices, *filter(None, [keep(str(self.root), found)])]
-        notices += [*self.trouble(), *[FALLBACK_NOTICE] * bool(outage(self.store))]
+        notices += found.notices
+        if not_kept := keep(str(self.root), found):
+            notices.append(not_kept)
+        notices += self.trouble()
+        if outage(self.store):
+            notices.append(FALLBACK_NOTICE)
         notices += [
             f"{mount.root} is left out until `reflect trust` is run on it" for mount in mounts[1:] if not mount.trusted
         ]
@@ -114,7 +127,7 @@ class Reading(Opened):
         as_of: When | None = None,
         inactive: bool = False,
     ) -> Scope:
-        """Which notes may answer.
+        """The filters that `recall`, `timeline` and `ask` take. A time is a `date`, a `datetime` or text.
 
         `project` is a name, a folder or `*` for all. By default it is the working folder's, or all outside any project.
         `since` and `until` go by when a thing happened. `as_of` gives what was believed then. `inactive` adds what is
@@ -126,19 +139,15 @@ class Reading(Opened):
             projects = identify(os.path.abspath(project)).names
         else:
             projects = None if project == ALL_PROJECTS else (project, normalise_remote(project))
-        starts, ends = (
-            [parse_time(value, now=clock.now(), end_of_day=end) if value else None for value in values]
-            for values, end in (((since, learned_since), False), ((until, learned_until, as_of), True))
-        )
         return Scope(
             projects=projects,
             kinds=tuple(map(kind_named, _several(kinds))),
             types=_several(types),
             tags=_several(tags),
             contexts=None if contexts is None else _several(contexts),
-            occurred=(starts[0], ends[0]),
-            learned=(starts[1], ends[1]),
-            as_of=ends[2],
+            occurred=(_start_of(since), _end_of(until)),
+            learned=(_start_of(learned_since), _end_of(learned_until)),
+            as_of=_end_of(as_of),
             inactive=inactive,
             outside_projects=project is None and self.current_project is None,
         )
@@ -148,7 +157,8 @@ class Reading(Opened):
         from reflect.recall.ask import ask
         from reflect.store.activity import Event
 
-        answer = ask(question, lambda query: self.recall(query, budget=6000, **filters), llm := self.llm())
+        llm = self.llm()
+        answer = ask(question, lambda query: self.recall(query, budget=_ASKING_CHARS, **filters), llm)
         if llm and (spent := answer.input_tokens + answer.output_tokens):
             Activity(str(self.root)).record([Event("spent", host=llm.name, tokens=spent, detail="ask")])
         return answer
@@ -205,9 +215,9 @@ class Reading(Opened):
     def trouble(self) -> list[str]:
         """One line about files that could not be read, for any command to pass on. Empty if there are none."""
         errors = [problem for problem in self.index.catalogue.problems() if problem.severity == "error"]
-        return [
-            f"{first}{f' (and {len(errors) - 1} more: `reflect check`)' * (len(errors) > 1)}" for first in errors[:1]
-        ]
+        if len(errors) > 1:
+            return [f"{errors[0]} (and {len(errors) - 1} more: `reflect check`)"]
+        return [str(error) for error in errors]
 
     def reindex(self, *, rebuild: bool = False) -> dict[str, Any]:
         """Brings the whole cache into line with the files, vectors included. `rebuild` starts from nothing."""
@@ -241,7 +251,8 @@ class Reading(Opened):
         notices = []
         for index in (source.index for source in sources if source.index.catalogue.meta().get("texts")):
             try:
-                if self.fills_vectors or index is not self.index or len(index.mending(index.vectors.missing)) <= 64:
+                ours_to_do = self.fills_vectors or index is not self.index
+                if ours_to_do or len(index.mending(index.vectors.missing)) <= _FEW_PASSAGES:
                     index.embed(wait=not self.fills_vectors)
             except CacheDamaged:
                 raise
@@ -257,6 +268,14 @@ class Reading(Opened):
         ):
             return replace(request, scope=replace(scope, projects=None))
         return request
+
+
+def _start_of(when: When | None) -> datetime | None:
+    return parse_time(when, now=clock.now()) if when else None
+
+
+def _end_of(when: When | None) -> datetime | None:
+    return parse_time(when, now=clock.now(), end_of_day=True) if when else None
 
 
 def _several(values: Sequence[str]) -> tuple[str, ...]:

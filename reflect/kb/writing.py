@@ -24,9 +24,12 @@ class Saved(Note):
     """A note as a change left it."""
 
     applied: Applied = field(default_factory=Applied)
+    """The files and the commit, or a dry run's diff."""
 
 
 class Writing(Reading):
+    """The part of `KnowledgeBase` that writes."""
+
     def init(self, *, dry_run: bool = False) -> Applied:
         """Makes the knowledge base, adopting any Markdown in its folder. It changes nothing in one that exists."""
         from reflect.store.create import create
@@ -97,14 +100,20 @@ class Writing(Reading):
         return commit, applied
 
     def ingest(
-        self, paths: Sequence[str | os.PathLike[str]], *, everywhere: bool = False, dry_run: bool = False
+        self,
+        paths: Sequence[str | os.PathLike[str]] | str | os.PathLike[str],
+        *,
+        everywhere: bool = False,
+        dry_run: bool = False,
     ) -> "Ingested":
-        """Copies documents and code into `knowledge/`, in chunks by heading and by definition."""
+        """Copies documents and code into `knowledge/`, in chunks by heading and by definition.
+
+        They are for the project that they lie in, unless `everywhere`.
+        """
         from reflect.learn.ingest import ingest
 
-        return ingest(
-            self.writable(dry_run=dry_run), [os.fspath(path) for path in paths], everywhere=everywhere, dry_run=dry_run
-        )
+        named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        return ingest(self.writable(dry_run=dry_run), named, everywhere=everywhere, dry_run=dry_run)
 
     def purge(self, id: str | None = None, *, matching: str | None = None) -> "Purge":
         """Plans the removal of a note, or of a piece of text, from everywhere. The plan's methods carry it out."""
