@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 
-.PHONY: setup run test lint test-hosts test-services test-browser test-hindsight bench-peers kb lock
+.PHONY: setup run test lint test-hosts test-services test-browser test-hindsight bench-peers kb docs freeze lock
 
 setup: .venv/.ready
 
@@ -50,6 +50,12 @@ bench-peers: setup
 # Writes the worked example again, after a change to what learning makes.
 kb: setup
 	$(BIN)/python examples/demo.py --write kb
+
+docs: setup
+	$(BIN)/python -m scripts.reference
+
+freeze: setup
+	$(BIN)/python -m scripts.freeze
 
 lock: setup
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate -o requirements.lock

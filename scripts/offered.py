@@ -1,0 +1,88 @@
+"""What a release offers to programs, read from the code, for the reference and for the frozen snapshot."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import click
+import griffe
+
+from reflect import KnowledgeBase
+from reflect.cli.app import app
+from reflect.mcp import build_server
+from reflect.server import page
+from reflect.server.app import create_app
+
+ROOT = Path(__file__).resolve().parents[1]
+FIELDS = "<fields>"
+"""Stands for every field of a dataclass."""
+
+PYTHON = {
+    "kb.knowledge_base.KnowledgeBase": """__init__ close using root init
+        recall scope timeline ask get notes why log trace
+        remember remember_many correct forget update ingest undo
+        learn pending review accept check doctor reindex
+        guards tasks entities upkeep exchange team short_term""",
+    "kb.guards.Guards": "list test set snooze replay stats",
+    "kb.tasks.Tasks": "start checkpoint merge pause resume approve reject finish get list",
+    "kb.entities.Entities": "list show merge split graph",
+    "kb.upkeep.Upkeep": "run run_due last tiers place pin moves",
+    "kb.exchange.Exchange": "export import_ usage",
+    "kb.team.Team": "sync share discover send inbox history",
+    "store.short_term.ShortTerm": "set get items delete",
+    "kb.aio.AsyncKnowledgeBase": "__init__ using blocking",
+    "kb.chat.Conversation": "__init__ __call__ close session history",
+    "kb.chat.AsyncConversation": "__init__ __call__ close session history",
+    "model.note.Note": """id kind path line title text type status project context author by accepted important
+        half_life_days occurred_at learned_at source tags entities aliases relations supersedes supports derived_from
+        extra confidence proof_count to_json""",
+    "kb.writing.Saved": "applied",
+    "store.store.Applied": f"{FIELDS} to_json",
+    "recall.request.Recall": f"{FIELDS} tokens to_json",
+    "recall.request.Hit": "id note score text origin at to_json",
+    "recall.ask.Answer": "text sentences quoted notices to_json",
+    "learn.report.Report": "sessions turns written repeats pending problems notices applied to_json",
+    "model.task.Task": f"{FIELDS} to_json",
+    "store.history.Commit": f"{FIELDS} to_json",
+    "model.problem.Problem": FIELDS,
+    "evaluate.finding.Finding": FIELDS,
+    "errors.ReflectError": "remedy",
+    "errors.InvalidInput": "",
+    "errors.NotFound": "",
+    "errors.Conflict": "",
+    "errors.Unavailable": "",
+}
+"""The classes that are public, each with its public members. A name that is released may never leave this table."""
+
+
+@cache
+def _package() -> griffe.Module:
+    return griffe.load("reflect", search_paths=[ROOT], allow_inspection=False)
+
+
+def classes() -> Iterator[tuple[griffe.Class, list[griffe.Object]]]:
+    """Each public class with its public members, inherited ones included."""
+    for path, listed in PYTHON.items():
+        found = _package()[path]
+        fields = [each.name for each in found.parameters if each.name != "self"]
+        members = [found.all_members[name] for name in listed.replace(FIELDS, " ".join(fields)).split()]
+        yield found, [member.final_target if member.is_alias else member for member in members]
+
+
+def commands(command: click.Command = app, name: str = "reflect") -> Iterator[tuple[str, click.Command]]:
+    """Every command and sub-command by its full name, hidden ones included: hosts' settings may call those."""
+    yield name, command
+    if isinstance(command, click.Group):
+        context = click.Context(command)
+        for each in command.list_commands(context):
+            yield from commands(command.get_command(context, each), f"{name} {each}")
+
+
+def openapi() -> dict:
+    with KnowledgeBase(ROOT / "kb") as kb:
+        return create_app(kb, extensions=[page.mount], mcp=build_server).openapi()
+
+
+def mcp_tools() -> list:
+    return asyncio.run(build_server(KnowledgeBase).list_tools())
