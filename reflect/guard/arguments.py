@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reflect.guard.programs import SUBCOMMAND_ALIASES, TWINS, UNBUNDLED, VALUE_FLAGS
+from reflect.guard.programs import LONG_FORMS, SUBCOMMAND_ALIASES, UNBUNDLED, VALUE_FLAGS
 
 
 class Arguments(NamedTuple):
+    """A command line, with each short flag in its long form where that is known."""
+
     program: str
     operands: tuple[str, ...]
     flags: frozenset[str]
@@ -14,10 +16,12 @@ class Arguments(NamedTuple):
     """Each flag that has a value, with it."""
 
     def values_of(self, *flags: str) -> list[str]:
+        """The values that were given to any of these flags."""
         return [value for flag, value in self.values if flag in flags]
 
 
 def program_name(word: str) -> str:
+    """The name without its folder, or Windows' `.exe` or `.cmd`."""
     name = word.replace("\\", "/").rpartition("/")[2]
     return name[:-4].lower() if name.lower().endswith((".exe", ".cmd")) else name
 
@@ -30,8 +34,9 @@ def family(word: str) -> str:
 
 
 def read_arguments(words: Sequence[str]) -> Arguments:
+    """Sorts a command's words, of which the first is the program, into operands, flags and values."""
     program = family(words[0])
-    takes_value, twins = VALUE_FLAGS.get(program, "").split(), _twins(program)
+    takes_value, long_forms = VALUE_FLAGS.get(program, "").split(), _long_forms(program)
     operands: list[str] = []
     flags: set[str] = set()
     values: list[tuple[str, str]] = []
@@ -44,11 +49,13 @@ def read_arguments(words: Sequence[str]) -> Arguments:
             for flag, value in _split_flags(word, program, takes_value):
                 value = next(rest, None) if value is None and flag in takes_value else value
                 if value != "false":
-                    flags.add(twins.get(flag, flag))
+                    flags.add(long_forms.get(flag, flag))
                 if value is not None:
-                    values.append((twins.get(flag, flag), value))
+                    values.append((long_forms.get(flag, flag), value))
             if program == "python" and flags & {"-m", "-c"}:
-                tail = read_arguments([values[-1][1] if values else "", *rest])
+                # The remaining words belong to the module, or to the code, which is never Python itself again.
+                module = values[-1][1] if values else ""
+                tail = read_arguments(["" if family(module) == "python" else module, *rest])
                 return Arguments(program, tail.operands, tail.flags | flags, (*values, *tail.values))
         elif operands:
             operands.append(word)
@@ -56,7 +63,7 @@ def read_arguments(words: Sequence[str]) -> Arguments:
             operands.append(SUBCOMMAND_ALIASES.get(program, {}).get(word, word))
             # git's own -C and -c mean something else after the subcommand.
             takes_value = ([] if program == "git" else takes_value) + VALUE_FLAGS.get(f"{program} {word}", "").split()
-            twins |= _twins(f"{program} {word}")
+            long_forms |= _long_forms(f"{program} {word}")
     return Arguments(program, tuple(operands), frozenset(flags), tuple(values))
 
 
@@ -85,8 +92,8 @@ def _plain(operand: str) -> str:
     return operand.removeprefix("./").rstrip("/") or operand[:1]
 
 
-def _twins(key: str) -> dict[str, str]:
-    return dict(pair.split("=") for pair in TWINS.get(key, "").split())
+def _long_forms(key: str) -> dict[str, str]:
+    return dict(pair.split("=") for pair in LONG_FORMS.get(key, "").split())
 
 
 def _split_flags(word: str, program: str, takes_value: list[str]) -> list[tuple[str, str | None]]:

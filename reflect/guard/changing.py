@@ -30,7 +30,8 @@ def changes_for(note: Note, action: str | None, parts: Mapping[str, Any]) -> dic
     if (matcher := _matcher(given)) and matcher != _matcher(old):
         # The examples were made for what the guard used to match, and so were exceptions of another kind.
         same_kind = ("command" in matcher) == ("command" in old)
-        new = {name: old[name] for name in ("instead", "action", *["except"] * same_kind) if name in old}
+        kept = ("instead", "action", "except") if same_kind else ("instead", "action")
+        new = {name: old[name] for name in kept if name in old}
     if exceptions := given.pop("exceptions", ()):
         new["except"] = list(dict.fromkeys([*new.get("except", ()), *exceptions]))
     guard = parse_guard(new | given | ({"action": action} if action else {}))

@@ -71,7 +71,8 @@ def _check_file(enforcer: Enforcer, top: Path, path: str, new: str, old: str) ->
 
 def _message(breach: Breach) -> str:
     rule = breach.rule
-    return f"{rule.title} ({rule.id})" + f"; instead: {rule.guard.instead}" * bool(rule.guard.instead)
+    named = f"{rule.title} ({rule.id})"
+    return f"{named}; instead: {rule.guard.instead}" if rule.guard.instead else named
 
 
 def _is_note(enforcer: Enforcer, top: Path, path: str) -> bool:

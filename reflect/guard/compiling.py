@@ -1,4 +1,4 @@
-"""Reads what `Book` keeps from the notes themselves, and parses only those that bear on a guard."""
+"""Reads what `GuardCache` keeps from the notes themselves, and parses only those that bear on a guard."""
 
 import json
 import re
@@ -6,10 +6,9 @@ import sqlite3
 from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from reflect.errors import InvalidInput
-from reflect.guard.book import LESSON_FOLDERS, Grounds, Rule, catalogues
+from reflect.guard.cache import LESSON_FOLDERS, Grounds, Rule, catalogues
 from reflect.model.dates import format_day
 from reflect.model.ledger import Entry
 from reflect.model.lifecycle import standings
@@ -22,45 +21,44 @@ _QUOTE_CHARS = 400
 _WORD = re.compile(r"[\w./#-]+")
 
 
-def read_rules(root: str, path: str, signature: str) -> list[Any]:
-    """The rules in one file, as JSON gives them back."""
-    text = _text(root, path) if ":" in signature else ""
+def read_rules(root: str, path: str, signature: str) -> list[Rule]:
+    """The guards of one file's active patterns, without their examples, which the hook does not need."""
+    text = _text(root, path) if _is_readable(signature) else ""
     notes = notefile.parse_file(path, text.encode()).notes if "guard" in text.lower() else []
-    return [
-        [*rule[:-1], [*rule.guard[:5], list(rule.guard.exceptions)]]
-        for note in notes
-        if note.stored_status == "active" and (rule := rule_of(note))
-    ]
-
-
-def rule_of(note: Note) -> Rule | None:
-    head = (note.id, note.path, note.title, note.project, note.context, note.accepted, note.fingerprint)
-    return Rule(*head, note.guard) if note.guard else None
+    rules = []
+    for note in notes:
+        if note.guard and note.stored_status == "active":
+            guard = note.guard._replace(catches=(), allows=())
+            rules.append(
+                Rule(note.id, note.path, note.title, note.project, note.context, note.accepted, note.fingerprint, guard)
+            )
+    return rules
 
 
 def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) -> dict[str, Grounds]:
     """The standing that the index would give these patterns, from the notes and ledger lines that are tied to them."""
-    web = _Web(root, [path for path, signature in on_disk.items() if ":" in signature])
-    web.gather(ids)
+    linked = _LinkedNotes(root, [path for path, signature in on_disk.items() if _is_readable(signature)])
+    linked.gather(ids)
 
     def only_typos(note: Note, counted_hash: str) -> bool:
         from reflect.index.standing import typo_check
 
         return typo_check(Path(root))(note, counted_hash)
 
-    found, result = standings(web.notes, web.entries, only_typos), dict.fromkeys(ids, Grounds("deleted"))
+    found = standings(linked.notes, linked.entries, only_typos)
+    result = dict.fromkeys(ids, Grounds("deleted"))
     for name in found.keys() & ids:
-        evidence = [web.notes[source] for source in found[name].evidence]
+        evidence = [linked.notes[source] for source in found[name].evidence]
         said = max((n for n in evidence if n.kind == "correction"), key=lambda n: str(n.when or ""), default=None)
-        own = web.notes[name]
+        own = linked.notes[name]
         quote = said.quote if said else own.body
         day = format_day(said.when) if said and said.when else ""
         names = [each for note in evidence for each in (note.id, note.path)]
-        result[name] = Grounds(found[name].status, one_line(quote, _QUOTE_CHARS), day, names, sorted(web.elsewhere))
+        result[name] = Grounds(found[name].status, one_line(quote, _QUOTE_CHARS), day, names, sorted(linked.elsewhere))
     return result
 
 
-class _Web:
+class _LinkedNotes:
     """Follows links outwards from some notes. A file or a line is parsed only once it mentions a note that counts."""
 
     def __init__(self, root: str, paths: list[str]) -> None:
@@ -71,12 +69,13 @@ class _Web:
         self._unread = {path: _pieces(root, path) for path in sorted(paths)}
 
     def gather(self, ids: Collection[str]) -> None:
+        """Reads these notes, and all that supports, supersedes or underlies them, at any remove."""
         seen, wanted = set[str](), {*ids, "undo"}
         while wanted:
             seen |= wanted
             for path in _linked_elsewhere(self._root, wanted) - self.elsewhere:
                 self.elsewhere.add(path)
-                if ":" in layout.look(self._root, path):
+                if _is_readable(layout.look(self._root, path)):
                     self._unread[path] = _pieces(self._root, path)
             self._parse_mentions(wanted)
             linked = {source for entry in self.entries if entry.id in seen for source in entry.sources}
@@ -105,6 +104,11 @@ class _Web:
             for note in parsed.notes:
                 if note.id not in self.notes or len(note.path) < len(self.notes[note.id].path):
                     self.notes[note.id] = note
+
+
+def _is_readable(signature: str) -> bool:
+    """`layout` gives a plain word in place of a signature for a file that may not be read, such as a link."""
+    return ":" in signature
 
 
 def _pieces(root: str, path: str) -> list[str]:

@@ -32,6 +32,7 @@ def first_added_line(pattern: str, added: str, removed: str) -> int | None:
 
 
 def check_pattern(pattern: str) -> None:
+    """Raises `InvalidInput` for a pattern that does not compile, or that matches everything."""
     if _find_all(pattern, ""):
         raise InvalidInput(f"guard content {pattern!r} matches empty text, so it would catch every write")
 

@@ -70,7 +70,9 @@ def _named_part(terms: Sequence[str], words: Words) -> Words:
             flags.append(flag)
         else:
             return ()
-    if not named and (program not in _WITH_SUBCOMMANDS if depth else not any(term.startswith("-") for term in terms)):
+    # Without the program's name, only a subcommand or a flag with its dashes is sure to mean this command.
+    unmistakable = program in _WITH_SUBCOMMANDS if depth else any(term.startswith("-") for term in terms)
+    if not named and not unmistakable:
         return ()
     if program in _GENERAL and not depth and not flags:
         return ()
@@ -95,11 +97,12 @@ def _spelled_out(ban: Ban, requests: Sequence[str]) -> Words:
         plain = program not in _ALSO_WORDS or any(_are_rivals(program, request) for request in requests)
         return (program,) if program in _KNOWN - _GENERAL and plain else ()
     subcommand = program in _WITH_SUBCOMMANDS - _ALSO_WORDS and rest[0] in _SUBCOMMANDS
-    flags_only = all(term.startswith("-") for term in rest[subcommand:])
+    flags_only = all(term.startswith("-") for term in (rest[1:] if subcommand else rest))
     return (program, *rest) if program in _KNOWN and flags_only else ()
 
 
 def _is_replaced(command: Command, request: str, after: Sequence[Command]) -> bool:
+    """Whether asking for this tool rules out the command."""
     program, wanted = family(command.words[0]), request.split()
     if program in _GENERAL or not wanted or any(family(words[0]) == family(wanted[0]) for words in command.outer):
         return False
@@ -132,6 +135,7 @@ def _guard(pattern: Words, offence: Command | None, requests: Sequence[str], aft
 
 
 def _does_the_job(later: Command, pattern: Words, offence: Command | None, tools: set[str]) -> bool:
+    """Whether a later command is what the agent ran in place of the offending one."""
     program = family(later.words[0])
     if program in tools or _are_rivals(family(pattern[0]), program):
         return "--version" not in later.words
@@ -150,6 +154,7 @@ def _replacement(words: Words, pattern: Words, offence: Command | None) -> Words
 
 
 def _head(words: Words) -> Words:
+    """The program, and its subcommand if it has them."""
     arguments = read_arguments(words)
     subcommand = arguments.operands[:1] if arguments.program in _WITH_SUBCOMMANDS else ()
     return (arguments.program, *subcommand)

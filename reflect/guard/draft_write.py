@@ -49,6 +49,7 @@ def path_guards(bans: Sequence[Ban], writes: Sequence[Write]) -> Iterator[Guard]
 
 
 def _named_glob(term: str, path: str) -> str | None:
+    """The glob for a word such as "migrations" or "lockfile", if that names a part of this path."""
     *folders, name = path.split("/")
     if term in _TOO_WIDE:
         return None
@@ -64,6 +65,7 @@ def _named_glob(term: str, path: str) -> str | None:
 
 
 def content_guards(bans: Sequence[Ban], writes: Sequence[Write]) -> Iterator[Guard]:
+    """Candidates for a banned construct or piece of code, first those that the agent has just written."""
     for ban in bans:
         if ban.editing or ban.running:
             continue

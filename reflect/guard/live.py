@@ -16,6 +16,7 @@ class LiveSubject(Subject):
 
     @cached_property
     def writes(self) -> list[Write]:
+        """Each write under its own path and, if that leads through a link, under the real one."""
         return [seen for write in self.stated_writes() for seen in self._as_on_disk(write)]
 
     def _as_on_disk(self, write: Write) -> list[Write]:
@@ -27,10 +28,10 @@ class LiveSubject(Subject):
         except ValueError:  # A name that no file can have.
             return [write]
         if write.replaces and write.added:
-            write = write._replace(removed=self.text_before(real))
+            write = write._replace(removed=self._text_before(real))
         return [write._replace(path=path) for path in dict.fromkeys((write.path, resolve(real, None)))]
 
-    def text_before(self, path: str) -> str:
+    def _text_before(self, path: str) -> str:
         try:
             if not os.path.isfile(path):
                 return ""
@@ -48,5 +49,5 @@ class LiveSubject(Subject):
 class FinishedSubject(LiveSubject):
     """A call that has run already, so what its files held before is gone."""
 
-    def text_before(self, path: str) -> str:
+    def _text_before(self, path: str) -> str:
         return ""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from reflect.errors import ReflectError
 from reflect.guard.arguments import family, fits, program_name, read_arguments
-from reflect.guard.content import PatternTimeout, adds, check_pattern
+from reflect.guard.content import adds, check_pattern
 from reflect.guard.paths import expand_braces, glob_matches, resolve
 from reflect.guard.programs import SUBCOMMAND_ALIASES
 from reflect.guard.shell_writes import WRITERS, Write
@@ -16,8 +16,6 @@ from reflect.model.guard import Guard
 
 if TYPE_CHECKING:
     from reflect.guard.shell import Command, Script
-
-__all__ = ["PatternTimeout", "Subject", "check_guard", "example_call", "matches"]
 
 _WHOLE_FILE_TOOLS = ("write", "writefile", "writetofile", "create", "createfile")
 
@@ -38,15 +36,18 @@ class Subject:
 
     @cached_property
     def script(self) -> "Script":
+        """The call's shell script, parsed."""
         from reflect.guard.shell import read_script
 
         return read_script(self.call.command or "", self.cwd)
 
     @cached_property
     def writes(self) -> list[Write]:
+        """The files that the call changes, with resolved paths."""
         return self.stated_writes()
 
     def stated_writes(self) -> list[Write]:
+        """The writes that the call itself names. The script is parsed only if it could hold one."""
         whole_file = self.call.name.lower().replace("_", "") in _WHOLE_FILE_TOOLS
         writes = [
             Write(resolve(write.path, self.cwd), write.added, write.removed, replaces=whole_file)
@@ -99,7 +100,7 @@ def check_guard(guard: Guard) -> list[str]:
     ]
 
 
-def split_command(command: str) -> Words:
+def _split_command(command: str) -> Words:
     if not any(sign in command for sign in "'\""):
         return tuple(command.split())
     import shlex
@@ -111,7 +112,7 @@ def split_command(command: str) -> Words:
 
 
 def _match_command(guard: Guard, subject: Subject) -> str | None:
-    pattern = split_command(guard.command or "")
+    pattern = _split_command(guard.command or "")
     if not pattern or not _could_hold(subject.bare_text, pattern):
         return None
     for command in subject.script.commands:
@@ -121,6 +122,7 @@ def _match_command(guard: Guard, subject: Subject) -> str | None:
 
 
 def _could_hold(text: str, pattern: Words) -> bool:
+    """A quick look, without parsing, at whether the script could run this program and subcommand."""
     program = family(pattern[0])
     if program.lower() not in text:
         return False
@@ -131,8 +133,9 @@ def _could_hold(text: str, pattern: Words) -> bool:
 
 
 def _is_let_through(guard: Guard, pattern: Words, command: "Command") -> bool:
+    """Whether a command that fits the pattern is an exception, or the very way that the guard advises."""
     layers = (*command.outer, command.words)
-    if any(fits(split_command(exception), words) for exception in guard.exceptions for words in layers):
+    if any(fits(_split_command(exception), words) for exception in guard.exceptions for words in layers):
         return True
     if "--help" in command.words and "--help" not in pattern:
         return True
@@ -164,8 +167,7 @@ def _match_write(guard: Guard, subject: Subject) -> str | None:
         ):
             continue
         if not guard.content or adds(guard.content, write.added, write.removed):
-            inside = subject.root and write.path.startswith(subject.root + "/")
-            return write.path[len(subject.root or "") + 1 :] if inside else write.path
+            return write.path.removeprefix(f"{subject.root}/") if subject.root else write.path
     return None
 
 

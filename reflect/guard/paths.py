@@ -21,6 +21,7 @@ def is_rooted(path: str) -> bool:
 
 
 def has_drive(path: str) -> bool:
+    """Whether a path with forward slashes starts like `C:/`."""
     return path[1:2] == ":" and path[:1].isalpha() and path[2:3] in ("/", "")
 
 
@@ -44,6 +45,7 @@ def glob_matches(glob: str, path: str, root: str | None, *, folder: bool = False
 
 
 def expand_braces(glob: str) -> list[str]:
+    """`*.{js,ts}` gives `*.js` and `*.ts`. At most 64 globs."""
     variants = [""]
     for position, part in enumerate(re.split(r"\{([^{},]*,[^{}]*)\}", glob) if "{" in glob else [glob]):
         variants = [start + choice for start in variants for choice in (part.split(",") if position % 2 else [part])]
@@ -71,6 +73,7 @@ def _matches(glob: str, path: str, root: str | None, folder: bool, whole: bool) 
     if glob.endswith("/") or wanted[-1] == "**":
         wanted = wanted[:-1] if wanted[-1] == "**" else wanted
         parts = parts if folder else parts[:-1]
+    # The positions in `parts` at which the next part of the glob may match.
     reached = {0} if anchored else set(range(len(parts)))
     for pattern in wanted:
         if pattern == "**":

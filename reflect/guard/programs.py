@@ -1,5 +1,6 @@
 """What is known about common programs' command lines. A key is a program, or a program and its subcommand."""
 
+# The flags whose value is the next word, which must not be taken for an operand.
 VALUE_FLAGS = {
     "git": "-C -c --git-dir --work-tree --namespace",
     "git commit": "-m -F -t --message --file --author --date --fixup",
@@ -46,7 +47,7 @@ VALUE_FLAGS = {
     "reflect": "--kb --home --matching --occurred-at",
 }
 
-TWINS = {
+LONG_FORMS = {
     "git push": "-f=--force -d=--delete -u=--set-upstream -n=--dry-run",
     "git commit": "-n=--no-verify -a=--all -m=--message -s=--signoff",
     "git add": "-A=--all -f=--force -u=--update -p=--patch",

@@ -20,14 +20,19 @@ _OWN_PROCESS = ("subshell", "command_substitution", "process_substitution", "fun
 
 
 class Command(NamedTuple):
+    """One program with its arguments. `sudo pip list` is two of these."""
+
     words: Words
     text: str
     """The simple command as it was written, wrappers and all."""
     outer: tuple[Words, ...] = ()
     """The commands that run this one, outermost first. Each is a `Command` too."""
+    cwd: str | None = None
 
 
 class Script(NamedTuple):
+    """What a script would do, as far as its text tells."""
+
     commands: list[Command]
     writes: list[Write]
     """With resolved paths."""
@@ -49,7 +54,7 @@ class _Scope:
     def child(self, outer: tuple[Words, ...] | None = None) -> "_Scope":
         return _Scope(self.cwd, dict(self.variables), outer or self.outer)
 
-    def move(self, words: Words) -> None:
+    def change_folder(self, words: Words) -> None:
         target = next((word for word in words[1:] if word == "-" or not word.startswith("-")), "~")
         if words[0] == "popd" or target == "-":
             self.cwd = self.earlier.pop() if self.earlier else "$OLDPWD"
@@ -60,6 +65,7 @@ class _Scope:
 
 
 def read_script(script: str, cwd: str | None = None) -> Script:
+    """Never raises: what cannot be read is left out. Relative paths start at `cwd`."""
     reader = _Reader()
     try:
         reader.read(script.removeprefix("\ufeff").replace("\r\n", "\n"), _Scope(cwd, {"PWD": cwd or "."}, ()))
@@ -82,11 +88,14 @@ def _parse(script: str) -> Node:
 
 
 def _may_run(node: Node) -> bool:
+    """Whether it holds a command substitution or a process substitution."""
     text = node.text or b""
     return node.type != "raw_string" and (b"$(" in text or b"`" in text or b"<(" in text or b">(" in text)
 
 
 class _Reader:
+    """Walks the syntax tree in the order in which a shell would run it."""
+
     def __init__(self) -> None:
         self.commands: list[Command] = []
         self.writes: list[Write] = []
@@ -142,6 +151,7 @@ class _Reader:
         return printed or None
 
     def _redirected(self, body: Node | None, scope: _Scope, stdin: str | None, redirects: Sequence[Node]) -> str | None:
+        """Runs a command, or visits a compound one, and records what its redirects write."""
         simple = body is not None and body.type == "command"
         parts = [*(body.named_children if body is not None and simple else ()), *redirects]
         words: list[str] = []
@@ -165,7 +175,7 @@ class _Reader:
                 targets += _redirect_target(part, values)
             elif words and source(part).startswith("\n"):
                 # The grammar joins a line that starts with a backslash to the command before it.
-                self._run(Command(tuple(words), " ".join(words), scope.outer), scope, stdin)
+                self._run(Command(tuple(words), " ".join(words), scope.outer, scope.cwd), scope, stdin)
                 words = [word_value(part, scope.variables).strip()]
             elif part.type not in ("variable_assignment", "comment", "subshell"):
                 words += word_values(part, scope.variables)
@@ -173,7 +183,7 @@ class _Reader:
         if body is not None and not simple:
             printed = self._visit(body, scope, stdin)
         elif body is not None and words:
-            printed = self._run(Command(tuple(words), source(body), scope.outer), scope, stdin)
+            printed = self._run(Command(tuple(words), source(body), scope.outer, scope.cwd), scope, stdin)
         for target, is_stdout in targets:
             self._write(target._replace(added=(printed or "") if is_stdout else ""), cwd)
         printed = None if any(is_stdout for _, is_stdout in targets) else printed
@@ -195,20 +205,21 @@ class _Reader:
         return source(body)
 
     def _run(self, command: Command, scope: _Scope, stdin: str | None) -> str | None:
+        """Records a command, and all that it runs or writes in its turn."""
         if len(command.outer) > _DEEPEST:
             self.complete = False
             return None
         self.commands.append(command)
         words, outer = command.words, (*command.outer, command.words)
         if words[0] in ("cd", "pushd", "popd"):
-            scope.move(words)
+            scope.change_folder(words)
         for write in files_written(words, stdin):
             self._write(write, scope.cwd)
         if script := inner_script(words, stdin):
             self.read(script, scope.child(outer))
         printed = _printed(words, stdin)
         for inner in filter(None, inner_commands(words)):
-            printed = self._run(Command(inner, command.text, outer), scope, stdin)
+            printed = self._run(Command(inner, command.text, outer, command.cwd), scope, stdin)
         return printed
 
     def _write(self, write: Write, cwd: str | None) -> None:
@@ -226,6 +237,7 @@ def _redirect_target(redirect: Node, values: list[str]) -> list[tuple[Write, boo
 
 
 def _printed(words: Words, stdin: str | None) -> str | None:
+    """The output of the few programs whose output is known from their input."""
     program, rest = family(words[0]), words[1:]
     if program == "echo":
         flags = list(takewhile(lambda word: word in ("-n", "-e", "-ne", "-en", "-E"), rest))

@@ -10,10 +10,12 @@ _LONGEST_VALUE = 4096
 
 
 def source(node: Node) -> str:
+    """The node's text as it was written."""
     return (node.text or b"").decode(errors="replace")
 
 
 def word_value(node: Node, variables: Mapping[str, str]) -> str:
+    """The word without its quotes, and with the known variables filled in."""
     text = source(node)
     match node.type:
         case "raw_string":
@@ -41,6 +43,7 @@ def word_values(node: Node, variables: Mapping[str, str]) -> list[str]:
 
 
 def assign(node: Node, variables: dict[str, str]) -> None:
+    """Applies an assignment to `variables`. After `+=` or a very long value, the variable is unknown."""
     name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
     if name is not None:
         text = word_value(value, variables) if value is not None else ""
@@ -51,6 +54,7 @@ def assign(node: Node, variables: dict[str, str]) -> None:
 
 
 def unescape(text: str) -> str:
+    """Resolves the backslash escapes of `$'…'`, `echo -e` and `printf`."""
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), text)
 
 

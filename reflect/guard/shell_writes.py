@@ -6,11 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reflect.guard.arguments import Arguments, family, read_arguments
+from reflect.guard.paths import resolve
 
 WRITERS = ("tee", "sed", "perl", "cp", "mv", "ln", "install", "rm", "unlink", "touch", "truncate", "dd", "curl", "wget")
 
 
 class Write(NamedTuple):
+    """A change to one path: new text, a deletion or a move."""
+
     path: str
     added: str = ""
     removed: str = ""
@@ -25,12 +28,9 @@ class Write(NamedTuple):
 
 
 def files_written(words: Sequence[str], stdin: str | None) -> list[Write]:
+    """With paths relative to the folder that the command runs in."""
     if family(words[0]) == "git":
-        subcommand = read_arguments(words).operands[:1]
-        # After -C the paths are another folder's, and --cached leaves the file alone.
-        if subcommand not in (("rm",), ("mv",)) or {"-C", "--cached", "-n", "--dry-run"}.intersection(words):
-            return []
-        words = words[words.index(subcommand[0]) :]
+        return _written_by_git(words)
     if family(words[0]) not in WRITERS:
         return []
     arguments = read_arguments(words)
@@ -50,6 +50,21 @@ def files_written(words: Sequence[str], stdin: str | None) -> list[Write]:
             return [Write(path) for path in arguments.values_of("--output", "--output-document") if path != "-"]
         case _:
             return [Write(path) for path in operands]
+
+
+def git_path(git: Arguments, path: str) -> str:
+    """A path that was given to git, as seen from where git was started: each `-C` changes the folder."""
+    for folder in reversed(git.values_of("-C")):
+        path = resolve(path, folder)
+    return path
+
+
+def _written_by_git(words: Sequence[str]) -> list[Write]:
+    git = read_arguments(words)
+    if git.operands[:1] not in (("rm",), ("mv",)) or git.flags & {"--cached", "-n", "--dry-run"}:
+        return []
+    writes = files_written(words[words.index(git.operands[0]) :], None)
+    return [write._replace(path=git_path(git, write.path)) for write in writes]
 
 
 def _edited_in_place(arguments: Arguments) -> list[Write]:

@@ -23,7 +23,7 @@ def snoozed(root: str) -> dict[str, datetime]:
 
 
 def snooze(root: str, note_id: str, until: datetime) -> None:
-    """A time that has come already wakes the guard."""
+    """Switches a guard off until then. A time that has come already wakes it."""
     from pathlib import Path
 
     from reflect.store.atomic import replace_atomically
@@ -36,6 +36,7 @@ def snooze(root: str, note_id: str, until: datetime) -> None:
 
 
 def parse_duration(text: str) -> timedelta:
+    """Reads `30m`, `2 hours` and the like. `off` is no time at all."""
     if text.strip().lower() in ("0", "off"):
         return timedelta()
     if not (found := re.fullmatch(_DURATION, text.strip().lower())):

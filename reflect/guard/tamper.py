@@ -8,10 +8,11 @@ from reflect.guard.arguments import Arguments, family, read_arguments
 from reflect.guard.enforcing import Enforcer
 from reflect.guard.match import Subject
 from reflect.guard.paths import relative_to, resolve
-from reflect.guard.shell_writes import Write
+from reflect.guard.shell_writes import Write, git_path
 
 _PROGRAMS = ("reflect", "reflect-ledger", "reflect.__main__")
-_SETTINGS = ("guard", "team", "agent")
+_SETTINGS = ("team", "agent")
+_RESTORING = ("checkout", "restore")
 _MARKERS = (".noreflect", ".yesreflect", ".reflect-project")
 
 
@@ -28,38 +29,56 @@ def tampers(subject: Subject, kb_roots: Sequence[str], home: str) -> str | None:
 def disarms(subject: Subject, enforcer: Enforcer, home: str) -> str | None:
     """Why an otherwise ordinary call would take out a guard that warns or blocks, if it would."""
     commands = list(_own_commands(subject))
-    if not commands and not subject.writes:
+    if not commands and not _changed(subject):
         return None
     undos = [each for each in commands if each.operands[:1] == ("undo",)]
     if undos and enforcer.mounts and _undoes_a_guard(enforcer, undos, subject.cwd):
         return "`reflect undo` would change a guard or its evidence, so only the person may run it."
-    enforced = [(book, rules) for book, rules in enforcer.enforced() if rules]
+    enforced = [(cache, rules) for cache, rules in enforcer.enforced() if rules]
     for arguments in commands if enforced else ():
         verb, names = arguments.operands[:1], arguments.operands[1:2]
         if verb in (("forget",), ("correct",), ("purge",)) and (lost := _taken_out(enforcer, names, subject.cwd)):
             return f"`reflect {verb[0]}` could take out the guard {lost}, so only the person may run it."
     places = [
-        resolve(name, resolve(book.root, None))
-        for book, _ in enforced
+        resolve(name, resolve(cache.root, None))
+        for cache, _ in enforced
         for name in ("corrections", "ledger", "reflect.toml")
     ]
     places += [write.path for write in subject.writes if enforced and write.path.rpartition("/")[2] in _MARKERS]
     return _touched(subject, places, home)
 
 
+def _changed(subject: Subject) -> list[Write]:
+    """The call's writes, and the files that it has git put back to an earlier version.
+
+    A path guard lets the latter through, since that is how an agent takes back an edit.
+    """
+    restored = []
+    may_restore = "git" in subject.bare_text and any(verb in subject.bare_text for verb in _RESTORING)
+    for command in subject.script.commands if may_restore else ():
+        git = read_arguments(command.words)
+        verb, *paths = git.operands or ("",)
+        if git.program == "git" and verb in _RESTORING and not git.flags & {"-b", "-B", "--staged", "--help"}:
+            restored += [Write(resolve(git_path(git, path), command.cwd), follows=False) for path in paths]
+    return subject.writes + restored
+
+
 def _touched(subject: Subject, places: Sequence[str], home: str) -> str | None:
-    for write in subject.writes:
+    """Why the call may not be made, if it changes anything at or under one of these places."""
+    home = resolve(home, None)
+    for write in _changed(subject):
         path = write.path.replace("${REFLECT_HOME}", home).replace("$REFLECT_HOME", home)
         for place in places:
-            if _reaches(write._replace(path=path), place):
+            # In any case of letters: macOS ignores it, and so does reflect in the names of its folders.
+            if _reaches(path.lower(), place.lower(), whole=write.whole):
                 return f"{place} decides which guards are in force, so only the person may change it."
     return None
 
 
-def _reaches(write: Write, place: str) -> bool:
+def _reaches(path: str, place: str, *, whole: bool) -> bool:
     # Removing a knowledge base or the home removes its guards; a folder further up is about something else.
-    removes_parent = write.whole and write.path.removesuffix("/*") == place.rpartition("/")[0]
-    return removes_parent or relative_to(write.path, place) is not None
+    removes_parent = whole and path.removesuffix("/*") == place.rpartition("/")[0]
+    return removes_parent or relative_to(path, place) is not None
 
 
 def _own_commands(subject: Subject) -> Iterator[Arguments]:
@@ -75,8 +94,10 @@ def _reserved_command(arguments: Arguments) -> str | None:
     match arguments.operands:
         case ("trust" | "uninstall" | "accept" as name, *_):
             return name
-        case ("review", *_) if "--accept" in arguments.flags:
-            return "review --accept"
+        case ("review" | "import" as name, *_) if "--accept" in arguments.flags:
+            return f"{name} --accept"
+        case ("mount", "add" | "remove" as verb, *_):
+            return f"mount {verb}"
         case ("guard", "set" | "snooze" as verb, *_):
             return f"guard {verb}"
         case ("task", "approve" | "reject" as verb, *_):
@@ -97,10 +118,10 @@ def _taken_out(enforcer: Enforcer, names: Sequence[str], cwd: str | None) -> str
         in_part = len(name) >= 4 and any(each.startswith(name) or each.endswith(name) for each in known)
         return unknown or in_part or any(each in spelled for each in known)
 
-    for book, rules in enforcer.enforced():
-        suspects = [rule for rule in rules if is_named(book.root, (rule.id, rule.path))] or rules
-        for rule, grounds in zip(suspects, book.grounds(suspects).values(), strict=True):
-            if grounds.status == "active" and is_named(book.root, (rule.id, rule.path, *grounds.evidence)):
+    for cache, rules in enforcer.enforced():
+        suspects = [rule for rule in rules if is_named(cache.root, (rule.id, rule.path))] or rules
+        for rule, grounds in zip(suspects, cache.grounds(suspects).values(), strict=True):
+            if grounds.status == "active" and is_named(cache.root, (rule.id, rule.path, *grounds.evidence)):
                 return rule.id
     return None
 

@@ -26,6 +26,8 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 
 
 class Ban(NamedTuple):
+    """One thing that a correction rules out."""
+
     terms: tuple[str, ...]
     """What is ruled out, without the filler. A condition ("before the tests pass") stays in, so it fits no call."""
     quoted: str | None
@@ -37,6 +39,7 @@ class Ban(NamedTuple):
 
 
 def find_bans(correction: str) -> list[Ban]:
+    """What follows "never", "instead of" and their like, where that is an order and no report or question."""
     text, masked = _prepare(correction)
     bans = []
     for negation in re.finditer(_NEGATION, masked, re.IGNORECASE):
@@ -51,7 +54,7 @@ def find_bans(correction: str) -> list[Ban]:
         words = re.findall(r"`[^`]+`|\S+", text[negation.end() : end.start() if end else len(text)])
         kept = [word for word in words if word.lower() not in _FILLER]
         editing = bool(kept and re.fullmatch(_EDIT, kept[0], re.IGNORECASE))
-        kept = kept[editing:]
+        kept = kept[1:] if editing else kept
         quoted = kept[0].strip("`") if len(kept) == 1 and kept[0].startswith("`") else None
         terms = tuple(term.strip("'\"") for word in kept for term in word.strip("`").split())
         if terms or editing:

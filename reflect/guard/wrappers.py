@@ -29,6 +29,7 @@ _LOOKUPS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
 _SCRIPT_FLAGS = {"su": "-c", "env": "-S"}
 
 _UV_FLAGS = "-p -w --python --with --from --project --directory --group --extra --package --env-file --index"
+# Each runner's subcommands that run another command, and its flags that take a value.
 _RUNNERS = {
     "uv": (("run", "tool run"), _UV_FLAGS),
     "uvx": (("",), _UV_FLAGS),
@@ -98,10 +99,10 @@ def _after_flags(words: Words, value_flags: str) -> Words:
     while position < len(words) and (word := words[position]).startswith("-"):
         if word == "--":
             return words[position + 1 :]
-        bundled = word[1:].isalpha() and [f"-{c}" in takes_value for c in word[1:]] == [False] * (len(word) - 2) + [
-            True
-        ]
-        position += 2 if word in takes_value or bundled else 1
+        # In a bundle such as -Hu, the first flag that takes a value takes the rest of the word, or else the next word.
+        letters = word[1:] if word[1:].isalpha() else ""
+        with_value = [place for place, letter in enumerate(letters) if f"-{letter}" in takes_value]
+        position += 2 if word in takes_value or with_value == [len(letters) - 1] else 1
     return words[position:]
 
 

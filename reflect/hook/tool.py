@@ -30,12 +30,13 @@ def answer_tool(event: Event, root: str, named: bool, failed: Callable[[str], No
         if reason := tampers(subject, roots, own_home) or disarms(subject, enforcer, own_home):
             return deny_answer(event, f"Nothing in this call ran. {reason} Ask the user to do it themselves.")
     breaches = enforcer.breaches(subject, failed, _CONTENT_SECONDS)
-    return _climb(event, breaches, root, project.name, failed) if breaches else None
+    return _answer_breaches(event, breaches, root, project.name, failed) if breaches else None
 
 
-def _climb(
+def _answer_breaches(
     event: Event, breaches: Sequence[Breach], root: str, project: str, failed: Callable[[str], None]
 ) -> dict[str, Any] | None:
+    """Counts the breaches, and refuses or warns at the moment that the host allows."""
     from reflect.guard.messages import refusal, warning
     from reflect.hook.tool_tally import Tally
 
@@ -61,6 +62,7 @@ def _climb(
 
 
 def _warns_late(event: Event) -> bool:
+    """Whether the host takes text for the agent only after a call."""
     return not can_inject(event._replace(kind="before_tool")) and can_inject(event._replace(kind="after_tool"))
 
 

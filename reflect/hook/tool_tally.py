@@ -8,15 +8,16 @@ from reflect.errors import ReflectError
 from reflect.guard.enforcing import Breach
 from reflect.guard.messages import lesson
 from reflect.hosts.dialects import Event
+from reflect.model.text import estimate_tokens, one_line
 from reflect.store import activity
 from reflect.store.database import state_database
 from reflect.store.redaction import redact
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS seen (what TEXT, id TEXT, tool TEXT, at REAL)"
-_WAIT = 0.15
+_SCHEMA = "CREATE TABLE IF NOT EXISTS seen (key TEXT, id TEXT, tool TEXT, at REAL)"
+_WAIT_SECONDS = 0.15
 _ECHO_SECONDS = 2
 _KEPT_SECONDS = 3600
-# It sends no call ids, and never reports a call twice: the same call again is the agent trying again.
+# Gemini CLI sends no call ids, and never reports a call twice: the same call again is the agent trying again.
 _NO_ECHOES = ("gemini",)
 
 
@@ -33,29 +34,30 @@ class Tally:
         try:
             fresh = self._unseen(fresh) if fresh else []
             if events := [self._as_event(kind, breach) for kind, breach in fresh if kind != "due"]:
-                activity.Activity(self._root, _WAIT).record(events)
+                activity.Activity(self._root, _WAIT_SECONDS).record(events)
         except (ReflectError, OSError) as error:
             self._failed(f"a guard's verdict was not counted: {error}")
         return [breach for _, breach in fresh]
 
     def was_due(self, breach: Breach) -> bool:
+        """Whether the look before the call left this warning to be given now. True only once."""
         try:
-            with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT) as database:
-                return database.execute("DELETE FROM seen WHERE what = ?", (self._what("due", breach),)).rowcount > 0
+            with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT_SECONDS) as database:
+                return database.execute("DELETE FROM seen WHERE key = ?", (self._key("due", breach),)).rowcount > 0
         except (ReflectError, OSError) as error:
             self._failed(f"a guard's warning was lost: {error}")
             return False
 
     def _unseen(self, verdicts: list[tuple[str, Breach]]) -> list[tuple[str, Breach]]:
         call, now, fresh = self._call, time.time(), []
-        with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT) as database:
+        with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT_SECONDS) as database:
             # Writing first takes the lock, so two hooks that run at once cannot both find the call new.
             database.execute("DELETE FROM seen WHERE at < ?", (now - _KEPT_SECONDS,))
             for kind, breach in verdicts:
-                what = self._what(kind, breach)
-                earlier = database.execute("SELECT id, tool, at FROM seen WHERE what = ?", (what,)).fetchall()
+                key = self._key(kind, breach)
+                earlier = database.execute("SELECT id, tool, at FROM seen WHERE key = ?", (key,)).fetchall()
                 if not any(self._is_echo(call_id, tool, now - at) for call_id, tool, at in earlier):
-                    database.execute("INSERT INTO seen VALUES (?, ?, ?, ?)", (what, call.id, call.name, now))
+                    database.execute("INSERT INTO seen VALUES (?, ?, ?, ?)", (key, call.id, call.name, now))
                     fresh.append((kind, breach))
         return fresh
 
@@ -65,11 +67,11 @@ class Tally:
             return call_id == self._call.id
         return age < _ECHO_SECONDS and self._event.host not in _NO_ECHOES
 
-    def _what(self, kind: str, breach: Breach) -> str:
+    def _key(self, kind: str, breach: Breach) -> str:
         parts = (self._event.session, kind, breach.rule.id, self._call.writes or self._call.command)
         return sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:24]
 
     def _as_event(self, kind: str, breach: Breach) -> activity.Event:
-        tokens = 0 if kind == "watched" else -(-len(lesson(breach).encode("utf-8", "replace")) // 4)
+        tokens = 0 if kind == "watched" else estimate_tokens(lesson(breach))
         where = (self._event.session, self._event.host, self._project)
-        return activity.Event(kind, breach.rule.id, *where, tokens, detail=redact(breach.matched)[:200])
+        return activity.Event(kind, breach.rule.id, *where, tokens, detail=one_line(redact(breach.matched), 200))

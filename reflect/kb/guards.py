@@ -172,8 +172,8 @@ class Guards:
 
     def prepare(self) -> None:
         """Compiles the guards now, so that the next tool call need not."""
-        for book, rules in self._enforcer().books:
-            book.grounds(rules)
+        for cache, rules in self._enforcer().caches:
+            cache.grounds(rules)
 
     def _enforcer(self) -> Enforcer:
         return Enforcer(self._kb.mounts(), self._kb.project, [self._kb.store.settings.agent])

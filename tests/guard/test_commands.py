@@ -6,7 +6,6 @@ import yaml
 
 from reflect import KnowledgeBase
 from reflect.errors import InvalidInput
-from reflect.kb.guards import Guards
 from reflect.store.home import personal_root
 from tests.guard.scenes import counted, denied, pattern, teach_uv
 from tests.support.product import REFLECT, agent, git, run, run_json, shell, transcript, write
@@ -68,7 +67,7 @@ def test_bad_input_is_named_and_changes_nothing(arguments, cause):
 def test_an_agent_cannot_set_or_snooze():
     pattern()
     with KnowledgeBase(by="agent") as kb:
-        for change in (lambda: Guards(kb).set("p-uv", "watch"), lambda: Guards(kb).snooze("p-uv")):
+        for change in (lambda: kb.guards.set("p-uv", "watch"), lambda: kb.guards.snooze("p-uv")):
             with pytest.raises(InvalidInput, match="only the person"):
                 change()
 

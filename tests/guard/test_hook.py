@@ -5,13 +5,15 @@ import sqlite3
 import subprocess
 import sys
 import time
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.guard.book import Book
-from reflect.kb.guards import Guards
+from reflect.guard.cache import GuardCache
+from reflect.hook import tool_tally
 from reflect.store import home as places
 from reflect.store import trust
 from tests.guard.scenes import PROJECT, ask, counted, denied, pattern, payload, teach_uv
@@ -34,16 +36,14 @@ def writing(path, content):
 
 def test_only_the_real_install_is_stopped_by_the_real_hook():
     pattern()
-    scripts = [
-        "git commit -m 'drop pip install'",
-        "cat <<'EOF' > notes.txt\npip install x\nEOF",
-        "uv pip install x",
-        "cd app && FOO=1 pip install x",
-    ]
-    env = {"REFLECT_HOOK_SECONDS": "60"}
-    answers = [spawn("hook", "codex", stdin=json.dumps(payload(script)), env=env).stdout for script in scripts]
-    assert answers[:3] == ["", "", ""]
-    assert json.loads(answers[3])["hookSpecificOutput"]["permissionDecision"] == "deny"
+    harmless = ["git commit -m 'drop pip install'", "cat <<'EOF' > notes.txt\npip install x\nEOF", "uv pip install x"]
+
+    def answer(script):
+        return spawn("hook", "codex", stdin=json.dumps(payload(script)), env={"REFLECT_HOOK_SECONDS": "60"}).stdout
+
+    assert answer("\n".join(harmless)) == ""
+    assert [ask(script) for script in harmless] == ["", "", ""]
+    assert json.loads(answer("cd app && FOO=1 pip install x"))["hookSpecificOutput"]["permissionDecision"] == "deny"
     assert counted() == [("blocked", "p-uv")]
 
 
@@ -135,6 +135,7 @@ def _reword(old, new):
         (lambda file, _: write(file.with_name("x.jsonl"), json.dumps({"text": "No.", "supersedes": file.stem})), False),
         (lambda file, lesson: write(file.with_name("more.md"), f"---\nsupports: {lesson}\n---\nUse uv."), True),
     ],
+    ids=["deleted", "reworded", "typo", "forgotten", "pattern superseded", "evidence superseded", "more evidence"],
 )
 def test_a_guard_follows_its_evidence_as_the_index_does(shop, change, holds):
     learned = teach_uv(shop)
@@ -154,8 +155,8 @@ def test_many_guards_are_settled_together_as_each_is_alone():
             write(Path(places.personal_root(), f"corrections/{number}.md"), f"Never use pip {number}.")
     with KnowledgeBase() as kb:
         settle()
-        Guards(kb).prepare()
-        blocking = {match["id"] for match in Guards(kb).test(PIP)["matches"]}
+        kb.guards.prepare()
+        blocking = {match["id"] for match in kb.guards.test(PIP)["matches"]}
         assert blocking == {note.id for note in kb.notes("patterns", status="active")}
     assert len(blocking) == 20
 
@@ -185,7 +186,7 @@ def test_a_projects_guard_needs_trust_and_approval(shop):
     write(shop / "kb/reflect.toml", "format = 1\n")
     pattern(root=shop / "kb")
     assert not denied(PIP)
-    trust.grant(str(shop / "kb"), [rule.fingerprint for rule in Book(str(shop / "kb")).rules])
+    trust.grant(str(shop / "kb"), [rule.fingerprint for rule in GuardCache(str(shop / "kb")).rules])
     assert denied(PIP)
     assert not denied(PIP, cwd=repository(shop.parent / "other"))
     pattern(root=shop / "kb", guard="command: pip, action: block")
@@ -214,12 +215,25 @@ def test_a_call_that_is_reported_twice_is_refused_twice_and_counted_once():
     assert len(counted()) == 2
 
 
-def test_a_patch_in_a_shell_call_warns_once():
+def test_a_patch_in_a_shell_call_warns_once(monkeypatch):
+    clock = SimpleNamespace(time=lambda: 1000.0)
+    monkeypatch.setattr(tool_tally, "time", clock)
     pattern(guard="path: uv.lock, action: warn")
     patch = "*** Begin Patch\n*** Update File: uv.lock\n+x\n*** End Patch"
     assert ask(f"apply_patch <<'EOF'\n{patch}\nEOF", host="codex")
     assert not ask(("apply_patch", {"command": patch}), host="codex")
     assert counted() == [("warned", "p-uv")]
+    clock.time = lambda: 1060.0
+    assert ask(f"apply_patch <<'EOF'\n{patch}\nEOF", host="codex")
+
+
+@pytest.mark.parametrize("name", ["half\ud83d", "\x1b]0;title\x07", "nul\0", "two\nlines"], ids=ascii)
+def test_any_file_name_is_blocked_counted_and_quoted_as_plain_text(name):
+    pattern(guard="path: '*.lock', action: block")
+    answer = json.loads(ask(writing(f"{name}.lock", "x")))["hookSpecificOutput"]
+    lines = answer["permissionDecisionReason"].split("\n")
+    assert lines[2].startswith("Matched: ") and lines[2].endswith(".lock") and lines[2].isprintable()
+    assert counted() == [("blocked", "p-uv")]
 
 
 def test_rewriting_a_file_adds_only_what_it_lacked(shop):
@@ -240,6 +254,16 @@ def test_a_path_is_guarded_through_symbolic_links(shop):
     assert denied(writing("api.py", "x"))
     assert denied("touch generated/b.py", cwd=shop.parent / "alias")
     assert not denied("rm api.py")
+
+
+def test_slow_content_guards_give_way_and_the_others_still_answer(monkeypatch):
+    monkeypatch.setattr("reflect.guard.enforcing.time", SimpleNamespace(monotonic=count().__next__))
+    pattern("p-a", "content: TODO, action: warn")
+    pattern("p-b", "content: FIXME, action: warn")
+    pattern("p-lock", "path: uv.lock, action: block")
+    failures = []
+    assert denied(writing("uv.lock", "TODO FIXME"), failures=failures)
+    assert failures == ["guard p-b and later content guards were not run: the call took too long to check"]
 
 
 def test_nothing_that_is_broken_stops_the_other_guards(home):
@@ -292,6 +316,7 @@ def test_an_agent_cannot_take_out_an_enforced_guard_but_can_do_its_work(shop):
         "touch .noreflect",
         "rm ~/.reflect/kb/corrections/*.md",
         "rm -r ~/.reflect/kb/ledger",
+        "git -C ~/.reflect/kb checkout HEAD~1 -- corrections",
     ]
     assert [script for script in disarming if denied(script)] == []
     run("guard", "set", lesson, "block")
@@ -306,5 +331,6 @@ def test_an_agent_cannot_take_out_an_enforced_guard_but_can_do_its_work(shop):
         "reflect undo",
         "reflect guard test 'pip install x'",
         "touch config.toml corrections/a.md",
+        "git checkout main -- corrections && git -C ~/.reflect/kb restore memories",
     ]
     assert [script for script in ordinary if ask(script)] == []

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from reflect.guard.match import PatternTimeout, Subject, check_guard, example_call, matches
+from reflect.guard.content import PatternTimeout
+from reflect.guard.match import Subject, check_guard, example_call, matches
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 
@@ -35,6 +36,10 @@ def test_commands(guard, script, caught):
 
 def test_the_match_is_the_simple_command():
     assert matches(Guard(command="pip install"), shell("cd a && sudo pip install x | cat")) == "sudo pip install x"
+
+
+def test_python_that_runs_python_without_end_is_read():
+    assert matches(Guard(command="python build.py"), shell("python -m " * 2000 + "site; echo build.py")) is None
 
 
 def test_an_exception_lets_only_its_own_command_through():
@@ -87,6 +92,9 @@ def test_windows_paths():
         ("cp a.ts src/gen", "src/gen"),
         ("rm -rf src", "src"),
         ("git rm src/gen/a.ts", "src/gen/a.ts"),
+        ("git -C src mv gen/a.ts b.ts", "src/gen/a.ts"),
+        ("git -C /tmp rm src/gen/a.ts", None),
+        ("git restore src/gen/a.ts", None),
         ("cp src/gen/a.ts /tmp/", None),
         ("sed s/a/b/ src/gen/a.ts > out.ts", None),
         ("cd /tmp && touch src/gen/a.ts", None),
@@ -154,9 +162,9 @@ def test_a_call_that_no_guard_could_match_loads_no_parser():
     script = """
 import sys
 before = set(sys.modules)
-from reflect.guard.match import *
+from reflect.guard.match import Subject, matches
 from reflect.guard.tamper import tampers
-from reflect.model.call import *
+from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 for call in ToolCall("Bash", "git status 2>&1"), ToolCall("Write", writes=(FileWrite("a.py", "x = 1"),)):
     subject = Subject(call, "/repo", "/repo")

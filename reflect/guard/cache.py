@@ -17,8 +17,8 @@ from reflect.store import home, layout
 from reflect.store.project import head_stamp
 
 LESSON_FOLDERS = ("patterns", "corrections", "ledger")
-_FORMAT = f"{__version__}-1"
-_SAVE_EVERY = 0.2
+_FORMAT = f"{__version__}-2"
+_SAVE_EVERY_SECONDS = 0.2
 
 
 class Rule(NamedTuple):
@@ -35,7 +35,14 @@ class Rule(NamedTuple):
 
     @property
     def action(self) -> str:
+        """What it may do: until its pattern is accepted, a guard only watches."""
         return self.guard.action if self.accepted else "watch"
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> "Rule":
+        """Reads a rule back from JSON, where every tuple has become a list."""
+        guard = Guard._make(tuple(value) if isinstance(value, list) else value for value in row[-1])
+        return cls._make((*row[:-1], guard))
 
 
 class Grounds(NamedTuple):
@@ -51,7 +58,9 @@ class Grounds(NamedTuple):
     """The files outside `LESSON_FOLDERS` that had a say."""
 
 
-class Book:
+class GuardCache:
+    """The guards of the knowledge base at `root`. For one use: it looks at `patterns/` only once."""
+
     def __init__(self, root: str) -> None:
         self.root = root
         self._folder = home.cache_folder(root)
@@ -67,19 +76,21 @@ class Book:
             from reflect.guard.compiling import read_rules
 
             files[path] = [signature if _is_settled(signature) else "", read_rules(self.root, path, signature)]
-            if time.monotonic() - saved > _SAVE_EVERY:  # A hook that runs out of time leaves the next one less to do.
+            # A hook that runs out of time leaves the next one less to do.
+            if time.monotonic() - saved > _SAVE_EVERY_SECONDS:
                 self._save("guards.json", kept | files)
                 saved = time.monotonic()
         if files != kept:
             self._save("guards.json", files)
         # Where files share an id, the shortest path counts, as it does in the index.
-        rows = {row[0]: row for path in sorted(sorted(files), key=len)[::-1] for row in files[path][1]}
-        return [
-            Rule._make((*row[:-1], Guard._make((*row[-1][:5], tuple(row[-1][5]), (), ()))))
-            for _, row in sorted(rows.items())
-        ]
+        rules: dict[str, Rule] = {}
+        for path in sorted(files, key=lambda path: (len(path), path)):
+            for rule in map(Rule.from_row, files[path][1]):
+                rules.setdefault(rule.id, rule)
+        return [rules[name] for name in sorted(rules)]
 
     def grounds(self, rules: Sequence[Rule]) -> dict[str, Grounds]:
+        """Whether each rule's lesson still holds, by id and in the order given."""
         if not rules:
             return {}
         on_disk = self._patterns | layout.scan(self.root, self._named(LESSON_FOLDERS[1:]))
@@ -107,6 +118,7 @@ class Book:
             return []
 
     def _stamp(self, on_disk: Mapping[str, str], known: Mapping[str, Grounds]) -> str:
+        """Changes whenever something that the grounds rest on does."""
         from hashlib import sha256
 
         elsewhere = {path: layout.look(self.root, path) for each in known.values() for path in each.elsewhere}
