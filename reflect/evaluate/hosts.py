@@ -3,7 +3,7 @@
 import os
 import shutil
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,6 +22,7 @@ _FAULTS_SHOWN = 5
 
 
 def findings(root: str, project: Project | None) -> Iterator[Finding]:
+    """Each host's wiring first, then the hooks' own faults, then other programs named `reflect`."""
     folder = Path(project.root) if project and os.path.isdir(project.root) else None
     found = found_hosts()
     if folder and switched_off(str(folder)):
@@ -47,12 +48,17 @@ def _installed(wiring: Wiring, folder: Path | None) -> Iterator[Finding]:
     if wiring.approved == "no":
         notes = host_named(host).notes(folder if "project" in wiring.scopes else None)
         yield Finding(host, "warning", message, " ".join(notes))
+    elif last:
+        yield Finding(host, "ok", message)
     else:
-        yield Finding(host, "ok", message) if last else Finding(host, "info", message, "Start a new session.")
+        yield Finding(host, "info", message, "Start a new session.")
     files = [host_named(host).files(folder if scope == "project" else None) for scope in wiring.scopes]
-    parts = {"the MCP server": not wiring.mcp and any(each.servers for each in files)}
-    parts["the /reflect skill"] = not wiring.skill and any(each.skills for each in files)
-    if missing := [name for name, lacking in parts.items() if lacking]:
+    missing = []
+    if not wiring.mcp and any(each.servers for each in files):
+        missing.append("the MCP server")
+    if not wiring.skill and any(each.skills for each in files):
+        missing.append("the /reflect skill")
+    if missing:
         yield Finding(host, "warning", f"it lacks {' and '.join(missing)}", f"Run `reflect install {host}`.")
 
 
@@ -72,11 +78,12 @@ def _unwritable(root: str) -> Iterator[Finding]:
 
 
 def _faults() -> Iterator[Finding]:
-    faults = health.faults(time.time() - _FAULT_DAYS * 86400)
-    times = Counter(fault[1:] for fault in faults)
-    latest = sorted({fault[1:]: fault for fault in faults}.values(), reverse=True)
-    for fault in latest[:_FAULTS_SHOWN]:
-        often = f"{times[fault[1:]]} times, last " * (times[fault[1:]] > 1)
+    repeats = defaultdict(list)
+    for fault in health.faults(time.time() - _FAULT_DAYS * 86400):
+        repeats[fault.host, fault.event, fault.message].append(fault)
+    latest = sorted(((same[-1], len(same)) for same in repeats.values()), reverse=True)
+    for fault, times in latest[:_FAULTS_SHOWN]:
+        often = f"{times} times, last " if times > 1 else ""
         where = f"{fault.host} {fault.event}".strip()
         yield Finding("hooks", "warning", f"{where}: {redact(fault.message)} ({often}{_moment(fault.at)})")
     if len(latest) > _FAULTS_SHOWN:

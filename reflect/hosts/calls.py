@@ -29,7 +29,8 @@ _PATCH = ("command", "input", "patch", "patchtext")
 # Patterns stay strings: `re` compiles them on first use, and most calls need none.
 _PATCH_HEADER = r"\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+)"
 _RUNS_PATCH = r"(?m)(?:^|[;&|])[ \t]*apply_?patch\s"
-_SEARCH_AND_REPLACE = r"(?ms)^[-<]{3,} SEARCH\n(.*?)^={3,}\n(.*?)^[+>]{3,} REPLACE"
+# A block that is never closed matches too, without its groups, so that the search ends there.
+_SEARCH_AND_REPLACE = r"(?ms)^[-<]{3,} SEARCH\n(?:(?>(.*?)^={3,}\n)(.*?)^[+>]{3,} REPLACE|.*)"
 _SHELL_PROGRAM = r"(?i)(?:.*[/\\])?(?:(?:ba|z|da|k|fi)?sh|pwsh|powershell|cmd)(?:\.exe)?"
 _SCRIPT_FLAG = r"(?i)-[a-z]*c|-command|/c"
 
@@ -68,12 +69,16 @@ def _first_text(fields: dict[str, Any], names: tuple[str, ...]) -> str:
 def _script(fields: dict[str, Any]) -> str | None:
     commands = fields.get("commands")
     if isinstance(commands, list):
-        return "\n".join(filter(None, (_script(_fields(command)) for command in commands))) or None
-    command = fields.get("command") or fields.get("cmd") or commands
+        return "\n".join(filter(None, (_command(_fields(command)) for command in commands))) or None
+    return _command(fields)
+
+
+def _command(fields: dict[str, Any]) -> str | None:
+    command = fields.get("command") or fields.get("cmd") or _first_text(fields, ("commands",)) or None
     if isinstance(command, str) and isinstance(fields.get("args"), list):
         command = [command, *fields["args"]]
     if isinstance(command, list):
-        return _argv_script([str(word) for word in command]) or None
+        return _argv_script([str(word) for word in command if not isinstance(word, dict | list)]) or None
     return command if isinstance(command, str) else None
 
 
@@ -96,8 +101,8 @@ def _writes(fields: dict[str, Any]) -> tuple[FileWrite, ...]:
     if fields.get("command") == "view":
         return ()
     diff = _first_text(fields, ("diff",))
-    if diff and (blocks := re.findall(_SEARCH_AND_REPLACE, diff)):
-        return tuple(FileWrite(path, added, removed) for removed, added in blocks)
+    if diff and (blocks := [block for block in re.finditer(_SEARCH_AND_REPLACE, diff) if block[2] is not None]):
+        return tuple(FileWrite(path, added=block[2], removed=block[1]) for block in blocks)
     edits = fields.get("edits")
     parts = [_fields(edit) for edit in edits] if isinstance(edits, list) and edits else [fields]
     return tuple(FileWrite(path, _first_text(part, _ADDED), _first_text(part, _REMOVED)) for part in parts)

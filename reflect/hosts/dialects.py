@@ -6,12 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 from reflect.errors import InvalidInput
 from reflect.hosts.calls import normalise_call
+from reflect.hosts.storable import storable
 from reflect.model.call import ToolCall
 
 Kind = Literal["start", "subagent", "prompt", "before_tool", "after_tool", "turn_end", "compact", "end"]
 
 MAX_CONTEXT_BYTES = 8999
 _TAIL_BYTES = 8 << 20
+_LONGEST_PATH = 32_767
 
 _CLAUDE_EVENTS: dict[str, Kind] = {
     "SessionStart": "start",
@@ -70,6 +72,8 @@ _SHOWS_NOTICES = ("claude-code", "codex", "gemini")
 
 
 class Event(NamedTuple):
+    """One hook event, the same for every host."""
+
     host: str
     """The host that really sent it: Cursor and Copilot also run the hooks in Claude Code's settings."""
     kind: Kind
@@ -104,20 +108,24 @@ def parse_event(host: str, payload: dict[str, Any], event_name: str | None = Non
     extra = payload.get("extra")
     fields = {**extra, **payload} if isinstance(extra, dict) else payload
     cwd, transcript = _working_folder(fields), _text(fields, "transcript_path", "transcriptPath")
+    for what, path in (("working folder", cwd), ("transcript", transcript)):
+        if path and not _can_be_path(path):
+            raise InvalidInput(f"the {host} hook was sent a {what} that cannot be a path")
     source = _text(fields, "source") or ("startup" if kind == "start" else "")
     if host == "codex" and not transcript and cwd and _in_codex_home(cwd):
         return None  # Codex's own memory agent.
     if host == "gemini" and source == "resume":
         transcript = None  # It names a stub that is about to be deleted.
-    prompt = _text(fields, "prompt", "user_message") or ""
+    prompt = storable(_text(fields, "prompt", "user_message") or "")
     if "<hook_context>" in prompt:
-        prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>", "", prompt).strip()
+        # One that is never closed is put back, and ends the search.
+        prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>|(<hook_context>.*)", r"\1", prompt).strip()
     return Event(
         host,
         kind,
         name,
-        session=_text(fields, "conversation_id", "session_id", "sessionId") or "",
-        agent=_text(fields, "agent_id", "agentId"),
+        session=storable(_text(fields, "conversation_id", "session_id", "sessionId") or ""),
+        agent=storable(_text(fields, "agent_id", "agentId") or "") or None,
         cwd=cwd,
         transcript=transcript,
         prompt=prompt,
@@ -147,6 +155,7 @@ def compacted_unannounced(event: Event, offset: int) -> tuple[bool, int]:
 
 
 def takes_start_context(host: str) -> bool:
+    """If not, the lessons of the start go with the first prompt."""
     return "start" in _TAKES_CONTEXT[host]
 
 
@@ -214,6 +223,13 @@ def _working_folder(fields: dict[str, Any]) -> str | None:
     roots = fields.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else None
     return _text(fields, "cwd") or root
+
+
+def _can_be_path(text: str) -> bool:
+    try:
+        return len(text) <= _LONGEST_PATH and b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
 
 
 def _in_codex_home(folder: str) -> bool:

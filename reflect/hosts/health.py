@@ -14,6 +14,8 @@ _MESSAGE_CHARS = 300
 
 
 class Fault(NamedTuple):
+    """Something that a hook or its worker could not do. `at` is in seconds since the epoch."""
+
     at: float
     host: str
     event: str
@@ -21,10 +23,12 @@ class Fault(NamedTuple):
 
 
 def folder() -> str:
+    """Where this module keeps its files, in the local state."""
     return state_path("hooks")
 
 
 def fired(host: str, kind: str) -> None:
+    """Notes that an event came now, as the time of an empty file."""
     with open(path := os.path.join(make_private(folder()), f"{host}.{kind}"), "ab"):
         os.utime(path)
 
@@ -48,11 +52,14 @@ def describe(error: BaseException) -> str:
 
 
 def record_fault(host: str, event: str, message: str) -> None:
+    """Appends to a log that keeps about its last `_LOG_BYTES`, and as much again in an older file."""
     path = os.path.join(make_private(folder()), "faults.jsonl")
     with contextlib.suppress(FileNotFoundError):
         if os.path.getsize(path) > _LOG_BYTES:
             os.replace(path, f"{path}.old")
-    fault = Fault(time.time(), host[:40], event[:40], " ".join(message.split())[:_MESSAGE_CHARS])
+    from reflect.model.text import one_line  # Few hooks get here.
+
+    fault = Fault(time.time(), one_line(host, 40), event[:40], one_line(message, _MESSAGE_CHARS))
     with open(path, "ab") as log:
         log.write(json.dumps(fault._asdict()).encode() + b"\n")
 
@@ -77,7 +84,8 @@ def notice(unrecorded: str = "") -> str:
     if new := faults(since):
         with contextlib.suppress(OSError), open(told, "w", encoding="ascii") as mark:
             mark.write(repr(max(fault.at for fault in new)))
-    if not new and not unrecorded:
+    messages = [fault.message for fault in new] + ([unrecorded] if unrecorded else [])
+    if not messages:
         return ""
-    more = f" (and {others} more)" if (others := len(new) - (not unrecorded)) else ""
-    return f"reflect: a hook failed: {unrecorded or new[-1].message}{more}. Run `reflect doctor`."
+    more = f" (and {len(messages) - 1} more)" if len(messages) > 1 else ""
+    return f"reflect: a hook failed: {messages[-1]}{more}. Run `reflect doctor`."

@@ -161,3 +161,21 @@ def test_importing_stays_light():
     script = "import sys; old = set(sys.modules); import reflect.hosts.dialects; print(*set(sys.modules) - old)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"dataclasses", "pathlib", "reflect.hosts.wiring", "reflect.store"} & set(loaded)
+
+
+@pytest.mark.parametrize("field", ["cwd", "transcript_path"])
+@pytest.mark.parametrize("path", ["/a\0b", "/a\ud83d", "/a" * 20_000], ids=["NUL", "surrogate", "long"])
+def test_a_path_that_no_file_can_have_is_named(field, path):
+    with pytest.raises(InvalidInput, match=r"codex hook was sent a .+ that cannot be a path"):
+        parse_event("codex", {"hook_event_name": "Stop", field: path})
+
+
+def test_text_and_ids_from_a_payload_can_be_stored():
+    sent = {"hook_event_name": "UserPromptSubmit", "session_id": "s\ud83d", "agent_id": "a\0", "prompt": "uv \udc80\0"}
+    found = parse_event("codex", sent)
+    assert (found.session, found.agent, found.prompt) == ("s\ufffd", "a", "uv \ufffd")
+
+
+def test_many_context_blocks_that_never_close():
+    prompt = "<hook_context>ours</hook_context>Hi. " + "<hook_context>" * 100_000
+    assert parse_event("gemini", {"hook_event_name": "BeforeAgent", "prompt": prompt}).prompt.startswith("Hi. <hook")

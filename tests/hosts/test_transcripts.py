@@ -11,7 +11,7 @@ import pytest
 
 from reflect.errors import InvalidInput
 from reflect.hosts.transcripts import Cursor, UnknownFormat, read_transcript
-from reflect.hosts.transcripts.formats import hosts
+from reflect.hosts.transcripts.formats import formats
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 RUN, PIP = "Run the tests.", "No, don't use pip here. Always use uv in this repo."
@@ -66,7 +66,7 @@ def read_growing(path, data, stops):
 
 
 def test_every_host_has_a_sample():
-    assert {host.name for host in hosts()} == {name.split("/")[0] for name in TYPED}
+    assert {known.name for known in formats()} == {name.split("/")[0] for name in TYPED}
 
 
 @pytest.mark.parametrize("name", TYPED)
@@ -127,9 +127,12 @@ def test_reading_at_every_line_and_mid_line_gives_the_same_turns(name, tmp_path)
     ("codec", "ending"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")]
 )
 def test_reading_at_every_byte_gives_the_same_turns(codec, ending, tmp_path):
-    path = sample("plain/session.constructed.jsonl", tmp_path)
+    path = tmp_path / "sample"
+    text = '{"role":"user","content":"Café","cwd":"/a"}\n{"role":"ai","content":"€ …"}\n{"role":"user","content":"é"}\n'
+    path.write_text(text, "utf-8")
     whole = read_transcript(path).sessions
-    data = path.read_text("utf-8").replace("\n", ending).encode(codec)
+    assert [turn.text for turn in whole[0][1]] == ["Café", "€ …", "é"]
+    data = text.replace("\n", ending).encode(codec)
     assert read_growing(path, data, range(8, len(data)))[0] == whole
 
 

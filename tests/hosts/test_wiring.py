@@ -102,7 +102,7 @@ def test_install_twice_and_uninstall_leaves_nothing(home, plan, project, host, s
         assert (wiring.scopes, first.edits) == ((), ())
         assert "nothing was wired" in first.notes[0]
     else:
-        assert (wiring.scopes, wiring.program_exists, wiring.skill, wiring.problems) == ((scope,), True, True, ())
+        assert (wiring.scopes, wiring.skill, wiring.problems) == ((scope,), True, ())
         assert wiring.mcp == ((host, scope) != ("copilot", "project"))
         assert (skill_folders(host, where)[0] / "reflect/SKILL.md").read_text().startswith(SKILL)
     assert plan(host, project=where).edits == ()
@@ -169,7 +169,6 @@ def test_the_command_survives_a_shell_and_a_missing_program(home, plan, program)
     assert server == {"command": str(program), "args": ["mcp", *store]}
     program.unlink()
     assert subprocess.run(command, shell=True, capture_output=True).returncode == 0
-    assert not inspect("codex", None).program_exists
     assert inspect("codex", None).problems == (f"{program} is gone or cannot be run. Run `reflect install` again.",)
 
 
@@ -316,11 +315,11 @@ def test_a_moved_home_is_followed(tmp_path, plan, monkeypatch, host, variable, n
 
 def test_codex_at_both_scopes_runs_twice(home, plan, project):
     plan("codex").apply()
-    assert not inspect("codex", home).runs_twice
+    assert inspect("codex", home).problems == ()
     second = plan("codex", project=project)
     assert "runs each twice" in second.notes[-1]
     second.apply()
-    assert (inspect("codex", project).runs_twice, inspect("codex", project).approved) == (True, "no")
+    assert (inspect("codex", project).problems, inspect("codex", project).approved) == (second.notes[-1:], "no")
 
 
 def test_approval_comes_from_the_hosts_own_files(home, plan, project):

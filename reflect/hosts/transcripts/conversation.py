@@ -7,9 +7,10 @@ from datetime import datetime
 from typing import Self
 
 from reflect.hosts.calls import normalise_call
-from reflect.hosts.transcripts.cutting import cut, storable
+from reflect.hosts.storable import storable
+from reflect.hosts.transcripts.cutting import cut
 from reflect.hosts.transcripts.typed import marks_interruption, typed_text
-from reflect.hosts.transcripts.values import Record, string
+from reflect.hosts.transcripts.values import Record, records, string
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.turn import Outcome, Session, Turn, Usage
 
@@ -18,15 +19,23 @@ ASSISTANT_CHARS = 1_200
 OUTPUT_CHARS = 600
 WRITE_CHARS = 4_000
 COMMAND_CHARS = 8_000
+LABEL_CHARS = 4_096
 
 
 def label(value: object) -> str | None:
     """An id, a path or a name from a transcript."""
-    return storable(string(value)) or None
+    return storable(string(value)[:LABEL_CHARS]) or None
 
 
 def tool_call(name: object, arguments: object, call_id: object = None) -> ToolCall:
+    """A call from fields of any type."""
     return normalise_call(label(name) or "unknown", arguments, label(call_id))
+
+
+def tool_uses(content: object) -> list[ToolCall]:
+    """The calls among a message's content blocks, in the form that Anthropic's API gives them."""
+    blocks = (block for block in records(content) if block.get("type") == "tool_use")
+    return [tool_call(block.get("name"), block.get("input"), block.get("id")) for block in blocks]
 
 
 def public_remote(url: object) -> str | None:
@@ -36,6 +45,8 @@ def public_remote(url: object) -> str | None:
 
 @dataclass
 class Conversation:
+    """One session while it is being read. A reader tells it each message, and it makes the turns."""
+
     session: Session
     delegated: bool = False
     """A sub-agent's: its prompts were written by the parent agent."""
@@ -47,14 +58,17 @@ class Conversation:
 
     def __post_init__(self) -> None:
         self.cwd = self.cwd or self.session.cwd
-        if self.delegated:
-            self.session = replace(self.session, headless=True)
+        # The id may come from a file's name, which can hold any bytes.
+        name, headless = label(self.session.id) or "", self.session.headless or self.delegated
+        self.session = replace(self.session, id=name, headless=headless)
 
     def save(self) -> Record:
+        """All but the turns, as JSON values."""
         return asdict(replace(self, turns=[]))
 
     @classmethod
     def restore(cls, saved: Record) -> Self:
+        """The opposite of `save`."""
         return cls(**{**saved, "session": Session(**saved["session"]), "turns": []})
 
     def move(self, cwd: object = None, branch: object = None) -> None:
@@ -81,18 +95,20 @@ class Conversation:
     def agent(
         self, text: str, line: int, at: datetime | None, calls: Iterable[ToolCall] = (), usage: Usage | None = None
     ) -> None:
+        """A reply. It gives no turn if it has no text, calls or usage."""
         text, short_calls = cut(text.strip(), ASSISTANT_CHARS), tuple(map(_shorten, calls))
         if text or short_calls or usage:
             self.turns.append(Turn("assistant", text, line, at, self.cwd, self.branch, short_calls, usage))
 
     def result(self, output: str, line: int, at: datetime | None, call_id: object, outcome: Outcome) -> None:
+        """A tool's output."""
         text = cut(output.strip(), OUTPUT_CHARS)
         self.turns.append(Turn("tool", text, line, at, self.cwd, self.branch, call_id=label(call_id), outcome=outcome))
 
 
 def _shorten(call: ToolCall) -> ToolCall:
     writes = tuple(
-        FileWrite(storable(write.path), cut(write.added, WRITE_CHARS), cut(write.removed, WRITE_CHARS))
+        FileWrite(label(write.path) or "", cut(write.added, WRITE_CHARS), cut(write.removed, WRITE_CHARS))
         for write in call.writes
     )
     return ToolCall(call.name, call.command and cut(call.command, COMMAND_CHARS), writes, call.id)

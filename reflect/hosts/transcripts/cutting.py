@@ -2,8 +2,9 @@
 
 import re
 
+from reflect.hosts.storable import storable
+
 _GAP = "\n[…]\n"
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,8}>", re.IGNORECASE)
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z)", re.DOTALL)
 # Chinese and Japanese have no spaces, but none of their characters is part of a token either.
@@ -11,13 +12,6 @@ _BREAK = r"[\s\u3000-\u9fff\uff00-\uffef]"
 _UP_TO_LAST_BREAK = re.compile(f".*{_BREAK}", re.DOTALL)
 _NEXT_BREAK = re.compile(_BREAK)
 _NAMES_A_SECRET = re.compile(r"pass|pwd|secret|token|key|bearer|basic|auth|credential", re.IGNORECASE)
-
-
-def storable(text: str) -> str:
-    """Without NULs and lone surrogates, which UTF-8 files and SQLite cannot hold."""
-    if text.isascii() and "\0" not in text:
-        return text
-    return _UNSTORABLE.sub(lambda match: "" if match[0] == "\0" else "\ufffd", text)
 
 
 def cut(text: str, limit: int) -> str:

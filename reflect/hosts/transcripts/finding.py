@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from reflect.errors import InvalidInput
-from reflect.hosts.transcripts.formats import hosts
+from reflect.hosts.transcripts.formats import formats
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json", ".md", ".db", ".sqlite", ".sqlite3")
 _NEVER_ENTERED = frozenset({".git", "node_modules", ".venv", "__pycache__", "__MACOSX"})
@@ -21,9 +21,9 @@ def find_transcripts(projects: Sequence[Path] | None) -> Iterator[Path]:
             return
         # A host records whichever spelling of a symlinked folder it was started in.
         projects = list(dict.fromkeys(form for folder in projects for form in (folder.absolute(), folder.resolve())))
-    for host in hosts():
-        if host.find:
-            yield from host.find(projects)
+    for known in formats():
+        if known.find:
+            yield from known.find(projects)
 
 
 def walk_transcripts(folder: Path) -> Iterator[Path]:

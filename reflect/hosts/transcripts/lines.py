@@ -21,6 +21,8 @@ class Line(NamedTuple):
 
 
 class TextFile:
+    """An open file whose encoding and line ending are told from its `head`, the first few kilobytes."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         head = file.read(_SAMPLE)
@@ -36,6 +38,7 @@ class TextFile:
         return hashlib.sha256(first + self._file.read(min(offset, _SAMPLE))).hexdigest()[:16]
 
     def lines(self, offset: int = 0, number: int = 1) -> Iterator[Line]:
+        """From `offset`, which is on line `number`."""
         offset = max(offset, len(self._encoding.mark))
         self._file.seek(offset)
         too_long = False
@@ -50,10 +53,12 @@ class TextFile:
                 number, too_long = number + 1, False
 
     def text_lines(self) -> Iterator[tuple[int, str]]:
+        """Each line's number, and its text without the ending."""
         for line in self.lines():
             yield line.number, (line.data or b"").decode("utf-8", "reflect-cp1252").rstrip("\r\n")
 
     def text(self) -> str:
+        """The whole file."""
         self._file.seek(len(self._encoding.mark))
         codec = self._encoding.codec
         text = self._file.read().decode(codec, "reflect-cp1252" if codec == "utf-8" else "replace")

@@ -13,8 +13,8 @@ import msgspec
 from reflect.errors import InvalidInput
 from reflect.hosts.transcripts.conversation import Conversation
 from reflect.hosts.transcripts.document import parse_document
-from reflect.hosts.transcripts.formats import hosts
-from reflect.hosts.transcripts.host import JUDGE_FOLDER_PREFIX, Host, Rewind
+from reflect.hosts.transcripts.format import JUDGE_FOLDER_PREFIX, Format, Rewind
+from reflect.hosts.transcripts.formats import formats
 from reflect.hosts.transcripts.lines import LONGEST_LINE, Line, TextFile
 from reflect.hosts.transcripts.results import Cursor, Reading, UnknownFormat
 from reflect.hosts.transcripts.values import embedded_json, parse_json, record
@@ -42,16 +42,16 @@ def read_transcript(path: Path, cursor: Cursor = _START) -> Reading:
 
 def _read_text(path: Path, file: TextFile, cursor: Cursor) -> Reading:
     if cursor.offset and file.fingerprint(cursor.offset) == cursor.fingerprint:
-        for host in hosts():
-            if host.name == cursor.host:
+        for known in formats():
+            if known.name == cursor.host:
                 try:
-                    return _read_lines(path, file, host, cursor, restarted=False)
+                    return _read_lines(path, file, known, cursor, restarted=False)
                 except Rewind:
                     break
     restarted = cursor != _START
-    for host in hosts():
-        if host.markdown and (found := host.markdown(path, file.head, file.text_lines())) is not None:
-            return _reading(found, Cursor(host.name), [], restarted=True)
+    for known in formats():
+        if known.markdown and (found := known.markdown(path, file.head, file.text_lines())) is not None:
+            return _reading(found, Cursor(known.name), [], restarted=True)
 
     opening = list(islice((line for line in file.lines() if not _is_skipped(line)), 2))
     if not opening and not file.head.strip():
@@ -67,18 +67,18 @@ def _read_text(path: Path, file: TextFile, cursor: Cursor) -> Reading:
             entry = record(_parse_line(line.data or b""))
         except ValueError:  # Reported once the format is known.
             continue
-        for host in hosts():
-            if host.lines and host.lines.recognises(entry):
-                return _read_lines(path, file, host, _START, restarted=restarted or not host.lines.resumable)
+        for known in formats():
+            if known.lines and known.lines.recognises(entry):
+                return _read_lines(path, file, known, _START, restarted=restarted or not known.lines.resumable)
     if len(opening) == 1 and _is_half_written(opening[0]):
         waiting = Problem(str(path), opening[0].number, "the only line is incomplete; left for later", "warning")
         return Reading([], _START, [waiting], restarted)
     raise failure
 
 
-def _read_lines(path: Path, file: TextFile, host: Host, cursor: Cursor, *, restarted: bool) -> Reading:
-    assert host.lines
-    reader = host.lines(path, cursor.state)
+def _read_lines(path: Path, file: TextFile, known: Format, cursor: Cursor, *, restarted: bool) -> Reading:
+    assert known.lines
+    reader = known.lines(path, cursor.state)
     offset, number = cursor.offset, cursor.line
     for line in file.lines(offset, number):
         try:
@@ -101,9 +101,9 @@ def _read_lines(path: Path, file: TextFile, host: Host, cursor: Cursor, *, resta
         offset, number = line.end, line.number + line.terminated
     conversations = reader.finish()
     if reader.resumable:
-        cursor = Cursor(host.name, offset, number, file.fingerprint(offset), reader.save())
+        cursor = Cursor(known.name, offset, number, file.fingerprint(offset), reader.save())
     else:
-        cursor = Cursor(host.name)
+        cursor = Cursor(known.name)
     return _reading(conversations, cursor, reader.problems, restarted=restarted)
 
 
@@ -117,9 +117,9 @@ def _read_document(path: Path, file: TextFile) -> Reading:
             raise InvalidInput(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
         raise _unknown(path) from error
     problems: list[Problem] = []
-    for host in hosts():
-        if host.document and (found := host.document(path, document, problems)) is not None:
-            return _reading(found, Cursor(host.name), problems, restarted=True)
+    for known in formats():
+        if known.document and (found := known.document(path, document, problems)) is not None:
+            return _reading(found, Cursor(known.name), problems, restarted=True)
     raise _unknown(path)
 
 
@@ -129,11 +129,11 @@ def _read_database(path: Path) -> Reading:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode("utf-8", "replace")
             database.row_factory = lambda query, row: {
-                column[0]: value for column, value in zip(query.description, row, strict=True)
+                column[0].lower(): value for column, value in zip(query.description, row, strict=True)
             }
-            for host in hosts():
-                if host.database and (found := host.database(path, database, problems)) is not None:
-                    return _reading(found, Cursor(host.name), problems, restarted=True)
+            for known in formats():
+                if known.database and (found := known.database(path, database, problems)) is not None:
+                    return _reading(found, Cursor(known.name), problems, restarted=True)
     except sqlite3.Error as error:
         raise InvalidInput(f"{path}: cannot be read: {error}") from error
     raise _unknown(path)

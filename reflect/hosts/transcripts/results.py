@@ -28,6 +28,8 @@ class Cursor:
 
 @dataclass(frozen=True)
 class Reading:
+    """The new turns of each session in a file, and where to go on next time."""
+
     sessions: list[tuple[Session, list[Turn]]]
     """Only those with turns in this reading."""
     cursor: Cursor

@@ -4,6 +4,7 @@ The rules apply to every format, because exports and plain transcripts carry the
 """
 
 import re
+from collections import defaultdict, deque
 
 _HOST_TAGS = (
     "reflect-memory",
@@ -21,6 +22,7 @@ _HOST_TAGS = (
 _LESS = r"(?:<|&(?:amp;)*(?:lt|#0*60|#x0*3c);)"
 _GREATER = r"(?:>|&(?:amp;)*(?:gt|#0*62|#x0*3e);)"
 _OPENING = re.compile(rf"(?<!`){_LESS}({'|'.join(_HOST_TAGS)})(?:\s[^<>]{{0,1000}}?)?{_GREATER}", re.IGNORECASE)
+_CLOSING = re.compile(rf"{_LESS}/({'|'.join(_HOST_TAGS)})\s*{_GREATER}", re.IGNORECASE)
 _TYPED_INSIDE = re.compile(r"</?(?:command-args|user-memory-input)>")
 _INTERRUPTION = re.compile(r"\s*\[Request (?:interrupted|cancelled) by user[^\]\n]*\]")
 _NOTICE = re.compile(
@@ -55,6 +57,7 @@ def typed_text(message: str) -> str:
 
 
 def marks_interruption(message: str) -> bool:
+    """Whether this is the host's notice that the person stopped the agent."""
     return bool(_INTERRUPTION.match(message)) or message.startswith("<turn_aborted>")
 
 
@@ -67,20 +70,20 @@ def split_refusal(output: str) -> tuple[str, str] | None:
 
 
 def _without_host_blocks(text: str) -> str:
+    closings: defaultdict[str, deque[re.Match[str]]] = defaultdict(deque)
+    for closing in _CLOSING.finditer(text):
+        closings[closing[1].lower()].append(closing)
     kept, start = [], 0
-    never_closed: set[str] = set()
     for opening in _OPENING.finditer(text):
         if opening.start() < start:
             continue
-        tag = opening[1].lower()
-        closer = re.compile(rf"{_LESS}/{tag}\s*{_GREATER}", re.IGNORECASE)
-        closing = None if tag in never_closed else closer.search(text, opening.end())
-        if closing:
+        ahead = closings[opening[1].lower()]
+        while ahead and ahead[0].start() < opening.end():
+            ahead.popleft()
+        if ahead:
             kept.append(text[start : opening.start()])
-            start = closing.end()
+            start = ahead[0].end()
         elif opening.start() == start or text[opening.start() - 1] == "\n":
             # The host cut the block short. In the middle of a line, the person is talking about the tag.
             return "".join(kept) + text[start : opening.start()]
-        else:
-            never_closed.add(tag)
     return "".join(kept) + text[start:]

@@ -12,6 +12,9 @@ import reflect.store.encoding  # noqa: F401  (registers the "reflect-cp1252" err
 
 Record = dict[str, Any]
 
+_EARLIEST, _LATEST = 1e8, 1e11
+"""In seconds since the epoch: 1973 and 5138. They are a thousandfold apart, as the units of an epoch are."""
+
 
 def parse_json(data: bytes | str) -> Any:
     """Raises `ValueError`."""
@@ -46,8 +49,8 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def count(value: object) -> int:
-    return value if isinstance(value, int) else 0
+def token_count(value: object) -> int:
+    return value if type(value) is int and 0 < value < 2**40 else 0
 
 
 def texts(content: object) -> list[str]:
@@ -67,17 +70,23 @@ def texts(content: object) -> list[str]:
 
 
 def text_of(content: object) -> str:
+    """`texts`, as one string."""
     return content if isinstance(content, str) else "\n".join(texts(content))
 
 
 def moment(value: object) -> datetime | None:
-    """ISO 8601, RFC 2822, or an epoch in any unit down to nanoseconds. A time without a zone is local."""
+    """ISO 8601, RFC 2822, or an epoch in any unit down to nanoseconds. A time without a zone is local.
+
+    A placeholder, such as year 1, 1970 or 9999, is no time.
+    """
     try:
         if isinstance(value, str):
             return _written_moment(value.strip())
-        if isinstance(value, int | float) and value > 1e8:
-            return datetime.fromtimestamp(next(value / unit for unit in (1, 1e3, 1e6, 1e9) if value / unit < 1e11), UTC)
-    except (ValueError, OverflowError, OSError, StopIteration):
+        if isinstance(value, int | float) and value > _EARLIEST:
+            for per_second in (1, 1e3, 1e6, 1e9):
+                if value / per_second < _LATEST:
+                    return datetime.fromtimestamp(value / per_second, UTC)
+    except (ValueError, OverflowError, OSError):
         return None
     return None
 
@@ -89,7 +98,7 @@ def _written_moment(text: str) -> datetime | None:
         written = datetime.fromisoformat(text.upper().replace(" UTC", "Z").replace("/", "-"))
     except ValueError:
         written = parsedate_to_datetime(text)
-    return written.astimezone(UTC)
+    return written.astimezone(UTC) if _EARLIEST < written.timestamp() < _LATEST else None
 
 
 def digest(text: str) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from reflect.hosts.wiring.document import Document
 from reflect.hosts.wiring.formats.json_text import BYTE_ORDER_MARK
 from reflect.hosts.wiring.host import Approval, Files, Hook, Host, folder_from
+from reflect.hosts.wiring.settings_file import SettingsFile
 
 
 class ClaudeCode(Host):
@@ -43,12 +43,12 @@ class ClaudeCode(Host):
     def approval(self, hooks: Sequence[Hook], project: Path | None) -> Approval:
         if project is None:
             return "unknown"
-        state = Document.read(self._state_file())
+        state = SettingsFile.read(self._state_file())
         folders = (project.resolve(), *project.resolve().parents)
         return "yes" if any(state.get("projects", f.as_posix(), "hasTrustDialogAccepted") for f in folders) else "no"
 
-    def obstacles(self, document: Document) -> list[str]:
-        return ["disableAllHooks is on"] if document.get("disableAllHooks") else []
+    def obstacles(self, settings: SettingsFile) -> list[str]:
+        return ["disableAllHooks is on"] if settings.get("disableAllHooks") else []
 
     def _state_file(self) -> Path:
         return folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"

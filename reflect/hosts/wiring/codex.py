@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from reflect.hosts.wiring.command import Launcher
-from reflect.hosts.wiring.document import Document
 from reflect.hosts.wiring.host import Approval, Files, Hook, Host, folder_from, shared_skills
+from reflect.hosts.wiring.settings_file import SettingsFile
 
 LONGEST_SESSION_END = 3
 
@@ -43,7 +43,7 @@ class Codex(Host):
         return ["Start `codex` and approve the hooks when it asks. Until then it skips them without a word.", *trust]
 
     def approval(self, hooks: Sequence[Hook], project: Path | None) -> Approval:
-        config = Document.read(self.home() / "config.toml")
+        config = SettingsFile.read(self.home() / "config.toml")
         for hook in hooks:
             event = re.sub(r"(?<=.)(?=[A-Z])", "_", hook.event).lower()
             paths = {hook.path, hook.path.parent.resolve() / hook.path.name, hook.path.resolve()}
@@ -56,8 +56,8 @@ class Codex(Host):
             return "yes" if "trusted" in levels else "no"
         return "yes"
 
-    def obstacles(self, document: Document) -> list[str]:
-        unknown = sorted(document.data.keys() - {"hooks", "description"})
+    def obstacles(self, settings: SettingsFile) -> list[str]:
+        unknown = sorted(settings.data.keys() - {"hooks", "description"})
         return [f"the key {key!r} makes Codex ignore the whole file" for key in unknown]
 
 

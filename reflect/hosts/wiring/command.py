@@ -15,6 +15,8 @@ _OUR_PROGRAM = re.compile(r"(?:.*[/\\])?reflect(?:-ledger)?(?:\.\w+|@[\w.]+)?", 
 
 @dataclass(frozen=True)
 class Launcher:
+    """How a host starts this installation."""
+
     program: tuple[str, ...]
     store: tuple[str, ...]
     """Where the knowledge base is. It goes in the arguments, because Codex passes its servers no environment."""
@@ -27,6 +29,7 @@ class Launcher:
 
 
 def launcher_for(program: Sequence[str], kb: Path | None) -> Launcher:
+    """Every path is made absolute, since hosts start it from anywhere."""
     if not program or not _OUR_PROGRAM.fullmatch(program[-1]):
         message = f"`{shlex.join(program)}` does not end in `reflect`, so its hooks could not be found again to remove"
         raise InvalidInput(message, "Run the installed `reflect` command, or `python -m reflect`.")
@@ -49,6 +52,7 @@ def our_program(words: Sequence[object], subcommand: Sequence[str]) -> list[str]
 
 
 def hook_program(command: object, host: str) -> list[str]:
+    """The program of a hook's shell command, if that is our hook for `host`."""
     try:
         return our_program(shlex.split(command), ["hook", host]) if isinstance(command, str) else []
     except ValueError:
@@ -56,6 +60,7 @@ def hook_program(command: object, host: str) -> list[str]:
 
 
 def server_program(entry: object) -> list[str]:
+    """The program of an MCP server's entry, if that is our server."""
     if isinstance(entry, dict) and isinstance(entry.get("args"), list):
         return our_program([entry.get("command"), *entry["args"]], ["mcp"])
     return []

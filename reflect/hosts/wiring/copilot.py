@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from reflect.hosts.wiring.command import Launcher
-from reflect.hosts.wiring.host import TIMEOUT, Files, Host, folder_from, shared_skills
+from reflect.hosts.wiring.host import Files, Host, folder_from, shared_skills
 
 
 class Copilot(Host):
@@ -34,7 +34,7 @@ class Copilot(Host):
         return Files(self.home() / "hooks/reflect.json", self.home() / "mcp-config.json", shared_skills(None))
 
     def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
-        return {"type": "command", "bash": self.shell_command(launcher, "--event", event), "timeoutSec": TIMEOUT}
+        return {"type": "command", "bash": self.shell_command(launcher, "--event", event), "timeoutSec": self.timeout}
 
     def notes(self, project: Path | None) -> list[str]:
         return ["Copilot CLI gets the MCP server only from an install for your user."] if project else []

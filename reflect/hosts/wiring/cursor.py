@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from reflect.hosts.wiring.command import Launcher
 from reflect.hosts.wiring.formats.json_text import COMMENTS
-from reflect.hosts.wiring.host import TIMEOUT, Files, Host, shared_skills
+from reflect.hosts.wiring.host import Files, Host, shared_skills
 
 
 class Cursor(Host):
@@ -28,7 +28,7 @@ class Cursor(Host):
         return Files(folder / "hooks.json", folder / "mcp.json", shared_skills(project))
 
     def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
-        return {"command": self.shell_command(launcher), "timeout": TIMEOUT}
+        return {"command": self.shell_command(launcher), "timeout": self.timeout}
 
     def notes(self, project: Path | None) -> list[str]:
         return ["Cursor takes lessons only when a session starts. For more, turn the MCP server on in its settings."]

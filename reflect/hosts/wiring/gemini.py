@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import ClassVar
 
 from reflect.hosts.wiring.command import Launcher
-from reflect.hosts.wiring.document import Document
 from reflect.hosts.wiring.formats.json_text import COMMENTS
-from reflect.hosts.wiring.host import TIMEOUT, Approval, Files, Hook, Host, folder_from, shared_skills
+from reflect.hosts.wiring.host import Approval, Files, Hook, Host, folder_from, shared_skills
+from reflect.hosts.wiring.settings_file import SettingsFile
 
 _GUARDED_TOOLS = "run_shell_command|write_file|replace"
 
@@ -30,11 +30,11 @@ class Gemini(Host):
         return folder_from("GEMINI_CLI_HOME", Path.home()) / ".gemini"
 
     def files(self, project: Path | None) -> Files:
-        settings = (project / ".gemini" if project else self.home()) / "settings.json"
-        return Files(settings, settings, shared_skills(project or self.home().parent))
+        file = (project / ".gemini" if project else self.home()) / "settings.json"
+        return Files(file, file, shared_skills(project or self.home().parent))
 
     def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
-        return super().handler(event, launcher) | {"timeout": TIMEOUT * 1000}
+        return super().handler(event, launcher) | {"timeout": self.timeout * 1000}
 
     def notes(self, project: Path | None) -> list[str]:
         return [
@@ -45,14 +45,14 @@ class Gemini(Host):
     def approval(self, hooks: Sequence[Hook], project: Path | None) -> Approval:
         if project is None:
             return "unknown"
-        unchecked = Document.read(self.home() / "settings.json").get("security", "folderTrust", "enabled") is False
+        unchecked = SettingsFile.read(self.home() / "settings.json").get("security", "folderTrust", "enabled") is False
         if unchecked or os.environ.get("GEMINI_CLI_TRUST_WORKSPACE") == "true":
             return "yes"
-        rules = Document.read(self.home() / "trustedFolders.json").data
+        rules = SettingsFile.read(self.home() / "trustedFolders.json").data
         levels = {Path(path).parent if rule == "TRUST_PARENT" else Path(path): rule for path, rule in rules.items()}
         folders = (project.resolve(), *project.resolve().parents)
         nearest = next((levels[folder] for folder in folders if folder in levels), None)
         return "yes" if nearest in ("TRUST_FOLDER", "TRUST_PARENT") else "no"
 
-    def obstacles(self, document: Document) -> list[str]:
-        return ["hooksConfig.enabled is false"] if document.get("hooksConfig", "enabled") is False else []
+    def obstacles(self, settings: SettingsFile) -> list[str]:
+        return ["hooksConfig.enabled is false"] if settings.get("hooksConfig", "enabled") is False else []

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import ClassVar
 
 from reflect.hosts.wiring.command import Launcher
-from reflect.hosts.wiring.document import Document
-from reflect.hosts.wiring.host import TIMEOUT, Approval, Files, Hook, Host, folder_from
+from reflect.hosts.wiring.host import Approval, Files, Hook, Host, folder_from
+from reflect.hosts.wiring.settings_file import SettingsFile
 
 
 class Hermes(Host):
@@ -31,7 +31,7 @@ class Hermes(Host):
 
     def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
         # Run without a shell, so there is no `|| true`.
-        return {"command": launcher.hook(self.name), "timeout": TIMEOUT}
+        return {"command": launcher.hook(self.name), "timeout": self.timeout}
 
     def notes(self, project: Path | None) -> list[str]:
         if project:
@@ -39,9 +39,9 @@ class Hermes(Host):
         return ["Start `hermes` in a terminal and agree to each hook when it asks."]
 
     def approval(self, hooks: Sequence[Hook], project: Path | None) -> Approval:
-        if Document.read(self.home() / "config.yaml").get("hooks_auto_accept") is True:
+        if SettingsFile.read(self.home() / "config.yaml").get("hooks_auto_accept") is True:
             return "yes"
-        entries = Document.read(self.home() / "shell-hooks-allowlist.json").get("approvals")
+        entries = SettingsFile.read(self.home() / "shell-hooks-allowlist.json").get("approvals")
         entries = entries if isinstance(entries, list) else []
         agreed = [(entry.get("event"), entry.get("command")) for entry in entries if isinstance(entry, dict)]
         return "yes" if all((hook.event, hook.handler["command"]) in agreed for hook in hooks) else "no"

@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from reflect.hosts.wiring.command import Launcher, hook_program
-from reflect.hosts.wiring.document import Document
 from reflect.hosts.wiring.formats import Keys
+from reflect.hosts.wiring.settings_file import SettingsFile
 
 Approval = Literal["yes", "no", "unknown"]
-TIMEOUT = 5
-"""Seconds. A hook ends itself well before this; the rest is for a machine under load."""
 
 
 class Files(NamedTuple):
@@ -35,10 +33,14 @@ class Hook(NamedTuple):
 
 
 class Host(ABC):
+    """Where one host keeps its settings, and what our entries in them look like."""
+
     name: ClassVar[str]
     programs: ClassVar[tuple[str, ...]]
     events: ClassVar[Mapping[str, str | None]]
     """The events to hook, each with its matcher."""
+    timeout = 5
+    """Seconds until the host stops a hook. It ends itself well before; the rest is for a machine under load."""
     grouped = True
     """Handlers sit in groups that carry the matcher, not straight under their event."""
     command_key = "command"
@@ -50,13 +52,16 @@ class Host(ABC):
     """The departures from plain JSON that it still reads."""
 
     @abstractmethod
-    def home(self) -> Path: ...
+    def home(self) -> Path:
+        """The host's own folder."""
 
     @abstractmethod
-    def files(self, project: Path | None) -> Files: ...
+    def files(self, project: Path | None) -> Files:
+        """Its settings in `project`, or with None the user's."""
 
     def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
-        return {"type": "command", "command": self.shell_command(launcher), "timeout": TIMEOUT}
+        """The entry that runs our hook for this event."""
+        return {"type": "command", "command": self.shell_command(launcher), "timeout": self.timeout}
 
     def shell_command(self, launcher: Launcher, *arguments: str) -> str:
         # Some hosts block the prompt or the tool on a failing exit, which a program that was removed would give.
@@ -70,28 +75,35 @@ class Host(ABC):
         """Whether the host's own trust files let these hooks run, in `project` if one is given."""
         return "unknown"
 
-    def obstacles(self, document: Document) -> list[str]:
+    def obstacles(self, settings: SettingsFile) -> list[str]:
         """What in this hooks file keeps the host from running its hooks."""
         return []
 
-    def our_hooks(self, document: Document) -> list[Hook]:
-        events = document.get("hooks")
+    def our_hooks(self, settings: SettingsFile) -> list[Hook]:
+        """In the order of the file."""
+        events = settings.get("hooks")
         found = []
         for event in events if isinstance(events, dict) else ():
             for index, entry in _mappings(events[event]):
-                inner = [(("hooks", place), handler) for place, handler in _mappings(entry.get("hooks"))]
-                for rest, handler in inner if self.grouped else [((), entry)]:
+                for inner_keys, handler in self._handlers(entry):
                     if program := hook_program(handler.get(self.command_key), self.name):
-                        keys = ("hooks", event, index, *rest)
-                        found.append(Hook(document.path, event, keys, handler, entry.get("matcher"), program))
+                        keys = ("hooks", event, index, *inner_keys)
+                        found.append(Hook(settings.path, event, keys, handler, entry.get("matcher"), program))
         return found
+
+    def _handlers(self, entry: dict[str, Any]) -> list[tuple[Keys, dict[str, Any]]]:
+        if not self.grouped:
+            return [((), entry)]
+        return [(("hooks", place), handler) for place, handler in _mappings(entry.get("hooks"))]
 
 
 def folder_from(variable: str, default: Path) -> Path:
+    """The folder that an environment variable names, if it is set."""
     return Path(os.environ.get(variable) or default).expanduser().absolute()
 
 
 def shared_skills(project: Path | None) -> Path:
+    """The skills folder that several hosts read."""
     return (project or Path.home()) / ".agents" / "skills"
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from reflect.errors import ReflectError
 from reflect.hosts.wiring.command import server_program
-from reflect.hosts.wiring.document import Document
 from reflect.hosts.wiring.entries import SERVER
 from reflect.hosts.wiring.formats import json_text
 from reflect.hosts.wiring.host import Approval, Hook, Host
 from reflect.hosts.wiring.registry import host_named
+from reflect.hosts.wiring.settings_file import SettingsFile
 from reflect.hosts.wiring.skill import skill_path
 
 DOUBLE_RUN = "Codex has the hooks both for your user and in this project, and runs each twice. Uninstall one of them."
@@ -18,13 +18,12 @@ DOUBLE_RUN = "Codex has the hooks both for your user and in this project, and ru
 
 @dataclass(frozen=True)
 class Wiring:
+    """What of ours one host has, and whether it can work."""
+
     host: str
     scopes: tuple[str, ...]
     """Where our hooks are: `user`, `project`, both or neither."""
-    program: tuple[str, ...]
-    program_exists: bool
     approved: Approval
-    runs_twice: bool
     mcp: bool
     skill: bool
     problems: tuple[str, ...]
@@ -42,23 +41,24 @@ def inspect(host: str, project: Path | None) -> Wiring:
     for scope, files in places.items():
         for path in filter(None, dict.fromkeys((files.hooks, files.servers))):
             try:
-                document = Document.read(path)
+                settings = SettingsFile.read(path)
             except ReflectError as error:
                 problems.append(str(error))
                 continue
-            if found := target.our_hooks(document) if path == files.hooks else []:
+            found = target.our_hooks(settings) if path == files.hooks else []
+            if found:
                 hooks[scope] = found
                 if missing := [event for event in target.events if event not in {hook.event for hook in found}]:
                     problems.append(f"{path} has no hook for {', '.join(missing)}. Run `reflect install` again.")
-            if server := server_program(document.get(target.servers_key, SERVER)):
+            if server := server_program(settings.get(target.servers_key, SERVER)):
                 servers.append(server)
             if found or server:
-                problems += file_problems(target, document, has_hooks=bool(found))
+                problems += file_problems(target, settings, has_hooks=bool(found))
     every_hook = [hook for found in hooks.values() for hook in found]
     programs = [hook.program for hook in every_hook] + servers
     gone = sorted({program[0] for program in programs if not shutil.which(program[0])})
     problems += [f"{program} is gone or cannot be run. Run `reflect install` again." for program in gone]
-    if runs_twice := target.name == "codex" and len(hooks) == 2:
+    if target.name == "codex" and len(hooks) == 2:
         problems.append(DOUBLE_RUN)
     approved: Approval = "unknown"
     try:
@@ -68,20 +68,19 @@ def inspect(host: str, project: Path | None) -> Wiring:
     return Wiring(
         target.name,
         scopes=tuple(hooks),
-        program=tuple(programs[0]) if programs else (),
-        program_exists=bool(programs) and not gone,
         approved=approved,
-        runs_twice=runs_twice,
         mcp=bool(servers),
         skill=any(files.skills and skill_path(files.skills).is_file() for files in places.values()),
         problems=tuple(dict.fromkeys(problems)),
     )
 
 
-def file_problems(host: Host, document: Document, *, has_hooks: bool) -> list[str]:
+def file_problems(host: Host, settings: SettingsFile, *, has_hooks: bool) -> list[str]:
     """What in a file that we can read keeps the host itself from using it."""
-    reasons = host.obstacles(document) if has_hooks else []
-    if document.path.suffix == ".json":
-        found = json_text.liberties(document.text) + [json_text.BYTE_ORDER_MARK] * bool(document.encoding.mark)
-        reasons += [f"{host.name} ignores a file with {liberty}" for liberty in found if liberty not in host.tolerates]
-    return [f"{document.path} has no effect for now: {reason}." for reason in reasons]
+    reasons = host.obstacles(settings) if has_hooks else []
+    if settings.path.suffix == ".json":
+        found = json_text.departures(settings.text)
+        if settings.encoding.mark:
+            found.append(json_text.BYTE_ORDER_MARK)
+        reasons += [f"{host.name} ignores a file with {each}" for each in found if each not in host.tolerates]
+    return [f"{settings.path} has no effect for now: {reason}." for reason in reasons]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from reflect.errors import InvalidInput, ReflectError
 from reflect.hosts.wiring.command import launcher_for
-from reflect.hosts.wiring.document import Document, read_bytes
 from reflect.hosts.wiring.entries import add_hooks, add_server, remove_hooks, remove_server
 from reflect.hosts.wiring.host import Files, Host
 from reflect.hosts.wiring.inspection import DOUBLE_RUN, file_problems
 from reflect.hosts.wiring.plan import FileEdit, Plan
 from reflect.hosts.wiring.receipts import load_receipt, receipt_for
 from reflect.hosts.wiring.registry import HOSTS, host_named
+from reflect.hosts.wiring.settings_file import SettingsFile, read_bytes
 from reflect.hosts.wiring.skill import is_untouched, signed, skill_path
 
 
@@ -22,19 +22,19 @@ def plan_install(host: str, *, program: Sequence[str], project: Path | None, kb:
     target, launcher, project = host_named(host), launcher_for(program, kb), _checked(project)
     files = target.files(project)
     edits, notes = [], target.notes(project)
-    for path in _settings(files):
+    for path in _settings_paths(files):
         before = read_bytes(path)
-        document = Document(path, before)
+        settings = SettingsFile(path, before)
         if path == files.hooks:
-            add_hooks(target, document, launcher)
-        if path == files.servers and not add_server(target, document, launcher):
+            add_hooks(target, settings, launcher)
+        if path == files.servers and not add_server(target, settings, launcher):
             notes.append(f"{path} has another MCP server named reflect, which was left alone. Rename it to get ours.")
-        notes += file_problems(target, document, has_hooks=path == files.hooks)
-        if document.content != before:
+        notes += file_problems(target, settings, has_hooks=path == files.hooks)
+        if settings.content != before:
             original = _uninstalled(target, files, path, before)
-            stripped = _stripped(target, files, Document(path, document.content))
+            stripped = _stripped(target, files, SettingsFile(path, settings.content))
             receipt = receipt_for(path, load_receipt(path), original, stripped)
-            edits.append(FileEdit(path, before, document.content, receipt))
+            edits.append(FileEdit(path, before, settings.content, receipt))
     if files.skills:
         path, after = skill_path(files.skills), signed(skill)
         if (before := read_bytes(path)) is not None and not is_untouched(before):
@@ -53,12 +53,12 @@ def plan_uninstall(host: str, *, project: Path | None, along_with: Sequence[str]
     target, project = host_named(host), _checked(project)
     files = target.files(project)
     edits, notes = [], []
-    for path in _settings(files):
+    for path in _settings_paths(files):
         before = read_bytes(path)
-        text, document = _uninstalled(target, files, path, before), Document(path, before)
-        if (after := None if text is None else document.encoding.encode(text)) != before:
+        text, settings = _uninstalled(target, files, path, before), SettingsFile(path, before)
+        if (after := None if text is None else settings.encoding.encode(text)) != before:
             edits.append(FileEdit(path, before, after))
-        if target.name == "codex" and _moves_other_hooks(target, document):
+        if target.name == "codex" and _moves_other_hooks(target, settings):
             notes.append("Your hooks that came after reflect's have moved up, so Codex will ask you to approve them.")
     if files.skills and (before := read_bytes(path := skill_path(files.skills))) is not None:
         sharing = [other for other in map(host_named, HOSTS) if other.files(project).skills == files.skills]
@@ -75,7 +75,7 @@ def _checked(project: Path | None) -> Path | None:
     return project and project.absolute()
 
 
-def _settings(files: Files) -> list[Path]:
+def _settings_paths(files: Files) -> list[Path]:
     return [path for path in dict.fromkeys((files.hooks, files.servers)) if path]
 
 
@@ -83,31 +83,31 @@ def _is_wired(host: Host, project: Path | None) -> bool:
     # One host's broken file must not stand in the way of work on another.
     with contextlib.suppress(ReflectError):
         path = host.files(project).hooks
-        return bool(path and host.our_hooks(Document.read(path)))
+        return bool(path and host.our_hooks(SettingsFile.read(path)))
     return False
 
 
-def _stripped(host: Host, files: Files, document: Document) -> str:
-    if document.path == files.hooks:
-        remove_hooks(host, document)
-    if document.path == files.servers:
-        remove_server(host, document)
-    return document.text
+def _stripped(host: Host, files: Files, settings: SettingsFile) -> str:
+    if settings.path == files.hooks:
+        remove_hooks(host, settings)
+    if settings.path == files.servers:
+        remove_server(host, settings)
+    return settings.text
 
 
 def _uninstalled(host: Host, files: Files, path: Path, content: bytes | None) -> str | None:
     """The file's text without us, or None if there should be no file."""
     if content is None:
         return None
-    document, receipt = Document(path, content), load_receipt(path)
-    text = document.text
-    if (stripped := _stripped(host, files, document)) == text:
+    settings, receipt = SettingsFile(path, content), load_receipt(path)
+    text = settings.text
+    if (stripped := _stripped(host, files, settings)) == text:
         return text
     hollow = "".join(stripped.split()) in ("", "{}", json.dumps(host.header).replace(" ", ""))
     return None if hollow and not receipt.existed and not path.is_symlink() else receipt.restore(stripped)
 
 
-def _moves_other_hooks(host: Host, document: Document) -> bool:
+def _moves_other_hooks(host: Host, settings: SettingsFile) -> bool:
     return any(
-        document.get("hooks", hook.event)[-1] is not document.get(*hook.keys[:3]) for hook in host.our_hooks(document)
+        settings.get("hooks", hook.event)[-1] is not settings.get(*hook.keys[:3]) for hook in host.our_hooks(settings)
     )

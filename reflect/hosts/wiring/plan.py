@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from reflect.errors import Conflict, Unavailable
-from reflect.hosts.wiring.document import read_bytes
 from reflect.hosts.wiring.receipts import Receipt, load_receipt, receipt_path
+from reflect.hosts.wiring.settings_file import read_bytes
 from reflect.store.atomic import replace_atomically
 from reflect.store.encoding import decode
 from reflect.store.redaction import redact
@@ -19,6 +19,8 @@ from reflect.store.redaction import redact
 
 @dataclass(frozen=True)
 class FileEdit:
+    """One file's whole content, before and after."""
+
     path: Path
     before: bytes | None
     """None where there is no file."""
@@ -29,6 +31,8 @@ class FileEdit:
 
 @dataclass(frozen=True)
 class Plan:
+    """What is to change for one host."""
+
     host: str
     edits: tuple[FileEdit, ...]
     """Empty when there is nothing to do."""
@@ -46,6 +50,7 @@ class Plan:
         return "".join(f"{line}\n" for line in lines)
 
     def apply(self) -> None:
+        """Writes every edit or none. Raises `Conflict` if a file has changed since it was planned."""
         for edit in self.edits:
             if read_bytes(edit.path) not in (edit.before, edit.after):
                 raise Conflict(f"{edit.path} changed a moment ago", "Nothing was written. Try again.")

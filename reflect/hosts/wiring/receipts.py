@@ -15,6 +15,8 @@ from reflect.store.home import state_path
 
 
 class Receipt(msgspec.Struct, frozen=True):
+    """What an install notes about one file, in the local state."""
+
     existed: bool = False
     folders: tuple[str, ...] = ()
     """Those made for the file."""
@@ -32,6 +34,7 @@ class Receipt(msgspec.Struct, frozen=True):
 
 
 def receipt_for(path: Path, earlier: Receipt, original: str | None, stripped: str) -> Receipt:
+    """`original` is the text before our first install, and `stripped` what removing our entries would leave."""
     folders = {*earlier.folders, *(str(folder) for folder in path.parents if not folder.exists())}
     repairs = () if original is None else _repairs(stripped, original)
     return Receipt(original is not None, tuple(sorted(folders)), _digest(stripped), repairs)
@@ -42,6 +45,7 @@ def receipt_path(path: Path) -> Path:
 
 
 def load_receipt(path: Path) -> Receipt:
+    """An empty one if it is missing or damaged."""
     try:
         return msgspec.json.decode(receipt_path(path).read_bytes(), type=Receipt)
     except (OSError, msgspec.DecodeError):

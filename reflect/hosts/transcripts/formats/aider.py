@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
-from reflect.hosts.transcripts.host import Host, Projects
+from reflect.hosts.transcripts.format import Format, Projects
 from reflect.hosts.transcripts.values import digest, moment
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.turn import Session
@@ -77,4 +77,4 @@ def find(projects: Projects) -> Iterator[Path]:
     return (path for path in dict.fromkeys(project.resolve() / _FILE for project in projects or ()) if path.is_file())
 
 
-HOST = Host(NAME, find, markdown=read_markdown)
+FORMAT = Format(NAME, find, markdown=read_markdown)

@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
-from reflect.hosts.transcripts.host import (
+from reflect.hosts.transcripts.conversation import Conversation, label, tool_uses
+from reflect.hosts.transcripts.format import (
     JUDGE_FOLDER_PREFIX,
-    Host,
+    REMEMBERED,
+    Format,
     LineReader,
     Projects,
     Rewind,
@@ -18,17 +19,30 @@ from reflect.hosts.transcripts.host import (
     home_folder,
 )
 from reflect.hosts.transcripts.typed import split_refusal
-from reflect.hosts.transcripts.values import Record, count, digest, moment, record, records, string, text_of, texts
+from reflect.hosts.transcripts.values import (
+    Record,
+    digest,
+    moment,
+    record,
+    records,
+    string,
+    text_of,
+    texts,
+    token_count,
+)
 from reflect.model.turn import Session, Usage
 
 NAME = "claude-code"
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent", "sourceToolUseID")
 _HOOK_DENIAL = re.compile(r"PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:|\w+ operation blocked by hook")
 _LONGEST_SLUG = 200
-_REMEMBERED = 64
 
 
 class Reader(LineReader):
+    """Its `state` holds the `queue` of prompts, those `delivered` since the last reply, the latest `mcp_calls`, and
+    the last of the `replies` in each session.
+    """
+
     def __init__(self, path: Path, saved: Record) -> None:
         super().__init__(path, saved)
         self._queued_text: dict[str, str] = {}
@@ -77,14 +91,10 @@ class Reader(LineReader):
         if message.get("model") == "<synthetic>":
             return
         conversation, content = self._conversation(entry), message.get("content")
-        calls = [
-            tool_call(block.get("name"), block.get("input"), block.get("id"))
-            for block in records(content)
-            if block.get("type") == "tool_use"
-        ]
+        calls = tool_uses(content)
         if foreign := [call.id for call in calls if call.name.startswith("mcp__")]:
-            self.notes["mcp_calls"] = (self.notes.get("mcp_calls", []) + foreign)[-_REMEMBERED:]
-        self.notes.pop("delivered", None)
+            self.state["mcp_calls"] = (self.state.get("mcp_calls", []) + foreign)[-REMEMBERED:]
+        self.state.pop("delivered", None)
         usage = None if "forkedFrom" in entry else self._new_usage(conversation, message)
         conversation.agent(text_of(content), line, moment(entry.get("timestamp")), calls, usage)
 
@@ -95,12 +105,12 @@ class Reader(LineReader):
             return None
         usage = Usage(
             label(message.get("model")) or "unknown",
-            count(tokens.get("input_tokens")) + count(tokens.get("cache_creation_input_tokens")),
-            count(tokens.get("output_tokens")),
-            count(tokens.get("cache_read_input_tokens")),
+            token_count(tokens.get("input_tokens")) + token_count(tokens.get("cache_creation_input_tokens")),
+            token_count(tokens.get("output_tokens")),
+            token_count(tokens.get("cache_read_input_tokens")),
         )
         key, reply = conversation.session.id, label(message.get("id"))
-        replies = self.notes.setdefault("replies", {})
+        replies = self.state.setdefault("replies", {})
         last_reply, last_output = replies.get(key, (None, 0))
         replies[key] = [reply, usage.output]
         if reply is None or reply != last_reply:
@@ -126,7 +136,7 @@ class Reader(LineReader):
         parts = texts(content)
         if results:  # Text beside a result is the host's, but may mark an interruption.
             parts = [part for part in parts if part.startswith("[Request interrupted")]
-        if not (self.notes.get("delivered") and digest("\n".join(parts)) in self.notes["delivered"]):
+        if not (self.state.get("delivered") and digest("\n".join(parts)) in self.state["delivered"]):
             conversation.person(parts, line, at)
 
     def _result(self, conversation: Conversation, entry: Record, block: Record, line: int, at: datetime | None) -> None:
@@ -142,7 +152,7 @@ class Reader(LineReader):
             notice, words = refusal
             conversation.result(notice, line, at, call_id, "refused")
             # An MCP server words its own errors, so there the wording alone proves nothing.
-            if rejected or call_id not in self.notes.get("mcp_calls", []):
+            if rejected or call_id not in self.state.get("mcp_calls", []):
                 conversation.person([words], line, at, refusal=True)
         else:
             conversation.result(output, line, at, call_id, "failed")
@@ -153,12 +163,12 @@ class Reader(LineReader):
 
         Some versions record nothing else of a removed one.
         """
-        queue = self.notes.setdefault("queue", [])
+        queue = self.state.setdefault("queue", [])
         operation, text = entry.get("operation"), text_of(entry.get("content"))
         if operation == "enqueue":
             queue.append(digest(text))
             self._queued_text[queue[-1]] = text
-            del queue[:-_REMEMBERED]
+            del queue[:-REMEMBERED]
         elif operation == "popAll":
             queue.clear()
         elif operation in ("dequeue", "remove") and queue:
@@ -170,7 +180,7 @@ class Reader(LineReader):
 
     def _deliver(self, conversation: Conversation, parts: list[str], entry: Record, line: int) -> None:
         text = "\n".join(parts)
-        delivered = self.notes.setdefault("delivered", [])
+        delivered = self.state.setdefault("delivered", [])
         if digest(text) not in delivered and not re.match(r"/[\w:-]+(?:\s|\Z)", text):
             delivered.append(digest(text))
             conversation.person(parts, line, moment(entry.get("timestamp")))
@@ -204,4 +214,4 @@ def find(projects: Projects) -> Iterator[Path]:
             yield from files_under(folder, (".jsonl",), depth=2)
 
 
-HOST = Host(NAME, find, lines=Reader)
+FORMAT = Format(NAME, find, lines=Reader)

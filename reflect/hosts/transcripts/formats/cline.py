@@ -1,16 +1,16 @@
 """Cline: one document a session, with its folder in a manifest beside it. Older tasks are a bare list of messages."""
 
+import functools
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
+from reflect.hosts.transcripts.conversation import Conversation, label, tool_uses
 from reflect.hosts.transcripts.document import Document
-from reflect.hosts.transcripts.host import Host, Projects, files_under
+from reflect.hosts.transcripts.format import Format, Projects, files_under
 from reflect.hosts.transcripts.values import (
     Record,
-    count,
     embedded_json,
     moment,
     record,
@@ -18,6 +18,7 @@ from reflect.hosts.transcripts.values import (
     string,
     text_of,
     texts,
+    token_count,
 )
 from reflect.model.problem import Problem
 from reflect.model.turn import Session, Usage
@@ -25,7 +26,7 @@ from reflect.model.turn import Session, Usage
 NAME = "cline"
 _SUFFIX = ".messages.json"
 _TYPED = re.compile(r"\s*<(user_input|task)\b[^>]*>(.*)</\1>", re.DOTALL)
-_ANSWER = re.compile(r"<(feedback|answer|user_message)>(.*)</\1>", re.DOTALL)
+_ANSWER = re.compile(r"<(feedback|answer|user_message)>")
 # In older tasks, tool output is user text too. Only what follows these openings comes from the person.
 _ASKED = re.compile(r"\[(?:attempt_completion|ask_followup_question|plan_mode_respond|TASK RESUMPTION)")
 _WORKING_FOLDER = re.compile(r"^# Current Working Directory \((.+)\) Files", re.MULTILINE)
@@ -44,12 +45,7 @@ def read_document(path: Path, document: Document, problems: list[Problem]) -> li
     for line, message in document.messages:
         content, at = message.get("content"), moment(message.get("ts"))
         if message.get("role") == "assistant":
-            calls = [
-                tool_call(block.get("name"), block.get("input"), block.get("id"))
-                for block in records(content)
-                if block.get("type") == "tool_use"
-            ]
-            conversation.agent(text_of(content), line, at, calls, _usage(message))
+            conversation.agent(text_of(content), line, at, tool_uses(content), _usage(message))
         elif message.get("role") == "user":
             for block in records(content):
                 if block.get("type") == "tool_result":
@@ -60,10 +56,17 @@ def read_document(path: Path, document: Document, problems: list[Problem]) -> li
 
 def _typed(parts: list[str]) -> list[str]:
     if parts and _ASKED.match(parts[0]):
-        return [answer[2] for answer in map(_ANSWER.search, parts[:2]) if answer]
+        return [_answer(part) for part in parts[:2]]
     if parts and parts[0].startswith("["):
         return []
     return [typed[2] for typed in map(_TYPED.match, parts) if typed]
+
+
+def _answer(part: str) -> str:
+    """From the first tag that is closed to the last closing of it."""
+    end_of = functools.cache(lambda tag: part.rfind(f"</{tag}>"))
+    closed = (opening for opening in _ANSWER.finditer(part) if opening.end() <= end_of(opening[1]))
+    return next((part[opening.end() : end_of(opening[1])] for opening in closed), "")
 
 
 def _result(conversation: Conversation, block: Record, line: int, at: datetime | None) -> None:
@@ -78,9 +81,9 @@ def _usage(message: Record) -> Usage | None:
     tokens = record(message.get("metrics"))
     if "outputTokens" not in tokens:
         return None
-    model, cached = label(record(message.get("modelInfo")).get("id")), count(tokens.get("cacheReadTokens"))
-    fresh = max(0, count(tokens.get("inputTokens")) - cached)
-    return Usage(model or "unknown", fresh, count(tokens.get("outputTokens")), cached)
+    model, cached = label(record(message.get("modelInfo")).get("id")), token_count(tokens.get("cacheReadTokens"))
+    fresh = max(0, token_count(tokens.get("inputTokens")) - cached)
+    return Usage(model or "unknown", fresh, token_count(tokens.get("outputTokens")), cached)
 
 
 def _manifest_cwd(path: Path) -> str | None:
@@ -95,4 +98,4 @@ def find(projects: Projects) -> Iterator[Path]:
     return files_under(Path.home() / ".cline" / "data" / "sessions", (_SUFFIX,), depth=1)
 
 
-HOST = Host(NAME, find, document=read_document)
+FORMAT = Format(NAME, find, document=read_document)

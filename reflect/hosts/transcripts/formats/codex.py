@@ -10,10 +10,9 @@ from datetime import datetime
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, public_remote, tool_call
-from reflect.hosts.transcripts.host import Host, LineReader, Projects, Rewind, files_under, home_folder
+from reflect.hosts.transcripts.format import REMEMBERED, Format, LineReader, Projects, Rewind, files_under, home_folder
 from reflect.hosts.transcripts.values import (
     Record,
-    count,
     digest,
     embedded_json,
     moment,
@@ -21,6 +20,7 @@ from reflect.hosts.transcripts.values import (
     string,
     text_of,
     texts,
+    token_count,
 )
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.turn import Outcome, Session, Usage
@@ -35,10 +35,13 @@ _SCRIPT_CALL = re.compile(
     r"""\btools\.(\w+)\(\s*(?:(?:\{[^{}]*?\b(?:cmd|command)["']?\s*:\s*)?(["'`])((?:\\.|(?!\2)[^\\])*+)\2)?""",
     re.DOTALL,
 )
-_REMEMBERED = 64
 
 
 class Reader(LineReader):
+    """Its `state` says what kind of file this is, and holds the calls lately `called` and `answered`, and how many
+    calls of each running script have finished (`scripts`).
+    """
+
     def __init__(self, path: Path, saved: Record) -> None:
         super().__init__(path, saved)
         self._scripts: dict[str, str] = {}
@@ -62,15 +65,15 @@ class Reader(LineReader):
             self._event(payload, line, at)
         elif kind == "turn_context":
             self._conversation.move(payload.get("cwd"))
-            self.notes["model"] = label(payload.get("model"))
+            self.state["model"] = label(payload.get("model"))
         elif kind == "token_usage_record":
-            self.notes["usage_records"] = True
+            self.state["usage_records"] = True
             self._usage(record(payload.get("usage")), payload.get("model"), line, at)
         elif kind == "session_meta" or _is_bare_header(entry):
             if not self.conversations:  # A fork repeats its parent's header further down.
                 self._open(payload or entry)
         elif "payload" not in entry:  # The first versions wrote response items bare, without times.
-            self._response_item(entry, line, moment(self.notes.get("started")))
+            self._response_item(entry, line, moment(self.state.get("started")))
 
     def _open(self, meta: Record) -> None:
         source, git = meta.get("source"), record(meta.get("git"))
@@ -84,8 +87,8 @@ class Reader(LineReader):
             headless=source in ("exec", "mcp") or meta.get("originator") == "codex_exec",
         )
         self.conversations[""] = Conversation(session, delegated, branch=label(git.get("branch")))
-        self.notes["paginated"] = self.notes["prompt_events"] = meta.get("history_mode") == "paginated"
-        self.notes["started"] = label(meta.get("timestamp"))
+        self.state["paginated"] = self.state["prompt_events"] = meta.get("history_mode") == "paginated"
+        self.state["started"] = label(meta.get("timestamp"))
 
     def _event(self, event: Record, line: int, at: datetime | None) -> None:
         kind = event.get("type")
@@ -97,36 +100,36 @@ class Reader(LineReader):
             self._item(record(event.get("item")), line, at)
         elif kind == "turn_aborted" and event.get("reason", "interrupted") == "interrupted":
             self._conversation.interrupted = True
-        elif kind == "token_count" and not self.notes.get("usage_records"):
+        elif kind == "token_count" and not self.state.get("usage_records"):
             info = record(event.get("info"))
-            total = count(record(info.get("total_token_usage")).get("total_tokens"))
-            if info and total != self.notes.get("total_tokens"):  # The event repeats when only rate limits change.
-                self.notes["total_tokens"] = total
+            total = token_count(record(info.get("total_token_usage")).get("total_tokens"))
+            if info and total != self.state.get("total_tokens"):  # The event repeats when only rate limits change.
+                self.state["total_tokens"] = total
                 self._usage(record(info.get("last_token_usage")), None, line, at)
 
     def _usage(self, tokens: Record, model: object, line: int, at: datetime | None) -> None:
-        cached, name = count(tokens.get("cached_input_tokens")), label(model) or self.notes.get("model") or "unknown"
-        usage = Usage(
-            name, max(0, count(tokens.get("input_tokens")) - cached), count(tokens.get("output_tokens")), cached
-        )
+        name = label(model) or self.state.get("model") or "unknown"
+        cached = token_count(tokens.get("cached_input_tokens"))
+        fresh = max(0, token_count(tokens.get("input_tokens")) - cached)
+        usage = Usage(name, fresh, token_count(tokens.get("output_tokens")), cached)
         self._conversation.agent("", line, at, usage=usage if tokens else None)
 
     def _typed(self, parts: list[str], line: int, at: datetime | None) -> None:
-        self.notes.update(prompt_events=True, prompt_waiting=False, reply=None)
+        self.state.update(prompt_events=True, prompt_waiting=False, reply=None)
         self._conversation.person(parts, line, at)
 
     def _reply(self, text: str, line: int, at: datetime | None) -> None:
         self._take_waiting_prompt()
-        if digest(text) != self.notes.get("reply"):
-            self.notes["reply"] = digest(text)
+        if digest(text) != self.state.get("reply"):
+            self.state["reply"] = digest(text)
             self._conversation.agent(text, line, at)
 
     def _take_waiting_prompt(self) -> None:
         """In a file without prompt events, the last user message before the model's answer is the prompt."""
-        if self.notes.pop("prompt_waiting", False):
+        if self.state.pop("prompt_waiting", False):
             if self._prompt is None:
                 raise Rewind
-            self.notes["reply"] = None
+            self.state["reply"] = None
             self._conversation.person(*self._prompt)
 
     def _item(self, item: Record, line: int, at: datetime | None) -> None:
@@ -134,25 +137,27 @@ class Reader(LineReader):
             self._typed(texts(item.get("content")), line, at)
         elif item.get("type") == "AgentMessage":
             self._reply(text_of(item.get("content")), line, at)
-        elif self.notes.get("paginated") and (call := _item_call(item)):
-            if call.id not in self.notes.get("called", []):
+        elif self.state.get("paginated") and (call := _item_call(item)):
+            if call.id not in self.state.get("called", []):
                 self._conversation.agent("", line, at, [call])
-                scripts = self.notes.get("scripts", {})
+                scripts = self.state.get("scripts", {})
                 scripts.update({script: done + 1 for script, done in scripts.items()})
             failed = item.get("status") == "failed" or item.get("exit_code")
-            outcome: Outcome = "refused" if item.get("status") == "declined" else "failed" if failed else "ok"
+            outcome: Outcome = "failed" if failed else "ok"
+            if item.get("status") == "declined":
+                outcome = "refused"
             output = item.get("aggregated_output") or item.get("stdout") or record(item.get("result")).get("content")
             self._answer(text_of(output or item.get("stderr")), line, at, call.id, outcome)
 
     def _response_item(self, item: Record, line: int, at: datetime | None) -> None:
         kind, call_id = item.get("type"), label(item.get("call_id"))
-        if kind == "message" and item.get("role") == "user" and not self.notes.get("prompt_events"):
+        if kind == "message" and item.get("role") == "user" and not self.state.get("prompt_events"):
             parts = texts(item.get("content"))
             if parts and parts[0].startswith("<environment_context>"):
                 self._conversation.move(next(iter(re.findall(r"<cwd>([^<]+)</cwd>", parts[0])), None))
             else:
-                self._prompt, self.notes["prompt_waiting"] = (parts, line, at), True
-        elif kind == "message" and item.get("role") == "assistant" and not self.notes.get("paginated"):
+                self._prompt, self.state["prompt_waiting"] = (parts, line, at), True
+        elif kind == "message" and item.get("role") == "assistant" and not self.state.get("paginated"):
             self._reply(text_of(item.get("content")), line, at)
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             self._take_waiting_prompt()
@@ -162,8 +167,8 @@ class Reader(LineReader):
 
     def _call(self, item: Record, call_id: str | None, line: int, at: datetime | None) -> None:
         name, arguments = string(item.get("name")) or "local_shell", item.get("arguments") or item.get("input")
-        if name == "exec" and call_id and self.notes.get("paginated"):
-            self.notes.setdefault("scripts", {})[call_id] = 0
+        if name == "exec" and call_id and self.state.get("paginated"):
+            self.state.setdefault("scripts", {})[call_id] = 0
             self._scripts[call_id] = string(arguments)
             return
         self._remember("called", call_id)
@@ -174,7 +179,7 @@ class Reader(LineReader):
 
     def _output(self, output: object, call_id: str | None, line: int, at: datetime | None) -> None:
         text, outcome = _read_output(output)
-        finished = self.notes.get("scripts", {}).pop(call_id, None)
+        finished = self.state.get("scripts", {}).pop(call_id, None)
         if finished is not None:
             source = self._scripts.pop(call_id or "", None)
             if outcome != "blocked":
@@ -183,17 +188,17 @@ class Reader(LineReader):
                 raise Rewind
             calls = _script_calls(source, call_id) or [ToolCall("exec", id=call_id)]
             self._conversation.agent("", line, at, [calls[min(finished, len(calls) - 1)]])
-        elif self.notes.get("paginated") and "\nProcess running with session ID" in text_of(output)[:200]:
+        elif self.state.get("paginated") and "\nProcess running with session ID" in text_of(output)[:200]:
             return  # Its event follows when it ends, with the exit code.
         self._answer(text, line, at, call_id, outcome)
 
     def _answer(self, text: str, line: int, at: datetime | None, call_id: str | None, outcome: Outcome) -> None:
-        if call_id is None or call_id not in self.notes.get("answered", []):
+        if call_id is None or call_id not in self.state.get("answered", []):
             self._remember("answered", call_id)
             self._conversation.result(text, line, at, call_id, outcome)
 
     def _remember(self, kind: str, call_id: str | None) -> None:
-        self.notes[kind] = [*self.notes.get(kind, [])[-_REMEMBERED:], call_id]
+        self.state[kind] = [*self.state.get(kind, [])[-REMEMBERED:], call_id]
 
 
 def _is_bare_header(entry: Record) -> bool:
@@ -257,4 +262,4 @@ def find(projects: Projects) -> Iterator[Path]:
         yield from files_under(home_folder("CODEX_HOME", ".codex") / folder, (".jsonl",), depth=3)
 
 
-HOST = Host(NAME, find, lines=Reader)
+FORMAT = Format(NAME, find, lines=Reader)

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
-from reflect.hosts.transcripts.host import Host, LineReader, Projects, files_under, home_folder
+from reflect.hosts.transcripts.format import REMEMBERED, Format, LineReader, Projects, files_under, home_folder
 from reflect.hosts.transcripts.values import Record, moment, record, records, string, texts
 from reflect.model.turn import Outcome, Session
 
 NAME = "copilot"
-_REMEMBERED = 64
 
 
 class Reader(LineReader):
@@ -30,9 +29,9 @@ class Reader(LineReader):
                 tool_call(request.get("name"), request.get("arguments"), request.get("toolCallId"))
                 for request in records(data.get("toolRequests"))
             ]
-            self.notes["requested"] = [*self.notes.get("requested", [])[-_REMEMBERED:], *(call.id for call in calls)]
+            self.state["requested"] = [*self.state.get("requested", [])[-REMEMBERED:], *(call.id for call in calls)]
             conversation.agent(string(data.get("content")), line, at, calls)
-        elif kind == "tool.execution_start" and data.get("toolCallId") not in self.notes.get("requested", []):
+        elif kind == "tool.execution_start" and data.get("toolCallId") not in self.state.get("requested", []):
             call = tool_call(data.get("toolName"), data.get("arguments"), data.get("toolCallId"))
             conversation.agent("", line, at, [call])
         elif kind == "tool.execution_complete":
@@ -65,4 +64,4 @@ def find(projects: Projects) -> Iterator[Path]:
     return files_under(home_folder("COPILOT_HOME", ".copilot") / "session-state", (".jsonl",), depth=1)
 
 
-HOST = Host(NAME, find, lines=Reader)
+FORMAT = Format(NAME, find, lines=Reader)

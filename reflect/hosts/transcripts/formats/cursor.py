@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
-from reflect.hosts.transcripts.host import JUDGE_FOLDER_PREFIX, Host, LineReader, Projects, entries, files_under
-from reflect.hosts.transcripts.values import Record, record, records, text_of
+from reflect.hosts.transcripts.conversation import Conversation, label, tool_uses
+from reflect.hosts.transcripts.format import JUDGE_FOLDER_PREFIX, Format, LineReader, Projects, entries, files_under
+from reflect.hosts.transcripts.values import Record, record, text_of
 from reflect.model.turn import Session
 
 NAME = "cursor"
-_QUERY = re.compile(r"(?:\A|(?<=[\n>]))<user_query>(.*)</user_query>", re.DOTALL)
+_QUERY = re.compile(r"(?:\A|(?<=[\n>]))<user_query>")
 
 
 class Reader(LineReader):
@@ -24,17 +24,17 @@ class Reader(LineReader):
             self.conversations[""] = Conversation(session, delegated=self.path.parent.name == "subagents")
         conversation, content = self.conversations[""], record(entry.get("message")).get("content")
         if entry.get("role") == "user":
-            query = _QUERY.search(text_of(content))
-            conversation.person([query[1] if query else text_of(content)], line, None)
+            conversation.person([_query(text_of(content))], line, None)
         elif entry.get("role") == "assistant":
-            calls = [
-                tool_call(block.get("name"), block.get("input"), block.get("id"))
-                for block in records(content)
-                if block.get("type") == "tool_use"
-            ]
-            conversation.agent(text_of(content), line, None, calls)
+            conversation.agent(text_of(content), line, None, tool_uses(content))
         elif entry.get("type") == "turn_ended" and entry.get("status") == "aborted":
             conversation.interrupted = True
+
+
+def _query(message: str) -> str:
+    """What is inside `<user_query>`, or the whole message if it has none."""
+    opening, end = _QUERY.search(message), message.rfind("</user_query>")
+    return message[opening.end() : end] if opening and opening.end() <= end else message
 
 
 def _slug(path: object) -> str:
@@ -66,4 +66,4 @@ def find(projects: Projects) -> Iterator[Path]:
             yield from files_under(Path(folder.path, "agent-transcripts"), (".jsonl",), depth=2)
 
 
-HOST = Host(NAME, find, lines=Reader)
+FORMAT = Format(NAME, find, lines=Reader)

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
 from reflect.hosts.transcripts.document import Document
-from reflect.hosts.transcripts.host import (
+from reflect.hosts.transcripts.format import (
     JUDGE_FOLDER_PREFIX,
-    Host,
+    Format,
     LineReader,
     Projects,
     entries,
@@ -20,13 +20,13 @@ from reflect.hosts.transcripts.host import (
 )
 from reflect.hosts.transcripts.values import (
     Record,
-    count,
     embedded_json,
     moment,
     record,
     records,
     string,
     text_of,
+    token_count,
 )
 from reflect.model.problem import Problem
 from reflect.model.turn import Outcome, Session, Usage
@@ -80,7 +80,7 @@ class Reader(LineReader):
         message, at, content = Conversation(Session(NAME, "")), moment(entry.get("timestamp")), entry.get("content")
         if entry["type"] == "user":
             if text_of(content).startswith("<session_context>"):
-                self._mentioned.update(re.findall(r"(?m)^ *- (/.+|[A-Za-z]:\\.+)$", text_of(content)))
+                self._mentioned.update(re.findall(r"(?m)^ *- ((?:/|[A-Za-z]:\\).{1,500})$", text_of(content)))
             if not any("functionResponse" in part for part in records(content)):
                 # `displayContent` is the prompt before its commands and file references were expanded.
                 typed = text_of(entry.get("displayContent") or content)
@@ -131,8 +131,10 @@ def _usage(message: Record) -> Usage | None:
     tokens = record(message.get("tokens"))
     if not tokens:
         return None
-    cached, output = count(tokens.get("cached")), count(tokens.get("output")) + count(tokens.get("thoughts"))
-    return Usage(label(message.get("model")) or "unknown", max(0, count(tokens.get("input")) - cached), output, cached)
+    cached = token_count(tokens.get("cached"))
+    fresh = max(0, token_count(tokens.get("input")) - cached)
+    output = token_count(tokens.get("output")) + token_count(tokens.get("thoughts"))
+    return Usage(label(message.get("model")) or "unknown", fresh, output, cached)
 
 
 def _result(call: Record) -> tuple[str, Outcome]:
@@ -188,4 +190,4 @@ def find(projects: Projects) -> Iterator[Path]:
             yield from files_under(Path(folder.path, "chats"), (".jsonl", ".json"), depth=1)
 
 
-HOST = Host(NAME, find, lines=Reader, document=read_document)
+FORMAT = Format(NAME, find, lines=Reader, document=read_document)

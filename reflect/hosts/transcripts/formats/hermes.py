@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
-from reflect.hosts.transcripts.host import Host, Projects, columns, entries, home_folder
+from reflect.hosts.transcripts.format import Format, Projects, columns, entries, home_folder
 from reflect.hosts.transcripts.values import (
     Record,
     digest,
@@ -103,4 +103,4 @@ def find(projects: Projects) -> Iterator[Path]:
         yield from (Path(entry) for entry in entries(folder) if entry.name == "state.db")
 
 
-HOST = Host(NAME, find, database=read_database)
+FORMAT = Format(NAME, find, database=read_database)

@@ -7,8 +7,17 @@ from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
 from reflect.hosts.transcripts.document import Document
-from reflect.hosts.transcripts.host import Host, Projects, columns, files_under, home_folder, tables
-from reflect.hosts.transcripts.values import Record, count, embedded_json, moment, record, records, string, text_of
+from reflect.hosts.transcripts.format import Format, Projects, columns, files_under, home_folder, tables
+from reflect.hosts.transcripts.values import (
+    Record,
+    embedded_json,
+    moment,
+    record,
+    records,
+    string,
+    text_of,
+    token_count,
+)
 from reflect.model.problem import Problem
 from reflect.model.turn import Session, Usage
 
@@ -116,9 +125,9 @@ def _usage(message: Record) -> Usage | None:
     cache = record(tokens.get("cache"))
     usage = Usage(
         label(message.get("modelID") or record(message.get("model")).get("id")) or "unknown",
-        count(tokens.get("input")) + count(cache.get("write")),
-        count(tokens.get("output")) + count(tokens.get("reasoning")),
-        count(cache.get("read")),
+        token_count(tokens.get("input")) + token_count(cache.get("write")),
+        token_count(tokens.get("output")) + token_count(tokens.get("reasoning")),
+        token_count(cache.get("read")),
     )
     return usage if usage.input or usage.output or usage.cached else None
 
@@ -127,4 +136,4 @@ def find(projects: Projects) -> Iterator[Path]:
     return files_under(home_folder("XDG_DATA_HOME", ".local/share") / "opencode", ("opencode.db",), depth=0)
 
 
-HOST = Host(NAME, find, document=read_document, database=read_database)
+FORMAT = Format(NAME, find, document=read_document, database=read_database)

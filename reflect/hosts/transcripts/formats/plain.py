@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
 from reflect.hosts.transcripts.document import Document
-from reflect.hosts.transcripts.host import Host, LineReader
+from reflect.hosts.transcripts.format import Format, LineReader
 from reflect.hosts.transcripts.values import Record, moment, record, records, string, text_of, texts
 from reflect.model.call import ToolCall
 from reflect.model.problem import Problem
@@ -108,4 +108,4 @@ def read_document(path: Path, document: Document, problems: list[Problem]) -> li
     return reader.finish()
 
 
-HOST = Host(NAME, lines=Reader, document=read_document)
+FORMAT = Format(NAME, lines=Reader, document=read_document)

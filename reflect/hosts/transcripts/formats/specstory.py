@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
-from reflect.hosts.transcripts.host import Host, Projects, files_under
+from reflect.hosts.transcripts.format import Format, Projects, files_under
 from reflect.hosts.transcripts.typed import split_refusal
 from reflect.hosts.transcripts.values import moment
 from reflect.model.turn import Session
@@ -19,7 +19,8 @@ _TOOL = re.compile(r'<tool-use data-tool-type="([^"]*)" data-tool-name="([^"]*)"
 _TOOL_ENDS = ("</tool-use>", "</details></tool-use>")
 _THOUGHT = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 _RULE = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_COMMAND = re.compile(r"^```(?:bash|sh|shell)\n(.*?)\n```|^`([^`].*?)`$", re.DOTALL | re.MULTILINE)
+# A fence or a code span. One that is never closed matches too, without a group, so that the search ends there.
+_COMMAND = re.compile(r"^```(?:bash|sh|shell)\n(?:(.*?)\n```|.*)|^`(?=[^`])(?:(.+?)`$|.*)", re.DOTALL | re.MULTILINE)
 
 
 def read_markdown(path: Path, head: str, lines: Iterator[tuple[int, str]]) -> list[Conversation] | None:
@@ -91,4 +92,4 @@ def find(projects: Projects) -> Iterator[Path]:
         yield from files_under(project / ".specstory" / "history", (".md",), depth=0)
 
 
-HOST = Host(NAME, find, markdown=read_markdown)
+FORMAT = Format(NAME, find, markdown=read_markdown)

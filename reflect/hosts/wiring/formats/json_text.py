@@ -33,10 +33,11 @@ def parse(text: str) -> Any:
     return json.loads(plain) if plain.strip() else {}
 
 
-def liberties(text: str) -> list[str]:
+def departures(text: str) -> list[str]:
     """What the text holds that JSON does not allow."""
     code = _blank(_COMMENT, text)
-    return [COMMENTS] * (code != text) + ["trailing commas"] * (_blank(_TRAILING_COMMA, code) != code)
+    present = {COMMENTS: code != text, "trailing commas": _blank(_TRAILING_COMMA, code) != code}
+    return [departure for departure, found in present.items() if found]
 
 
 def rewrite(text: str, edit: Edit) -> str:

@@ -16,6 +16,7 @@ _REMEDY = "Nothing was changed. Fix the file or move it away, then try again."
 
 
 def read_bytes(path: Path) -> bytes | None:
+    """None if there is no such file."""
     try:
         return path.read_bytes()
     except FileNotFoundError:
@@ -24,7 +25,9 @@ def read_bytes(path: Path) -> bytes | None:
         raise Unavailable(f"{path} cannot be read: {error.strerror}", _REMEDY) from error
 
 
-class Document:
+class SettingsFile:
+    """The `text` and the `data` of a JSON, TOML or YAML file, kept in step. Nothing is written from here."""
+
     def __init__(self, path: Path, content: bytes | None) -> None:
         self.path = path
         self._parse, self._rewrite = _FORMATS[path.suffix]
@@ -39,7 +42,7 @@ class Document:
             raise InvalidInput(f"{path} mixes two text encodings", "Nothing was changed. Save it as UTF-8.")
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path) -> "SettingsFile":
         return cls(path, read_bytes(path))
 
     @property
@@ -47,6 +50,7 @@ class Document:
         return self.encoding.encode(self.text)
 
     def get(self, *keys: str | int) -> Any:
+        """The value at these keys, or None."""
         return value_at(self.data, keys)
 
     def put(self, keys: Keys, value: object) -> None:

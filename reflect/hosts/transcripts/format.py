@@ -1,4 +1,4 @@
-"""What a module in `formats/` provides, as its `HOST`."""
+"""What a module in `formats/` provides, as its `FORMAT`."""
 
 import copy
 import os
@@ -17,6 +17,9 @@ from reflect.model.problem import Problem
 JUDGE_FOLDER_PREFIX = "reflect-judge-"
 """Our own judge runs in a folder with this prefix. What it is told must never be learned."""
 
+REMEMBERED = 64
+"""How many recent ids or digests of one kind a reader carries in its `state`."""
+
 Projects = Sequence[Path] | None
 """None stands for all of them."""
 
@@ -26,15 +29,16 @@ class Rewind(Exception):
 
 
 class LineReader(ABC):
-    """Reads a JSON Lines transcript record by record. Only `conversations` and `notes` outlast a reading."""
+    """Reads a JSON Lines transcript record by record. Only `conversations` and `state` outlast a reading."""
 
     resumable: ClassVar[bool] = True
+    """False where any line may revise an earlier one, so that the file is always read whole."""
 
     def __init__(self, path: Path, saved: Record) -> None:
         self.path = path
         self.problems: list[Problem] = []
         self.conversations = {key: Conversation.restore(one) for key, one in saved.get("conversations", {}).items()}
-        self.notes: Record = copy.deepcopy(saved.get("notes", {}))
+        self.state: Record = copy.deepcopy(saved.get("state", {}))
         """JSON values, and never the text of a message."""
 
     @staticmethod
@@ -43,17 +47,20 @@ class LineReader(ABC):
         """Whether this host, and no other, writes such a line."""
 
     @abstractmethod
-    def read(self, entry: Record, line: int) -> None: ...
+    def read(self, entry: Record, line: int) -> None:
+        """Takes the next record. May raise `Rewind`."""
 
     def finish(self) -> list[Conversation]:
+        """The conversations, once the last record has been read."""
         return list(self.conversations.values())
 
     def save(self) -> Record:
-        return {"conversations": {key: one.save() for key, one in self.conversations.items()}, "notes": self.notes}
+        """What the next reading starts from, as JSON values."""
+        return {"conversations": {key: one.save() for key, one in self.conversations.items()}, "state": self.state}
 
 
 @dataclass(frozen=True)
-class Host:
+class Format:
     """The ways in which a host stores sessions. Each reader returns None for a file that is not this host's."""
 
     name: str
@@ -66,6 +73,7 @@ class Host:
 
 
 def home_folder(variable: str, default: str) -> Path:
+    """The folder that an environment variable names, or else `default` in the user's home."""
     return Path(os.environ.get(variable) or Path.home() / default).expanduser()
 
 
@@ -88,8 +96,10 @@ def files_under(folder: Path | os.DirEntry[str], suffixes: tuple[str, ...], dept
 
 
 def tables(database: sqlite3.Connection) -> set[str]:
+    """The names of the database's tables."""
     return {row["name"] for row in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
 def columns(database: sqlite3.Connection, table: str) -> set[str]:
-    return {row["name"] for row in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+    """In lower case, as the keys of its rows are. Empty if there is no such table."""
+    return {row["name"].lower() for row in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
