@@ -34,7 +34,7 @@ def register(tools: Tools) -> None:
         if not turns:
             return "No turn is waiting."
         lines = "\n".join(json.dumps(_brief(turn), ensure_ascii=False) for turn in turns[:limit])
-        return as_recalled(lines) + "\nMore are waiting." * (len(turns) > limit)
+        return as_recalled(lines) + ("\nMore are waiting." if len(turns) > limit else "")
 
     @tools.writes
     def apply_verdicts(kb: KnowledgeBase, verdicts: list[Verdict], dry_run: bool = False) -> str:
@@ -51,6 +51,12 @@ def register(tools: Tools) -> None:
 
 
 def _brief(turn: dict[str, Any]) -> dict[str, Any]:
-    brief = {"id": turn["id"], "previous": turn["previous"][-_CONTEXT_CHARS:], "calls": turn["calls"]}
-    brief |= {"text": shorten(turn["text"], _TURN_CHARS), "next": turn["next"][:_CONTEXT_CHARS]}
-    return {name: value for name, value in {**brief, "repeat_of": turn["repeat_of"]}.items() if value}
+    brief = {
+        "id": turn["id"],
+        "previous": turn["previous"][-_CONTEXT_CHARS:],
+        "calls": turn["calls"],
+        "text": shorten(turn["text"], _TURN_CHARS),
+        "next": turn["next"][:_CONTEXT_CHARS],
+        "repeat_of": turn["repeat_of"],
+    }
+    return {name: value for name, value in brief.items() if value}
