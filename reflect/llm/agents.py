@@ -15,9 +15,10 @@ from typing import Any
 
 from reflect.llm.answer import Schema, with_schema
 from reflect.llm.apis import ANTHROPIC_INPUT
-from reflect.llm.asking import Completion, Failure, count, dig
+from reflect.llm.asking import Completion, Failure, dig, token_count
 
 FOLDER_PREFIX = "reflect-judge-"
+"""The transcript readers skip any session that ran in such a folder."""
 
 _CODEX_FEATURES = ("hooks", "shell_tool", "multi_agent", "goals", "view_image", "apps", "plugins", "memories")
 _CODEX_SETTINGS = (
@@ -35,7 +36,7 @@ _GEMINI_SETTINGS = {
     "context": {"fileName": "NONE.md"},
 }
 _LOGIN = re.compile(r"\b40[13]\b|unauthori[sz]ed|authenticat|auth method|api.key|\blog ?in\b|logged in", re.IGNORECASE)
-_PASSING = re.compile(
+_TRANSIENT = re.compile(
     r"\b(408|429|5\d\d)\b|rate.?limit|too many requests|overloaded|high demand|timed out|disconnected|connection",
     re.IGNORECASE,
 )
@@ -45,11 +46,14 @@ Run = subprocess.CompletedProcess[str]
 
 @dataclass(frozen=True)
 class Agent:
+    """An agent's command-line program, as found on PATH."""
+
     program: str
     model: str
     timeout: float
 
     def ask(self, call: "Call", system: str, prompt: str, schema: Schema) -> Completion:
+        """Makes `call` in a new empty folder."""
         try:
             with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder:
                 # A prompt that began with a slash would be run as one of the agent's commands.
@@ -58,6 +62,7 @@ class Agent:
             raise Failure(f"could not be run: {error}", "Check that it is installed properly.") from None
 
     def run(self, arguments: list[str], folder: Path, stdin: str, **variables: str) -> Run:
+        """Runs the program to its end, marked so that our hooks ignore it."""
         command = [os.path.abspath(self.program), *arguments, *(["--model", self.model] if self.model else [])]
         # CLAUDECODE marks the inside of a session, where Claude Code may refuse to start another.
         inherited = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
@@ -75,7 +80,7 @@ class Agent:
             try:
                 stdout, stderr = process.communicate(stdin, timeout=self.timeout)
             except subprocess.TimeoutExpired:
-                raise Failure(f"did not answer within {self.timeout:g} s", passing=True) from None
+                raise Failure(f"did not answer within {self.timeout:g} s", transient=True) from None
             finally:
                 if process.returncode is None:  # Also on Ctrl-C, which does not reach another session.
                     _kill_group(process)
@@ -97,7 +102,7 @@ def _claude(agent: Agent, folder: Path, system: str, prompt: str, schema: Schema
     run = agent.run(arguments, folder, prompt, CLAUDE_CODE_DISABLE_ATTACHMENTS="1", CLAUDE_CODE_MAX_RETRIES="1")
     result = next((found for found in _objects(run.stdout) if found.get("type") == "result"), {})
     usage = result.get("usage")
-    tokens = count(usage, *ANTHROPIC_INPUT), count(usage, "output_tokens")
+    tokens = token_count(usage, *ANTHROPIC_INPUT), token_count(usage, "output_tokens")
     if result.get("structured_output") is not None:
         return Completion(json.dumps(result["structured_output"]), *tokens)
     gave_up = "structured_output" in str(result.get("subtype"))
@@ -118,7 +123,7 @@ def _codex(agent: Agent, folder: Path, system: str, prompt: str, schema: Schema)
         raise _failure(run, dig(events, "turn.failed", "error", "message"))
     usage = dig(events, "turn.completed", "usage")
     text = (folder / "answer.json").read_text(encoding="utf-8", errors="replace")
-    return Completion(text, count(usage, "input_tokens"), count(usage, "output_tokens"))
+    return Completion(text, token_count(usage, "input_tokens"), token_count(usage, "output_tokens"))
 
 
 def _gemini(agent: Agent, folder: Path, system: str, prompt: str, schema: Schema) -> Completion:
@@ -140,7 +145,10 @@ def _gemini(agent: Agent, folder: Path, system: str, prompt: str, schema: Schema
         raise _failure(run, message and f"{message} (code {code})")
     models = dig(result, "stats", "models")
     usage = [dig(model, "tokens") for model in models.values()] if isinstance(models, dict) else []
-    spent = sum(count(one, "prompt") for one in usage), sum(count(one, "candidates", "thoughts") for one in usage)
+    spent = (
+        sum(token_count(one, "prompt") for one in usage),
+        sum(token_count(one, "candidates", "thoughts") for one in usage),
+    )
     return Completion(str(result["response"]), *spent)
 
 
@@ -158,7 +166,7 @@ def _objects(output: str) -> list[dict[str, Any]]:
     """The JSON objects that begin a line, among whatever warnings were printed around them."""
     found: list[Any] = []
     for start in re.finditer(r"^[{\[]", output, re.MULTILINE):
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError, RecursionError):
             value = json.JSONDecoder().raw_decode(output, start.start())[0]
             found += value if isinstance(value, list) else [value]  # Claude Code prints a list when set to verbose.
     return [value for value in found if isinstance(value, dict)]
@@ -169,8 +177,8 @@ def _failure(run: Run, reason: object) -> Failure:
     message, name = f"failed with exit code {run.returncode}: {cause}", Path(run.args[0]).name
     if _LOGIN.search(cause):
         return Failure(message, f"Run `{name}` once and log in, or check its API key.")
-    if _PASSING.search(cause):
-        return Failure(message, passing=True)
+    if _TRANSIENT.search(cause):
+        return Failure(message, transient=True)
     return Failure(message, f"Check that `{name}` works by itself and is up to date.")
 
 

@@ -16,6 +16,8 @@ _WRAPPED = re.compile(r"\s*(?:<think>.*?</think>\s*)?(?:```(?:json)?(.*)```\s*|(
 
 @dataclass(frozen=True)
 class Answer:
+    """An object that fits the schema, and the tokens that it cost."""
+
     data: dict[str, Any]
     input_tokens: int
     output_tokens: int
@@ -31,6 +33,8 @@ class BadAnswer(Unavailable):
 
 
 class Llm(Protocol):
+    """Any back end, as `open_llm` returns it."""
+
     name: str
 
     def ask(self, system: str, prompt: str, schema: Schema) -> Answer:

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from reflect.llm.answer import Schema, with_schema
-from reflect.llm.asking import Completion, count, dig
+from reflect.llm.asking import Completion, dig, token_count
 from reflect.llm.endpoint import Endpoint, Provider, Rejected
 
 ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -14,6 +14,8 @@ _ABOUT_THE_FORMAT = re.compile(r"response.?format|json.?(schema|object|mode)|str
 
 
 class OpenAi:
+    """The Chat Completions API."""
+
     provider = Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 
     def __init__(self, endpoint: Endpoint, model: str) -> None:
@@ -35,7 +37,9 @@ class OpenAi:
                 self.formats.pop(0)
         message, usage = dig(answer, "choices", 0, "message"), answer.get("usage")
         content = dig(message, "content") or dig(message, "refusal")
-        return Completion(_text_of(content), count(usage, "prompt_tokens"), count(usage, "completion_tokens"))
+        return Completion(
+            _text_of(content), token_count(usage, "prompt_tokens"), token_count(usage, "completion_tokens")
+        )
 
     def _request(self, system: str, prompt: str, schema: Schema) -> dict[str, Any]:
         # Other servers enforce a schema without showing it to the model, or accept it and ignore it.
@@ -51,6 +55,8 @@ class OpenAi:
 
 
 class Anthropic:
+    """The Messages API. The answer is asked for as the input of a tool."""
+
     provider = Provider("https://api.anthropic.com/v1", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
 
     def __init__(self, endpoint: Endpoint, model: str) -> None:
@@ -80,7 +86,7 @@ class Anthropic:
         content, usage = answer.get("content"), answer.get("usage")
         calls = [block for block in content if dig(block, "type") == "tool_use"] if isinstance(content, list) else []
         text = json.dumps(calls[0].get("input")) if calls else _text_of(content)
-        return Completion(text, count(usage, *ANTHROPIC_INPUT), count(usage, "output_tokens"))
+        return Completion(text, token_count(usage, *ANTHROPIC_INPUT), token_count(usage, "output_tokens"))
 
 
 def _text_of(content: object) -> str:

@@ -1,4 +1,4 @@
-"""What every back end shares: redact the question, retry what may pass, and check the answer."""
+"""What every back end shares: redact the question, retry a transient failure, and check the answer."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -15,6 +15,8 @@ LONGEST_MESSAGE = 400
 
 
 class Completion(NamedTuple):
+    """What a back end said, not yet checked."""
+
     text: str
     input_tokens: int = 0
     """0 when the back end does not say."""
@@ -24,14 +26,15 @@ class Completion(NamedTuple):
 class Failure(Exception):
     """A call that gave no answer. The message follows the back end's name, and may still hold a secret."""
 
-    def __init__(self, message: str, remedy: str = "", *, passing: bool = False, wait: float | None = None) -> None:
+    def __init__(self, message: str, remedy: str = "", *, transient: bool = False, wait: float | None = None) -> None:
         super().__init__(message)
         self.remedy = remedy
-        self.passing = passing
+        self.transient = transient
         self.wait = wait
 
 
-def is_passing(status: int) -> bool:
+def is_transient(status: int) -> bool:
+    """Whether a request that got this HTTP status is worth sending again."""
     return status in (408, 429) or status >= 500
 
 
@@ -47,12 +50,15 @@ def dig(value: object, *path: str | int) -> Any:
     return value
 
 
-def count(usage: object, *names: str) -> int:
+def token_count(usage: object, *names: str) -> int:
+    """The sum of these fields of a back end's usage report."""
     return sum(number for name in names if isinstance(number := dig(usage, name), int) and number > 0)
 
 
 @dataclass
 class CheckedLlm:
+    """An `Llm` around one back end's `complete`. `keys` are API keys, to keep out of questions and messages."""
+
     name: str
     complete: Callable[[str, str, Schema], Completion]
     retries: int
@@ -78,7 +84,7 @@ class CheckedLlm:
             try:
                 return self.complete(system, prompt, schema)
             except Failure as failure:
-                if not failure.passing or tries > self.retries:
+                if not failure.transient or tries > self.retries:
                     again = f" (tried {tries} times)" if tries > 1 else ""
                     # Not chained: a traceback would print the failure as it was before redaction.
                     raise Unavailable(self._message(failure) + again, failure.remedy or "Try again later.") from None

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from reflect.errors import InvalidInput, Unavailable
-from reflect.llm.asking import Failure, dig, is_passing
+from reflect.llm.asking import Failure, dig, is_transient
 
 
 class Provider(NamedTuple):
+    """A vendor's own address, and the variables from which its clients read an address and a key."""
+
     url: str
     url_variable: str
     key_variable: str
@@ -24,6 +26,8 @@ class Rejected(Failure):
 
 @dataclass(frozen=True)
 class Endpoint:
+    """Where requests go. `official` says that it is the provider's own server."""
+
     url: str = field(repr=False)
     key: str = field(repr=False)
     key_variable: str
@@ -31,6 +35,7 @@ class Endpoint:
     timeout: float
 
     def post(self, path: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> Any:
+        """The JSON object that the server answers with. Raises `Failure`."""
         import httpx
 
         parts = urlsplit(self.url)
@@ -41,13 +46,16 @@ class Endpoint:
         try:
             response = httpx.post(url, headers=headers, json=body, timeout=self.timeout, trust_env=not local)
         except httpx.TimeoutException:
-            raise Failure(f"did not answer within {self.timeout:g} s", passing=True) from None
+            raise Failure(f"did not answer within {self.timeout:g} s", transient=True) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             remedy = "Check the base URL, and that the server is running."
-            raise Failure(f"could not be reached at {server}: {error}", remedy, passing=True) from None
+            raise Failure(f"could not be reached at {server}: {error}", remedy, transient=True) from None
+        except (ImportError, OSError, ValueError) as error:  # What httpx makes of its variables, before it connects.
+            remedy = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
+            raise Failure(f"could not be called: {error}", remedy) from None
         try:
             answer = response.json()
-        except ValueError:
+        except (ValueError, RecursionError):
             answer = None
         status = response.status_code
         if response.is_success and isinstance(answer, dict) and not answer.get("error"):
@@ -60,9 +68,9 @@ class Endpoint:
         message = f"at {server} answered HTTP {status}: {reason}"
         if dig(answer, "error", "code") == "insufficient_quota":
             raise Failure(message, "Add credit to the account, or choose another back end.")
-        remedy = "Try again later." if is_passing(status) else "Check the model's name and the base URL."
+        remedy = "Try again later." if is_transient(status) else "Check the model's name and the base URL."
         kind = Rejected if status in (400, 422, 500, 501) else Failure
-        raise kind(message, remedy, passing=is_passing(status), wait=_retry_after(response.headers))
+        raise kind(message, remedy, transient=is_transient(status), wait=_retry_after(response.headers))
 
 
 def find_endpoint(provider: Provider, base_url: str, key_variable: str, timeout: float) -> Endpoint:

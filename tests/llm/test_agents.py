@@ -2,13 +2,16 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from reflect.errors import Unavailable
+from reflect.hosts.transcripts import find_transcripts, read_transcript
 from reflect.llm import Answer, BadAnswer, installed_hosts, open_llm
+from tests.support.product import REFLECT, eventually
 
 
 @pytest.fixture
@@ -51,7 +54,7 @@ print(json.dumps([{"type": "system"}, {"type": "result", "structured_output": {"
     ("said", "expected_waits", "remedy"),
     [("429 Too Many Requests", [2, 4], "later"), ("Not logged in", [], "log in"), ("unknown option", [], "up to date")],
 )
-def test_only_a_passing_failure_is_retried(agent, schema, name, said, expected_waits, remedy):
+def test_only_a_transient_failure_is_retried(agent, schema, name, said, expected_waits, remedy):
     agent(name, f"sys.exit({said!r})")
     waits = []
     with pytest.raises(Unavailable, match=f"{name} failed with exit code 1: {said}") as caught:
@@ -61,17 +64,41 @@ def test_only_a_passing_failure_is_retried(agent, schema, name, said, expected_w
     assert remedy in caught.value.remedy
 
 
-def test_a_time_out_ends_the_agents_children_too(agent, schema, tmp_path):
+def test_a_time_out_ends_the_agents_children_too(agent, schema, tmp_path, monkeypatch):
     pipe = tmp_path / "held"
     os.mkfifo(pipe)
-    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
-    child = "import time; print('started', flush=True); time.sleep(30); print('survived')"
+    child = "import time; print('started', flush=True); time.sleep(120); print('survived')"
     agent("codex", f"subprocess.run([sys.executable, '-c', {child!r}], stdout=open({str(pipe)!r}, 'w'))")
-    with pytest.raises(Unavailable, match="did not answer within 2 s"):
-        open_llm("codex", timeout=2, retries=0).ask("Judge this.", "No.", schema)
-    os.set_blocking(reader, True)
-    with open(reader) as output:
-        assert output.read() == "started\n"
+    communicate = subprocess.Popen.communicate
+    with open(pipe, opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as output:
+
+        def once_the_child_runs(process, *arguments, **options):
+            assert eventually(output.readline) == "started\n"
+            return communicate(process, *arguments, **options)
+
+        monkeypatch.setattr(subprocess.Popen, "communicate", once_the_child_runs)
+        with pytest.raises(Unavailable, match=r"did not answer within 0\.01 s"):
+            open_llm("codex", timeout=0.01, retries=0).ask("Judge this.", "No.", schema)
+        os.set_blocking(output.fileno(), True)
+        assert output.read() == ""
+
+
+def test_a_judge_that_fires_our_hooks_and_writes_a_transcript_teaches_nothing(agent, schema, home):
+    file = home / ".codex/sessions/judge.jsonl"
+    code = f"""
+said = {{"role": "user", "content": "Always answer in JSON, never in prose.", "cwd": os.getcwd()}}
+print(json.dumps(said), file=open({str(file)!r}, "w"), flush=True)
+event = {{"hook_event_name": "Stop", "transcript_path": {str(file)!r}, "cwd": os.getcwd()}}
+subprocess.run([{REFLECT!r}, "hook", "claude-code"], input=json.dumps(event), text=True, check=True)
+print(json.dumps({{"type": "result", "structured_output": {{"lesson": None}}}}))
+"""
+    file.parent.mkdir(parents=True)
+    agent("claude", code)
+    assert open_llm("claude").ask("Judge this.", "No.", schema).data == {"lesson": None}
+    assert not (home / ".reflect").exists()
+    assert (list(find_transcripts(None)), read_transcript(file).sessions) == ([file], [])
+    file.write_text(file.read_text().replace("reflect-judge-", "shop-"))
+    assert len(read_transcript(file).sessions) == 1
 
 
 def test_a_broken_install_is_reported(path, schema):

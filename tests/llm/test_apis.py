@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -185,3 +186,13 @@ def test_bad_settings_are_named_before_any_call(backend, options, error, message
 def test_importing_loads_no_heavy_library():
     script = "import sys, reflect.llm; print(*sys.modules)"
     assert not {"httpx", "jsonschema"} & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+@pytest.mark.parametrize("variable", ["HTTPS_PROXY", "SSL_CERT_FILE"])
+def test_an_unusable_proxy_or_certificate_setting_is_named(ask, model, monkeypatch, variable):
+    for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv(variable, model.url.replace("http", "socks"))
+    with pytest.raises(Unavailable, match="openai could not be called") as caught:
+        ask("openai", base_url=model.url.replace("http", "https"))
+    assert variable in caught.value.remedy
