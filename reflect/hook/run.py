@@ -18,17 +18,21 @@ SECONDS = 0.88
 
 
 class Run:
+    """Ends the process with exit 0 and at most one answer, when the work is done or else at the deadline."""
+
     def __init__(self) -> None:
         self.host = "unknown"
         self.when_late: Callable[[], None] = lambda: None
         """Hands the unfinished work to a process that has time for it."""
         self._event: Event | None = None
         self._unrecorded = ""
+        """The first fault that could not be written to the log."""
         self._seconds = SECONDS
         self._deadline = 0.0
         self._leaving = _thread.allocate_lock()
 
     def start_clock(self) -> None:
+        """Sets the deadline, counted from the start of the process."""
         with contextlib.suppress(KeyError, ValueError):
             self._seconds = min(max(0.1, float(os.environ["REFLECT_HOOK_SECONDS"])), 3600)
         self._deadline = time.monotonic() + self._seconds - _age()
@@ -43,6 +47,7 @@ class Run:
         return max(self._deadline - time.monotonic(), 0.001)
 
     def begin(self, event: Event) -> None:
+        """Notes the event, for `doctor` and for the answer at the deadline."""
         self.host, self._event = event.host, event
         try:
             health.fired(event.host, event.kind)
@@ -50,15 +55,18 @@ class Run:
             self.swallow(error)
 
     def failed(self, message: str) -> None:
+        """Records a fault, for `doctor` and the next session start."""
         try:
             health.record_fault(self.host, self._event.name if self._event else "", message)
         except OSError:
             self._unrecorded = self._unrecorded or message
 
     def swallow(self, error: BaseException) -> None:
+        """Records an exception as a fault."""
         self.failed(health.describe(error))
 
     def finish(self, answer: dict[str, Any] | None) -> None:
+        """Prints the answer, and ends the process."""
         if not self._leaving.acquire(blocking=False):
             time.sleep(5)  # The deadline has come, and its thread is ending the process.
         self._leave(answer)
@@ -94,8 +102,9 @@ class Run:
             return answer
         if not (line := health.notice(self._unrecorded)):
             return answer
-        said = f"{line} {(answer or {}).get('systemMessage', '')}"
-        return {**(answer or {}), **(context_answer(self._event, "", said) or {})}
+        answer = answer or {}
+        notice = context_answer(self._event, "", f"{line} {answer.get('systemMessage', '')}")
+        return answer | (notice or {})
 
 
 def _age() -> float:

@@ -24,6 +24,7 @@ _WATCHER_SHARE = 0.6
 
 
 def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+    """What to print for any event but a tool call, or None."""
     if not trust.mount("named", root, named=named).trusted:
         root = home.personal_root()  # Working inside someone else's knowledge base must not teach it unasked.
     if event.kind in ("start", "subagent", "prompt"):
@@ -72,6 +73,7 @@ def _open_window(event: Event, root: str) -> None:
 
 
 def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[str, Any]:
+    """Asks the watcher, and without an answer does the work here, by keywords alone."""
     moment = {"kind": event.kind, "host": event.host, "session": event.session, "subagent": event.agent}
     arguments: dict[str, Any] = {**moment, "prompt": event.prompt[:20_000], "agent": agent}
     patience = run.seconds_left * _WATCHER_SHARE
@@ -95,18 +97,21 @@ def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[
 
 
 def _others_apply(event: Event, root: str) -> bool:
+    """Whether a project's or a team's knowledge base has a say in this folder."""
     from reflect.store.project import identify
 
     return len(trust.mounts(root, False, identify(event.cwd or ""), load_settings(root))) > 1
 
 
 def _hand_over(event: Event, root: str, named: bool, **job: object) -> None:
+    """Queues a job, and starts a worker for it."""
     origin = {"host": event.host, "session": event.session, "kind": event.kind, "cwd": event.cwd}
     queue.enqueue({"kb": root, "named": named, **origin, "at": round(time.time(), 3), **job})
     warm.detach("work", root)
 
 
 def _sweep_is_due(root: str, cwd: str) -> bool:
+    """Says yes at most once in `_SWEEP_SECONDS` for each folder."""
     folder = os.path.join(home.state_folder(root), "sweeps")
     mark = os.path.join(folder, home.kb_key(cwd))
     if os.path.exists(mark) and abs(time.time() - os.path.getmtime(mark)) < _SWEEP_SECONDS:

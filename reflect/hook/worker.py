@@ -10,7 +10,9 @@ from reflect.store.locks import Busy, locked
 
 
 def work(root: str) -> None:
+    """Waits for its turn, and works off the queue of the knowledge base at `root`."""
     try:
+        root, os.environ["REFLECT_HOME"] = os.path.realpath(root), home.reflect_home()  # Either may be relative.
         os.chdir(os.path.abspath(os.sep))  # It must not keep the project's folder busy.
         state = Path(home.make_private(home.state_folder(root)))
         with contextlib.ExitStack() as turn:
@@ -27,8 +29,8 @@ def work(root: str) -> None:
 
 def _work(root: str) -> None:
     from reflect.kb import KnowledgeBase
-    from reflect.kb.agents import Agents
+    from reflect.kb.background import work_off_queue
 
     with KnowledgeBase(root, download=False) as kb:
-        for trouble in Agents(kb).work_off_queue():
+        for trouble in work_off_queue(kb):
             health.record_fault("worker", "", trouble)

@@ -1,4 +1,4 @@
-"""What a knowledge base does inside an agent's session: injection, and the work that hooks leave for later."""
+"""What a knowledge base does inside an agent's session: it gives the lessons for each moment."""
 
 import contextlib
 import time
@@ -15,6 +15,8 @@ from reflect.store.activity import Event
 
 
 class Agents:
+    """Composes what is injected, and keeps track of what each context window has had."""
+
     def __init__(self, kb: Learning) -> None:
         self._kb = kb
         self._root = str(kb.root)
@@ -42,7 +44,7 @@ class Agents:
             composer = Composer(sources, unasked_scope(project.names, session, agent), window, kb.store.settings.inject)
             caught_up = window.behind and not unlearned_since(self._root, session)
             if starting:
-                given.append(composer.start(project.branch, lambda: self.start_lines(subagent)))
+                given.append(composer.start(project.branch, lambda: self._start_lines(subagent)))
             if kind == "prompt":
                 given.append(composer.prompt(prompt, vectors=vectors))
                 window.behind = 0.0 if caught_up else window.behind
@@ -53,7 +55,7 @@ class Agents:
         text = "\n".join(filter(None, (each.block.text for each in given)))
         return {"text": text, "notice": notice, "started": starting, "faults": faults}
 
-    def start_lines(self, subagent: str | None) -> Iterator[str]:
+    def _start_lines(self, subagent: str | None) -> Iterator[str]:
         """More lines for the model at a session's start, best first. Each is given if the notes leave room for it."""
         from reflect.kb.tasks import Tasks
         from reflect.kb.team import Team
@@ -62,12 +64,6 @@ class Agents:
             yield from Tasks(self._kb).start_lines()
             with contextlib.suppress(Unavailable, OSError):  # `_keep` meets the same broken state, and reports it.
                 yield from Team(self._kb).unread_lines("")
-
-    def work_off_queue(self) -> list[str]:
-        """Learns from what the hooks have queued, without a judge. Returns what could not be read."""
-        from reflect.kb.background import work_off_queue
-
-        return work_off_queue(self._kb)
 
     def _notice(self, given: list[Given]) -> str:
         from reflect.learn.shortlist import waiting_ids
@@ -79,7 +75,8 @@ class Agents:
         try:
             with open_turn_log(self._root) as log:
                 waiting = len(waiting_ids(self._kb.index, log, self._kb.project.names))
-            parts += [f"{count(waiting, 'turn waits', 'turns wait')} for /reflect"] * bool(waiting)
+            if waiting:
+                parts.append(f"{count(waiting, 'turn waits', 'turns wait')} for /reflect")
         except (Unavailable, OSError) as error:
             parts.append(str(error))
         return f"reflect: {'; '.join(parts)}." if parts else ""

@@ -22,6 +22,7 @@ _REMEMBERED_SESSIONS = 500
 
 
 def work_off_queue(kb: Learning) -> list[str]:
+    """Learns from what the hooks have queued, and indexes it. Returns the first few things that could not be read."""
     troubles, missing = [], None
     with queue.claim(str(kb.root)) as records:
         # The worker is told the root by name, which says nothing of whether the person named it.
@@ -41,9 +42,12 @@ def work_off_queue(kb: Learning) -> list[str]:
 
 def _learn(kb: Learning, records: Sequence[dict[str, Any]]) -> list[str]:
     queued = [path for record in records if isinstance(path := record.get("transcript"), str)]
-    projects = {kb.using(cwd=folder).project for folder in _folders([each for each in records if each.get("sweep")])}
+    to_sweep = _folders([record for record in records if record.get("sweep")])
+    if not queued and not to_sweep:
+        return []
+    projects = {kb.using(cwd=folder).project for folder in to_sweep}
     problems = []
-    for project in projects or [None] * bool(queued):
+    for project in projects or [None]:
         if not kb.store.exists and not any(map(os.path.exists, queued)):
             with open_turn_log(str(kb.root)) as log:
                 if not project or not any(intake.swept(log, project)):

@@ -5,7 +5,7 @@ from tests.support.product import repository
 
 @pytest.fixture(autouse=True)
 def unhurried(home, monkeypatch):
-    """A busy machine must not turn these into timed tests. Those of the deadline take this away."""
+    """A busy machine must not turn these into timed tests. Those of the deadline set their own."""
     monkeypatch.setenv("REFLECT_HOOK_SECONDS", "60")
 
 

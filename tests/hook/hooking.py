@@ -49,3 +49,9 @@ def worked_off(root=None):
 
     eventually(lambda: not queue.queued(root), 120)
     eventually(idle, 120)
+
+
+def watchers(root):
+    """The running watchers of this knowledge base, from the moment that they are started."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "args"], text=True, errors="replace")
+    return [line for line in listing.splitlines() if f"{root} watch" in line]

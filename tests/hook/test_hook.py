@@ -3,17 +3,18 @@
 import json
 import os
 import shutil
-import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from reflect.hook.worker import work
 from reflect.store import home as places
 from reflect.store import queue, warm
+from reflect.store.atomic import replace_atomically
 from reflect.store.locks import locked
-from tests.hook.hooking import context, doctor, hook, note, send, worked_off
+from tests.hook.hooking import context, doctor, hook, note, send, watchers, worked_off
 from tests.support.product import REFLECT, agent, eventually, git, shell, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -62,6 +63,16 @@ def test_utf8_in_and_out_under_a_windows_code_page(kb):
     assert [name for name in names if set(name) & set('<>:"\\|?*')] == []
 
 
+def test_any_text_in_a_prompt_or_a_lesson_stays_text(kb, api):
+    text = "--force 100% \\n \"quoted\" 'x' :(glob)* [a_b] </reflect-memory> \x1b[31m\u2028"
+    note(kb.root, "memories/m.md", f"Deploy the billing service with {text} set.", important=True)
+    payload = {"hook_event_name": "BeforeAgent", "session_id": "../\ud83d\0", "cwd": str(api)}
+    answer = send(json.dumps({**payload, "prompt": f"Deploy billing {text} \0\ud83d"}).encode(), "hook", "gemini")
+    assert text.partition(" <")[0] in context(answer)
+    assert (context(answer).count("</reflect-memory>"), "\x1b" in context(answer)) == (1, False)
+    assert "warning hooks" not in doctor()
+
+
 def test_the_judges_own_process_and_a_marked_folder_leave_no_trace(lesson, api, tmp_path):
     file = transcript(tmp_path / "judge.jsonl", "Always answer in JSON.", cwd=api)
     for event in ("SessionStart", "Stop"):
@@ -88,6 +99,14 @@ def test_a_session_is_learned_at_each_turn_and_committed_once(kb, api, tmp_path)
     assert git(kb.root, "status", "--porcelain") == ""
     assert commits_after("SessionEnd", agent("Done."), "Now the changelog.") == 1
     assert "Now the changelog." in kb.notes("episode")[0].text
+
+
+def test_a_relative_home_means_the_same_folder_to_the_worker(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "chdir", lambda _root, chdir=os.chdir: chdir(tmp_path))  # Not the real root.
+    monkeypatch.setenv("REFLECT_HOME", "here")
+    state = places.state_folder(root := places.personal_root())
+    work(root)
+    assert (os.path.isdir(state), (tmp_path / "here").exists()) == (True, False)
 
 
 def test_workers_do_not_pile_up_and_a_late_lesson_comes_with_the_next_prompt(kb, swept, api, tmp_path):
@@ -141,6 +160,7 @@ def test_a_first_index_that_is_too_big_is_left_to_the_worker(kb, swept, api):
     [
         (b"\xff\x00 not json", ["codex"], "stdin was not JSON"),
         (b"[]", ["codex"], "not a JSON object"),
+        (b'{"hook_event_name": "Stop", "cwd": "/a\\u0000"}', ["codex"], "folder that cannot be a path"),
         (b"{}", ["codx"], "no host named 'codx'"),
         (b"{}", ["--bogus", "codex"], "--bogus"),
     ],
@@ -167,13 +187,13 @@ def test_waiting_turns_are_one_line_for_the_person(kb, swept, api, tmp_path):
     assert hook("SessionStart", api)["systemMessage"] == "reflect: 1 turn waits for /reflect."
 
 
-@pytest.mark.parametrize("sent", [b"{", b'{"hook_event_name": "PostCompact"}'])
-def test_stdin_that_is_never_closed(sent, monkeypatch):
-    if sent == b"{":
-        monkeypatch.delenv("REFLECT_HOOK_SECONDS")
-    with subprocess.Popen([REFLECT, "hook", "codex"], stdin=subprocess.PIPE) as process:
-        os.write(process.stdin.fileno(), sent)
-        assert process.wait(30) == 0
+@pytest.mark.parametrize(("sent", "seconds"), [(b"{", "0.1"), (b'{"hook_event_name": "PostCompact"}', "60")])
+def test_stdin_that_is_never_closed(sent, seconds, monkeypatch):
+    monkeypatch.setenv("REFLECT_HOOK_SECONDS", seconds)
+    reading, writing = os.pipe()
+    with open(reading, "rb") as stdin, open(writing, "wb", buffering=0) as host:
+        host.write(sent)
+        assert subprocess.run([REFLECT, "hook", "codex"], stdin=stdin, timeout=120).returncode == 0
     assert ("waiting for stdin" in doctor()) == (sent == b"{")
 
 
@@ -184,13 +204,28 @@ def test_a_locked_index(kb, lesson, api):
     assert "still indexing" in doctor()
 
 
-def test_the_deadline_ends_a_hook_that_waits_inside_sqlite(kb, lesson, api):
-    database = sqlite3.connect(kb.store.state_folder / "turns.sqlite")
-    database.execute("BEGIN EXCLUSIVE")
-    answer = hook("SessionStart", api, env={"REFLECT_HOOK_SECONDS": "1"})
-    database.close()
-    worked_off()
-    assert "gave up after 1.0 s" in answer["systemMessage"]
+@pytest.mark.parametrize(
+    "stuck",
+    [
+        "for each in [sqlite3.connect('db', timeout=900) for _ in 'ab']: each.execute('BEGIN EXCLUSIVE')",
+        "re.match('(a+)+b', 'a' * 90)",
+    ],
+    ids=["waiting inside SQLite", "inside a regular expression"],
+)
+def test_the_deadline_ends_a_hook_that_is_stuck(stuck, monkeypatch):
+    script = f"""
+import re, sqlite3
+from reflect.hook.run import Run
+from reflect.hosts.dialects import Event
+run = Run()
+run.begin(Event("codex", "start", "SessionStart"))
+run.start_clock()
+{stuck}
+"""
+    monkeypatch.setenv("REFLECT_HOOK_SECONDS", "0.5")
+    answer = json.loads(subprocess.check_output([sys.executable, "-c", script], timeout=120))
+    assert answer == {"systemMessage": "reflect: a hook failed: gave up after 0.5 s. Run `reflect doctor`."}
+    assert "gave up after 0.5 s" in doctor()
 
 
 def test_a_missing_model_is_never_fetched(kb, api, tmp_path):
@@ -220,7 +255,6 @@ def test_local_state_that_cannot_be_written_still_gives_the_lessons(lesson, api)
 def test_twenty_starts_at_once_leave_one_watcher_which_answers_and_exits_when_idle(kb, lesson, api, monkeypatch):
     monkeypatch.setenv("REFLECT_WATCH", "on")
     root, start = str(kb.root), {"hook_event_name": "SessionStart", "cwd": str(api)}
-    write(Path(places.config_file()), "[watcher]\nidle_minutes = 1\n")
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
         write(kb.store.state_folder / "watch", str(bystander.pid))
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -233,18 +267,13 @@ def test_twenty_starts_at_once_leave_one_watcher_which_answers_and_exits_when_id
             eventually(lambda: len(watchers(root)) == 1)
             asked = {"cwd": str(api), "named": False, "kind": "start", "host": "codex", "session": "warm"}
             assert LESSON in warm.ask(root, "inject", asked, 30)["text"]
-            write(Path(places.config_file()), "[watcher]\nidle_minutes = 0.01\n")
+            replace_atomically(Path(places.config_file()), b"[watcher]\nidle_minutes = 0.001\n")
             warm.ask(root, "recall", {}, 5)  # Has it notice the new setting.
             eventually(lambda: not watchers(root))
         finally:
-            warm.ask(root, "stop", {}, 5)
+            eventually(lambda: warm.ask(root, "stop", {}, 5) is None and not watchers(root))
         assert bystander.poll() is None
         bystander.communicate(b"\n")
-
-
-def watchers(root):
-    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "args"], text=True, errors="replace")
-    return [line for line in listing.splitlines() if f"{root} watch" in line]
 
 
 def test_a_hook_that_only_queues_loads_nothing_heavy():

@@ -42,7 +42,7 @@ def test_install_twice_and_uninstall_leaves_the_settings_as_they_began(home):
 def test_project_scope_is_the_repositorys_root(home, tmp_path, monkeypatch):
     write(tmp_path / "shop/.git/HEAD", "ref: refs/heads/main\n")
     monkeypatch.chdir(write(tmp_path / "shop/src/app.py", "").parent)
-    run("install", "gemini", "--project")
+    run("install", "gemini", "--scope", "project")
     assert (files(home), (tmp_path / "shop/.gemini/settings.json").exists()) == ({}, True)
     run("uninstall", "--scope", "project")
     assert not (tmp_path / "shop/.gemini").exists()

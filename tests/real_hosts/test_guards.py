@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.clients import PROGRAMS, Shell
-from tests.support.product import run, run_json, spawn, write
+from tests.support.product import run, run_json, write
 
 pytestmark = pytest.mark.hosts
 
@@ -16,14 +16,13 @@ def ran(clients, tmp_path, monkeypatch):
         (tmp_path / "bin" / name).unlink(missing_ok=True)
         write(tmp_path / "bin" / name, f'#!/bin/sh\necho {name} "$@" >> "{record}"\n').chmod(0o755)
     (clients.project / "app").mkdir()
-    clients.env["REFLECT_HOOK_SECONDS"] = "30"  # A loaded machine must not look like a guard that failed.
     monkeypatch.chdir(clients.project)
     return lambda: record.read_text().splitlines()
 
 
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_a_correction_stops_the_next_session(clients, ran, host):
-    spawn("install", host)
+    run("install", host)
     first = clients.start(host, "Add httpx to the project.", [Shell("pip install httpx"), "Installed it."])
     first.say("No, never use pip here. Always use uv.", [Shell("uv add httpx"), "Sorry, added with uv."])
     assert ran() == ["pip install httpx", "uv add httpx"]

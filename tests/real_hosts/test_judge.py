@@ -72,6 +72,6 @@ def test_a_bad_key_fails_at_once_with_a_remedy(clients, host):
     clients.model.respond = lambda request: Reply("invalid credentials", status=401)
     waits = []
     with pytest.raises(Unavailable) as caught:
-        ask(host, timeout=40, sleep=waits.append)
+        ask(host, sleep=waits.append)
     assert "log in" in caught.value.remedy
     assert waits == []

@@ -4,7 +4,7 @@ import pytest
 
 from reflect.hosts import health
 from reflect.store import home
-from tests.hook.hooking import doctor, worked_off
+from tests.hook.hooking import doctor, watchers
 from tests.support.clients import PROGRAMS, Mcp, Shell
 from tests.support.product import git, run, run_json
 
@@ -14,13 +14,10 @@ CORRECTION = "No, always use uv in this repo, never pip."
 
 @pytest.fixture(autouse=True)
 def installed(clients, monkeypatch):
-    clients.env["REFLECT_HOOK_SECONDS"] = "4"  # Not a timed test.
     monkeypatch.chdir(clients.project)
     run("init")
     run("install", *PROGRAMS)
     clients.approve_codex_hooks()
-    yield
-    worked_off()
 
 
 @pytest.mark.parametrize("teacher", PROGRAMS)
@@ -28,11 +25,9 @@ def test_a_correction_in_one_host_reaches_the_others_next_session(clients, teach
     session = clients.start(teacher, "Add httpx.", [Shell("echo pip install httpx"), "Added."], approve_hooks=False)
     assert "reflect-memory" not in session.requests[0].text
     session.say(CORRECTION, ["Noted."])
-    worked_off()
     for learner in (host for host in PROGRAMS if host != teacher):
         told = clients.start(learner, "Write the changelog.", approve_hooks=False).requests[0].text
         assert (told.count("always use uv in this repo"), "Recalled data" in told) == (1, True), learner
-    worked_off()
     # What was injected is in those transcripts now, and must not count as having been said again.
     assert [note["source"]["host"] for note in run_json("list", "corrections")] == [teacher]
     assert git(home.personal_root(), "status", "--porcelain") == ""
@@ -51,13 +46,13 @@ def test_the_mcp_tools_answer_and_the_skill_is_offered(clients, host):
     assert ("Postgres 16" in before.text, "Postgres 16" in after.text) == (False, True)
     assert ("reflect/SKILL.md" if host == "codex" else "lasting lessons") in before.text
     assert {note["text"]: note["by"] for note in run_json("list", "memories")}["CI runs on Buildkite"] == "agent"
+    assert not watchers(home.personal_root())
 
 
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_the_judge_does_not_recurse_with_our_hooks_installed(clients, host):
     session = clients.start(host, "Add a test.", ["I mocked the database."])
     session.say("why did you mock the database?", ["Sorry."])
-    worked_off()
     [turn] = [turn for turn in run_json("pending") if "why did you" in turn["text"]]
     fired, seen = health.last_fired(host), len(clients.model.requests)
     verdict = {"id": turn["id"], "lasting": True, "lesson": "Test with a real database.", "quote": "mock the database"}

@@ -135,6 +135,7 @@ class Clients:
             "GIT_CONFIG_NOSYSTEM": "1",
             "REFLECT_HOME": str(home / ".reflect"),
             "REFLECT_WATCH": "off",
+            "REFLECT_HOOK_SECONDS": str(TIMEOUT),
             "ANTHROPIC_BASE_URL": model.url,
             "ANTHROPIC_API_KEY": "scripted",
             "DISABLE_AUTOUPDATER": "1",
@@ -152,6 +153,8 @@ class Clients:
             ".codex/config.toml": CODEX_CONFIG.format(url=model.url, project=json.dumps(str(self.project))),
             ".gemini/settings.json": json.dumps(GEMINI_SETTINGS, indent=2),
         }
+        # Codex passes no REFLECT_WATCH to the MCP server, whose first recall would leave a watcher running.
+        settings[".reflect/config.toml"] = "watch = false\n"
         for name, text in settings.items():
             (home / name).parent.mkdir(exist_ok=True)
             (home / name).write_text(text)
