@@ -13,6 +13,8 @@ _NEAR_SECONDS = 30 * 86400
 
 @dataclass(eq=False)
 class Recurrence:
+    """One thing that happened, each time that it did."""
+
     events: list[Event]
     """Oldest first."""
     fixes: list[Event] = field(default_factory=list)
@@ -21,6 +23,7 @@ class Recurrence:
 
     @property
     def is_failure(self) -> bool:
+        """Whether its events are failures."""
         return self.events[0].outcome == "failed"
 
     @property
@@ -31,10 +34,12 @@ class Recurrence:
 
     @property
     def subject(self) -> Counter[str]:
+        """How many of the events have each term in their subject."""
         return Counter(term for event in self.events for term in event.subject)
 
     @property
     def cause(self) -> Counter[str]:
+        """How many of the events have each term in their cause."""
         return Counter(term for event in self.events for term in event.cause)
 
 
@@ -69,6 +74,10 @@ def _grouped(events: list[Event]) -> list[Recurrence]:
             groups.append(Recurrence([event]))
             for term in event.terms:
                 by_term[term].append(groups[-1])
+    # A fix may name what only a later failure of a group did.
+    for group in (group for group in groups if group.is_failure):
+        for term in (group.subject.keys() | group.cause.keys()) - group.events[0].terms:
+            by_term[term].append(group)
     for event in (event for event in events if event.outcome in ("fixed", "worked")):
         failures = [group for group in near(event) if group.is_failure and group.events[0].at <= event.at]
         if event.outcome == "worked":

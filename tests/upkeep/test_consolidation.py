@@ -1,7 +1,6 @@
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.kb.upkeep import Upkeep
 from reflect.model.dates import parse_time
 from reflect.model.note import Note
 from reflect.upkeep.drafts import DRAFTERS
@@ -28,7 +27,7 @@ def events(kb, *texts, day=1):
 
 
 def consolidate(kb):
-    (result,) = Upkeep(kb).run("consolidate")
+    (result,) = kb.upkeep.run("consolidate")
     assert result.status != "failed", result.summary
     return {note.type: note for note in kb.notes("memories") if note.derived_from and note.status != "expired"}
 
@@ -106,6 +105,10 @@ def test_other_wordings_and_subjects(texts, relation):
 )
 def test_unrelated_events_give_nothing(texts):
     assert headlines(*texts) == []
+
+
+def test_a_fix_may_answer_what_only_a_later_failure_said():
+    assert headlines(DNS[1], DNS[0], DNS[2]) == headlines(*DNS)
 
 
 def test_events_of_two_projects_are_no_recurrence():
@@ -200,10 +203,10 @@ def test_an_llm_words_the_headlines_once_and_may_not_invent(kb):
     with ScriptedModel(*answers, Reply("I cannot help with that.")) as model:
         judge = {"judge.backend": "openai", "judge.base_url": f"{model.url}/v1", "judge.model": "any"}
         with KnowledgeBase(settings=judge) as worded:
-            Upkeep(worded).run("re-extract", dry_run=True)
+            worded.upkeep.run("re-extract", dry_run=True)
             assert model.requests == []
-            assert Upkeep(worded).run("re-extract")[0].status == "warning"
-            Upkeep(worded).run(["consolidate", "re-extract"])
+            assert worded.upkeep.run("re-extract")[0].status == "warning"
+            worded.upkeep.run(["consolidate", "re-extract"])
     made = consolidate(kb)
     assert len(model.requests) == 3
     assert made["observation"].title == "Deploys keep failing when DNS is slow."
