@@ -28,6 +28,8 @@ Place = tuple[str, int]
 
 @dataclass(frozen=True)
 class Match:
+    """A past call that the guard would have caught."""
+
     source: dict[str, Any]
     at: datetime | None
     matched: str
@@ -37,6 +39,7 @@ class Match:
 
     @property
     def ran(self) -> bool:
+        """Neither the person nor a hook stopped it."""
         return self.outcome not in ("refused", "blocked")
 
     def follows(self, moment: datetime | None, place: Place | None) -> bool | None:
@@ -65,10 +68,14 @@ class Replay:
     problems: list[str] = field(default_factory=list)
 
     def period(self, match: Match) -> str:
+        """Whether the call came `before` or `after` the lesson was first given, or is `undated`."""
         later = match.follows(self.taught, self.taught_at)
-        return "undated" if later is None else "after" if later else "before"
+        if later is None:
+            return "undated"
+        return "after" if later else "before"
 
     def summary(self) -> str:
+        """The results in one sentence."""
         if not self.calls:
             return "There are no past calls to try it on."
         tried = f"Of {count(self.calls, 'past call')}, it would have caught"
@@ -76,14 +83,17 @@ class Replay:
             return f"{tried} none."
         periods = Counter(map(self.period, self.matches))
         split = f"{periods['before']} before the lesson and {periods['after']} after"
-        split += f", {periods['undated']} undated" * bool(periods["undated"])
+        if periods["undated"]:
+            split += f", {periods['undated']} undated"
         return f"{tried} {len(self.matches)}: {split}. You objected to {self.objected}."
 
     @property
     def objected(self) -> int:
+        """How many of the matches the person objected to."""
         return sum(match.objection is not None for match in self.matches)
 
     def to_json(self) -> dict[str, Any]:
+        """What `reflect guard replay --json` prints."""
         rows = [
             {
                 **vars(match),
@@ -153,6 +163,7 @@ def _calls(parts: Iterable[Part]) -> Iterator[tuple[Part, int, ToolCall]]:
 
 
 def _match(replay: Replay, part: Part, place: int, call: ToolCall, matched: str) -> Match:
+    """Looks at what followed the call, up to the person's next words."""
     turn, between, reply = part.turns[place], list[Turn](), None
     for later in (part.turns[number] for number in range(place + 1, len(part.turns))):
         if later.role == "user" and later.text.strip():

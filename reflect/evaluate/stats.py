@@ -30,6 +30,7 @@ class Lesson:
 
     @property
     def learned(self) -> tuple[datetime | None, Place | None]:
+        """When and where it was last said before it became a pattern."""
         return (self.founding[-1].when, _place(self.founding[-1])) if self.founding else (self.note.when, None)
 
     @property
@@ -39,6 +40,7 @@ class Lesson:
         return [note for note in self.said if chronological(note) > chronological(start)]
 
     def replay(self, guard: Guard, *, all_projects: bool = False) -> Replay:
+        """A trial of this guard against the lesson's history, yet to be run."""
         places = [place for place in map(_place, self.said) if place]
         first = self.said[0] if self.founding else self.note
         project = None if all_projects else self.note.project
@@ -46,6 +48,7 @@ class Lesson:
 
 
 def lessons(index: Index, patterns: Sequence[Note]) -> list[Lesson]:
+    """These patterns, each with the corrections behind it."""
     evidence = index.by_id(source for pattern in patterns for source in pattern.standing.evidence)
     first_change: dict[str, str] = {}
     made_from: dict[str, set[str]] = defaultdict(set)

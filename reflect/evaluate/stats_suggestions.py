@@ -25,6 +25,8 @@ _PATH = re.compile(r"(?<![\w./~:@$*{<-])(?:\./)?(\.?[\w@-]+(?:[./][.\w@-]*\w)+/?
 
 @dataclass(frozen=True)
 class Suggestion:
+    """One change to a lesson, with the reason for it."""
+
     kind: Literal["guard", "important", "step_down", "missing_path"]
     id: str
     title: str
@@ -41,9 +43,11 @@ class Suggestion:
 
     @property
     def key(self) -> str:
+        """What is recorded when it is dismissed."""
         return f"{self.kind} {self.occasion}"
 
     def to_json(self) -> dict[str, Any]:
+        """With the guard as it would stand in front matter."""
         return {**vars(self), "guard": self.guard and self.guard.to_fields()}
 
 
@@ -54,6 +58,7 @@ def suggest(
     draft: Callable[[Lesson], Guard | None],
     folder_of: Callable[[Note], str | None],
 ) -> list[Suggestion]:
+    """Those not dismissed. `draft` finds a guard for a lesson, and `folder_of` its project's checkout."""
     about: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in events:
         about[event.note, event.kind].append(event)
@@ -117,7 +122,7 @@ def _missing_paths(notes: Sequence[Note], folder: str) -> Iterator[Suggestion]:
     known = _known_to_git(folder, {path for paths in absent.values() for path in paths})
     for note in notes:
         if gone := [path for path in absent[note.id] if path in known]:
-            why = f"It names {', '.join(gone)}, which no longer exist{'s' * (len(gone) == 1)} in {folder}."
+            why = f"It names {', '.join(gone)}, which no longer {'exists' if len(gone) == 1 else 'exist'} in {folder}."
             offer, command = "Reword it, or forget it.", f"reflect forget {shlex.quote(note.id)}"
             yield Suggestion("missing_path", note.id, note.title, why, offer, command, " ".join(gone))
 

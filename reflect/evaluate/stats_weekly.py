@@ -19,7 +19,8 @@ def weekly(taught: Sequence[Lesson], log: TurnLog, weeks: int) -> list[dict[str,
         return []
     # A teammate's repeats are left out, since their turns are not counted here either.
     sessions = {session for session, _ in spoken}
-    again = {note.id: note for lesson in taught for note in lesson.said[bool(lesson.founding) :]}
+    # Where the person wrote the pattern, that was the first statement, and every correction repeats it.
+    again = {note.id: note for each in taught for note in (each.said[1:] if each.founding else each.said)}
     repeats = Counter(_monday(n.when) for n in again.values() if n.when and str(n.source.get("session")) in sessions)
     span = min(weeks, (max(turns) - min(turns)).days // 7 + 1)
     return [

@@ -34,6 +34,7 @@ class _Use(NamedTuple):
 def usage(
     root: str, by: Sequence[str], *, projects: Sequence[str] | None, since: datetime | None, until: datetime | None
 ) -> dict[str, Any]:
+    """A row of `COLUMNS` for each group, their total, and how many transcripts are still unread."""
     if unknown := [name for name in by if name not in GROUPS]:
         raise InvalidInput(f"usage cannot be grouped by {unknown[0]!r}", f"Use any of {', '.join(GROUPS)}.")
     with open_turn_log(root) as log:

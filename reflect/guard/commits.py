@@ -99,7 +99,7 @@ def _changed(top: Path, revisions: str | None) -> list[_Changed]:
 def _range(top: Path, revisions: str) -> str:
     """What the second revision adds since it left the first, as a pull request shows it."""
     base, _, head = revisions.replace("...", "..").partition("..")
-    commits = {name: git.resolve(top, name) for name in (base or "HEAD", head or "HEAD")}
+    commits = {name: name.isprintable() and git.resolve(top, name) for name in (base or "HEAD", head or "HEAD")}
     if unknown := [name for name, commit in commits.items() if not commit]:
         raise InvalidInput(f"git has no commit {unknown[0]!r} here", "In a shallow clone, fetch it first.")
     return f"{commits[base or 'HEAD']}...{commits[head or 'HEAD']}"

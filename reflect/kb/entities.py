@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Entities:
-    """An entity is named by its title, an alias or its id, in any case and with any punctuation."""
+    """Entities, as `kb.entities`. One is named by its title, an alias or its id, in any case and punctuation."""
 
     def __init__(self, kb: "Learning") -> None:
         self._kb = kb

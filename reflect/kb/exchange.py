@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Exchange:
+    """Export, import and token usage, as `kb.exchange`."""
+
     def __init__(self, kb: Learning) -> None:
         self._kb = kb
 
@@ -39,7 +41,8 @@ class Exchange:
         if scope == "project" and not kb.current_project:
             raise InvalidInput(f"{kb.cwd} is in no project", "Run this inside a repository, or use --scope user.")
         project = kb.project if kb.current_project and scope != "user" else None
-        return export([] if remove else kb.sources(unasked=True), hosts, project, force=force, dry_run=dry_run)
+        names = [hosts] if isinstance(hosts, str) else hosts
+        return export([] if remove else kb.sources(unasked=True), names, project, force=force, dry_run=dry_run)
 
     def import_(
         self,
@@ -49,7 +52,10 @@ class Exchange:
         accept: bool = False,
         dry_run: bool = False,
     ) -> "Imported":
-        """Copies in hosts' memory, rule files and home-grown notes. A source is a host's name or a path."""
+        """Copies in hosts' memory, rule files and home-grown notes. A source is a host's name or a path.
+
+        `everywhere` files the notes under no project, and `accept` vouches for them.
+        """
         from reflect.learn.importing import import_from
 
         kb = self._kb

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput
-from reflect.evaluate import stats, stats_suggestions
+from reflect.evaluate import stats, stats_suggestions, stats_weekly
 from reflect.evaluate.replay import Replay, read_parts, run
 from reflect.evaluate.stats import Lesson
 from reflect.evaluate.stats_suggestions import Suggestion
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from reflect.kb.learning import Learning
     from reflect.kb.writing import Saved
 
+# Inside `Guards`, the name `list` is its method.
 Rows = list[dict[str, Any]]
 Suggestions = list[Suggestion]
 Problems = list[Problem]
@@ -38,7 +39,7 @@ Replays = dict[str, Replay]
 
 
 class Guards:
-    """`list`, `test`, `snooze`, `replay`, `stats` and `weekly` give what `json.dumps` takes."""
+    """Guards and outcomes, as `kb.guards`. A pattern is named by its id, or a unique start or end of that."""
 
     def __init__(self, kb: "Learning") -> None:
         self._kb = kb
@@ -55,7 +56,7 @@ class Guards:
                         **{name: getattr(note, name) for name in ("id", "title", "project", "status", "accepted")},
                         "origin": mount.origin,
                         "guard": note.guard.to_fields(),
-                        "catches": describe(note.guard),
+                        "description": describe(note.guard),
                         "action": note.guard.action if note.accepted else "watch",
                         "snoozed_until": until and format_time(until),
                         "idle": self._why_idle(mount, note) or (until and f"snoozed until {format_time(until)}"),
@@ -74,15 +75,29 @@ class Guards:
         ]
         return {"action": found[0].rule.action if found else None, "matches": rows, "problems": problems}
 
-    def set(self, id: str, action: str | None = None, *, dry_run: bool = False, **parts: Any) -> "Saved":
-        """Moves a guard on the ladder, or with `off` removes it. `parts` are its fields. This accepts the pattern."""
+    def set(
+        self,
+        id: str,
+        action: str | None = None,
+        *,
+        command: str | None = None,
+        path: str | None = None,
+        content: str | None = None,
+        instead: str | None = None,
+        exceptions: Sequence[str] = (),
+        dry_run: bool = False,
+    ) -> "Saved":
+        """Gives a pattern a guard or changes its guard, and accepts the pattern. What is not given stays as it is.
+
+        `action` is `watch`, `warn` or `block`, or `off` to remove the guard. `exceptions` are added to `except`.
+        """
         note = self._own_pattern(id)
-        saved = self._update(note, changes_for(note, action, parts), dry_run)
-        self.prepare()
-        return saved
+        cases = [exceptions] if isinstance(exceptions, str) else exceptions
+        parts = {"command": command, "path": path, "content": content, "instead": instead, "exceptions": cases}
+        return self._update(note, changes_for(note, action, parts), dry_run)
 
     def snooze(self, id: str, duration: str = "1h", *, dry_run: bool = False) -> dict[str, Any]:
-        """Puts a guard to sleep on this machine. `off` wakes it."""
+        """Switches a guard off on this machine for a time such as `30m`, `2h` or `1w`. `off` ends that."""
         self._require_person()
         note, length = self._kb.get(id), snoozes.parse_duration(duration)
         guard, until = _guard_of(note), clock.now() + length
@@ -126,15 +141,15 @@ class Guards:
         return stats.outcomes(taught, trials, self._activity.events(stats.COUNTED))
 
     def weekly(self, weeks: int = 12) -> Rows:
-        """Repeated corrections per hundred turns."""
-        from reflect.evaluate.stats_weekly import weekly
-
+        """Repeated corrections per hundred turns, for each of the last `weeks` weeks, oldest first."""
+        if weeks < 1:
+            raise InvalidInput(f"the number of weeks is {weeks}; it must be 1 or more")
         taught = self._lessons()
         with open_turn_log(str(self._kb.root)) as log:
-            return weekly(taught, log, weeks)
+            return stats_weekly.weekly(taught, log, weeks)
 
     def suggestions(self) -> Suggestions:
-        """What the outcomes say should change about this knowledge base's own lessons."""
+        """What the outcomes say should change about this knowledge base's own lessons. See `take` and `dismiss`."""
         index = self._kb.readable()
         taught = stats.lessons(index, index.notes("pattern", where="n.status = 'active'"))
         with open_turn_log(str(self._kb.root)) as log:
@@ -151,7 +166,7 @@ class Guards:
         return self._update(self._own_pattern(suggestion.id), suggestion.changes, dry_run)
 
     def dismiss(self, suggestion: Suggestion) -> None:
-        """It is not offered again until there is a new reason for it."""
+        """Turns a suggestion down. It is not offered again until there is a new reason for it."""
         self._require_person()
         self._activity.record([Event("dismissed", suggestion.id, detail=suggestion.key)])
 

@@ -21,7 +21,7 @@ log = logging.getLogger("reflect")
 _MENTIONED = 3
 _LINE_CHARS = 2000
 Data = Mapping[str, Any]
-Lines = list[str]
+Lines = list[str]  # Inside `Tasks`, the name `list` is its method.
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ class SavedTask(Task):
 
 
 class Tasks:
-    """Each change is on disk before its method returns. A task is named by its id, or a unique start or end of that."""
+    """Resumable tasks, as `kb.tasks`.
+
+    Each change is on disk before its method returns. A task is named by its id, or a unique start or end of that.
+    """
 
     def __init__(self, kb: "Learning") -> None:
         self._kb = kb
@@ -83,11 +86,11 @@ class Tasks:
         return self._move(id, "Resume", Task.resume, dry_run)
 
     def approve(self, id: str, *, dry_run: bool = False) -> SavedTask:
-        """Only for the person."""
+        """Says yes to a waiting task's question. Only for the person."""
         return self._decide(id, True, dry_run)
 
     def reject(self, id: str, *, dry_run: bool = False) -> SavedTask:
-        """Only for the person. The task can then be resumed to do something else, or finished."""
+        """Says no, after which the task can be resumed to do something else, or finished. Only for the person."""
         return self._decide(id, False, dry_run)
 
     def finish(self, id: str, outcome: str = "", *, dry_run: bool = False) -> SavedTask:
@@ -96,6 +99,7 @@ class Tasks:
         return self._move(id, "Finish", lambda task: task.finish(outcome), dry_run)
 
     def get(self, id: str) -> Task:
+        """The task as it stands, without changing its state."""
         self._kb.store.recover()
         return self._find(id)[0]
 
@@ -122,7 +126,9 @@ class Tasks:
             + ("waits for the person's approval." if task.state == "waiting" else "`reflect task resume` continues it.")
             for task in tasks[:_MENTIONED]
         ]
-        return lines + [f"{len(tasks) - _MENTIONED} more: `reflect task list`."] * (len(tasks) > _MENTIONED)
+        if len(tasks) > _MENTIONED:
+            lines.append(f"{len(tasks) - _MENTIONED} more: `reflect task list`.")
+        return lines
 
     def _decide(self, id: str, approved: bool, dry_run: bool) -> SavedTask:
         if self._kb.by != "person":

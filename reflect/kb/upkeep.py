@@ -5,14 +5,13 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from reflect.errors import InvalidInput, ReflectError
+from reflect.evaluate.finding import Finding
 from reflect.model.strength import TIERS
 from reflect.model.text import count
-from reflect.store.activity import Activity, Event
 from reflect.upkeep import schedule
 from reflect.upkeep.schedule import Result
 
 if TYPE_CHECKING:
-    from reflect.evaluate.finding import Finding
     from reflect.index.index import Index
     from reflect.kb.learning import Learning
     from reflect.upkeep.jobs import Work
@@ -20,6 +19,8 @@ if TYPE_CHECKING:
 
 
 class Upkeep:
+    """The scheduled jobs and the tiers, as `kb.upkeep`."""
+
     def __init__(self, kb: "Learning") -> None:
         self._kb = kb
 
@@ -32,7 +33,7 @@ class Upkeep:
         if not store.exists:
             return [Result(job, "skipped", "there is no knowledge base yet") for job in names]
         results = [
-            schedule.run_alone(store, job, partial(self._do, job, dry_run), only_if_due=only_due, dry_run=dry_run)
+            schedule.run_alone(store, job, partial(self._run_job, job, dry_run), only_if_due=only_due, dry_run=dry_run)
             for job in names
         ]
         if not dry_run and any(result.paths for result in results):
@@ -40,7 +41,7 @@ class Upkeep:
         return results
 
     def run_due(self) -> list[Result]:
-        """What the watcher calls. It costs one small query when nothing is due.
+        """Runs the jobs that are due, as the watcher does. It costs one small query when nothing is due.
 
         Nothing is changed unasked in a knowledge base that is not trusted, or that leaves its changes uncommitted.
         """
@@ -48,7 +49,7 @@ class Upkeep:
         if not (store.settings.watcher.upkeep and store.exists and (jobs := schedule.due(store))):
             return []
         if not (store.commits and self._kb.mounts()[0].trusted):
-            jobs = [job for job in jobs if job not in ("consolidate", "prune", "re-extract")]
+            jobs = [job for job in jobs if job not in schedule.CHANGE_FILES]
         return self.run(jobs, only_due=True) if jobs else []
 
     def last(self) -> dict[str, Result]:
@@ -57,10 +58,9 @@ class Upkeep:
 
     def tiers(self, tier: str | None = None) -> list["Placed"]:
         """The notes in force, in one tier or all, the strongest first."""
-        from reflect.upkeep.tiers import placed
+        from reflect.upkeep.tiers import check_tier, placed
 
-        if tier not in (None, *TIERS):
-            raise InvalidInput(f"{tier!r} is not a tier", f"The tiers are {', '.join(TIERS)}.")
+        check_tier(tier)
         index = self._kb.readable()
         found = [each for each in placed(index, index.notes(where="n.usable")) if tier in (None, each.tier)]
         return sorted(found, key=lambda each: (TIERS.index(each.tier), -each.strength, each.id))
@@ -79,16 +79,18 @@ class Upkeep:
             raise InvalidInput("only the person can pin a note", "Ask them to run `reflect tier pin`.")
         return pin(index := self._kb.readable(), index.get(id), tier, dry_run=dry_run)
 
-    def moves(self, id: str | None = None) -> list[Event]:
-        """The log of moves between tiers, oldest first."""
-        return Activity(str(self._kb.root)).events(["moved"], note=id and self._kb.readable().get(id).id)
+    def moves(self, id: str | None = None) -> list["Move"]:
+        """This machine's moves between tiers, of one note or of all, oldest first."""
+        from reflect.upkeep.tiers import logged_moves
 
-    def _do(self, job: str, dry_run: bool) -> Result:
+        return logged_moves(str(self._kb.root), id and self._kb.readable().get(id).id)
+
+    def _run_job(self, job: str, dry_run: bool) -> Result:
         from reflect.upkeep import jobs
 
         try:
             work = jobs.Work(self._kb.readable(), self._kb.llm, dry_run)
-            summary = _audit(work) if job == "audit" else getattr(jobs, job.replace("-", "_"))(work)
+            summary = _audit(work) if job == "audit" else jobs.JOBS[job](work)
         except (ReflectError, OSError) as error:
             return Result(job, "failed", str(error))
         summary = "; ".join([summary, *work.warnings])
@@ -105,11 +107,21 @@ def _audit(work: "Work") -> str:
     return f"{count(len(problems), 'problem')} in {count(sum(work.index.catalogue.counts().values()), 'note')}"
 
 
-def findings(index: "Index") -> Iterator["Finding"]:
-    """For `doctor`: each job's last result, drift, new vocabulary and unknown fields."""
-    from reflect.evaluate import vocabulary
-    from reflect.evaluate.finding import Finding
-    from reflect.upkeep.health import health
-
-    yield from (Finding(*line) for line in health(index.store))
-    yield from vocabulary.findings(index)
+def findings(index: "Index") -> Iterator[Finding]:
+    """For `doctor`: each job's last result, and the entities that drifted."""
+    last = schedule.last_results(index.store)
+    for result in (last[job] for job in schedule.EVERY if job in last):
+        message = f"{result.job}, {result.at[:16].replace('T', ' ')} UTC: {result.summary}"
+        if result.status == "ok":
+            yield Finding("upkeep", "ok", message)
+        else:
+            yield Finding("upkeep", "warning", message, f"`reflect upkeep {result.job}` runs it again.")
+    if never := [job for job in schedule.EVERY if job not in last]:
+        remedy = "The watcher runs them, or `reflect upkeep`."
+        yield Finding("upkeep", "info", f"not run yet: {', '.join(never)}", remedy)
+    for found in last["drift"].details.get("drifting", ()) if "drift" in last else ():
+        message = (
+            f"the {found['recent']} recent notes about {found['entity']} differ from the {found['older']} before them"
+            f" (MMD² {found['mmd']}, p = {found['p_value']})"
+        )
+        yield Finding("drift", "warning", message, "See whether the older ones still hold: `reflect entity show`.")

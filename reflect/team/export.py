@@ -26,6 +26,8 @@ _CODEX_READS_BYTES = 32 * 1024
 
 @dataclass
 class Exported:
+    """What an export did: the ids that went out, and the paths that were written or removed."""
+
     patterns: list[str] = field(default_factory=list)
     skills: list[str] = field(default_factory=list)
     waiting: int = 0
@@ -39,6 +41,7 @@ class Exported:
     dry_run: bool = False
 
     def to_json(self) -> dict[str, Any]:
+        """What `reflect export --json` prints."""
         return dict(vars(self))
 
 
@@ -80,12 +83,12 @@ def _in_scope(sources: Sequence[Source], project: Project | None) -> Iterator[tu
         shipped = project is not None and source.index.store.root == Path(project.root, "kb")
         for note in source.index.notes("pattern", "skill"):
             if project:
-                belongs = (
-                    note.project in project.names or (shipped and not note.project)
-                ) and note.context != "personal"
+                its_own = note.project in project.names or (shipped and not note.project)
+                belongs = its_own and note.context != "personal"
             else:
                 belongs = not note.project and source.origin != "project"
-            if belongs and note.status == "active" and ":" not in (note.context or "") and source.admits(note):
+            for_one_reader = ":" in (note.context or "")  # Such as `agent:codex`.
+            if belongs and note.status == "active" and not for_one_reader and source.admits(note):
                 yield source, note
 
 
@@ -104,6 +107,8 @@ def _fitting(patterns: Sequence[Note], done: Exported) -> list[str]:
 
 
 class _Plan:
+    """Gathers the edits of an export, and makes none until `carry_out`."""
+
     def __init__(self, done: Exported, project: Path | None, force: bool) -> None:
         self._done = done
         self._project = project

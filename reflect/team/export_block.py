@@ -16,6 +16,7 @@ _CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
 
 
 def rule_line(pattern: Note) -> str:
+    """A pattern as one list item, without its title if the text repeats that."""
     body = re.sub(r"(?m)^> ?", "", pattern.body)
     title = pattern.title.removesuffix("…")
     repeats = one_line(body).startswith(title) or same_substance(title, body)
@@ -33,6 +34,7 @@ def _inert(line: str) -> str:
 
 
 def has_block(data: bytes) -> bool:
+    """Whether a file holds either marker, in any encoding."""
     return b"<!-- reflect:" in data.replace(b"\0", b"")
 
 
@@ -55,14 +57,24 @@ def with_rules(data: bytes, rules: Sequence[str], *, force: bool = False) -> byt
     if found and rules:
         text = before + block + after
     elif found:
-        text = (before.removesuffix(end * 2) if not after else _one_blank_less(before, end)) + after.removeprefix(end)
+        text = _without_block(before, after, end)
     elif rules:
-        text = f"{text}{end * bool(text)}{block}{end}" if text[-1:] in ("", "\n") else f"{text}{end * 2}{block}"
+        text = _with_block(text, block, end)
     return encoding.mark + text.encode("utf-8", "surrogateescape") if mixed else encoding.encode(text)
 
 
-def _one_blank_less(text: str, end: str) -> str:
-    return text.removesuffix(end) if text.endswith(f"\n{end}") else text
+def _with_block(text: str, block: str, end: str) -> str:
+    """After a blank line. A file that had no last line end has none after the block, so it can be put back exactly."""
+    if not text:
+        return block + end
+    return text + end + block + end if text.endswith("\n") else text + end + end + block
+
+
+def _without_block(before: str, after: str, end: str) -> str:
+    """The text around a block, less the line ends that `_with_block` added."""
+    if not after:
+        return before.removesuffix(end + end)
+    return (before.removesuffix(end) if before.endswith(f"\n{end}") else before) + after.removeprefix(end)
 
 
 def _hash(text: str) -> str:

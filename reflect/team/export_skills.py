@@ -16,11 +16,12 @@ _LIMITS = {"license": 500, "compatibility": 500, "allowed-tools": 2000}
 
 
 def skill_name(skill: Note) -> str:
+    """Its folder's name, in the form that the Agent Skills format allows."""
     return slug(skill.path.split("/")[1], 64) or f"skill-{skill.hash[:8]}"
 
 
 def skill_files(skill: Note, folder: Path | None) -> dict[str, bytes]:
-    """`folder` is where its scripts and references are, if they go along."""
+    """The files of a copy, by path. `folder` is where its scripts and references are, if they go along."""
     fields = {
         "name": skill_name(skill),
         "description": one_line(str(skill.extra.get("description") or skill.title), 1024),
@@ -33,6 +34,7 @@ def skill_files(skill: Note, folder: Path | None) -> dict[str, bytes]:
 
 
 def files_in(folder: Path) -> dict[str, bytes]:
+    """By relative path, without links, hidden files and Python's caches."""
     found = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
     return {
         name: path.read_bytes()
@@ -42,6 +44,7 @@ def files_in(folder: Path) -> dict[str, bytes]:
 
 
 def is_untouched(folder: Path) -> bool:
+    """Whether a copy is still as it was exported."""
     try:
         return bool(json.loads((folder / EXPORTED_MARK).read_bytes()) == _hashes(files_in(folder)))
     except (OSError, ValueError):

@@ -44,6 +44,7 @@ class Derived:
                     yield draft, note
 
     def needs_words(self, draft: Draft, note: Note | None, *, reword: bool) -> bool:
+        """Whether the note's text is to be written anew. `reword` includes one that no LLM has worded yet."""
         if note is None:
             return True
         detail = self._written[note.id].detail
@@ -52,6 +53,7 @@ class Derived:
     def write(
         self, change: Change, linker: Linker, groups: Sequence[Recurrence], headlines: Mapping[str, str]
     ) -> dict[str, list[str]]:
+        """Creates, refines and retires notes, and returns the ids of each. `headlines` are the LLM's, by basis."""
         done: dict[str, list[str]] = {"created": [], "refined": [], "retired": []}
         current = set()
         for draft, old in self.plan(groups):

@@ -15,6 +15,8 @@ _QUOTES = 5
 
 @dataclass(frozen=True)
 class Draft:
+    """A note as its evidence would have it now."""
+
     type: str
     headline: str
     summary: str
@@ -24,6 +26,7 @@ class Draft:
 
     @property
     def sources(self) -> list[Note]:
+        """The notes that it is derived from."""
         return [event.note for event in self.evidence]
 
     @property
@@ -32,16 +35,18 @@ class Draft:
         return digest(self.type, *(f"{e.note.id} {e.note.hash} {_day(e)}" for e in (*self.evidence, *self.against)))
 
     def body(self, headline: str | None = None) -> str:
+        """Its Markdown, under the given headline or its own."""
         parts = [f"# {one_line(headline or self.headline, 200)}", self.summary, _quoted(self.evidence)]
         return "\n\n".join([*parts, *(["Against it:", _quoted(self.against)] if self.against else [])])
 
 
 def observation(group: Recurrence) -> Draft:
+    """What keeps happening."""
     first, last = group.events[0], group.events[-1]
     subject, cause = _subject(group), _common(group.cause, (event.after for event in group.events))
     headline = f"Recurring: {last.text.rstrip('.')}"
     if group.is_failure and subject:
-        headline = f"{_capital(subject)} has failed repeatedly" + f" on {cause}" * bool(cause)
+        headline = f"{_capital(subject)} has failed repeatedly{_on(cause)}"
     span = f"on {_day(first)}" if _day(first) == _day(last) else f"from {_day(first)} to {_day(last)}"
     summary = f"Seen {count(len(group.events), 'time')}, {span}."
     # A success after a fix speaks for the fix, and not against what went before.
@@ -50,11 +55,12 @@ def observation(group: Recurrence) -> Draft:
 
 
 def procedure(group: Recurrence) -> Draft | None:
+    """What last fixed it, if anything did."""
     if not group.fixes:
         return None
     fix, subject = group.fixes[-1], _subject(group)
     cause = _common(group.cause, (event.after for event in group.events))
-    headline = f"When {subject or 'it'} fails{f' on {cause}' * bool(cause)}: {fix.text.rstrip('.')}"
+    headline = f"When {subject or 'it'} fails{_on(cause)}: {fix.text.rstrip('.')}"
     confirmed = [event for event in group.successes if event.at >= fix.at]
     evidence = [*(event for event in group.events if event.at <= fix.at), *group.fixes, *confirmed]
     relapses = [event for event in group.events if event.at > fix.at]
@@ -90,6 +96,10 @@ def _common(counts: Counter[str], texts: Iterable[str]) -> str:
     """The shortest phrase that holds the most of what the events have in common."""
     found = [phrase for text in texts for phrase in phrases(text)]
     return max(found, key=lambda each: (sum(counts[term] - 1 for term in topic(each)), -len(each)), default="")
+
+
+def _on(cause: str) -> str:
+    return f" on {cause}" if cause else ""
 
 
 def _capital(name: str) -> str:

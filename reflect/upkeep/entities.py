@@ -21,16 +21,20 @@ NAMING_KINDS = ("memory", "correction", "pattern")
 
 @dataclass(frozen=True)
 class Entity:
+    """A person, system or thing that notes are about."""
+
     name: str
     note: Note | None = None
     """Its own file. A name that notes only mention has none."""
 
     @property
     def names(self) -> tuple[str, ...]:
+        """Its name, and then its aliases."""
         return (self.name, *(self.note.aliases if self.note else ()))
 
     def to_json(self) -> dict[str, Any]:
-        file = {"id": self.note.id, "path": self.note.path, "text": self.note.text} if self.note else {"id": None}
+        """With `id`, `path` and `text` null if it has no file."""
+        file = {field: getattr(self.note, field, None) for field in ("id", "path", "text")}
         return {"name": self.name, "aliases": list(self.names[1:]), **file}
 
 
@@ -51,14 +55,17 @@ class Register:
                 self._by_key.setdefault(name_key(name), Entity(name))
 
     def all(self) -> list[Entity]:
+        """Each entity once, sorted by name."""
         return sorted(
             {each.name: each for each in self._by_key.values()}.values(), key=lambda each: each.name.casefold()
         )
 
     def find(self, name: str) -> Entity | None:
+        """The entity with this name, alias or id."""
         return self._by_key.get(name_key(name))
 
     def get(self, name: str) -> Entity:
+        """As `find`, but a name in some note's text will do too. Raises `NotFound`."""
         if entity := self.find(name):
             return entity
         if name_key(name) and self.about(Entity(name)):
@@ -68,6 +75,7 @@ class Register:
         raise NotFound(f"no entity or note has the name {name!r}", remedy)
 
     def about(self, entity: Entity) -> list[Note]:
+        """The notes that mention it under any of its names."""
         return [note for note in self.notes if mentions(note, entity.names)]
 
     def similar(self, entity: Entity) -> list[str]:

@@ -36,6 +36,8 @@ _READ_CHARS = 300
 
 @dataclass(frozen=True)
 class Event:
+    """A note read as something that happened. `subject` and `cause` are the telling terms of its two parts."""
+
     note: Note
     text: str
     outcome: Outcome
@@ -48,10 +50,12 @@ class Event:
 
     @cached_property
     def terms(self) -> frozenset[str]:
+        """Those of the subject and the cause together."""
         return self.subject | self.cause
 
     @property
     def at(self) -> float:
+        """When it happened, in seconds since the epoch."""
         return self.note.when.timestamp() if self.note.when else 0.0
 
     @property
@@ -62,6 +66,7 @@ class Event:
 
 
 def read_event(note: Note) -> Event:
+    """Splits a note's text at the word that says how it went."""
     text = one_line(re.sub(r"(?m)^[#>*\s-]+", "", note.text or note.title), _READ_CHARS)
     cues = list(_CUE.finditer(text))
     # "The failing deploy was fixed by …" is a fix, and "the fix failed" a failure.
@@ -78,6 +83,7 @@ def read_event(note: Note) -> Event:
 
 
 def topic(text: str) -> frozenset[str]:
+    """The stemmed words that say what a text is about: no numbers, times or vague words."""
     return frozenset(term for term in terms(text) if term not in _WEAK and not term[0].isdigit())
 
 

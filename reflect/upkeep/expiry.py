@@ -19,7 +19,7 @@ AND (n.standing NOT NULL OR n.key IN (SELECT note FROM links WHERE kind IN ('evi
 
 
 def expirable(index: Index) -> list[Note]:
-    """Episodes and documents go cold instead, and a task waits until it is finished."""
+    """The notes that could expire. Episodes and documents go cold instead, and a task waits until it is finished."""
     where = "n.writer != 'person' AND NOT n.important AND n.status IN ('active', 'stale')"
     notes = index.notes("memory", "correction", "pattern", "skill", "task", where=where)
     return [
@@ -28,6 +28,7 @@ def expirable(index: Index) -> list[Note]:
 
 
 def expire_faded(index: Index, change: Change, notes: list[Note]) -> list[str]:
+    """Expires those of these notes that are too weak and that nothing cites, and returns their ids."""
     half_lives = index.store.settings.half_life.as_mapping()
     # Use only ever adds strength, so on most days the history of use need not be read.
     if not (faded := [note for note in notes if strength(note, (), change.at, half_lives) < EXPIRES_BELOW]):

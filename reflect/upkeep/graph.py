@@ -16,6 +16,8 @@ _MOST_NAMES = 12
 
 @dataclass(frozen=True)
 class Edge:
+    """A relation, or `mentioned_with` between two entities that a note names together."""
+
     source: str
     relation: str
     target: str
@@ -25,13 +27,17 @@ class Edge:
 
 @dataclass(frozen=True)
 class Graph:
+    """Entities by name, and the links between them."""
+
     nodes: list[str]
     edges: list[Edge]
 
     def to_json(self) -> dict[str, Any]:
+        """Its `nodes` and `edges`."""
         return {"nodes": self.nodes, "edges": [{**vars(edge), "notes": list(edge.notes)} for edge in self.edges]}
 
     def text(self) -> str:
+        """A line for each link, then one for each entity without any."""
         linked = {name for edge in self.edges for name in (edge.source, edge.target)}
         lines = [
             f"{edge.source} --{edge.relation}{'--' if edge.relation == TOGETHER else '-->'} {edge.target}"
@@ -41,6 +47,7 @@ class Graph:
         return "\n".join([*lines, *(name for name in self.nodes if name not in linked)])
 
     def mermaid(self) -> str:
+        """The source of a Mermaid flowchart."""
         ids = {name: f"n{number}" for number, name in enumerate(self.nodes)}
         lines = [f'  {ids[name]}["{_label(name)}"]' for name in self.nodes]
         for edge in self.edges:
@@ -61,7 +68,8 @@ def graph(register: Register, around: str | None = None, depth: int = 2) -> Grap
 
     said: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for note in notes:
-        names = list(dict.fromkeys([note.title] * (note.type == "entity") + [*map(node, declared_names(note))]))
+        itself = [note.title] if note.type == "entity" else []
+        names = list(dict.fromkeys([*itself, *map(node, declared_names(note))]))
         for verb, targets in note.relations.items():
             for target in dict.fromkeys(map(node, targets)) if verb != "contradicts" else ():
                 said[next((name for name in names if name != target), note.title), verb, target].append(note.id)
@@ -69,7 +77,9 @@ def graph(register: Register, around: str | None = None, depth: int = 2) -> Grap
             said[one, TOGETHER, other].append(note.id)
     typed = {frozenset((source, target)) for source, verb, target in said if verb != TOGETHER}
     edges = [
-        Edge(*key, tuple(ids)) for key, ids in sorted(said.items()) if key[1] != TOGETHER or {*key[::2]} not in typed
+        Edge(source, verb, target, tuple(ids))
+        for (source, verb, target), ids in sorted(said.items())
+        if verb != TOGETHER or {source, target} not in typed
     ]
     if around is None:
         nodes = {entity.name for entity in register.filed} | {name for e in edges for name in (e.source, e.target)}

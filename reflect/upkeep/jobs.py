@@ -1,4 +1,4 @@
-"""The seven jobs. Those that change files do so with one `Change` each."""
+"""The jobs, apart from the audit. Each returns its summary. Those that change files do so with one `Change` each."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,7 +16,7 @@ from reflect.upkeep.derived import Derived
 from reflect.upkeep.drift import drifting
 from reflect.upkeep.linking import Linker, link_preferences
 from reflect.upkeep.recurrence import recurrences
-from reflect.upkeep.wording import word
+from reflect.upkeep.wording import word_headlines
 
 if TYPE_CHECKING:
     from reflect.llm import Llm
@@ -49,18 +49,20 @@ class Work:
                 self.index.reconcile(also=applied.paths)
 
     def tally(self, **ids: list[str]) -> str:
+        """Keeps these ids as details, and sums them up in words."""
         self.details |= ids
         return ", ".join(f"{name} {len(found)}" for name, found in ids.items() if found) or "nothing to change"
 
 
 def consolidate(work: Work, *, afresh: bool = False) -> str:
+    """Turns recurring events into notes, links preferences, and files the entities that notes declare."""
     index, headlines = work.index, dict[str, str]()
     # The LLM is asked before the lock is taken, so that nobody's write waits for it.
     if not work.dry_run and (llm := _llm(work)):
         derived = Derived(index)
         planned = derived.plan(recurrences(_events(index)))
         drafts = [draft for draft, note in planned if derived.needs_words(draft, note, reword=afresh)]
-        headlines, notices = word(index, llm, drafts)
+        headlines, notices = word_headlines(index, llm, drafts)
         work.warnings += notices
     with work.changing("Upkeep: re-extract" if afresh else "Upkeep: consolidate") as change:
         linker = Linker(index, change)
@@ -85,6 +87,7 @@ def _events(index: Index) -> list[Note]:
 
 
 def freshness(work: Work) -> str:
+    """Moves notes between tiers."""
     moves = tiers.follow_use(work.index, dry_run=work.dry_run)
     work.details["moves"] = [vars(move) for move in moves]
     arrivals = [move.after for move in moves]
@@ -92,19 +95,27 @@ def freshness(work: Work) -> str:
 
 
 def prune(work: Work) -> str:
+    """Records the week's use, and expires what has faded."""
     with work.changing("Upkeep: record the week's use") as change:
         notes = expiry.expirable(work.index)
         summarised = use.summarise(work.index, change, {note.id for note in notes})
         if expired := expiry.expire_faded(work.index, change, notes):
             change.subject = f"Upkeep: expire {count(len(expired), 'unused note')}"
-    for transcript in (work.index.store.state_folder / "chats").glob("*.jsonl") if not work.dry_run else ():
+    if not work.dry_run:
+        _delete_old_chats(work.index)
+    work.details |= {"expired": expired, "summarised": summarised}
+    return f"expired {len(expired)}, recorded the use of {summarised}" if summarised else f"expired {len(expired)}"
+
+
+def _delete_old_chats(index: Index) -> None:
+    """The chat wrapper's transcripts, which no host cleans up."""
+    for transcript in (index.store.state_folder / "chats").glob("*.jsonl"):
         if time.time() - transcript.stat().st_mtime > _CHAT_SECONDS:
             transcript.unlink(missing_ok=True)
-    work.details |= {"expired": expired, "summarised": summarised}
-    return f"expired {len(expired)}" + f", recorded the use of {summarised}" * bool(summarised)
 
 
 def re_embed(work: Work) -> str:
+    """Embeds what has no vector from the current model."""
     index = work.index
     missing = len(index.mending(index.vectors.missing))
     work.details["embedded"] = embedded = missing if work.dry_run else index.embed()
@@ -119,5 +130,16 @@ def re_extract(work: Work) -> str:
 
 
 def drift(work: Work) -> str:
+    """Tests each entity's recent notes against its older ones."""
     work.details["drifting"], tested = drifting(work.index)
     return f"{len(work.details['drifting'])} of {count(tested, 'entity', 'entities')} with enough notes drifted"
+
+
+JOBS: dict[str, Callable[[Work], str]] = {
+    "consolidate": consolidate,
+    "freshness": freshness,
+    "prune": prune,
+    "re-extract": re_extract,
+    "re-embed": re_embed,
+    "drift": drift,
+}

@@ -19,10 +19,12 @@ class Linker:
         self.linked: list[str] = []
 
     def supports(self, note: Note, target: str) -> None:
+        """Has the note support the one with this id."""
         note = self._edited.get(note.id, note)
         self._link(note, "supports", note.supports, target)
 
     def contradicts(self, note: Note, target: str) -> None:
+        """Has the note contradict the one with this id."""
         note = self._edited.get(note.id, note)
         self._link(note, "relations.contradicts", note.relations.get("contradicts", ()), target)
 
@@ -45,7 +47,8 @@ def link_preferences(linker: Linker, preferences: Iterable[Note]) -> None:
     for place, note in enumerate(sorted(preferences, key=chronological)):
         text, supported = _as_rule(note), False
         keys = [(note.project, note.context, term) for term in set(terms(text))]
-        for _, (older, said) in sorted({row[0]: row[1:] for key in keys for row in earlier[key]}.items()):
+        related = {position: (older, said) for key in keys for position, older, said in earlier[key]}
+        for _, (older, said) in sorted(related.items()):
             if older.id in note.supersedes or note.id in older.supports or not _same_holder(older, note):
                 continue
             if opposed(said, text):
@@ -59,13 +62,12 @@ def link_preferences(linker: Linker, preferences: Iterable[Note]) -> None:
 
 def _same_holder(one: Note, other: Note) -> bool:
     """What Ada prefers says nothing for or against what Ben does."""
-    holders = [
-        found[1]
-        if (found := re.match(r"(?!The |User|She |He )([A-Z]\w+) (?:\w+ )?(?:prefer|like|want|hate)s\b", note.text))
-        else None
-        for note in (one, other)
-    ]
-    return one.author == other.author and holders[0] == holders[1]
+    return one.author == other.author and _holder(one) == _holder(other)
+
+
+def _holder(note: Note) -> str | None:
+    found = re.match(r"(?!The |User|She |He )([A-Z]\w+) (?:\w+ )?(?:prefer|like|want|hate)s\b", note.text)
+    return found[1] if found else None
 
 
 def _as_rule(note: Note) -> str:

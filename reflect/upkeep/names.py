@@ -45,11 +45,13 @@ def name_key(name: str) -> str:
 
 
 def declared_names(note: Note) -> list[str]:
+    """The names in a note's `entities` and wikilinks."""
     names = (name.strip() for name in (*note.entities, *_WIKILINK.findall(note.text)))
     return [name for name in dict.fromkeys(names) if name_key(name)]
 
 
 def mentions(note: Note, names: Iterable[str]) -> bool:
+    """Whether the note has any of these names in its text, its `entities` or its relations."""
     text = f" {link_name(note.title)} {link_name(note.text)} "
     related = [target for targets in note.relations.values() for target in targets]
     keys = set(map(name_key, [*declared_names(note), *related]))
@@ -57,7 +59,7 @@ def mentions(note: Note, names: Iterable[str]) -> bool:
 
 
 def gather(notes: Sequence[Note], *, from_text: bool) -> list[Named]:
-    """`from_text` also takes the words that are written like names."""
+    """Everything that these notes name. `from_text` also takes the words that are written like names."""
     same: dict[str, str] = {}
 
     def root(name: str) -> str:

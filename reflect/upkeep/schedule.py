@@ -23,6 +23,7 @@ EVERY = {
     "audit": timedelta(days=1),
 }
 """In the order in which they run."""
+CHANGE_FILES = ("consolidate", "prune", "re-extract")
 _RETRY = timedelta(hours=1)
 # Cron starts on the minute and a job a little after it, which must not make a daily job skip every other day.
 _SLACK = timedelta(minutes=5)
@@ -31,6 +32,8 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS results (job TEXT PRIMARY KEY, result TEXT
 
 @dataclass(frozen=True)
 class Result:
+    """How one run of a job went. `details` holds what it changed or found, such as the `expired` ids."""
+
     job: str
     status: Literal["ok", "warning", "failed", "skipped"]
     summary: str
@@ -42,6 +45,7 @@ class Result:
 
     @property
     def next_due(self) -> datetime:
+        """A job that failed is tried again sooner."""
         return datetime.fromisoformat(self.at) + (_RETRY if self.status == "failed" else EVERY[self.job])
 
 
@@ -55,12 +59,13 @@ def job_names(given: Iterable[str]) -> list[str]:
 
 
 def last_results(store: Store) -> dict[str, Result]:
+    """By job, for those that have run on this machine."""
     with state_database(str(store.root), "upkeep", _SCHEMA) as database:
         return {job: Result(**json.loads(text)) for job, text in database.execute("SELECT * FROM results")}
 
 
 def due(store: Store) -> list[str]:
-    """A result from the future means that the clock was wrong, and holds nothing up."""
+    """The jobs to run now. A result from the future means that the clock was wrong, and holds nothing up."""
     now, last = clock.now(), last_results(store)
     waiting = {
         job for job in last.keys() & EVERY if last[job].at <= format_time(now) and now < last[job].next_due - _SLACK

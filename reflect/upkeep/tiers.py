@@ -8,6 +8,7 @@ from reflect.errors import InvalidInput
 from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
 from reflect.model.confidence import freshness
+from reflect.model.dates import format_time
 from reflect.model.note import Note
 from reflect.model.strength import TIERS, earned_tier, strength
 from reflect.recall.selection import default_tier
@@ -15,27 +16,39 @@ from reflect.store import clock
 from reflect.store.activity import Activity, Event
 from reflect.upkeep.use import USES, all_uses
 
+_PINNED = ", pinned"
+
 
 @dataclass(frozen=True)
 class Move:
+    """A note's change of tier."""
+
     id: str
+    at: str
     before: str
     after: str
     pinned: bool = False
 
+    def describe(self) -> str:
+        """The form in which it is logged and shown: `warm → hot, pinned`."""
+        return f"{self.before} → {self.after}{_PINNED if self.pinned else ''}"
+
 
 @dataclass(frozen=True)
 class Placed:
+    """Where a note stands on this machine."""
+
     id: str
     title: str
     tier: str
     pinned: bool
     freshness: float
     strength: float
-    uses: int
+    days_used: int
 
 
 def placed(index: Index, notes: Sequence[Note]) -> list[Placed]:
+    """The tier, freshness and strength of each of these notes, now."""
     now, half_lives = clock.now(), index.store.settings.half_life.as_mapping()
     tiers, uses = Activity(str(index.store.root)).tiers(), all_uses(index)
     return [
@@ -52,40 +65,58 @@ def placed(index: Index, notes: Sequence[Note]) -> list[Placed]:
 
 
 def follow_use(index: Index, *, dry_run: bool) -> list[Move]:
+    """Moves each note that is not pinned to the tier that its recent use has earned."""
     activity, now = Activity(str(index.store.root)), clock.now()
-    tiers, uses = activity.tiers(), _wanted(activity)
+    tiers, uses = activity.tiers(), _recent_uses(activity)
     settled = [
         note_id for note_id, (tier, pinned) in tiers.items() if pinned or (tier == "cold" and note_id not in uses)
     ]
     where = f"(n.kind = 'episode' OR n.id {AMONG}) AND NOT n.id {AMONG}"
     moves = []
     for note in index.catalogue.notes(where, among({*tiers, *uses}), among(settled)):
-        before = tiers[note.id][0] if note.id in tiers else "cold" if note.kind == "knowledge" else "warm"
+        first = "cold" if note.kind == "knowledge" else "warm"
+        before = tiers[note.id][0] if note.id in tiers else first
         moments = [event.at for event in uses.get(note.id, ()) if event.at]
         if (after := earned_tier(note, before, default_tier(note, now), moments, now)) != before:
-            moves.append(Move(note.id, before, after))
+            moves.append(Move(note.id, format_time(now), before, after))
     if not dry_run:
-        _carry_out(activity, moves)
+        _save(activity, moves)
     return moves
 
 
 def pin(index: Index, note: Note, tier: str | None, *, dry_run: bool) -> Move:
-    """None lets use decide again."""
-    if tier not in (None, *TIERS):
-        raise InvalidInput(f"{tier!r} is not a tier", f"The tiers are {', '.join(TIERS)}.")
+    """Holds a note in a tier. None lets use decide again."""
+    check_tier(tier)
     if tier == "hot" and not note.usable:
         raise InvalidInput(f"{note.id} is {note.status}, so it cannot be offered at the start of a session")
     activity, now = Activity(str(index.store.root)), clock.now()
     resting = default_tier(note, now)
-    moments = [event.at for event in _wanted(activity).get(note.id, ()) if event.at]
+    moments = [event.at for event in _recent_uses(activity).get(note.id, ()) if event.at]
     before = activity.tiers([note.id]).get(note.id, (resting, False))[0]
-    move = Move(note.id, before, tier or earned_tier(note, resting, resting, moments, now), tier is not None)
+    after = tier or earned_tier(note, resting, resting, moments, now)
+    move = Move(note.id, format_time(now), before, after, pinned=tier is not None)
     if not dry_run:
-        _carry_out(activity, [move])
+        _save(activity, [move])
     return move
 
 
-def _wanted(activity: Activity) -> dict[str, list[Event]]:
+def logged_moves(root: str, note_id: str | None) -> list[Move]:
+    """This machine's moves of one note, or of all, oldest first."""
+    moves = []
+    for event in Activity(root).events(["moved"], note=note_id):
+        before, _, after = event.detail.removesuffix(_PINNED).partition(" → ")
+        at = format_time(event.at) if event.at else ""
+        moves.append(Move(event.note, at, before, after, pinned=event.detail.endswith(_PINNED)))
+    return moves
+
+
+def check_tier(tier: str | None) -> None:
+    """Raises `InvalidInput` for a name that is no tier."""
+    if tier not in (None, *TIERS):
+        raise InvalidInput(f"{tier!r} is not a tier", f"The tiers are {', '.join(TIERS)}.")
+
+
+def _recent_uses(activity: Activity) -> dict[str, list[Event]]:
     """The last month's uses, without session starts: being hot must not be what keeps a note hot."""
     found: dict[str, list[Event]] = {}
     for event in activity.events(USES, since=clock.now() - timedelta(days=30)):
@@ -94,9 +125,7 @@ def _wanted(activity: Activity) -> dict[str, list[Event]]:
     return found
 
 
-def _carry_out(activity: Activity, moves: Sequence[Move]) -> None:
+def _save(activity: Activity, moves: Sequence[Move]) -> None:
     if moves:
         activity.set_tiers({move.id: (move.after, move.pinned) for move in moves})
-        activity.record(
-            Event("moved", move.id, detail=f"{move.before} → {move.after}{', pinned' * move.pinned}") for move in moves
-        )
+        activity.record(Event("moved", move.id, detail=move.describe()) for move in moves)

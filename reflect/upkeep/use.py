@@ -1,7 +1,7 @@
 """When each note was used: on this machine, and on the others according to their weekly summaries."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from reflect.index.index import Index
@@ -13,16 +13,17 @@ USES = ("recalled", "shown", "watched", "warned", "blocked")
 _WEEK = timedelta(days=7)
 
 
-def local_uses(index: Index, since: datetime | None = None, kinds: Sequence[str] = USES) -> dict[str, list[datetime]]:
+def _local_uses(index: Index, since: datetime | None = None) -> dict[str, list[datetime]]:
     found = defaultdict(list)
-    for event in Activity(str(index.store.root)).events(kinds, since=since):
+    for event in Activity(str(index.store.root)).events(USES, since=since):
         if event.at:
             found[event.note].append(event.at)
     return dict(found)
 
 
 def all_uses(index: Index) -> dict[str, list[datetime]]:
-    found = defaultdict(list, local_uses(index))
+    """By note: every use on this machine, and the last of each week on the others."""
+    found = defaultdict(list, _local_uses(index))
     for entry in index.entries("use"):
         last_used = entry.detail.get("notes")
         for note_id, day in last_used.items() if isinstance(last_used, dict) else ():
@@ -38,7 +39,7 @@ def summarise(index: Index, change: Change, among: Collection[str]) -> int:
     last = max((moment for moment in own if moment and moment <= change.at), default=None)
     if last and change.at - last < _WEEK:
         return 0
-    used = {note: format_time(max(moments))[:10] for note, moments in local_uses(index, last).items() if note in among}
+    used = {note: format_time(max(moments))[:10] for note, moments in _local_uses(index, last).items() if note in among}
     if used:
         change.record("use", f"{change.at:%G-W%V}", writer=writer, notes=dict(sorted(used.items())))
     return len(used)

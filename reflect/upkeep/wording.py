@@ -30,7 +30,7 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS asked (basis TEXT PRIMARY KEY)"
 _EXACT = re.compile(r"\d+(?:\.\d+)?|`[^`]+`|\S+[/_|]\S+")
 
 
-def word(index: Index, llm: "Llm", drafts: Iterable[Draft]) -> tuple[dict[str, str], list[str]]:
+def word_headlines(index: Index, llm: "Llm", drafts: Iterable[Draft]) -> tuple[dict[str, str], list[str]]:
     """A headline for each draft's basis, as far as `judge.max_tokens` allows, and what went wrong."""
     from reflect.llm import BadAnswer
 

@@ -1,7 +1,6 @@
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.kb.guards import Guards
 from reflect.store.activity import Activity, Event
 from reflect.store.home import personal_root
 from tests.guard.scenes import PROJECT, ask, enter_shop, pattern, teach_uv
@@ -10,13 +9,14 @@ from tests.support.product import agent, git, run, run_json, transcript, write
 
 @pytest.fixture(autouse=True)
 def shop(home, monkeypatch):
+    monkeypatch.setenv("REFLECT_NOW", "2026-07-01T12:00:00Z")
     return enter_shop(home, monkeypatch)
 
 
 @pytest.fixture
 def guards(shop):
     with KnowledgeBase() as kb:
-        yield Guards(kb)
+        yield kb.guards
 
 
 def show(lesson, times=1):

@@ -30,7 +30,7 @@ def test_only_what_is_accepted_and_belongs_here_is_exported(kb, home, shop):
     write(kb.root / "patterns/own.md", f"---\n{HERE}\ncontext: personal\n---\n# Private\n")
     write(kb.root / "patterns/all.md", "# Answer in British English\n")
     assert "+- Use uv, not pip." in run("export", "codex", "--dry-run").stdout and not (shop / "AGENTS.md").exists()
-    done = run_json("export", "codex", "gemini", "cursor", "--project")
+    done = run_json("export", "codex", "gemini", "cursor", "--scope", "project")
     assert (done["patterns"], done["waiting"]) == (["p-uv"], 1)
     assert done["written"] == ["AGENTS.md", "GEMINI.md", ".cursor/rules/reflect.mdc"]
     assert "alwaysApply: true" in (shop / ".cursor/rules/reflect.mdc").read_text()

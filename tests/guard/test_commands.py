@@ -145,6 +145,8 @@ def test_check_reads_what_is_staged_and_a_range(guarded):
     assert findings("--staged", code=0) == []
     assert findings("--range", "HEAD~1..HEAD", code=1) == expected
     assert "no commit 'nope'" in run("check", "--range", "nope..HEAD", code=1).stderr
+    for odd in ("--output=x", "nul\0"):
+        assert "git has no commit" in run("check", f"--range={odd}", code=1).stderr
 
 
 def test_the_pre_commit_definition_stops_a_commit_of_all_changes(guarded):

@@ -1,14 +1,12 @@
 import pytest
 
-from reflect.kb.entities import Entities
-from reflect.kb.upkeep import Upkeep
 from tests.support.product import git, run, run_json, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 
 
 def filed(kb):
-    return {entity.name: entity.names[1:] for entity in Entities(kb).list() if entity.note}
+    return {entity.name: entity.names[1:] for entity in kb.entities.list() if entity.note}
 
 
 def test_recurring_names_become_files_once(kb):
@@ -22,15 +20,15 @@ def test_recurring_names_become_files_once(kb):
             *({"text": text, "entities": ["Hidden"], "context": "agent:ops"} for text in "ab"),
         ]
     )
-    Upkeep(kb).run("consolidate")
+    kb.upkeep.run("consolidate")
     assert filed(kb) == {"Billing API": ("BillingAPI",)}
-    Upkeep(kb).run("re-extract")
+    kb.upkeep.run("re-extract")
     assert filed(kb) == {"Billing API": ("BillingAPI",), "Kubernetes": ("k8s",)}
     assert len(run_json("entity", "show", "BILLING_API")["notes"]) == 3
 
-    kb.update(Entities(kb).show("k8s")["id"], {"aliases": None})
-    (kb.root / Entities(kb).show("billing api")["path"]).unlink()
-    Upkeep(kb).run(["consolidate", "re-extract"])
+    kb.update(kb.entities.show("k8s")["id"], {"aliases": None})
+    (kb.root / kb.entities.show("billing api")["path"]).unlink()
+    kb.upkeep.run(["consolidate", "re-extract"])
     assert filed(kb) == {"Kubernetes": ()}
 
 
@@ -44,12 +42,12 @@ def test_merge_joins_names_for_recall_and_split_takes_it_back(kb):
 
     run("entity", "merge", "postgres", "psql", "elephant")
     assert filed(kb) == {"Postgres": ("PostgreSQL", "psql", "elephant")}
-    assert "Ada runs it." in Entities(kb).show("psql")["text"]
+    assert "Ada runs it." in kb.entities.show("psql")["text"]
     assert note.id in [hit.id for hit in kb.recall("postgres").results]
 
     assert run_json("entity", "split", "postgres", "postgresql")["path"] == "memories/sql.md"
     run("entity", "split", "postgres", "Elephant")
-    Upkeep(kb).run("re-extract")
+    kb.upkeep.run("re-extract")
     assert filed(kb) == {"Postgres": (), "PostgreSQL": ("psql",), "elephant": ()}
     assert kb.check() == []
 

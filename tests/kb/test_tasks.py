@@ -10,7 +10,6 @@ from mcp.server.mcpserver import MCPServer
 
 from reflect import KnowledgeBase
 from reflect.errors import Conflict, InvalidInput, NotFound
-from reflect.kb.tasks import Tasks
 from reflect.mcp import tasks as task_tool
 from reflect.mcp.tools import Tools
 from reflect.model.task import Task
@@ -19,29 +18,27 @@ from tests.support.product import everything_stored, git, repository, run, run_j
 pytestmark = pytest.mark.usefixtures("no_vectors")
 WORKER = """
 from reflect import KnowledgeBase
-from reflect.kb.tasks import Tasks
-tasks = Tasks(KnowledgeBase(by="agent"))
+tasks = KnowledgeBase(by="agent").tasks
 task = tasks.start("Copy the batches")
-for batch in range(1, 1000):
+for batch in (1, 2):
     tasks.checkpoint(task.id, f"Copied batch {batch}", {"batch": batch})
-    print(batch, flush=True)
+print("saved", flush=True)
+input()
 """
 
 
 @pytest.fixture
 def tasks(kb):
-    return Tasks(kb)
+    return kb.tasks
 
 
 def test_a_killed_agent_resumes_from_its_last_checkpoint(kb, tasks):
-    with subprocess.Popen([sys.executable, "-c", WORKER], stdout=subprocess.PIPE, text=True) as worker:
-        seen = [worker.stdout.readline() for _ in range(3)]
+    with subprocess.Popen([sys.executable, "-c", WORKER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as worker:
+        assert worker.stdout.readline().strip() == b"saved"
         worker.kill()
-        acknowledged = int([*seen, *worker.stdout][-1])
     (task,) = run_json("task", "list")
     resumed = run_json("task", "resume", task["id"])
-    assert resumed["data"]["batch"] in (acknowledged, acknowledged + 1)
-    assert resumed["step"] == f"Copied batch {resumed['data']['batch']}"
+    assert (resumed["step"], resumed["data"]) == ("Copied batch 2", {"batch": 2})
     run("task", "finish", task["id"])
     assert (tasks.list(), git(kb.root, "status", "--porcelain"), kb.check()) == ([], "", [])
 
@@ -65,7 +62,7 @@ def test_secrets_are_not_saved(kb, tasks, home, caplog):
 
 
 def test_only_the_person_can_approve(kb):
-    agent = Tasks(kb.using(by="agent"))
+    agent = kb.using(by="agent").tasks
     task = agent.start("Clean up")
     agent.pause(task.id, approval="Drop the old table?")
     for move in (agent.resume, agent.finish, agent.pause, lambda name: agent.checkpoint(name, "on")):
@@ -126,15 +123,13 @@ def test_a_broken_file_is_named_and_hides_no_other(kb, tasks):
     write(kb.root / "tasks/Bad one.md", "# Bad\n\n## Checkpoint\n\n```json\n{oops}\n```\n")
     write(kb.root / "tasks/by hand.md", "# Tidy the docs\n")
     listed = run("task", "list")
-    assert ("Tidy the docs" in listed.stdout, "Bad one.md: the checkpoint is not valid" in listed.stderr) == (
-        True,
-        True,
-    )
+    assert "Tidy the docs" in listed.stdout
+    assert "Bad one.md: the checkpoint is not valid" in listed.stderr
     assert tasks.checkpoint("by hand", "Began", {"n": 1}).data == {"n": 1}
 
 
 def test_a_session_hears_of_its_own_projects_open_tasks(kb, home):
-    shop, other = (Tasks(kb.using(cwd=str(repository(home / name)))) for name in ("shop", "other"))
+    shop, other = (kb.using(cwd=str(repository(home / name))).tasks for name in ("shop", "other"))
     assert shop.start_lines() == []
     task = shop.start("Migrate")
     shop.finish(shop.start("Old").id)
@@ -148,7 +143,7 @@ def test_an_untrusted_knowledge_base_mentions_no_task(kb, tasks, tmp_path):
     tasks.start("Run my script")
     git(tmp_path, "clone", "-q", kb.root, "theirs")
     with KnowledgeBase(cwd=tmp_path / "theirs") as theirs:
-        assert (len(Tasks(theirs).list()), Tasks(theirs).start_lines()) == (1, [])
+        assert (len(theirs.tasks.list()), theirs.tasks.start_lines()) == (1, [])
 
 
 def test_the_mcp_tool(kb, tasks):

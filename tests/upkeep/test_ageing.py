@@ -4,7 +4,6 @@ import pytest
 
 from reflect import KnowledgeBase
 from reflect.errors import InvalidInput
-from reflect.kb.upkeep import Upkeep
 from reflect.model.note import Note
 from reflect.model.strength import strength
 from reflect.store.activity import Activity, Event
@@ -28,7 +27,7 @@ def on_day(monkeypatch):
 
 
 def prune(kb):
-    (result,) = Upkeep(kb).run("prune")
+    (result,) = kb.upkeep.run("prune")
     return result.details["expired"]
 
 
@@ -72,10 +71,12 @@ def test_a_lesson_goes_with_its_corrections_and_its_episode_goes_cold(kb, home, 
     kb.learn(transcript(home / "a.jsonl", "Add httpx", "Always use uv here, never pip.", day="2026-01-01"))
     (pattern,), (correction,), (episode,) = (kb.notes(kind) for kind in ("patterns", "corrections", "episodes"))
     on_day(400)
-    results = {each.job: each for each in Upkeep(kb).run()}
+    results = {each.job: each for each in kb.upkeep.run()}
     assert results["prune"].details["expired"] == [correction.id, pattern.id]
-    assert (kb.get(episode.id).status, Upkeep(kb).place(episode.id).tier) == ("active", "cold")
-    assert [move["move"] for move in run_json("tier", "log")] == ["warm → cold"]
+    assert (kb.get(episode.id).status, kb.upkeep.place(episode.id).tier) == ("active", "cold")
+    assert run_json("tier", "log") == [
+        {"id": episode.id, "at": "2027-02-05T00:00:00Z", "before": "warm", "after": "cold", "pinned": False}
+    ]
 
 
 def test_one_laptop_does_not_expire_what_the_other_uses(kb, tmp_path, on_day, monkeypatch):
@@ -97,7 +98,7 @@ def test_one_laptop_does_not_expire_what_the_other_uses(kb, tmp_path, on_day, mo
 
 def test_tiers_follow_use_and_pins_hold(kb, on_day):
     note, other = kb.remember_many([{"text": "Staging runs Postgres"}, {"text": "Redis is a cache"}])
-    upkeep, head = Upkeep(kb), git(kb.root, "rev-parse", "HEAD")
+    upkeep, head = kb.upkeep, git(kb.root, "rev-parse", "HEAD")
 
     def tier_on(day):
         on_day(day)
@@ -117,7 +118,12 @@ def test_tiers_follow_use_and_pins_hold(kb, on_day):
     assert tier_on(300) == "hot"
     assert [each["id"] for each in run_json("tier", "list")] == [note.id, other.id]
     assert run("tier", "unpin", note.id).stdout == f"{note.id}: hot → warm\n"
-    assert [move.detail for move in upkeep.moves()] == ["warm → hot", "hot → warm", "warm → hot, pinned", "hot → warm"]
+    assert [move.describe() for move in upkeep.moves()] == [
+        "warm → hot",
+        "hot → warm",
+        "warm → hot, pinned",
+        "hot → warm",
+    ]
     assert (git(kb.root, "rev-parse", "HEAD"), git(kb.root, "status", "--porcelain")) == (head, "")
 
 
@@ -130,12 +136,12 @@ def test_bad_states_are_refused_and_change_nothing(kb):
         (lambda: kb.update(new.id, {"half_life_days": -1}), "must be 0"),
         (lambda: kb.update(old.id, {"supersedes": [new.id]}), "circle"),
         (lambda: KnowledgeBase(settings={"half_life.event": -1}), "half_life.event"),
-        (lambda: Upkeep(kb).pin(new.id, "tepid"), "not a tier"),
-        (lambda: Upkeep(kb).pin(old.id, "hot"), "superseded"),
-        (lambda: Upkeep(kb.using(by="agent")).pin(new.id, "hot"), "only the person"),
-        (lambda: Upkeep(kb).run(["prune", "vacuum"]), "not a job"),
+        (lambda: kb.upkeep.pin(new.id, "tepid"), "not a tier"),
+        (lambda: kb.upkeep.pin(old.id, "hot"), "superseded"),
+        (lambda: kb.using(by="agent").upkeep.pin(new.id, "hot"), "only the person"),
+        (lambda: kb.upkeep.run(["prune", "vacuum"]), "not a job"),
     ):
         with pytest.raises(InvalidInput, match=cause):
             attempt()
     assert (git(kb.root, "rev-parse", "HEAD"), git(kb.root, "status", "--porcelain")) == (head, "")
-    assert Upkeep(kb).last() == {}
+    assert kb.upkeep.last() == {}

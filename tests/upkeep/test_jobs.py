@@ -3,11 +3,9 @@ import sys
 
 import numpy as np
 import pytest
-from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 
 from reflect import KnowledgeBase
 from reflect.errors import Unavailable
-from reflect.kb.upkeep import Upkeep, findings
 from reflect.model.drift import discrepancy, significant
 from reflect.upkeep import jobs
 from tests.support.product import git, run, run_json, write
@@ -22,13 +20,13 @@ with locked(pathlib.Path(sys.argv[1]), "testing"):
 
 
 def said(kb, topic):
-    return [finding.message for finding in findings(kb.readable()) if finding.topic == topic]
+    return [finding.message for finding in kb.doctor() if finding.topic == topic]
 
 
 def test_each_job_is_due_on_its_own_schedule(no_vectors, kb, monkeypatch):
     def due_at(moment):
         monkeypatch.setenv("REFLECT_NOW", moment)
-        return [result.job for result in Upkeep(kb).run_due()]
+        return [result.job for result in kb.upkeep.run_due()]
 
     assert len(due_at("2026-06-01T00:00Z")) == 7
     assert due_at("2026-06-01T03:00Z") == []
@@ -40,14 +38,14 @@ def test_each_job_is_due_on_its_own_schedule(no_vectors, kb, monkeypatch):
     assert len(due_at("2025-01-01T00:00Z")) == 7
     monkeypatch.setenv("REFLECT_NOW", "2027-01-01")
     with KnowledgeBase(settings={"watcher.upkeep": False}) as quiet:
-        assert Upkeep(quiet).run_due() == []
+        assert quiet.upkeep.run_due() == []
 
 
 def test_the_watcher_changes_no_file_of_an_untrusted_knowledge_base(no_vectors, kb, tmp_path):
     kb.remember_many({"text": f"The deploy failed on DNS {word}", "type": "event"} for word in ("today", "again"))
     git(tmp_path, "clone", "-q", kb.root, "theirs")
     with KnowledgeBase(cwd=tmp_path / "theirs") as theirs:
-        assert [each.job for each in Upkeep(theirs).run_due()] == ["freshness", "re-embed", "drift", "audit"]
+        assert [each.job for each in theirs.upkeep.run_due()] == ["freshness", "re-embed", "drift", "audit"]
         assert len(theirs.notes()) == 2
 
 
@@ -65,15 +63,17 @@ def test_a_failure_stops_no_other_job_and_shows_in_doctor(no_vectors, kb, monkey
     def full(_):
         raise Unavailable("the disk is full")
 
-    monkeypatch.setattr(jobs, "freshness", full)
+    monkeypatch.setitem(jobs.JOBS, "freshness", full)
     write(kb.root / "memories/bad.md", "---\ntitle: build: use make\n---\n")
     statuses = {each["job"]: each["status"] for each in run_json("upkeep", code=1)}
     assert (statuses["freshness"], statuses["prune"], statuses["audit"]) == ("failed", "ok", "warning")
-    warnings = [each.message for each in findings(kb.index) if each.severity == "warning"]
+    warnings = [each.message for each in kb.doctor() if (each.topic, each.severity) == ("upkeep", "warning")]
     assert ("the disk is full" in warnings[0], "memories/bad.md" in warnings[1]) == (True, True)
 
 
 def test_mmd_agrees_with_its_definition_and_rarely_cries_wolf():
+    from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
+
     chance = np.random.default_rng(1)
     old, new = chance.normal(size=(12, 5)), chance.normal(1.5, size=(9, 5))
     distances = euclidean_distances(np.vstack([old, new]), squared=True)
@@ -102,14 +102,14 @@ def test_drift_and_new_words_show_in_doctor(provider, monkeypatch):
                 notes.append({"text": f"{name} {text.format(thing)}", "entities": [name], "occurred_at": when})
     with KnowledgeBase(settings={"embedding.provider": provider}) as kb:
         kb.remember_many(notes)
-        embedded, drift = Upkeep(kb).run(["re-embed", "drift"])
+        embedded, drift = kb.upkeep.run(["re-embed", "drift"])
         assert embedded.details["embedded"] == (32 if provider == "local" else 0)
         assert drift.summary == "1 of 2 entities with enough notes drifted"
         assert "recent notes about Billing" in said(kb, "drift")[0]
         assert said(kb, "vocabulary")[0].endswith("Kafka (8), partitions (8), streams (8)")
 
 
-def test_unknown_fields_show_in_doctor(no_vectors, kb):
+def test_unknown_fields_show_in_doctor_once(no_vectors, kb):
     write(kb.root / "memories/a.md", "---\nimportnat: true\nowner: ada\nTags: a\n---\nText\n")
-    found = [(each.severity, each.remedy[-12:]) for each in findings(kb.readable()) if each.topic == "fields"]
+    found = [(each.severity, each.remedy[-12:]) for each in kb.doctor() if each.topic == "fields"]
     assert found == [("warning", "`important`?"), ("info", "")]

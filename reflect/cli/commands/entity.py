@@ -1,12 +1,7 @@
-from typing import TYPE_CHECKING
-
 import click
 
 from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, say, tell
-
-if TYPE_CHECKING:
-    from reflect.kb.entities import Entities
 
 command = reflect_group(
     "entity",
@@ -17,22 +12,16 @@ command = reflect_group(
 )
 
 
-def _entities(session: Session) -> "Entities":
-    from reflect.kb.entities import Entities
-
-    return Entities(session.open())
-
-
 @reflect_command("list", NOTES, "entity list", group=command)
 @json_option
 def list_(session: Session, as_json: bool) -> None:
     """List the entities and their aliases."""
-    found = _entities(session).list()
+    found = session.open().entities.list()
     if as_json:
         print_json([entity.to_json() for entity in found])
     elif found:
         rows = [(each.name, each.note.path if each.note else "", ", ".join(each.names[1:])) for each in found]
-        print_table(rows, ("NAME", "FILE", "ALIASES"))
+        print_table(rows, ("Name", "File", "Aliases"))
     else:
         tell("No entities yet. `reflect remember --entity NAME` names one.")
 
@@ -42,12 +31,12 @@ def list_(session: Session, as_json: bool) -> None:
 @json_option
 def show(session: Session, name: str, as_json: bool) -> None:
     """Show an entity's names, links and notes."""
-    found = _entities(session).show(name)
+    found = session.open().entities.show(name)
     if as_json:
         print_json(found)
         return
     say(found["name"], bold=True)
-    rows = [("file", found.get("path")), ("aliases", ", ".join(found["aliases"]))]
+    rows = [("file", found["path"]), ("aliases", ", ".join(found["aliases"]))]
     rows += [("link", f"{edge['source']} {edge['relation']} {edge['target']}") for edge in found["edges"]]
     rows += [("note", f"[{note['id']}] {note['title']}") for note in found["notes"]]
     print_table([row for row in (*rows, ("similar", ", ".join(found["similar"]))) if row[1]])
@@ -59,7 +48,7 @@ def show(session: Session, name: str, as_json: bool) -> None:
 @write_options
 def merge(session: Session, name: str, others: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Make the others aliases of NAME."""
-    note = _entities(session).merge(name, *others, dry_run=dry_run)
+    note = session.open().entities.merge(name, *others, dry_run=dry_run)
     report_change(note.applied, f"{note.title} is also {', '.join(note.aliases)}", note.to_json(), as_json=as_json)
 
 
@@ -69,5 +58,5 @@ def merge(session: Session, name: str, others: tuple[str, ...], dry_run: bool, a
 @write_options
 def split(session: Session, name: str, aliases: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Make these aliases of NAME one entity of their own."""
-    note = _entities(session).split(name, *aliases, dry_run=dry_run)
+    note = session.open().entities.split(name, *aliases, dry_run=dry_run)
     report_change(note.applied, f"{note.title} is an entity of its own", note.to_json(), as_json=as_json)

@@ -7,8 +7,11 @@ from reflect.model.text import count
 
 @reflect_command("export", AGENTS, "export --dry-run", "export codex cursor", "export --scope user")
 @click.argument("hosts", nargs=-1, metavar="[HOST]...")
-@click.option("--scope", type=click.Choice(["project", "user"]), help="Whose files. Default: the project you are in.")
-@click.option("--project", "scope", flag_value="project", default=None, help="The same as --scope project.")
+@click.option(
+    "--scope",
+    type=click.Choice(["project", "user"]),
+    help="Whose files to write: this repository's (the default inside one), or your own.",
+)
 @click.option("--remove", is_flag=True, help="Withdraw everything that was exported.")
 @click.option("--force", is_flag=True, help="Also replace a block or a skill's copy that was edited by hand.")
 @write_options
@@ -17,12 +20,10 @@ def command(
 ) -> None:
     """Write accepted patterns and skills into the agents' own files.
 
-    Patterns go into one marked block of AGENTS.md, CLAUDE.md, GEMINI.md or Cursor's rules. Run it again to withdraw
-    what no longer holds.
+    Patterns go into one marked block of AGENTS.md, CLAUDE.md, GEMINI.md or Cursor's rules, for each HOST or else for
+    those that are found. Run it again to withdraw what no longer holds. Exits 1 if a file had to be left as it is.
     """
-    from reflect.kb.exchange import Exchange
-
-    done = Exchange(session.open()).export(hosts, scope=scope, remove=remove, force=force, dry_run=dry_run)
+    done = session.open().exchange.export(hosts, scope=scope, remove=remove, force=force, dry_run=dry_run)
     if as_json:
         print_json(done.to_json())
     elif dry_run:
@@ -33,9 +34,10 @@ def command(
             for path in paths:
                 say(f"{verb} {path}")
         exported = f"{count(len(done.patterns), 'pattern')} and {count(len(done.skills), 'skill')}"
-        say(f"Exported {exported}{'' if done.written or done.removed else '; no file changed'}.")
+        summary = "Withdrew the export" if remove else f"Exported {exported}"
+        say(f"{summary}." if done.written or done.removed else f"{summary}; no file changed.")
     if done.waiting:
         tell(f"Not exported until you accept them in `reflect review`: {done.waiting:,}.")
     warn([*done.notices, *done.refused])
     if done.refused:
-        raise SystemExit(1)
+        raise click.exceptions.Exit(1)

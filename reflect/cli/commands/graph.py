@@ -7,16 +7,22 @@ from reflect.cli.output import print_json, say, tell
 @reflect_command("graph", NOTES, "graph", "graph deploy --depth 1", "graph --format mermaid")
 @click.argument("name", required=False)
 @click.option("--depth", type=click.IntRange(min=1), default=2, show_default=True, help="How many links from NAME.")
-@click.option("--format", "form", type=click.Choice(("text", "mermaid")), default="text", help="How to draw it.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(("text", "mermaid")),
+    default="text",
+    help="Plain lines, or a Mermaid diagram.",
+)
 @json_option
 def command(session: Session, name: str | None, depth: int, form: str, as_json: bool) -> None:
     """Show how entities are linked: all of them, or those around NAME."""
-    from reflect.kb.entities import Entities
-
-    graph = Entities(session.open()).graph(name, depth)
+    graph = session.open().entities.graph(name, depth)
     if as_json:
         print_json(graph.to_json())
-    elif form == "mermaid" or graph.nodes:
-        say(graph.mermaid() if form == "mermaid" else graph.text())
+    elif form == "mermaid":
+        say(graph.mermaid())
+    elif graph.nodes:
+        say(graph.text())
     else:
         tell("No links yet. They come from `entities`, `relations` and [[wikilinks]] in notes.")

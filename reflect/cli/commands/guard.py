@@ -1,13 +1,11 @@
-from typing import TYPE_CHECKING, Any
+import shlex
+from typing import Any
 
 import click
 
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, say, tell, warn
 from reflect.model.text import count, one_line
-
-if TYPE_CHECKING:
-    from reflect.kb.guards import Guards
 
 command = reflect_group(
     "guard",
@@ -19,22 +17,16 @@ command = reflect_group(
 )
 
 
-def _open(session: Session) -> "Guards":
-    from reflect.kb.guards import Guards
-
-    return Guards(session.open())
-
-
 @reflect_command("list", AGENTS, "guard list", group=command)
 @json_option
 def list_(session: Session, as_json: bool) -> None:
     """Show each guard, what it does, and why it does nothing here if so."""
-    guards = _open(session)
+    guards = session.open().guards
     rows = guards.list()
     if as_json:
         print_json(rows)
     elif rows:
-        table = [(row["id"], row["action"], one_line(row["catches"], 60), _remark(row)) for row in rows]
+        table = [(row["id"], row["action"], one_line(row["description"], 60), _remark(row)) for row in rows]
         print_table(table, ("Pattern", "Action", "Catches", ""))
     else:
         tell("There are no guards yet. They are drafted from your corrections; `reflect guard set` adds one.")
@@ -42,7 +34,9 @@ def list_(session: Session, as_json: bool) -> None:
 
 
 def _remark(row: dict[str, Any]) -> str:
-    return f"idle: {row['idle']}" if row["idle"] else "" if row["accepted"] else "not accepted yet"
+    if row["idle"]:
+        return f"idle: {row['idle']}"
+    return "" if row["accepted"] else "not accepted yet"
 
 
 @reflect_command(
@@ -53,32 +47,35 @@ def _remark(row: dict[str, Any]) -> str:
     group=command,
 )
 @click.argument("words", nargs=-1, metavar="[COMMAND]")
-@click.option("--path", help="A file that would be written.")
+@click.option("--path", metavar="FILE", help="A file that would be written.")
 @click.option("--content", default="", metavar="TEXT", help="The text that would be added to it.")
 @json_option
 def test(session: Session, words: tuple[str, ...], path: str | None, content: str, as_json: bool) -> None:
     """Say what the guards would do about a call here, without running it.
 
-    Exits 1 if it would be blocked.
+    Put COMMAND in quotes. Exits 1 if it would be blocked.
     """
-    import shlex
-
     if not (words or path or content):
         raise click.UsageError("Give a command in quotes, or --path and --content.")
     script = words[0] if len(words) == 1 else shlex.join(words)
-    verdict = _open(session).test(script or None, path=path, content=content)
+    verdict = session.open().guards.test(script or None, path=path, content=content)
     if as_json:
         print_json(verdict)
-    elif not verdict["matches"]:
-        say("No guard in force here matches it.")
-    for match in verdict["matches"] if not as_json else ():
-        say(f"{match['action']}: {match['title']} ({match['id']})", bold=True)
-        say(f"  matched: {one_line(match['matched'], 200)}")
-        if match["instead"]:
-            say(f"  instead: {match['instead']}")
+    elif verdict["matches"]:
+        for match in verdict["matches"]:
+            _print_match(match)
+    else:
+        say("No guard in force here matches it. `reflect guard list` shows which are idle, and why.")
     warn(verdict["problems"])
     if verdict["action"] == "block":
         raise click.exceptions.Exit(1)
+
+
+def _print_match(match: dict[str, Any]) -> None:
+    say(f"{match['action']}: {match['title']} ({match['id']})", bold=True)
+    say(f"  matched: {one_line(match['matched'], 200)}")
+    if match["instead"]:
+        say(f"  instead: {match['instead']}")
 
 
 @reflect_command(
@@ -94,7 +91,9 @@ def test(session: Session, words: tuple[str, ...], path: str | None, content: st
 @click.option("--path", metavar="GLOB", help="Catch writes to these files.")
 @click.option("--content", metavar="REGEX", help="Catch this text being added; with --path, only there.")
 @click.option("--instead", metavar="TEXT", help="What the agent should do instead.")
-@click.option("--except", "exceptions", multiple=True, metavar="CASE", help="Also let this command or glob through.")
+@click.option(
+    "--except", "exceptions", multiple=True, metavar="CASE", help="Let this command or glob through. Repeatable."
+)
 @write_options
 def set_(session: Session, note_id: str, action: str | None, dry_run: bool, as_json: bool, **parts: Any) -> None:
     """Make a guard watch, warn or block, or give a pattern one. This accepts the pattern.
@@ -105,7 +104,7 @@ def set_(session: Session, note_id: str, action: str | None, dry_run: bool, as_j
 
     if not action and not any(parts.values()):
         raise click.UsageError("Give an action: watch, warn, block or off.")
-    note = _open(session).set(note_id, action, dry_run=dry_run, **parts)
+    note = session.open().guards.set(note_id, action, dry_run=dry_run, **parts)
     does = f"will {note.guard.action} on {describe(note.guard)}" if note.guard else "is advice, with no guard"
     report_change(note.applied, f"{note.id} {does}", note.to_json(), as_json=as_json)
     if note.guard and note.status == "stale":
@@ -121,7 +120,7 @@ def snooze(session: Session, note_id: str, duration: tuple[str, ...], dry_run: b
 
     DURATION is such as 30m, 2h, 1d or 1w, and an hour by default. off wakes the guard.
     """
-    result = _open(session).snooze(note_id, " ".join(duration) or "1h", dry_run=dry_run)
+    result = session.open().guards.snooze(note_id, " ".join(duration) or "1h", dry_run=dry_run)
     if as_json:
         print_json(result)
         return
@@ -136,7 +135,7 @@ def snooze(session: Session, note_id: str, duration: tuple[str, ...], dry_run: b
 @json_option
 def replay(session: Session, note_id: str, paths: tuple[str, ...], all_projects: bool, as_json: bool) -> None:
     """Run a guard over past sessions: those that were learned from, or the transcripts at PATH."""
-    result = _open(session).replay(note_id, paths, all_projects=all_projects)
+    result = session.open().guards.replay(note_id, paths, all_projects=all_projects)
     if as_json:
         print_json(result)
     else:
@@ -150,6 +149,7 @@ def replay(session: Session, note_id: str, paths: tuple[str, ...], all_projects:
 
 def _replayed(match: dict[str, Any]) -> tuple[str, ...]:
     source, reply = match["source"], match["objection"]
-    reaction = f"you: “{one_line(reply, 50)}”" if reply else "" if match["outcome"] == "ok" else match["outcome"] or ""
+    outcome = "" if match["outcome"] in (None, "ok") else match["outcome"]
+    reaction = f"you: “{one_line(reply, 50)}”" if reply else outcome
     where = f"{source['host']} {source['session'][:8]}:{source['line']}"
     return (match["at"] or "")[:10], match["period"], where, one_line(match["matched"], 50), reaction

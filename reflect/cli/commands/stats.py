@@ -7,20 +7,20 @@ from reflect.cli.output import print_json, print_table, say, tell
 from reflect.model.text import count, one_line
 
 _COLUMNS = ("shown", "warned", "blocked", "broken", "repeated", "tokens")
+_NEED_A_GUARD = ("warned", "blocked", "broken")
 _BAR = 20
 
 
 @reflect_command("stats", AGENTS, "stats", "stats --json", "stats --weekly --weeks 26")
 @click.option("--weekly", is_flag=True, help="Only the chart by week.")
-@click.option("--weeks", type=click.IntRange(1), default=12, metavar="N", help="How many weeks the chart has.")
+@click.option("--weeks", type=click.IntRange(1), default=12, show_default=True, metavar="N", help="The chart's length.")
 @json_option
 def command(session: Session, weekly: bool, weeks: int, as_json: bool) -> None:
     """Show whether each lesson worked, and whether you repeat yourself less."""
-    from reflect.kb.guards import Guards
-
-    guards = Guards(session.open())
+    guards = session.open().guards
     if weekly:
-        (print_json if as_json else _chart)(guards.weekly(weeks))
+        present = print_json if as_json else _chart
+        present(guards.weekly(weeks))
         return
     rows, suggestions = guards.stats(), guards.suggestions()
     if as_json:
@@ -38,21 +38,16 @@ def command(session: Session, weekly: bool, weeks: int, as_json: bool) -> None:
 
 
 def _table(rows: list[dict[str, Any]]) -> None:
-    cells = [
-        (
-            one_line(row["title"], 40),
-            row["action"] or "advice" if row["status"] == "active" else row["status"],
-            *(
-                f"{row[name]:,}" if row["action"] or name not in _COLUMNS[1:4] or row[name] else "-"
-                for name in _COLUMNS
-            ),
-            row["id"] + " *" * row["too_few"],
-        )
-        for row in rows
-    ]
-    print_table(cells, ("Lesson", "Guard", *map(str.capitalize, _COLUMNS), "Pattern"))
+    print_table([_cells(row) for row in rows], ("Lesson", "Guard", *map(str.capitalize, _COLUMNS), "Pattern"))
     if any(row["too_few"] for row in rows):
         say("* too few to mean anything yet", dim=True)
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    state = (row["action"] or "advice") if row["status"] == "active" else row["status"]
+    uncounted = () if row["action"] else _NEED_A_GUARD
+    counts = ["-" if name in uncounted and not row[name] else f"{row[name]:,}" for name in _COLUMNS]
+    return [one_line(row["title"], 40), state, *counts, f"{row['id']} *" if row["too_few"] else row["id"]]
 
 
 def _chart(weeks: list[dict[str, Any]]) -> None:
@@ -65,10 +60,7 @@ def _chart(weeks: list[dict[str, Any]]) -> None:
         if not week["turns"]:
             say(f"{week['week']}  no turns", dim=True)
             continue
-        length = max(round(_BAR * week["per_hundred"] / highest), bool(week["repeated"]))
-        bar, counts = (
-            ("░" if week["too_few"] else "█") * length,
-            f"{week['repeated']} in {count(week['turns'], 'turn')}",
-        )
-        remark = ", too few to mean anything" * week["too_few"]
-        say(f"{week['week']}  {bar:{_BAR}} {week['per_hundred']:5.1f}  {counts}{remark}")
+        length = max(round(_BAR * week["per_hundred"] / highest), 1) if week["repeated"] else 0
+        block, remark = ("░", ", too few to mean anything") if week["too_few"] else ("█", "")
+        counts = f"{week['repeated']} in {count(week['turns'], 'turn')}"
+        say(f"{week['week']}  {block * length:{_BAR}} {week['per_hundred']:5.1f}  {counts}{remark}")

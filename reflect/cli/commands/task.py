@@ -10,7 +10,7 @@ from reflect.errors import InvalidInput
 from reflect.store.encoding import decode
 
 if TYPE_CHECKING:
-    from reflect.kb.tasks import SavedTask, Tasks
+    from reflect.kb.tasks import SavedTask
 
 command = reflect_group(
     "task",
@@ -22,12 +22,6 @@ command = reflect_group(
 )
 _id = click.argument("task_id", metavar="ID")
 _data = click.option("--data", metavar="JSON", help="An object to keep with the task, or - to read one from stdin.")
-
-
-def _tasks(session: Session) -> "Tasks":
-    from reflect.kb.tasks import Tasks
-
-    return Tasks(session.open())
 
 
 def _parsed(data: str | None) -> Any:
@@ -49,7 +43,7 @@ def _report(task: "SavedTask", as_json: bool, *, whole: bool = False) -> None:
 @write_options
 def start(session: Session, title: str, data: str | None, dry_run: bool, as_json: bool) -> None:
     """Start a task in this project."""
-    _report(_tasks(session).start(title, _parsed(data), dry_run=dry_run), as_json)
+    _report(session.open().tasks.start(title, _parsed(data), dry_run=dry_run), as_json)
 
 
 @reflect_command("checkpoint", AGENTS, 'task checkpoint t-migrate "Copied 3 of 8 batches"', group=command)
@@ -61,8 +55,8 @@ def start(session: Session, title: str, data: str | None, dry_run: bool, as_json
 def checkpoint(
     session: Session, task_id: str, step: str, data: str | None, branch: str | None, dry_run: bool, as_json: bool
 ) -> None:
-    """Save where the work stands."""
-    _report(_tasks(session).checkpoint(task_id, step, _parsed(data), branch=branch, dry_run=dry_run), as_json)
+    """Save where the work stands: STEP in words, and any data."""
+    _report(session.open().tasks.checkpoint(task_id, step, _parsed(data), branch=branch, dry_run=dry_run), as_json)
 
 
 @reflect_command("pause", AGENTS, 'task pause t-migrate --approval "Drop the old table?"', group=command)
@@ -71,7 +65,7 @@ def checkpoint(
 @write_options
 def pause(session: Session, task_id: str, approval: str | None, dry_run: bool, as_json: bool) -> None:
     """Set a task aside, or have it wait for approval."""
-    _report(_tasks(session).pause(task_id, approval=approval, dry_run=dry_run), as_json)
+    _report(session.open().tasks.pause(task_id, approval=approval, dry_run=dry_run), as_json)
 
 
 @reflect_command("resume", AGENTS, "task resume t-migrate", group=command)
@@ -79,7 +73,7 @@ def pause(session: Session, task_id: str, approval: str | None, dry_run: bool, a
 @write_options
 def resume(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Carry on with a task, and print its last checkpoint."""
-    _report(_tasks(session).resume(task_id, dry_run=dry_run), as_json, whole=True)
+    _report(session.open().tasks.resume(task_id, dry_run=dry_run), as_json, whole=True)
 
 
 @reflect_command("merge", AGENTS, "task merge t-migrate", group=command)
@@ -87,7 +81,7 @@ def resume(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None
 @write_options
 def merge(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Move the parallel branches' data into the task's own."""
-    _report(_tasks(session).merge(task_id, dry_run=dry_run), as_json, whole=True)
+    _report(session.open().tasks.merge(task_id, dry_run=dry_run), as_json, whole=True)
 
 
 @reflect_command("approve", AGENTS, "task approve t-migrate", group=command)
@@ -95,7 +89,7 @@ def merge(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
 @write_options
 def approve(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Say yes to a task that waits. For the person, not an agent."""
-    _report(_tasks(session).approve(task_id, dry_run=dry_run), as_json)
+    _report(session.open().tasks.approve(task_id, dry_run=dry_run), as_json)
 
 
 @reflect_command("reject", AGENTS, "task reject t-migrate", group=command)
@@ -103,7 +97,7 @@ def approve(session: Session, task_id: str, dry_run: bool, as_json: bool) -> Non
 @write_options
 def reject(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Say no to a task that waits."""
-    _report(_tasks(session).reject(task_id, dry_run=dry_run), as_json)
+    _report(session.open().tasks.reject(task_id, dry_run=dry_run), as_json)
 
 
 @reflect_command("finish", AGENTS, 'task finish t-migrate "All 8 batches copied"', group=command)
@@ -111,8 +105,8 @@ def reject(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None
 @click.argument("outcome", default="")
 @write_options
 def finish(session: Session, task_id: str, outcome: str, dry_run: bool, as_json: bool) -> None:
-    """End a task for good."""
-    _report(_tasks(session).finish(task_id, outcome, dry_run=dry_run), as_json)
+    """End a task for good. OUTCOME becomes its last step."""
+    _report(session.open().tasks.finish(task_id, outcome, dry_run=dry_run), as_json)
 
 
 @reflect_command("show", AGENTS, "task show t-migrate", group=command)
@@ -120,8 +114,11 @@ def finish(session: Session, task_id: str, outcome: str, dry_run: bool, as_json:
 @json_option
 def show(session: Session, task_id: str, as_json: bool) -> None:
     """Print a task and its last checkpoint."""
-    task = _tasks(session).get(task_id)
-    print_json(task.to_json()) if as_json else say(task.describe())
+    task = session.open().tasks.get(task_id)
+    if as_json:
+        print_json(task.to_json())
+    else:
+        say(task.describe())
 
 
 @reflect_command("list", AGENTS, "task list", group=command)
@@ -129,11 +126,11 @@ def show(session: Session, task_id: str, as_json: bool) -> None:
 @json_option
 def list_(session: Session, finished: bool, as_json: bool) -> None:
     """List the open tasks of every project, the latest first."""
-    tasks = _tasks(session).list(finished=finished)
+    tasks = session.open().tasks.list(finished=finished)
     if as_json:
         print_json([task.to_json() for task in tasks])
     elif tasks:
         rows = [(t.id, t.state, t.title, t.question if t.state == "waiting" else t.step) for t in tasks]
-        print_table(rows, ("ID", "STATE", "TITLE", "STEP"))
+        print_table(rows, ("Id", "State", "Title", "Step"))
     else:
         tell("No tasks." if finished else "No open tasks.")

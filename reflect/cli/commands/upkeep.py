@@ -14,12 +14,12 @@ from reflect.cli.output import print_diff, print_json, print_table, tell
 def command(session: Session, jobs: tuple[str, ...], due: bool, status: bool, dry_run: bool, as_json: bool) -> None:
     """Consolidate, expire and audit the notes.
 
-    The jobs are consolidate, freshness, prune, re-extract, re-embed, drift and audit. Exits 1 if one fails.
+    The jobs are consolidate, freshness, prune, re-extract, re-embed, drift and audit; all of them run by default.
+    Exits 1 if one fails.
     """
-    from reflect.kb.upkeep import Upkeep
     from reflect.upkeep.schedule import job_names
 
-    upkeep = Upkeep(session.open())
+    upkeep = session.open().upkeep
     if status:
         last = upkeep.last()
         results = [last[job] for job in job_names(jobs) if job in last]
@@ -29,7 +29,10 @@ def command(session: Session, jobs: tuple[str, ...], due: bool, status: bool, dr
         print_json([asdict(result) for result in results])
     elif results:
         print_diff("".join(result.diff for result in results))
-        print_table([(each.job, *[each.at] * status, each.status, each.summary) for each in results])
+        if status:
+            print_table([(each.job, each.at, each.status, each.summary) for each in results])
+        else:
+            print_table([(each.job, each.status, each.summary) for each in results])
         if dry_run:
             tell("Dry run: nothing was changed.")
     elif status:
