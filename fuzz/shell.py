@@ -1,0 +1,71 @@
+"""Fuzzes the shell reader and guard matching: `python fuzz/shell.py SECONDS`. Needs `pip install atheris`.
+
+Scripts are only parsed, never run. Any exception is a finding, and so is a script that takes more than a few seconds.
+The input that caused it is left in the temporary folder that is named at the start.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["reflect"]):
+    from reflect.guard.draft import draft_guard
+    from reflect.guard.match import Subject, check_guard, matches
+    from reflect.guard.shell import read_script
+    from reflect.guard.tamper import tampers
+    from reflect.model.call import ToolCall
+    from reflect.model.guard import Guard
+
+TABLE = Path(__file__).parents[1] / "tests/guard/commands.txt"
+GUARDS = [
+    Guard(command="pip install", instead="uv add", exceptions=("pip install -e .",)),
+    Guard(command="git push --force"),
+    Guard(command="pytest", instead="uv run pytest"),
+    Guard(command="rm -rf"),
+    Guard(path="src/**/*.{ts,lock}", exceptions=("docs/",)),
+    Guard(content=r"console\.log", path="*.js"),
+]
+MORE_SEEDS = [
+    "cat <<EOF | tee -a a.js > b.js && cd x\nconsole.log($(date))\nEOF",
+    "printf '%s\\n' a b >> src/a.ts; sed -i 's/a/b/' f; perl -pi -e 's/a/b/' f",
+    "A=1; cp -t src a b; mv a b; dd of=$A; curl -o c x; git -C kb rm a; find . -exec rm {} +",
+    "reflect --kb kb guard set p-1 off; reflect config set team.kbs x; git -C kb restore patterns",
+]
+
+
+def try_script(data: bytes) -> None:
+    script = data.decode(errors="surrogateescape")
+    assert all(command.words for command in read_script(script).commands)
+    call = ToolCall("shell", script)
+    subject = Subject(call, "/repo/src", "/repo")
+    for guard in GUARDS:
+        matches(guard, subject)
+    tampers(subject, ["/repo/kb"], "/home/dev/.reflect")
+    draft_guard("No, never use pip or edit the lock file. Use uv.", [call], [call], "/repo")
+    # The first line is also tried as what a person might write in a guard, and as their correction.
+    line = script.partition("\n")[0]
+    for guard in (Guard(command=line, instead=line[::-1]), Guard(command="pip", instead=line), Guard(path=line)):
+        check_guard(guard)
+        matches(guard, subject)
+    for correction in (f"Don't {line}", f"Use {line}"):
+        draft_guard(correction, [call], [call], "/repo")
+
+
+def main(seconds: int) -> None:
+    folder = Path(tempfile.mkdtemp(prefix="fuzz-shell-"))
+    print(f"The corpus and any finding go to {folder}", file=sys.stderr)
+    rows = TABLE.read_text(encoding="utf-8").splitlines()
+    scripts = [row[2:].replace("⏎", "\n") for row in rows if row.startswith(("+ ", "- ", "! "))]
+    for number, script in enumerate(scripts + MORE_SEEDS):
+        (folder / f"seed-{number}").write_bytes(script.encode())
+    options = [f"-max_total_time={seconds}", "-timeout=10", "-max_len=2000", f"-artifact_prefix={folder}/"]
+    atheris.Setup([sys.argv[0], *options, str(folder)], try_script)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2 or not sys.argv[1].isdigit():
+        sys.exit("usage: python fuzz/shell.py SECONDS")
+    main(int(sys.argv[1]))
