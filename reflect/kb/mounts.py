@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError
+from reflect.model.text import count
 from reflect.store import home, trust
 from reflect.store.locks import Busy, locked
 
@@ -16,135 +17,132 @@ if TYPE_CHECKING:
     from reflect.kb.opened import Opened
 
 FRESH_SECONDS = 30
-_HURRIED, _PATIENT = 1.5, 60.0
+_HURRIED_SECONDS, _PATIENT_SECONDS = 1.5, 60.0
 
 
 @dataclass
-class Exchange:
+class ServerSync:
     """What came of sending a server's outbox and refreshing its mirror."""
 
     url: str
     sent: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The server's answer to each letter, by key."""
+    """The server's answer to each write, by key."""
+    refused: list[str] = field(default_factory=list)
+    """The reason for each write that it would not take."""
     changed: int = 0
-    trouble: str = ""
+    """How many files of the mirror changed."""
+    error: str = ""
+    """Why it could not be finished."""
 
 
 class Mounts:
+    """Mounts and unmounts servers, keeps their local copies fresh, and writes to them through an outbox."""
+
     def __init__(self, kb: "Opened") -> None:
         self._kb = kb
 
     @property
     def urls(self) -> list[str]:
+        """Those in the setting `team.kbs`."""
         return [name.rstrip("/") for name in self._kb.store.settings.team.kbs if "://" in name]
 
     def add(self, url: str, token: str = "", *, dry_run: bool = False) -> dict[str, Any]:
         """Checks the token, keeps it, and fetches the notes. They are inert until `reflect trust URL`."""
         from reflect.team.server_client import Client, checked_url, save_token
 
-        with closing(Client(url := checked_url(url), _PATIENT, token)) as client:
+        with closing(Client(url := checked_url(url), _PATIENT_SECONDS, token)) as client:
             caller = client.get("/api/whoami")[0]
-        others = [name for name in self._kb.store.settings.team.kbs if name.rstrip("/") != url]
-        diff = self._set([*others, url], dry_run)
+        diff = self._set([*self._others(url), url], dry_run)
         if not dry_run:
             save_token(url, token)
-        trouble = "" if dry_run else self._exchange(url, _PATIENT).trouble
-        return {"url": url, "caller": caller, "trouble": trouble, "diff": diff, "dry_run": dry_run}
+        error = "" if dry_run else self._sync(url).error
+        return {"url": url, "caller": caller, "error": error, "diff": diff, "dry_run": dry_run}
 
     def remove(self, url: str, *, discard: bool = False, dry_run: bool = False) -> dict[str, Any]:
-        """Deletes its token, mirror and index here. With letters in the outbox, only if told to `discard` them."""
+        """Deletes its token, mirror and index here. With writes in the outbox, only if told to `discard` them."""
         from reflect.team.outbox import Outbox
         from reflect.team.server_client import state_folder
 
-        if (letters := Outbox(url := self._chosen(url)).letters()) and not discard:
+        if (writes := Outbox(url := self._chosen(url)).writes()) and not discard:
             remedy = "`reflect mount list` shows them, and --discard gives them up."
-            raise Conflict(f"{len(letters)} writes have not reached {url}", remedy)
-        diff = self._set([name for name in self._kb.store.settings.team.kbs if name.rstrip("/") != url], dry_run)
-        mirror = trust.mirror_folder(url)
-        for folder in (
-            () if dry_run else (home.cache_folder(mirror), home.state_folder(mirror), state_folder(url), mirror)
-        ):
-            shutil.rmtree(folder, ignore_errors=True)
+            raise Conflict(f"the outbox for {url} holds {count(len(writes), 'write')}", remedy)
+        diff = self._set(self._others(url), dry_run)
+        if not dry_run:
+            mirror = trust.mirror_folder(url)
+            for folder in (home.cache_folder(mirror), home.state_folder(mirror), state_folder(url), mirror):
+                shutil.rmtree(folder, ignore_errors=True)
         return {"url": url, "diff": diff, "dry_run": dry_run}
 
     def status(self) -> list[dict[str, Any]]:
-        """Asks no server."""
+        """Each server's trust, last error and outbox. It asks no server."""
         from reflect.team.outbox import Outbox
 
         return [
             {
                 "url": url,
                 "trusted": trust.mount("team", trust.mirror_folder(url)).trusted,
-                "trouble": self._last(url)[1],
-                "outbox": [vars(letter) for letter in Outbox(url).letters()],
+                "error": self._last(url)[1],
+                "outbox": [vars(write) for write in Outbox(url).writes()],
                 "outbox_folder": str(Outbox(url).folder),
             }
             for url in self.urls
         ]
 
-    def sync(self) -> list[Exchange]:
+    def sync(self) -> list[ServerSync]:
         """Sends what waits, and refreshes each mirror. A server that is down is no error, and stops no other."""
-        return [self._exchange(url, _PATIENT) for url in self.urls]
+        return [self._sync(url) for url in self.urls]
 
     def refresh(self) -> list[str]:
         """Before a recall: a hurried `sync` of what has not been tried lately. Returns notices."""
-        notices, read = [], {mount.root for mount in self._kb.mounts()} if self.urls else set()
+        if not self.urls:
+            return []
+        notices, read = [], {mount.root for mount in self._kb.mounts()}
         for url in (url for url in self.urls if os.path.realpath(trust.mirror_folder(url)) in read):
-            tried, trouble = self._last(url)
+            tried, error = self._last(url)
             if not 0 <= time.time() - tried < FRESH_SECONDS:
-                trouble = self._exchange(url, _HURRIED).trouble
-            notices += [f"answered from the local copy: {trouble}"] * bool(trouble)
+                error = self._sync(url, hurried=True).error
+            if error:
+                notices.append(f"answered from the local copy: {error}")
         return notices
 
     def write(
         self, operation: str, body: Mapping[str, Any], *, to: str | None = None, dry_run: bool = False
     ) -> dict[str, Any]:
         """`remember`, `correct` or `forget`, with the body that the HTTP API takes. `queued` says that it waits."""
-        from reflect.team.outbox import Letter, Outbox
+        from reflect.team.outbox import Outbox, QueuedWrite
         from reflect.team.server_client import Client, Refused
 
         if operation not in ("remember", "correct", "forget"):
             raise InvalidInput(f"{operation!r} is not remember, correct or forget")
         if operation != "forget" and not str(body.get("text", "")).strip():
             raise InvalidInput("the text is empty")
-        url, letter = self._chosen(to), Letter.new(operation, _dated(body))
+        url, write = self._chosen(to), QueuedWrite.new(operation, _dated(body))
         if dry_run:
-            with closing(Client(url, _PATIENT)) as client:
-                return {**client.post(f"/api/{operation}", {**letter.body, "dry_run": True}), "queued": False}
-        (outbox := Outbox(url)).put(letter)
-        done = self._exchange(url, _PATIENT)
-        left = next((each for each in outbox.letters() if each.key == letter.key), None)
+            with closing(Client(url, _PATIENT_SECONDS)) as client:
+                planned = client.post(f"/api/{operation}", {**write.body, "dry_run": True})
+            return {**planned, "url": url, "queued": False, "error": ""}
+        (outbox := Outbox(url)).put(write)
+        done = self._sync(url)
+        left = next((each for each in outbox.writes() if each.key == write.key), None)
         if left and left.refused:
             outbox.drop(left)  # Whoever wrote it is here to be told.
             raise Refused(left.refused, "Nothing was written.")
-        return {**done.sent.get(letter.key, {}), "url": url, "queued": left is not None, "trouble": done.trouble}
+        return {**done.sent.get(write.key, {}), "url": url, "queued": left is not None, "error": done.error}
 
-    def _exchange(self, url: str, patience: float) -> Exchange:
+    def _sync(self, url: str, *, hurried: bool = False) -> ServerSync:
+        """A `hurried` one waits for no other process, and leaves the rest for the next when its time is up."""
         from reflect.store.atomic import replace_atomically
         from reflect.team.mirror import Mirror
         from reflect.team.outbox import Outbox
-        from reflect.team.server_client import Client, state_folder
+        from reflect.team.server_client import state_folder
 
-        done, mirror, outbox, hurried = Exchange(url), Mirror(url), Outbox(url), patience == _HURRIED
-        deadline = time.monotonic() + patience if hurried else float("inf")
         try:
             with locked(state_folder(url) / "lock", f"talking to {url}", 0 if hurried else 600):
-                try:
-                    with closing(Client(url, patience)) as client:
-                        try:
-                            for letter, answer in outbox.send(client):
-                                done.sent |= {} if letter.refused else {letter.key: answer}
-                                if time.monotonic() > deadline:
-                                    break
-                        except ReflectError as error:  # A server that takes no writes may still give its notes.
-                            done.trouble = str(error)
-                        done.changed = mirror.refresh(client, deadline)
-                except ReflectError as error:
-                    done.trouble = str(error)
-                mirror.show_unsent(filter(None, (letter.as_note() for letter in outbox.letters())))
-                replace_atomically(state_folder(url) / "last", done.trouble.encode("utf-8", "replace"), durable=False)
-        except Busy as error:
-            done.trouble = "" if hurried else str(error)
+                done = _send_and_fetch(url, hurried)
+                Mirror(url).show_unsent(filter(None, (write.as_note() for write in Outbox(url).writes())))
+                replace_atomically(state_folder(url) / "last", done.error.encode("utf-8", "replace"), durable=False)
+        except Busy as busy:
+            return ServerSync(url, error="" if hurried else str(busy))
         return done
 
     def _last(self, url: str) -> tuple[float, str]:
@@ -158,12 +156,14 @@ class Mounts:
     def _chosen(self, url: str | None) -> str:
         found = [each for each in self.urls if url is None or each == url.strip().rstrip("/")]
         if not found:
-            raise NotFound(
-                f"{url or 'no server'} is {'not ' * bool(url)}mounted", "`reflect mount add URL` mounts one."
-            )
+            cause = f"{url} is not mounted" if url else "no server is mounted"
+            raise NotFound(cause, "`reflect mount add URL` mounts one.")
         if len(set(found)) > 1:
             raise InvalidInput("several servers are mounted", "Name one with --to URL.")
         return found[0]
+
+    def _others(self, url: str) -> list[str]:
+        return [name for name in self._kb.store.settings.team.kbs if name.rstrip("/") != url]
 
     def _set(self, names: list[str], dry_run: bool) -> str:
         from reflect.store.settings.edit import set_personal
@@ -172,6 +172,30 @@ class Mounts:
         if not dry_run:
             self._kb.store.settings.team.kbs = tuple(names)
         return diff
+
+
+def _send_and_fetch(url: str, hurried: bool) -> ServerSync:
+    from reflect.team.mirror import Mirror
+    from reflect.team.outbox import Outbox
+    from reflect.team.server_client import Client
+
+    done, deadline = ServerSync(url), time.monotonic() + _HURRIED_SECONDS if hurried else float("inf")
+    try:
+        with closing(Client(url, _HURRIED_SECONDS if hurried else _PATIENT_SECONDS)) as client:
+            try:
+                for write, answer in Outbox(url).send(client):
+                    if write.refused:
+                        done.refused.append(write.refused)
+                    else:
+                        done.sent[write.key] = answer
+                    if time.monotonic() > deadline:
+                        break
+            except ReflectError as error:  # A server that takes no writes may still give its notes.
+                done.error = str(error)
+            done.changed = Mirror(url).refresh(client, deadline)
+    except ReflectError as error:
+        done.error = str(error)
+    return done
 
 
 def _dated(body: Mapping[str, Any]) -> dict[str, Any]:

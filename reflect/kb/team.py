@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,15 +14,18 @@ from reflect.store import home, trust
 if TYPE_CHECKING:
     from reflect.kb.learning import Learning
     from reflect.store.store import Applied
+    from reflect.team.crew import Sent
     from reflect.team.discoveries import Posted
     from reflect.team.sharing import Shared
-    from reflect.team.sync import Synced
+    from reflect.team.sync import Synced, SyncReport
     from reflect.team.trusting import Review
 
 log = logging.getLogger("reflect")
 
 
 class Team:
+    """Syncing, sharing and trust, and what the agents of a fleet leave for each other."""
+
     def __init__(self, kb: "Learning") -> None:
         self._kb = kb
 
@@ -50,46 +54,29 @@ class Team:
 
         return key if self._kb.store.encrypted and (key := key_file(self._kb.root)).exists() else None
 
-    def sync(self, *, keep: str | None = None, dry_run: bool = False) -> tuple[list["Synced"], list[ReflectError]]:
-        """Syncs this knowledge base and each team's clone or server. One that fails does not stop the others."""
-        from reflect.team.sharing import approve_own_shares
-        from reflect.team.sync import NoRemote, sync
+    def sync(self, *, keep: str | None = None, dry_run: bool = False) -> "SyncReport":
+        """Syncs this knowledge base and each team's clone or server.
 
-        kb, done, failures, without_remote = self._kb, [], list[ReflectError](), list[ReflectError]()
-        teams = [name for name in kb.store.settings.team.kbs if "://" not in name]
-        for root in dict.fromkeys([str(kb.root), *(os.path.realpath(os.path.expanduser(name)) for name in teams)]):
-            own = root == str(kb.root)
+        One that fails does not stop the others, and is among the report's `errors`. `keep` is `mine` or `theirs`:
+        the side that wins where both changed the same words.
+        """
+        from reflect.team.sync import NoRemote, SyncReport
+
+        report, without_remote = SyncReport(), []
+        for root in dict.fromkeys([str(self._kb.root), *self._team_folders()]):
             try:
-                if not own:
-                    trust.mount("team", root)  # From here on, an address on a commit proves nothing there.
-                index = kb.writable(dry_run=True) if own else kb.index_of(root)
-                done.append(result := sync(index, dry_run=dry_run, keep=keep, tidy=own))
-                if not dry_run and own and kb.store.is_personal:
-                    approve_own_shares(index)
-                mount = trust.mount("named" if own else "team", root, named=own and kb.named)
-                if result.changed and not dry_run and (mount.waiting or mount.approved is not None):
-                    result.waiting = [each.note.id for each in self._review(mount).waiting]
+                report.synced.append(self._sync_clone(root, keep, dry_run))
             except NoRemote as error:
                 without_remote.append(error)
             except ReflectError as error:
-                error.remedy = error.remedy if own else f"{error.remedy}\nThis is the team knowledge base {root}."
-                failures.append(error)
+                if root != str(self._kb.root):
+                    error.remedy = f"{error.remedy}\nThis is the team knowledge base {root}."
+                report.errors.append(error)
         if not dry_run:
-            self._sync_servers(done, failures)
-        return done, failures or ([] if done else without_remote[:1])
-
-    def _sync_servers(self, done: list["Synced"], failures: list[ReflectError]) -> None:
-        from reflect.kb.mounts import Mounts
-        from reflect.store.remotes import Offline
-        from reflect.team.sync import Synced
-
-        for exchange in Mounts(self._kb).sync():
-            if exchange.trouble:
-                failures.append(Offline(exchange.trouble, "Recall goes on from the local copy."))
-                continue
-            mount = self._mount(exchange.url)
-            waiting = [each.note.id for each in self._review(mount).waiting] if mount.trusted else []
-            done.append(Synced(exchange.url, pulled=exchange.changed, pushed=len(exchange.sent), waiting=waiting))
+            self._sync_servers(report)
+        if not (report.synced or report.errors):
+            report.errors += without_remote[:1]
+        return report
 
     def sync_if_wanted(self) -> None:
         """The watcher's chore. Being offline is no trouble; anything else is raised, for `doctor` to show."""
@@ -97,27 +84,40 @@ class Team:
             return
         from reflect.store.remotes import Offline
 
-        for error in self.sync()[1]:
+        for error in self.sync().errors:
             if not isinstance(error, Offline):
                 raise error
             log.info("not synced: %s", error)
 
-    def share(self, id: str, *, to: str | None = None, dry_run: bool = False, **wishes: Any) -> "Shared":
-        """Copies an accepted pattern or skill to the project's `kb/`, or to a team's by its path or folder name.
+    def share(
+        self,
+        id: str,
+        *,
+        to: str | None = None,
+        title: str = "",
+        with_quotes: bool = False,
+        everywhere: bool = False,
+        replace: bool = False,
+        branch: str | None = None,
+        dry_run: bool = False,
+    ) -> "Shared":
+        """Copies an accepted pattern or skill to the project's `kb/`, or `to` a team's by its path or folder name.
 
-        `wishes` are `title`, `with_quotes`, `everywhere`, `replace` and `branch`.
+        `title` rewords it, `with_quotes` includes the person's words, `everywhere` drops its project, and `replace`
+        overwrites a copy that somebody has edited. `branch` leaves the commit on a branch of that name.
         """
         from reflect.store.crypt import require_unlocked
         from reflect.store.store import Store
-        from reflect.team.sharing import Wishes, share
+        from reflect.team.sharing import ShareOptions, share
 
         kb, index = self._kb, self._kb.readable()
         origin, root = self._destination(to)
         require_unlocked(Path(root))
         store, project = Store(Path(root), kb.store.overrides), kb.project if origin == "project" else None
-        shared = share(index, id, store, project, Wishes(**wishes), dry_run=dry_run)
+        options = ShareOptions(title, with_quotes, everywhere, replace, branch)
+        shared = share(index, id, store, project, options, dry_run=dry_run)
         if not dry_run and store.exists and not trust.mount(origin, root).trusted:
-            shared.notices.append(f"{root} is not read on this machine until you run `reflect trust {root}`")
+            shared.notices.append(f"it is not read on this machine until you run `reflect trust {shlex.quote(root)}`")
         return shared
 
     def review_trust(self, name: str) -> "Review":
@@ -147,7 +147,10 @@ class Team:
         project: str | None = None,
         dry_run: bool = False,
     ) -> "Posted":
-        """Posts what an agent found, for the others. It waits as `pending`, and is never a rule by itself."""
+        """Posts what an agent found, for the others. It waits as `pending`, and is never a rule by itself.
+
+        `confirms` is the id of another agent's discovery that holds. Without a `project`, it is for every project.
+        """
         from reflect.team.discoveries import post
 
         name, index = self.agent(agent), self._kb.writable(dry_run=dry_run)
@@ -162,10 +165,8 @@ class Team:
             return []
         return unread_lines(str(kb.root), self.agent(reader), kb.project.names)
 
-    def send(
-        self, to: str, text: str, *, agent: str | None = None, dry_run: bool = False
-    ) -> tuple[dict[str, Any], "Applied"]:
-        """Leaves a message for one agent, or for `all`."""
+    def send(self, to: str, text: str, *, agent: str | None = None, dry_run: bool = False) -> "Sent":
+        """Leaves a message for one agent, or for `all`. `agent` is the sender, by default the setting of that name."""
         from reflect.team.crew import send
 
         return send(self._kb.writable(dry_run=dry_run).store, self.agent(agent), _name(to), text, dry_run=dry_run)
@@ -177,13 +178,14 @@ class Team:
         return nudge(_name(to), wake=wake)
 
     def inbox(self, agent: str | None = None, *, mark: bool = True) -> list[dict[str, Any]]:
-        """The agent's unread messages, which are then read."""
+        """The agent's unread messages, oldest first. They count as read from now on, unless `mark` is false."""
         from reflect.team.crew import inbox
 
         self._kb.store.require_folder()
         return inbox(str(self._kb.root), self.agent(agent), mark=mark)
 
-    def history(self, agent: str | None = None, limit: int = 50) -> list[dict[str, Any]]:
+    def history(self, agent: str | None = None, *, limit: int = 50) -> list[dict[str, Any]]:
+        """The last messages, read or not, oldest first: all of them, or those that one agent sent or got."""
         from reflect.team.crew import history
 
         self._kb.store.require_folder()
@@ -192,6 +194,45 @@ class Team:
     def agent(self, name: str | None = None) -> str:
         """The name given, else the setting `agent`, else this clone's."""
         return _name(name or self._kb.store.settings.agent or self._kb.store.writer)
+
+    def _team_folders(self) -> list[str]:
+        names = self._kb.store.settings.team.kbs
+        return [os.path.realpath(os.path.expanduser(name)) for name in names if "://" not in name]
+
+    def _sync_clone(self, root: str, keep: str | None, dry_run: bool) -> "Synced":
+        from reflect.team.sharing import approve_own_shares
+        from reflect.team.sync import sync
+
+        kb, own = self._kb, root == str(self._kb.root)
+        if not own:
+            trust.mount("team", root)  # From here on, an address on a commit proves nothing there.
+        index = kb.writable(dry_run=True) if own else kb.index_of(root)
+        result = sync(index, dry_run=dry_run, keep=keep, join=own)
+        if dry_run:
+            return result
+        if own and kb.store.is_personal:
+            approve_own_shares(index)
+        mount = trust.mount("named" if own else "team", root, named=own and kb.named)
+        if result.changed and (mount.waiting or mount.approved is not None):
+            result.waiting = [each.note.id for each in self._review(mount).waiting]
+        return result
+
+    def _sync_servers(self, report: "SyncReport") -> None:
+        from reflect.kb.mounts import Mounts
+        from reflect.store.remotes import Offline
+        from reflect.team.sync import Synced
+
+        for server in Mounts(self._kb).sync():
+            if server.error:
+                report.errors.append(Offline(server.error, "Recall goes on from the local copy."))
+                continue
+            result = Synced(server.url, pulled=server.changed, pushed=len(server.sent))
+            result.notices = [
+                f"a write was refused, and stays in `reflect mount list`: {why}" for why in server.refused
+            ]
+            if (mount := self._mount(server.url)).trusted:
+                result.waiting = [each.note.id for each in self._review(mount).waiting]
+            report.synced.append(result)
 
     def _review(self, mount: trust.Mount) -> "Review":
         from reflect.store.crypt import require_unlocked
@@ -203,10 +244,7 @@ class Team:
     def _mount(self, name: str) -> trust.Mount:
         if "://" in name:
             if not os.path.isdir(root := trust.mirror_folder(name)):
-                raise NotFound(
-                    f"nothing has been fetched from {name}",
-                    "Mount it first: `reflect mount add URL`.",
-                )
+                raise NotFound(f"nothing has been fetched from {name}", "Mount it first: `reflect mount add URL`.")
             return trust.mount("team", root)
         root = os.path.realpath(os.path.join(self._kb.cwd, os.path.expanduser(name)))
         if not home.is_knowledge_base(root) and home.is_knowledge_base(os.path.join(root, "kb")):
@@ -217,10 +255,8 @@ class Team:
         return trust.mount(origin or "named", root)
 
     def _destination(self, to: str | None) -> tuple[str, str]:
-        kb = self._kb
-        folders = [
-            os.path.realpath(os.path.expanduser(name)) for name in kb.store.settings.team.kbs if "://" not in name
-        ]
+        """The origin and the folder of the knowledge base to share to."""
+        kb, folders = self._kb, self._team_folders()
         if to in (None, "project") and kb.current_project:
             if os.path.islink(root := os.path.join(kb.project.root, "kb")):
                 raise InvalidInput(f"{root} is a symbolic link, and those are never followed")

@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from reflect import __version__
 from reflect.errors import InvalidInput
 from reflect.kb import KnowledgeBase
-from reflect.kb.servers import Namespaces
+from reflect.kb.namespaces import Namespaces
 from reflect.server.gate import Gate
 from reflect.server.options import Address, Limits
 from reflect.server.replies import present_errors
@@ -37,7 +37,9 @@ def create_app(
     mcp: "BuildMcp | None" = None,
     spans: "TracerProvider | None" = None,
 ) -> FastAPI:
-    """With a `launch_token`, only its bearer is let in, as the person at this machine. Once `tokens` has any, only
+    """The HTTP API of one knowledge base, or of several namespaces.
+
+    With a `launch_token`, only its bearer is let in, as the person at this machine. Once `tokens` has any, only
     theirs. With neither, whoever reaches the loopback address is that person.
 
     Each of the `extensions` gets the app last, to add routers and static files. A route that touches a knowledge
@@ -52,12 +54,19 @@ def create_app(
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            stack.enter_context(namespaces.tended())
+            stack.enter_context(namespaces.running())
             if mcp:
                 await stack.enter_async_context(app.state.mcp.run())
             yield
 
-    app = FastAPI(title="reflect", version=__version__, docs_url=None, redoc_url=None, lifespan=lifespan)
+    app = FastAPI(
+        title="reflect",
+        version=__version__,
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,  # What a generated client calls the operation.
+    )
     app.state.namespaces, app.state.telemetry = namespaces, Telemetry(spans)
     app.add_middleware(Gate, address, limits or Limits(), tokens, launch_token)
     app.add_middleware(Observed, app.state.telemetry)

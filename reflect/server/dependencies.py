@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from reflect.kb import KnowledgeBase
-from reflect.kb.access import Caller, Visit
-from reflect.kb.servers import Namespaces
+from reflect.kb.access import Caller, CallerView
+from reflect.kb.namespaces import Namespaces
 from reflect.server.telemetry import Telemetry
 
 
@@ -17,7 +17,8 @@ async def caller_of(request: Request) -> Caller:
     return caller
 
 
-def visit_by(caller: Caller, namespaces: Namespaces, telemetry: Telemetry) -> Visit:
+def view_for(caller: Caller, namespaces: Namespaces, telemetry: Telemetry) -> CallerView:
+    """The caller's view of their namespace, with its writes pushed and its work measured."""
     namespace = namespaces.open(caller.namespace)
 
     @contextmanager
@@ -25,23 +26,23 @@ def visit_by(caller: Caller, namespaces: Namespaces, telemetry: Telemetry) -> Vi
         with namespace.writing(lambda stage: telemetry.stage(operation, stage)):
             yield
 
-    visit = Visit(namespace.kb, caller)
-    visit.around_write, visit.trace_id = around_write, telemetry.trace_id()
-    visit.on_recall, visit.on_report = telemetry.recalled, telemetry.learned
-    return visit
+    view = CallerView(namespace.kb, caller)
+    view.around_write, view.trace_id = around_write, telemetry.trace_id()
+    view.on_recall, view.on_report = telemetry.recalled, telemetry.learned
+    return view
 
 
-def visit_of(request: Request, caller: Annotated[Caller, Depends(caller_of)]) -> Visit:
-    return visit_by(caller, request.app.state.namespaces, request.app.state.telemetry)
+def view_of(request: Request, caller: Annotated[Caller, Depends(caller_of)]) -> CallerView:
+    return view_for(caller, request.app.state.namespaces, request.app.state.telemetry)
 
 
-def whole_of(visit: Annotated[Visit, Depends(visit_of)]) -> KnowledgeBase:
-    visit.require_all("see this, which covers every caller's notes")
-    return visit if visit.caller.name else visit.whole  # Even an admin's token opens none of the server's mounts.
+def whole_of(view: Annotated[CallerView, Depends(view_of)]) -> KnowledgeBase:
+    view.require_admin("see this, which covers every caller's notes")
+    return view if view.caller.name else view.whole  # Even an admin's token opens none of the server's mounts.
 
 
 Who = Annotated[Caller, Depends(caller_of)]
-Kb = Annotated[Visit, Depends(visit_of)]
+Kb = Annotated[CallerView, Depends(view_of)]
 """The knowledge base as the caller may use it. Its `index` holds only what they see; `index.catalogue` holds all."""
 WholeKb = Annotated[KnowledgeBase, Depends(whole_of)]
 """For reading what has no access rules of its own. Anybody but an admin, or the person at this machine, gets 403."""

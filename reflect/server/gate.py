@@ -3,8 +3,7 @@
 import hmac
 import logging
 import math
-import time
-from collections.abc import Callable
+from time import monotonic
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -24,22 +23,26 @@ GUARDED = ("/api", "/mcp", "/metrics")
 class Rates:
     """A token bucket for each caller."""
 
-    def __init__(self, per_minute: int, now: Callable[[], float] = time.monotonic) -> None:
-        self._most, self._now = per_minute, now
+    def __init__(self, per_minute: int) -> None:
+        self._most = per_minute
         self._buckets: dict[Caller, tuple[float, float]] = {}
 
     def wait(self, caller: Caller) -> int:
         """Counts a request and returns 0, or says for how many seconds there is no room for it."""
         if not self._most:
             return 0
-        now = self._now()
+        now = monotonic()
         left, at = self._buckets.get(caller, (self._most, now))
         left = min(self._most, left + (now - at) * self._most / 60)
-        self._buckets[caller] = (left - (left >= 1), now)
-        return 0 if left >= 1 else math.ceil((1 - left) * 60 / self._most)
+        if left < 1:
+            return math.ceil((1 - left) * 60 / self._most)
+        self._buckets[caller] = (left - 1, now)
+        return 0
 
 
 class Gate:
+    """Middleware that answers a request itself if it may not pass, and otherwise names its caller."""
+
     def __init__(
         self, app: ASGIApp, address: Address, limits: Limits, tokens: Tokens | None, launch_token: str | None
     ) -> None:
@@ -51,11 +54,15 @@ class Gate:
         self._rates = Rates(limits.per_minute)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
         if scope["type"] != "http":
-            return await self._app(scope, receive, send) if scope["type"] == "lifespan" else None
+            return None
         headers, guarded = Headers(scope=scope), scope["path"].startswith(GUARDED)
         refusal = self._foreign(headers, guarded) or (self._admit(scope, headers) if guarded else None)
         body = refusal or await self._body(headers, receive)
+        if body is None:
+            return None
         if isinstance(body, Json):
             return await body(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]
@@ -72,7 +79,7 @@ class Gate:
                     sent.setdefault("Cache-Control", "no-store")
             await send(message)
 
-        return None if body is None else await self._app(scope, replay, answer)
+        return await self._app(scope, replay, answer)
 
     def _foreign(self, headers: Headers, guarded: bool) -> Json | None:
         """A web site can make a browser send requests here, and can point a name of its own at this address."""

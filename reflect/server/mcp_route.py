@@ -10,7 +10,7 @@ from starlette.routing import Route
 
 from reflect.errors import ReflectError, Unavailable
 from reflect.kb import KnowledgeBase
-from reflect.server.dependencies import visit_by
+from reflect.server.dependencies import view_for
 from reflect.server.replies import log
 
 BuildMcp = Callable[[Callable[..., KnowledgeBase]], MCPServer]
@@ -21,12 +21,14 @@ def add_mcp(app: FastAPI, build: BuildMcp) -> None:
 
     def open_kb(context: Any) -> KnowledgeBase:
         try:
-            return visit_by(context.request_context.request.state.caller, app.state.namespaces, app.state.telemetry)
+            return view_for(context.request_context.request.state.caller, app.state.namespaces, app.state.telemetry)
         except ReflectError as error:
             log.warning("cannot open a namespace: %s", error)
             raise Unavailable("the server cannot open this namespace", "Its log has the cause.") from error
 
     server = build(open_kb)
+    # Tasks are read from and written to their files directly, past the caller's rights and the push to the remote.
+    server.remove_tool("task")
     checked_by_the_gate = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     door = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=checked_by_the_gate)
     app.router.routes.append(Route("/mcp", door, methods=["POST"]))

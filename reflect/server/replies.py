@@ -25,6 +25,7 @@ class Json(JSONResponse):
 
 
 def failure(status: int, error: str, remedy: str = "", headers: Mapping[str, str] | None = None, **more: Any) -> Json:
+    """The one shape that every error has."""
     return Json({"error": error, "remedy": remedy, **more}, status, headers)
 
 
@@ -57,6 +58,7 @@ def _unexpected(_request: Request, _error: Exception) -> Json:
 
 
 def present_errors(app: FastAPI) -> None:
+    """Gives each of our errors its status, and the framework's own errors our shape."""
     app.add_exception_handler(ReflectError, _expected)
     app.add_exception_handler(RequestValidationError, _invalid)
     app.add_exception_handler(HTTPException, _refused)

@@ -81,27 +81,35 @@ class RememberRequest(Memory, Writing):
     pass
 
 
-class BatchRequest(Writing):
+class RememberBatchRequest(Writing):
     memories: Annotated[list[Memory], Field(min_length=1, max_length=MAX_BATCH)]
 
 
-class ForgetRequest(Writing):
-    id: Name
+class NoteChange(Writing):
+    id: Name = Field(description="Or the note's path, or a unique start or end of its id.")
 
 
-class CorrectRequest(ForgetRequest):
+class ForgetRequest(NoteChange):
+    pass
+
+
+class UndoRequest(Writing):
+    pass
+
+
+class CorrectRequest(NoteChange):
     text: Text
     occurred_at: When | None = None
 
 
-class UpdateRequest(ForgetRequest):
+class UpdateRequest(NoteChange):
     fields: Annotated[
         dict[Annotated[str, Field(pattern=r"^[a-z_]{1,40}(\.[a-z_]{1,40})?$")], str | bool | float | Names | None],
         Field(min_length=1, max_length=50, description="Null removes one. `guard.action` names a part of one."),
     ]
 
 
-class RewriteRequest(ForgetRequest):
+class RewriteRequest(NoteChange):
     text: Text
     version: Name = Field(description="As `/api/source` gave it.")
 
@@ -136,5 +144,5 @@ class LearnRequest(Writing):
     messages: Annotated[list[Message], Field(min_length=1, description="The whole session so far.")]
 
 
-class MirrorRequest(Body):
+class MirrorFilesRequest(Body):
     paths: Names

@@ -1,4 +1,4 @@
-"""The shapes that the API answers with, for its OpenAPI document. Each may have further fields."""
+"""The shapes that the API answers with, for its OpenAPI document. Each is an object, so that it can grow."""
 
 from typing import Any
 
@@ -45,6 +45,10 @@ class Trace(Reply):
     results: list[dict[str, Any]]
 
 
+class Traces(Reply):
+    traces: list[Trace]
+
+
 class Recall(Reply):
     results: list[Hit]
     trace: str
@@ -58,10 +62,14 @@ class Answer(Reply):
     quoted: bool
 
 
-class Page(Reply):
+class Notes(Reply):
     notes: list[Note]
     total: int
     next_offset: int | None
+
+
+class Counts(Reply):
+    counts: dict[str, dict[str, int]]
 
 
 class Applied(Reply):
@@ -79,14 +87,14 @@ class SavedBatch(Applied):
     notes: list[Note]
 
 
-class Source(Reply):
+class NoteFile(Reply):
     text: str
     version: str
 
 
 class EditConflict(Failure):
     yours: str | None = None
-    current: Source | None = None
+    current: NoteFile | None = None
 
 
 class Commit(Reply):
@@ -97,6 +105,10 @@ class Commit(Reply):
     body: str
     paths: list[str]
     diff: str | None = None
+
+
+class Log(Reply):
+    commits: list[Commit]
 
 
 class Undone(Applied):
@@ -120,9 +132,17 @@ class Turn(Reply):
     source: dict[str, Any]
 
 
+class Pending(Reply):
+    turns: list[Turn]
+
+
 class Proposal(Note):
     why: str
     rivals: list[Note]
+
+
+class Proposals(Reply):
+    proposals: list[Proposal]
 
 
 class Problem(Reply):
@@ -130,6 +150,10 @@ class Problem(Reply):
     line: int | None
     message: str
     severity: str
+
+
+class Problems(Reply):
+    problems: list[Problem]
 
 
 class Report(Applied):
@@ -149,6 +173,10 @@ class Caller(Reply):
 
 
 class Mirror(Reply):
+    versions: dict[str, str]
+
+
+class MirrorFiles(Reply):
     files: dict[str, str]
 
 

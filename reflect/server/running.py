@@ -1,6 +1,7 @@
 """Listens on an address, and runs an app there until it is stopped."""
 
 import socket
+from contextlib import suppress
 
 import uvicorn
 from fastapi import FastAPI
@@ -21,6 +22,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def run(app: FastAPI, listener: socket.socket) -> None:
-    """There is no access log, because a URL can hold a private note's id."""
+    """Serves until Ctrl-C or SIGTERM. There is no access log, because a URL can hold a private note's id."""
     config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=30)
-    uvicorn.Server(config).run([listener])
+    with suppress(KeyboardInterrupt):  # Ctrl-C is how it is meant to end. Uvicorn raises it again once it has stopped.
+        uvicorn.Server(config).run([listener])

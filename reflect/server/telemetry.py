@@ -21,6 +21,8 @@ _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 
 
 class Telemetry:
+    """One server's metrics, and its spans if there is a provider for them."""
+
     def __init__(self, spans: "TracerProvider | None" = None) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -45,12 +47,14 @@ class Telemetry:
     @contextmanager
     def stage(self, operation: str, stage: str) -> Iterator[None]:
         # An exception's text may quote a note.
+        """Times one stage of a write."""
         quiet = {"record_exception": False, "set_status_on_exception": False}
         span = self.tracer.start_as_current_span(f"{operation} {stage}", **quiet) if self.tracer else nullcontext()  # type: ignore[arg-type]
         with self._writes.labels(operation, stage).time(), span:
             yield
 
     def recalled(self, trace: Mapping[str, Any]) -> None:
+        """Counts a recall, from its trace."""
         for stage, milliseconds in trace["milliseconds"].items():
             self._recalls.labels(stage).observe(milliseconds / 1000)
         for retriever, number in trace["candidates"].items():
@@ -62,12 +66,14 @@ class Telemetry:
             get_current_span().set_attributes({"reflect.trace": trace["id"], **timings})
 
     def learned(self, report: Report) -> None:
+        """Counts a run of learning or review."""
         for stage, reasons in report.stages.items():
             self._turned_away.labels(stage).inc(sum(reasons.values()))
         for folder, ids in report.written.items():
             self._learned.labels(folder).inc(len(ids))
 
     def trace_id(self) -> str | None:
+        """Of the request that is being served, if spans are on."""
         if self.tracer is None:
             return None
         from opentelemetry.trace import get_current_span
@@ -103,6 +109,8 @@ class Telemetry:
 
 
 class Observed:
+    """Middleware that times each request."""
+
     def __init__(self, app: ASGIApp, telemetry: Telemetry) -> None:
         self._app = app
         self._telemetry = telemetry

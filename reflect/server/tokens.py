@@ -20,6 +20,8 @@ PREFIX = "rfl_"
 
 @dataclass(frozen=True)
 class Token:
+    """What is kept of one token."""
+
     id: str
     hash: str
     name: str
@@ -60,9 +62,11 @@ class Tokens:
         return self._ever
 
     def all(self) -> list[Token]:
+        """The revoked ones too."""
         return list(self._by_hash().values())
 
     def caller(self, secret: str) -> Caller | None:
+        """Whom a secret stands for. None if it is unknown or revoked."""
         token = self._by_hash().get(_hash(secret))
         if token is None or token.revoked_at:
             return None

@@ -8,27 +8,26 @@ from typing import Any
 
 from reflect.model.text import count, one_line
 from reflect.store import clock, home
+from reflect.team.decoding import leniently_decoded
 
 EVERYONE = "all"
-_SHOWN, _CHARS, _FRESH_DAYS = 5, 240, 30
+_MOST_SHOWN, _MOST_CHARS, _FRESH_DAYS = 5, 240, 30
 
 Line = dict[str, Any]
 
 
 def lines(root: str, folder: str) -> Iterator[Line]:
     """Every line that has an id and a text. A torn line is passed over, and no link is followed."""
-    from reflect.store.encoding import decode
-
     path = os.path.join(root, folder)
-    for name in sorted(os.listdir(path)) if os.path.isdir(path) and not os.path.islink(path) else ():
+    if not os.path.isdir(path) or os.path.islink(path):
+        return
+    for name in sorted(os.listdir(path)):
         file = os.path.join(path, name)
         if not name.endswith(".jsonl") or os.path.islink(file) or not os.path.isfile(file):
             continue
         with open(file, "rb") as opened:
-            data = opened.read()
-        for line in (
-            decode(data)[0] if data[:2] in (b"\xff\xfe", b"\xfe\xff") else data.decode("utf-8-sig", "replace")
-        ).split("\n"):
+            text = leniently_decoded(opened.read())
+        for line in text.split("\n"):
             try:
                 value = json.loads(line)
             except (ValueError, RecursionError):
@@ -38,6 +37,7 @@ def lines(root: str, folder: str) -> Iterator[Line]:
 
 
 def unread(root: str, reader: str, found: Sequence[Line]) -> list[Line]:
+    """Those of these lines that the reader has not been shown on this machine."""
     try:
         with open(_read_file(root, reader), encoding="utf-8", errors="replace") as file:
             read = set(file.read().split("\n"))
@@ -47,6 +47,7 @@ def unread(root: str, reader: str, found: Sequence[Line]) -> list[Line]:
 
 
 def mark_read(root: str, reader: str, found: Sequence[Line]) -> None:
+    """Records in local state that the reader has been shown these lines."""
     if found:
         home.make_private(os.path.dirname(path := _read_file(root, reader)))
         with open(path, "a", encoding="utf-8") as file:
@@ -54,6 +55,7 @@ def mark_read(root: str, reader: str, found: Sequence[Line]) -> None:
 
 
 def mail_for(root: str, reader: str) -> list[Line]:
+    """The messages to this reader, and those that others sent to everyone, oldest first."""
     mail = (line for line in lines(root, "crew") if line.get("from") != reader or line.get("to") == reader)
     return sorted((line for line in mail if line.get("to") in (reader, EVERYONE)), key=lambda line: str(line.get("at")))
 
@@ -67,11 +69,11 @@ def unread_lines(root: str, reader: str, projects: Collection[str]) -> list[str]
         if line.get("agent") not in (None, reader) and line.get("status") == "pending" and "confirms" not in line
         if line.get("project") in (None, *projects) and str(line.get("learned_at")) >= since
     ]
-    news = sorted(unread(root, reader, posted), key=lambda line: str(line.get("learned_at")))[-_SHOWN:]
+    news = sorted(unread(root, reader, posted), key=lambda line: str(line.get("learned_at")))[-_MOST_SHOWN:]
     mark_read(root, reader, news)
     found = [
         f"The agent {one_line(str(line['agent']), 40)} reports, unverified: "
-        f"{one_line(line['text'], _CHARS)} [{_mark(line)}]"
+        f"{one_line(line['text'], _MOST_CHARS)} [{_mark(line)}]"
         for line in news
     ]
     if waiting := len(unread(root, reader, mail_for(root, reader))):

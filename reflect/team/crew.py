@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from dataclasses import dataclass
 
 from reflect.errors import InvalidInput
 from reflect.model.dates import format_time
@@ -17,7 +18,17 @@ NUDGE = "reflect: you have mail. Read it with: reflect crew inbox"
 """Fixed, so that nothing a sender writes can ever reach a terminal."""
 
 
-def send(store: Store, sender: str, to: str, text: str, *, dry_run: bool) -> tuple[Line, Applied]:
+@dataclass(frozen=True)
+class Sent:
+    """A message as it was written."""
+
+    message: Line
+    """Its `id`, `at`, `from`, `to` and `text`."""
+    applied: Applied
+
+
+def send(store: Store, sender: str, to: str, text: str, *, dry_run: bool) -> Sent:
+    """Appends a redacted message to this clone's file."""
     if not (text := redact(printable(text).strip())):
         raise InvalidInput("the message is empty")
     if len(text) > _MAX_CHARS:
@@ -28,10 +39,11 @@ def send(store: Store, sender: str, to: str, text: str, *, dry_run: bool) -> tup
         message_id = f"msg-{digest(path, str(len(change.read(path) or b'')), change.at.isoformat(), text, length=10)}"
         message = {"id": message_id, "at": format_time(change.at), "from": sender, "to": to, "text": text}
         change.append(path, json.dumps(message, ensure_ascii=False))
-        return message, store.apply(change, dry_run=dry_run)
+        return Sent(message, store.apply(change, dry_run=dry_run))
 
 
 def inbox(root: str, reader: str, *, mark: bool) -> list[Line]:
+    """The reader's unread messages, oldest first. With `mark`, they count as read from now on."""
     found = board.unread(root, reader, board.mail_for(root, reader))
     if mark:
         board.mark_read(root, reader, found)
@@ -51,12 +63,7 @@ def nudge(to: str, *, wake: bool) -> bool:
 
     It shows in the status line. `wake` also types it and presses Enter, which would answer a question that is open.
     """
-    listing = _tmux(
-        "list-panes", "-a", "-F", "#{pane_id} #{pane_title}\n#{pane_id} #{window_name}\n#{pane_id} #{session_name}"
-    )
-    rows = [line.partition(" ")[::2] for line in (listing or "").splitlines()]
-    by_closeness = (row for part in range(3) for row in rows[part::3])
-    if not (pane := next((pane for pane, name in by_closeness if name.casefold() == to), None)):
+    if not (pane := _pane_named(to)):
         return False
     shown = _tmux("display-message", "-t", pane, NUDGE) is not None
     if not wake:
@@ -65,9 +72,20 @@ def nudge(to: str, *, wake: bool) -> bool:
     return _tmux("send-keys", "-t", pane, "-l", f" # {NUDGE}", ";", "send-keys", "-t", pane, "Enter") is not None
 
 
+def _pane_named(name: str) -> str | None:
+    for variable in ("pane_title", "window_name", "session_name"):
+        if (listing := _tmux("list-panes", "-a", "-F", f"#{{pane_id}} #{{{variable}}}")) is None:
+            return None
+        for line in listing.split("\n"):
+            pane, _, value = line.partition(" ")
+            if value.casefold() == name:
+                return pane
+    return None
+
+
 def _tmux(*args: str) -> str | None:
     try:
-        done = subprocess.run(["tmux", *args], capture_output=True, stdin=subprocess.DEVNULL, timeout=3, check=True)
+        done = subprocess.run(["tmux", *args], capture_output=True, stdin=subprocess.DEVNULL, timeout=10, check=True)
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.decode("utf-8", "replace")

@@ -15,10 +15,13 @@ from reflect.store.store import Applied
 _MAX_CHARS = 600
 _ENOUGH_AGENTS = 2
 _COMPARED = 200
+"""With how many of the latest discoveries a new one is compared."""
 
 
 @dataclass(frozen=True)
 class Posted:
+    """A discovery as it was written, or as it stood if the agent had posted it before."""
+
     note: Note
     offered: list[str]
     """The pattern that now waits for the person, if this was the second agent to say so."""
@@ -64,7 +67,7 @@ def _confirmable(index: Index, name: str, agent: str) -> Note:
 
 
 def offer_confirmed(index: Index, change: Change, discoveries: Sequence[Note]) -> list[str]:
-    """Each stays `pending`, and so unseen by any agent. One that the person rejects or deletes is not offered again."""
+    """Adds a `pending` pattern for what two agents vouch for, and returns the ids. None is offered twice."""
     posted = [note for note in discoveries if note.stored_status == "pending" and "agent" in note.extra]
     if len({str(note.extra["agent"]) for note in posted}) < _ENOUGH_AGENTS:
         return []
@@ -78,7 +81,9 @@ def offer_confirmed(index: Index, change: Change, discoveries: Sequence[Note]) -
         if change.read(path := f"patterns/{note_id}.md") is None:
             fields = {"id": note_id, "status": "pending", "project": first.project, "learned_at": change.at}
             title = one_line(first.text, 200)
-            body = f"# {title.removesuffix('.')}" + f"\n\n{first.text}" * (title != first.text)
+            body = f"# {title.removesuffix('.')}"
+            if title != first.text:
+                body += f"\n\n{first.text}"
             change.create(path, fields | {"derived_from": [note.id for note in group], "by": "reflect"}, body)
             change.record_derivation(note_id, group)
             offered.append(note_id)
@@ -91,9 +96,10 @@ def _groups(posted: Sequence[Note]) -> list[list[Note]]:
     group_of: dict[str, list[Note]] = {}
     for note in sorted(posted, key=lambda note: "confirms" in note.extra):
         alike = (each for each in groups[-_COMPARED:] if each[0].project == note.project and _same(each[0], note))
-        if not (group := group_of.get(str(note.extra.get("confirms"))) or next(alike, [])):
-            groups.append(group)
-        group.append(note)
+        if group := group_of.get(str(note.extra.get("confirms"))) or next(alike, None):
+            group.append(note)
+        else:
+            groups.append(group := [note])
         group_of[note.id] = group
     return groups
 

@@ -1,5 +1,7 @@
 """Merges two commits beside the working tree, and moves the files only once the whole result is known."""
 
+import shlex
+from dataclasses import dataclass
 from pathlib import Path
 
 from reflect.errors import Conflict, Unavailable
@@ -18,15 +20,25 @@ class MergeConflict(Conflict):
     """Two machines changed the same words. No file was touched."""
 
     def __init__(self, root: Path, paths: list[str], theirs: str) -> None:
+        compare = shlex.join(["git", "-C", str(root), "diff", "HEAD", theirs, "--", paths[0]])
         remedy = (
             f"Nothing was merged or pushed: your version is in the file, and the other in {theirs}.\n"
-            f"Compare them with `git -C {root} diff HEAD {theirs} -- {paths[0]}`.\n"
+            f"Compare them with `{compare}`.\n"
             "Then mend your file and run `reflect sync --keep mine`, or run `reflect sync --keep theirs`."
         )
         super().__init__(
             f"conflict in {count(len(paths), 'file')} changed here and in {theirs}: {', '.join(paths)}", remedy
         )
         self.paths = paths
+
+
+@dataclass
+class _Versions:
+    """One file as it was before the two sides parted, and on each. None is a file that is not there."""
+
+    base: Blob | None
+    mine: Blob | None
+    theirs: Blob | None
 
 
 def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = None) -> str:
@@ -38,45 +50,50 @@ def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = No
     both = sorted(path for path in own.keys() & other.keys() if own[path] != other[path])
     result = {path: blob for path, blob in other.items() if path not in both}
     old = trees.changes(root, mine, base) if base and both else {}
-    sides: list[_Blobs] = [{path: side.get(path) for path in both} for side in (old, own, other)]
+    contested = {path: _Versions(old.get(path), own[path], other[path]) for path in both}
     if base and any(None in (own[path], other[path]) for path in both):
-        for side, changed, tip in ((1, own, mine), (2, other, theirs)):
-            result |= _follow_renames(sides, side, changed, trees.renames(root, base, tip))
-    texts, conflicts = [read_plain(root, side) for side in sides], []
-    for path in sides[0]:
-        before, here, there = (text.get(path) for text in texts)
-        merged = None if here is None or there is None else resolve(path, before, here, there)
-        if merged is not None:
-            result[path] = trees.store_file(root, path, merged, (sides[2][path] or Blob(trees.PLAIN, "")).mode)
-        elif keep:
-            result[path] = _kept(root, path, keep, (before, here, there), sides)
-        else:
-            conflicts.append(path)
-    if conflicts:
+        result |= _follow_renames(contested, trees.renames(root, base, mine), own, "mine")
+        result |= _follow_renames(contested, trees.renames(root, base, theirs), other, "theirs")
+    merged = _merge_files(root, contested, keep)
+    if conflicts := [path for path in contested if path not in merged]:
         raise MergeConflict(root, conflicts, name)
-    return trees.make_commit(root, (mine, theirs), result, f"Merge {name}\n")
+    return trees.make_commit(root, (mine, theirs), result | merged, f"Merge {name}\n")
 
 
-def _follow_renames(sides: list[_Blobs], side: int, changed: _Blobs, renames: dict[str, str]) -> _Blobs:
-    """A file that one machine moved and the other edited is merged in its new place. Returns the deletions."""
-    moved = {old: new for old, new in renames.items() if sides[3 - side].get(old) and new not in sides[0]}
-    for old, new in moved.items():
-        for blobs in sides:
-            blobs[new] = blobs.pop(old)
-        sides[side][new] = changed[new]
-    return dict.fromkeys(moved)
+def _follow_renames(contested: dict[str, _Versions], renames: dict[str, str], changed: _Blobs, side: str) -> _Blobs:
+    """A file that `side` moved and the other side edited is merged in its new place. Returns the deletions."""
+    deleted: _Blobs = {}
+    for old, new in renames.items():
+        versions = contested.get(old)
+        if versions and (versions.mine or versions.theirs) and new not in contested:
+            setattr(versions, side, changed[new])
+            contested[new], deleted[old] = contested.pop(old), None
+    return deleted
 
 
-def _kept(root: Path, path: str, keep: str, texts: tuple[bytes | None, ...], sides: list[_Blobs]) -> Blob | None:
-    before, here, there = texts
-    if before is not None and here is not None and there is not None:
-        option = "--ours" if keep == "mine" else "--theirs"
-        if (merged := trees.merge_text(before, here, there, option)) is not None:
-            return trees.store_file(root, path, merged)
-    return sides[1 + SIDES.index(keep)][path]
+def _merge_files(root: Path, contested: dict[str, _Versions], keep: str | None) -> _Blobs:
+    """Without the files that are in real conflict, unless `keep` decides those."""
+    bases, mine, theirs = (
+        read_plain(root, {path: getattr(versions, side) for path, versions in contested.items()})
+        for side in ("base", *SIDES)
+    )
+    result: _Blobs = {}
+    for path, versions in contested.items():
+        merged = None
+        if versions.theirs and path in mine and path in theirs:
+            merged = resolve(path, bases.get(path), mine[path], theirs[path])
+            if merged is None and keep and path in bases:
+                option = "--ours" if keep == "mine" else "--theirs"
+                merged = trees.merge_text(bases[path], mine[path], theirs[path], option)
+        if versions.theirs and merged is not None:
+            result[path] = trees.store_file(root, path, merged, versions.theirs.mode)
+        elif keep:
+            result[path] = getattr(versions, keep)
+    return result
 
 
 def read_plain(root: Path, blobs: _Blobs) -> dict[str, bytes]:
+    """The content of these files, decrypted. Refuses those that this clone has no key for."""
     files = trees.read_files(root, blobs)
     if any(data.startswith(crypt.MAGIC) for data in files.values()):
         remedy = "Clone it afresh with `reflect init DIR --from URL --key FILE`, and copy your notes there."
@@ -85,6 +102,7 @@ def read_plain(root: Path, blobs: _Blobs) -> dict[str, bytes]:
 
 
 def preview(store: Store, old: str, new: str) -> str:
+    """The diff between two commits, decrypted."""
     after = trees.changes(store.root, old, new)
     olds, news = read_plain(store.root, trees.changes(store.root, new, old)), read_plain(store.root, after)
     return "".join(unified_diff(path, olds.get(path), news.get(path)) for path in sorted(after))

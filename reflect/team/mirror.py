@@ -18,7 +18,7 @@ _FILES_AT_ONCE = 32
 
 
 class Mirror:
-    """Whoever changes it holds the mount's lock."""
+    """One server's copy, with the version of each file that it holds. Whoever changes it holds the mount's lock."""
 
     def __init__(self, url: str) -> None:
         self.root = Path(trust.mirror_folder(url))
@@ -32,14 +32,14 @@ class Mirror:
         answer, tag = client.get("/api/mirror", tag if present == held.keys() else "")
         if answer is None:
             return 0
-        versions = self._checked(answer, client)
+        versions = self._checked(answer.get("versions"), client)
         for path in (gone := present - versions.keys()):
             (self.root / path).unlink()
         held = {path: held[path] for path in held.keys() & present if held[path] == versions.get(path)}
         wanted = sorted(versions.keys() - held.keys())
         for start in range(0, len(wanted), _FILES_AT_ONCE):
             paths = wanted[start : start + _FILES_AT_ONCE]
-            texts = self._checked(client.post("/api/mirror/files", {"paths": paths}), client)
+            texts = self._checked(client.post("/api/mirror/files", {"paths": paths}).get("files"), client)
             for path in texts.keys() & paths:
                 replace_atomically(self.root / path, texts[path].encode("utf-8", "replace"), durable=False)
                 held[path] = versions[path]
@@ -60,9 +60,8 @@ class Mirror:
         if not home.is_knowledge_base(home.make_private(str(self.root))):
             replace_atomically(self.root / "reflect.toml", f"format = {current_format()}\n".encode())
 
-    def _checked(self, answer: Mapping[str, Any], client: Client) -> dict[str, str]:
+    def _checked(self, files: object, client: Client) -> dict[str, str]:
         """A server chooses these paths, and so they may only be those of notes inside the mirror."""
-        files = answer.get("files")
         if not isinstance(files, dict) or not all(isinstance(text, str) for text in files.values()):
             raise Unavailable(f"{client.url} does not answer as a reflect server does")
         for path in files:

@@ -50,7 +50,8 @@ def _merge_lines(base: str, mine: str, theirs: str) -> str:
     added, their_new = [line for line in own if line not in known], set(other) - set(old)
     # Ledger lines share the id of the note that they are about. Two versions of one note's line are a conflict.
     rewritten = {_note_id(line) for line in removed - set(other)} & {_note_id(line) for line in (*added, *their_new)}
-    if (rewritten | ({_note_id(line) for line in added} & {_note_id(line) for line in their_new})) - {None}:
+    added_twice = {_note_id(line) for line in added} & {_note_id(line) for line in their_new}
+    if (rewritten | added_twice) - {None}:
         raise _Clash
     return "".join(f"{line}\n" for line in [*(line for line in other if line not in removed), *added])
 
@@ -82,6 +83,7 @@ def _merge_note(kind: str, base: str, mine: str, theirs: str) -> str:
 
 
 def _flat(fields: dict[str, Any]) -> dict[tuple[str, ...], Any]:
+    """Each field by its keys, of which a skill's `metadata` has two."""
     flat: dict[tuple[str, ...], Any] = {}
     for name, value in fields.items():
         if name == "metadata" and isinstance(value, dict):
@@ -92,13 +94,13 @@ def _flat(fields: dict[str, Any]) -> dict[tuple[str, ...], Any]:
 
 
 def _merge_field(name: str, base: Any, mine: Any, theirs: Any, *, new: bool) -> Any:
+    """`new` is for a note that both machines made, where fields that only record how it was learned may differ."""
     if mine in (base, theirs) or theirs == base:
         return theirs if mine == base else mine
     if name in LIST_FIELDS:
         old, own, other = (clean_fields({name: value}).known.get(name, []) for value in (base, mine, theirs))
-        return [
-            item for item in dict.fromkeys([*other, *own]) if item not in old or item in set(own) & set(other)
-        ] or None
+        dropped = set(old) - (set(own) & set(other))
+        return [item for item in dict.fromkeys([*other, *own]) if item not in dropped] or None
     if name == "status" and {mine, theirs} == {"superseded", "expired"}:
         return "expired"
     if new and name in ("learned_at", "occurred_at"):
@@ -161,6 +163,7 @@ def _rules(body: str) -> dict[str, tuple[str, str]]:
 
 
 def _with_rules_of(base: str, giver: str, taker: str) -> str:
+    """The skill `taker`, with the rules that `giver` added, changed or removed since `base`."""
     old, given, held = _rules(base), _rules(giver), _rules(taker)
     lines = taker.rstrip().split("\n")
     for pattern in {**old, **given}:

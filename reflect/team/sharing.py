@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,11 +21,17 @@ from reflect.store.store import Applied, Store
 _RULE_MARK = re.compile(r" <!-- \S+ [0-9a-f]{4} -->$", re.MULTILINE)
 _QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)
 _LOCAL_PATH = re.compile(r"[/~]|[A-Za-z]:[\\/]")
-_HOME = re.compile(r"(?:/home/|/Users/|[A-Za-z]:\\Users\\)[\w.-]+")
+# Only at the start of an absolute path: `src/home/index.ts` and `https://example.com/home/help` name nobody.
+_HOME = re.compile(
+    r"(?:(?<![\w.~*}-])(?:/var|/usr|/export|(?:/mnt|/cygdrive)?/[a-z])?/(?:home|Users)/|\b[A-Za-z]:[\\/]+Users[\\/]+)"
+    r"[\w.-]*\w"
+)
 
 
 @dataclass(frozen=True)
-class Wishes:
+class ShareOptions:
+    """How the person wants a lesson to be shared."""
+
     title: str = ""
     """The lesson in words meant for others."""
     with_quotes: bool = False
@@ -33,18 +40,24 @@ class Wishes:
     replace: bool = False
     """Overwrite a copy that somebody has edited."""
     branch: str | None = None
+    """Leave the commit on this branch; `-` makes up a name."""
 
 
 @dataclass(frozen=True)
 class Shared:
+    """What `share` made."""
+
     note: Note
     """The copy."""
     root: str
+    """The knowledge base that it is in."""
     applied: Applied
     notices: list[str] = field(default_factory=list)
 
 
-def share(index: Index, name: str, target: Store, project: Project | None, wishes: Wishes, *, dry_run: bool) -> Shared:
+def share(
+    index: Index, name: str, target: Store, project: Project | None, options: ShareOptions, *, dry_run: bool
+) -> Shared:
     """`project` is set if `target` is that project's own `kb/`. The copy keeps the id, and rests on no evidence."""
     note = _shareable(index.get(name))
     if target.root == index.store.root:
@@ -55,16 +68,16 @@ def share(index: Index, name: str, target: Store, project: Project | None, wishe
     if was_new := not target.exists:
         change.edits |= _starting_files(target)
     path = f"patterns/{slug(note.id, 80) or note.hash}.md" if note.kind == "pattern" else note.path
-    fields, body = _fields(note, project, wishes), _body(note, quotes, wishes)
+    fields, body = _fields(note, project, options), _body(note, quotes, options)
     earlier = change.read(path)
     change.put(path, None)
     copy = change.create(path, fields, body)
-    if earlier is not None and path in change.edits and not wishes.replace:
+    if earlier is not None and path in change.edits and not options.replace:
         _require_untouched(index, path, earlier)
     if note.kind == "skill":
         _copy_resources(index.store, note, change)
     change.subject = f"Share: {copy.title}"
-    branch = f"reflect/share-{slug(note.id, 60) or note.hash}" if wishes.branch == "-" else wishes.branch
+    branch = f"reflect/share-{slug(note.id, 60) or note.hash}" if options.branch == "-" else options.branch
     if not dry_run:
         target.root.mkdir(exist_ok=True)
     applied = target.apply(change, dry_run=dry_run, branch=branch)
@@ -72,7 +85,8 @@ def share(index: Index, name: str, target: Store, project: Project | None, wishe
         if was_new:
             trust.grant(str(target.root))
         _record(index, note, copy)
-    return Shared(copy, str(target.root), applied, [] if wishes.with_quotes or wishes.title else _wording(copy, quotes))
+    notices = [] if options.with_quotes or options.title else _typed_wording(copy, quotes)
+    return Shared(copy, str(target.root), applied, notices)
 
 
 def approve_own_shares(index: Index) -> None:
@@ -94,10 +108,12 @@ def _shareable(note: Note) -> Note:
 def _starting_files(target: Store) -> dict[str, Edit]:
     """A project's first share makes its `kb/`, in the same change, so that a branch holds all of it."""
     if target.root.is_dir() and any(not name.startswith(".") for name in os.listdir(target.root)):
-        raise Conflict(f"{target.root} holds other files", f"To adopt them as notes, run `reflect init {target.root}`.")
+        remedy = f"To adopt them as notes, run `reflect init {shlex.quote(str(target.root))}`."
+        raise Conflict(f"{target.root} holds other files", remedy)
     change = target.change("")
     for template in (resource_folder("templates") / "kb").iterdir():
-        change.put(f"{'.' * template.name.startswith('git')}{template.name}", template.read_bytes())
+        name = f".{template.name}" if template.name.startswith("git") else template.name
+        change.put(name, template.read_bytes())
     return change.edits
 
 
@@ -108,11 +124,11 @@ def _quotes(index: Index, note: Note) -> list[str]:
     return list(dict.fromkeys(each.quote for each in evidence if each.kind == "correction"))
 
 
-def _fields(note: Note, project: Project | None, wishes: Wishes) -> dict[str, Any]:
+def _fields(note: Note, project: Project | None, options: ShareOptions) -> dict[str, Any]:
     """Only fields that are known to be harmless: no source, no author, no link to a private note."""
-    if project and note.project not in (None, *project.names) and not wishes.everywhere:
+    if project and note.project not in (None, *project.names) and not options.everywhere:
         raise InvalidInput(f"{note.id} is a lesson of {note.project}", "To share it here all the same, add --global.")
-    scope = None if project or wishes.everywhere else note.project
+    scope = None if project or options.everywhere else note.project
     if scope and _LOCAL_PATH.match(scope):
         raise InvalidInput(
             f"{note.id} holds for {scope}, a folder of this machine", "Add --global to share it for all."
@@ -122,22 +138,24 @@ def _fields(note: Note, project: Project | None, wishes: Wishes) -> dict[str, An
     fields |= {"context": note.context if note.context != "personal" else None}
     if note.guard:
         examples = {
-            name: tuple(call for call in getattr(note.guard, name) if wishes.with_quotes or not _HOME.search(call))
+            name: tuple(call for call in getattr(note.guard, name) if options.with_quotes or not _HOME.search(call))
             for name in ("catches", "allows")
         }
         fields["guard"] = note.guard._replace(catches=examples["catches"], allows=examples["allows"]).to_fields()
     if note.kind == "pattern":
         return fields
     own = {name: note.extra.get(name) for name in ("name", "description", "license", "compatibility", "allowed-tools")}
+    if own["description"] and not options.with_quotes:
+        own["description"] = _HOME.sub("~", str(own["description"]))
     stored = {name: value for name, value in fields.items() if value and name not in ("guard", "learned_at")}
     return own | {"metadata": {name: notefile.skill_value(value) for name, value in stored.items()}}
 
 
-def _body(note: Note, quotes: list[str], wishes: Wishes) -> str:
-    title = one_line(wishes.title).removesuffix(".") or note.title
-    if note.body == note.text and not wishes.title and not note.text.startswith(">"):
+def _body(note: Note, quotes: list[str], options: ShareOptions) -> str:
+    title = one_line(options.title).removesuffix(".") or note.title
+    if note.body == note.text and not options.title and not note.text.startswith(">"):
         heading = ""  # The person wrote it without one.
-    elif title.endswith("…") and not wishes.with_quotes:
+    elif title.endswith("…") and not options.with_quotes:
         raise InvalidInput(f"the title of {note.id} is cut short", 'Say the lesson in one sentence: --title "…".')
     else:
         heading = f"# {title}"
@@ -147,15 +165,16 @@ def _body(note: Note, quotes: list[str], wishes: Wishes) -> str:
         return "" if note.by != "person" or any(holds_quote(said, words) for said in quotes) else quote[0]
 
     body = _QUOTE.sub(unless_private, _RULE_MARK.sub("", note.body))
-    if wishes.with_quotes:
+    if options.with_quotes:
         said = [block_quote(quote) for quote in quotes]
         body = "\n\n".join([body, *said]) if said else _RULE_MARK.sub("", note.body)
     else:
-        body = _HOME.sub("~", body)
+        heading, body = _HOME.sub("~", heading), _HOME.sub("~", body)
     return re.sub(r"\n{3,}", "\n\n", f"{heading}\n\n{body}").strip()
 
 
-def _wording(copy: Note, quotes: list[str]) -> list[str]:
+def _typed_wording(copy: Note, quotes: list[str]) -> list[str]:
+    """A warning for each line of the copy that is the person's own sentence."""
     lines = [line.removeprefix("- ") for line in copy.text.splitlines() if line.startswith("- ")]
     typed = [
         line

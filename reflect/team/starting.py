@@ -1,6 +1,7 @@
 """Starts a knowledge base that travels: a clone of one's own, or an encrypted one."""
 
 import os
+import shlex
 import shutil
 import tempfile
 from pathlib import Path
@@ -19,7 +20,7 @@ def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> App
         raise InvalidInput("the URL is empty")
     url = os.path.abspath(local) if os.path.exists(local := os.path.expanduser(url)) else url.strip()
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
-        join = f"To join the two, run `git -C {root} remote add origin URL`, then `reflect sync`."
+        join = f"To join the two, run `git -C {shlex.quote(str(root))} remote add origin URL`, then `reflect sync`."
         raise Conflict(f"{root} is not empty", join if store.own_repository else "Name another folder.")
     if not dry_run:
         root.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +65,9 @@ def create_encrypted(store: Store, *, dry_run: bool) -> Applied:
         raise Conflict(f"the history of {root} already holds {readable[0]} unencrypted", remedy)
     change = store.change("Encrypt the knowledge base", origin="background")
     attributes = change.read(".gitattributes") or (resource_folder("templates") / "kb" / "gitattributes").read_bytes()
-    change.put(".gitattributes", attributes + crypt.ATTRIBUTES.encode() * (not store.encrypted))
+    if not store.encrypted:
+        attributes += crypt.ATTRIBUTES.encode()
+    change.put(".gitattributes", attributes)
     if dry_run:
         return store.apply(change, dry_run=True)
     root.mkdir(parents=True, exist_ok=True)

@@ -2,32 +2,24 @@
 
 import json
 import random
-import shutil
+import shlex
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reflect.errors import Conflict, InvalidInput, Unavailable
+from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
 from reflect.index.index import Index
-from reflect.model.note import FOLDERS
 from reflect.store import crypt, git, remotes, trees, trust
 from reflect.store.atomic import replace_atomically
 from reflect.store.committer import hand_edit_message
-from reflect.store.layout import kind_of
-from reflect.store.locks import locked
-from reflect.store.notefile import conflict_line
-from reflect.store.redaction import redact
 from reflect.store.remotes import Upstream
 from reflect.store.store import Store
 from reflect.team import merging
+from reflect.team.hand_edits import hand_edits
+from reflect.team.sync_lock import sync_lock
 
 _ATTEMPTS = 12
-_OWN_FILES = (*FOLDERS.values(), "ledger", "crew", "reflect.toml", "README.md", ".gitignore", ".gitattributes")
-_GIT_LOCKS = ("index.lock", "HEAD.lock", "config.lock", "packed-refs.lock", "refs/**/*.lock")
-_LOCK_PATIENCE, _LONGEST_SYNC = 2.0, 900.0
 
 
 class NoRemote(InvalidInput):
@@ -36,14 +28,19 @@ class NoRemote(InvalidInput):
 
 @dataclass
 class Synced:
+    """What a sync of one knowledge base did, or would do."""
+
     root: str
     remote: str = ""
     """Empty for a mounted server, whose `root` is its URL."""
     committed: list[str] = field(default_factory=list)
     """The files whose hand edits were committed."""
     pulled: int = 0
+    """Commits; for a mounted server, files of its local copy."""
     pushed: int = 0
+    """Commits; for a mounted server, writes."""
     changed: list[str] = field(default_factory=list)
+    """The files that the pull changed."""
     joined: dict[str, str] = field(default_factory=dict)
     """Each pattern that went into another which teaches the same."""
     waiting: list[str] = field(default_factory=list)
@@ -57,22 +54,34 @@ class Synced:
         return dict(vars(self))
 
 
-def sync(index: Index, *, dry_run: bool = False, keep: str | None = None, tidy: bool = True) -> Synced:
+@dataclass
+class SyncReport:
+    """A sync of several knowledge bases, of which some may have failed."""
+
+    synced: list[Synced] = field(default_factory=list)
+    errors: list[ReflectError] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        errors = [{"error": str(error), "remedy": error.remedy} for error in self.errors]
+        return {"synced": [each.to_json() for each in self.synced], "errors": errors}
+
+
+def sync(index: Index, *, dry_run: bool = False, keep: str | None = None, join: bool = True) -> Synced:
     """Raises `NoRemote`, `remotes.Offline`, `merging.MergeConflict` or another `ReflectError`, and loses nothing.
 
-    `keep` is `mine` or `theirs`: the side that wins a real conflict. `tidy` joins what two machines made twice.
-    A dry run fetches, and changes no file.
+    `keep` is `mine` or `theirs`: the side that wins a real conflict. `join` makes one pattern of two that
+    machines made for one lesson. A dry run fetches, and changes no file.
     """
     store = index.store
     if keep not in (None, *merging.SIDES):
         raise InvalidInput(f"keep is {keep!r}; it must be mine or theirs")
     remote = _require_ready(store)
-    with _one_at_a_time(store) as folder:
+    with sync_lock(store.root) as folder:
         run = _Run(index, folder / "synced.json", keep, Synced(str(store.root), remote, dry_run=dry_run))
         if dry_run:
             run.preview(remote)
         else:
-            run.exchange(remote, tidy)
+            run.exchange(remote, join)
     run.result.notices = list(dict.fromkeys(run.result.notices))
     return run.result
 
@@ -88,48 +97,23 @@ def _require_ready(store: Store) -> str:
     if reason := git.operation_in_progress(store.root):
         raise Conflict(f"{store.root}: {reason}", "Finish or abort that (see `git status`), and sync again.")
     if (remote := remotes.remote_of(store.root)) is None:
-        raise NoRemote(f"{store.root} has no remote", f"Add one: `git -C {store.root} remote add origin URL`.")
+        remedy = f"Add one: `git -C {shlex.quote(str(store.root))} remote add origin URL`."
+        raise NoRemote(f"{store.root} has no remote", remedy)
     return remote
 
 
-@contextmanager
-def _one_at_a_time(store: Store) -> Iterator[Path]:
-    """Not the write lock: nobody should wait to write while git waits for the network."""
-    git_folder = git.git_folder(store.root) or store.root
-    folder = git_folder / "reflect"
-    with locked(folder / "sync", f"syncing {store.root}", timeout=600):
-        if (marker := folder / "syncing").exists():
-            _remove_abandoned_locks(git_folder, marker.stat().st_mtime)
-        marker.touch()
-        try:
-            yield folder
-        finally:
-            marker.unlink(missing_ok=True)
-
-
-def _remove_abandoned_locks(git_folder: Path, started: float) -> None:
-    """Those that git took during a sync that was killed, once a git that outlived it has had time to finish."""
-    noticed = time.time()
-    while locks := [lock for pattern in _GIT_LOCKS for lock in git_folder.glob(pattern)]:
-        if time.time() > noticed + _LOCK_PATIENCE:
-            break
-        time.sleep(0.05)
-    for lock in locks:
-        if lock.exists() and started <= lock.stat().st_mtime <= min(noticed, started + _LONGEST_SYNC):
-            lock.unlink(missing_ok=True)
-    shutil.rmtree(git_folder / "reflect" / "scratch", ignore_errors=True)
-
-
 class _Run:
-    def __init__(self, index: Index, memory: Path, keep: str | None, result: Synced) -> None:
+    """One sync. `record` is the file that says where the last one ended."""
+
+    def __init__(self, index: Index, record: Path, keep: str | None, result: Synced) -> None:
         self._index = index
         self._store = index.store
         self._root = index.store.root
-        self._memory = memory
+        self._record = record
         self._keep = keep
         self.result = result
         try:
-            self._last: dict[str, Any] = dict(json.loads(memory.read_bytes()))
+            self._last: dict[str, Any] = dict(json.loads(record.read_bytes()))
         except (OSError, ValueError, TypeError):
             self._last = {}
 
@@ -137,16 +121,16 @@ class _Run:
         upstream = remotes.fetch(self._root, remote)
         head, theirs = git.resolve(self._root), git.resolve(self._root, upstream.ref)
         self.result.remote, self.result.committed = str(upstream), self._hand_edits()
-        self.result.pushed = bool(self.result.committed) + (
-            trees.count_commits(self._root, head, theirs) if head else 0
-        )
+        self.result.pushed = trees.count_commits(self._root, head, theirs) if head else 0
+        if self.result.committed:
+            self.result.pushed += 1
         if head and theirs:
             merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
             self.result.pulled = trees.count_commits(self._root, theirs, head)
             self.result.changed = sorted(trees.changes(self._root, head, merged))
             self.result.diff = merging.preview(self._store, head, merged)
 
-    def exchange(self, remote: str, tidy: bool) -> None:
+    def exchange(self, remote: str, join: bool) -> None:
         if self._store.is_personal and trust.load(str(self._root)) is None:
             trust.grant(str(self._root))
         with self._store.lock():
@@ -155,19 +139,19 @@ class _Run:
             time.sleep(random.uniform(0, min(0.2 * attempt, 2)))
             upstream = remotes.fetch(self._root, remote)
             self.result.remote = str(upstream)
-            if self._round(upstream, git.resolve(self._root, upstream.ref), tidy):
+            if self._round(upstream, git.resolve(self._root, upstream.ref), join):
                 remotes.track(self._root, upstream)
                 return
         remedy = "Your work is committed here. Run `reflect sync` again."
         raise Unavailable(f"{remote} rejected the push {_ATTEMPTS} times, as others kept pushing first", remedy)
 
-    def _round(self, upstream: Upstream, theirs: str | None, tidy: bool) -> bool:
+    def _round(self, upstream: Upstream, theirs: str | None, join: bool) -> bool:
         """False if it has to start again, because the remote or the files moved meanwhile."""
         head, pulled = self._take_in(upstream, theirs)
         self.result.pulled += pulled
         # Joining is pushed before it is applied here. So the remote puts all joins in one order, and two machines
         # can never each keep the pattern that the other gave up.
-        tip, joined, patterns = self._tidied(head) if tidy else (head, {}, self._last.get("patterns", []))
+        tip, joined, patterns = self._with_joins(head) if join else (head, {}, self._last.get("patterns", []))
         if tip is None:
             return False
         if tip != theirs:
@@ -178,9 +162,11 @@ class _Run:
         if tip != head:
             self._take_in(upstream, tip)
         self.result.joined = joined
-        tidied = tip if tidy else self._last.get("tidied")
-        if (last := {"upstream": str(upstream), "commit": tip, "tidied": tidied, "patterns": patterns}) != self._last:
-            replace_atomically(self._memory, json.dumps(last).encode(), durable=False)
+        joined_at = tip if join else self._last.get("joined_at")
+        if (
+            last := {"upstream": str(upstream), "commit": tip, "joined_at": joined_at, "patterns": patterns}
+        ) != self._last:
+            replace_atomically(self._record, json.dumps(last).encode(), durable=False)
         return True
 
     def _take_in(self, upstream: Upstream, theirs: str | None) -> tuple[str, int]:
@@ -191,34 +177,17 @@ class _Run:
             if theirs and not trees.contains(self._root, head, theirs):
                 self._require_one_history(upstream, head, theirs)
                 merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
-                changed, pulled = (
-                    merging.move_to(self._store, head, merged),
-                    trees.count_commits(self._root, theirs, head),
-                )
+                changed = merging.move_to(self._store, head, merged)
+                pulled = trees.count_commits(self._root, theirs, head)
                 head = merged
         self.result.changed = sorted({*self.result.changed, *changed})
         self._index.reconcile(also=changed)
         return head, pulled
 
     def _hand_edits(self) -> list[str]:
-        """Without stray files, which may be anything, open conflicts, and secrets."""
-        if not (changed := git.uncommitted(self._root)):
-            return []
-        known, edits = trees.tracked(self._root), []
-        for path in sorted(changed):
-            file = self._root / path
-            text = file.read_bytes().decode("utf-8", "replace") if file.is_file() and not file.is_symlink() else ""
-            hidden = "/." in path and not path.endswith("/.gitignore")
-            if conflict_line(text.replace("\r\n", "\n")):
-                self.result.notices.append(f"{path} has conflict markers, so it was not committed")
-            elif kind_of(path) not in (None, "ledger") and not self._store.encrypted and redact(text) != text:
-                remedy = "take that out, or commit the file yourself"
-                self.result.notices.append(f"{path} holds a secret or a private passage, so it stays here; {remedy}")
-            elif path in known or kind_of(path) or (path.partition("/")[0] in _OWN_FILES and not hidden):
-                edits.append(path)
-            else:
-                self.result.notices.append(f"{path} is no note, so it was not committed; `git add` it to sync it")
-        return edits
+        paths, notices = hand_edits(self._store)
+        self.result.notices += notices
+        return paths
 
     def _commit_hand_edits(self) -> str:
         self._store.commit_owed()
@@ -230,25 +199,25 @@ class _Run:
             raise Conflict(f"{self._root} has no commit, and no file to make one of", "Check its .gitignore.")
         return head
 
-    def _tidied(self, head: str) -> tuple[str | None, dict[str, str], list[str]]:
+    def _with_joins(self, head: str) -> tuple[str | None, dict[str, str], list[str]]:
         """A commit on top of `head` that no branch holds yet, what it joins, and the patterns that were compared."""
         from reflect.learn.lessons import Lessons
         from reflect.learn.report import Report
         from reflect.store.turnlog import open_turn_log
-        from reflect.team import discoveries, twins
+        from reflect.team import discoveries, joining
 
         compared = set(self._last.get("patterns", ()))
         active = self._index.catalogue.column("SELECT id FROM notes WHERE kind = 'pattern' AND status = 'active'")
-        if head == self._last.get("tidied") and compared.issuperset(active):
+        if head == self._last.get("joined_at") and compared.issuperset(active):
             return head, {}, sorted(compared)
         held = trust.mount("named", str(self._root)).waiting
         change = self._store.change("Join what was learned on more than one machine", by="reflect", origin="background")
         with open_turn_log(str(self._root)) as log:
             lessons = Lessons(self._index, change, log, Report())
             unapproved = {note.id for note in lessons.of_kind("pattern") if note.fingerprint in held}
-            joined = twins.join_patterns(lessons, compared, unapproved)
+            joined = joining.join_patterns(lessons, compared, unapproved)
             discoveries.offer_confirmed(self._index, change, self._index.notes("discovery"))
-            twins.drop_repeated_discoveries(lessons)
+            joining.drop_repeated_discoveries(lessons)
         self.result.notices += lessons.report.notices
         # With those that were joined, so that a join which the person reverts is not made again.
         gone = {entry.id for entry in lessons.entries if entry.action == "merge"}
@@ -270,7 +239,8 @@ class _Run:
         last = str(self._last.get("commit"))
         here, there = trees.contains(self._root, head, last), trees.contains(self._root, theirs, last)
         if here and not there:
-            remedy = f"To keep only what is new here, run `git -C {self._root} rebase --onto {upstream} {last[:12]}`."
+            rebase = shlex.join(["git", "-C", str(self._root), "rebase", "--onto", str(upstream), last[:12]])
+            remedy = f"To keep only what is new here, run `{rebase}`."
             raise Conflict(f"the history of {upstream} has been rewritten, so nothing was merged", remedy)
         if there and not here:
             remedy = (

@@ -13,23 +13,29 @@ from reflect.store.atomic import replace_atomically
 from reflect.store.diffs import unified_diff
 from reflect.store.trust import Mount
 
+_VERBS = {"block": "blocks", "warn": "warns about", "watch": "watches"}
+
 
 @dataclass(frozen=True)
 class Waiting:
+    """A guard, important note or skill that is out of force until the person approves it."""
+
     note: Note
     diff: str
     """Against the version that was last in force, if there was one."""
 
     @property
     def effect(self) -> str:
+        """What it would do here, as the rest of a sentence that starts with its id."""
         note, effects = self.note, []
         if guard := note.guard:
-            verb = {"block": "blocks", "warn": "warns about", "watch": "watches"}[
-                guard.action if note.accepted else "watch"
-            ]
+            verb = _VERBS[guard.action if note.accepted else "watch"]
             writing = " in ".join(f"`{part}`" for part in (guard.content, guard.path) if part)
             effects.append(f"{verb} `{guard.command}`" if guard.command else f"{verb} writing {writing}")
-        effects += ["is injected into every session"] * note.important + ["is a skill"] * (note.kind == "skill")
+        if note.important:
+            effects.append("is injected into every session")
+        if note.kind == "skill":
+            effects.append("is a skill")
         return ", and ".join(effects)
 
 
@@ -50,6 +56,7 @@ class Review:
 
     @property
     def settled(self) -> bool:
+        """Whether there is nothing for the person to approve."""
         return self.mount.trusted and not self.waiting
 
     def to_json(self) -> dict[str, Any]:
@@ -59,6 +66,7 @@ class Review:
 
 
 def review(index: Index, mount: Mount) -> Review:
+    """What this knowledge base would inject and block, and which of that is not approved yet."""
     root = index.store.root
     head = git.resolve(root) if git.checkout_of(root) and not _is_mirror(mount.root) else None
     index.reconcile()
@@ -79,7 +87,7 @@ def review(index: Index, mount: Mount) -> Review:
 
 
 def grant(seen: Review, authors: Sequence[str] = ()) -> None:
-    """`authors` are addresses whose commits need no approval from now on."""
+    """Approves what the review showed. `authors` are addresses whose commits need no approval from now on."""
     root, approved = seen.mount.root, {str(note.fingerprint) for note in seen.notes}
     if seen.head is None:
         trust.grant(root, approved)

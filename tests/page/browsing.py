@@ -6,10 +6,15 @@ from urllib.parse import quote
 
 from playwright.sync_api import expect
 
-from tests.support.product import REFLECT
+from tests.support.product import REFLECT, eventually
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS)
+# A toast fades after ten seconds, which a busy machine can spend between two steps of a test.
+NO_LONG_TIMERS = """{
+  const start = window.setTimeout;
+  window.setTimeout = (work, ms, ...rest) => (ms >= 10_000 ? 0 : start(work, ms, ...rest));
+}"""
 
 
 @contextmanager
@@ -29,7 +34,8 @@ class Tab:
     def __init__(self, context, link):
         self.page, self.link, self.url = context.new_page(), link, link.partition("/#")[0]
         self.errors, self.requests = [], []
-        self.page.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(PATIENCE_MS)
+        self.page.add_init_script(NO_LONG_TIMERS)
         self.page.on("console", lambda message: message.type == "error" and self.errors.append(message.text))
         self.page.on("pageerror", lambda error: self.errors.append(error.stack))
         self.page.on("dialog", lambda dialog: (self.errors.append(f"dialog: {dialog.message}"), dialog.dismiss()))
@@ -50,6 +56,11 @@ class Tab:
     def settle(self):
         expect(self.main).to_have_attribute("aria-busy", "false")
         expect(self.page.locator("[aria-busy=true]")).to_have_count(0)
+
+    def expect_error(self, words):
+        """Waits for the one console error that a test provokes. Any other fails it."""
+        eventually(lambda: self.page.wait_for_timeout(1) or self.errors)  # Events arrive only during a call.
+        assert words in self.errors.pop()
 
     def panel(self, name):
         return self.page.get_by_role("region", name=name, exact=True)

@@ -60,7 +60,7 @@ def test_a_team_server_asks_for_a_token_and_offers_what_that_may_see(no_vectors,
     with Server() as server, tab_at(f"{server.url}/#/") as tab:
         tab.page.goto(server.url)
         tab.page.get_by_label("give your token").fill(secret)
-        assert "401" in tab.errors.pop()
+        tab.expect_error("401")
         tab.press("Enter")
         expect(tab.main.locator("a.title")).to_have_text(["Staging runs Postgres 16"])
         expect(tab.page.get_by_role("navigation")).to_have_text("ReviewNotesTimelineHistory")

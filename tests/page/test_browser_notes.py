@@ -27,6 +27,7 @@ def test_three_clicks_lead_from_the_front_page_to_a_correction(tab, shop):
     expect(tab.panel("History").get_by_text("+  action: block")).to_be_visible()
     expect(tab.panel("Outcomes")).to_contain_text("pip install redis")
 
+    tab.settle()
     tab.page.get_by_role("button", name="Correct").click()
     tab.page.keyboard.type("Use uv, but pip inside the Dockerfile")
     expect(tab.dialog).to_contain_text("+status: superseded")
@@ -36,6 +37,7 @@ def test_three_clicks_lead_from_the_front_page_to_a_correction(tab, shop):
     assert shop.get(old.id).status == "superseded"
     assert "deny" not in scene.call(shop, "s-night", "pip install stripe")
 
+    tab.settle()
     tab.toast.get_by_role("button", name="Undo").click()
     tab.dialog.get_by_role("button", name="Undo it").click()
     expect(tab.panel("Commits")).to_contain_text("Undo: Correct: Use uv, but pip")
@@ -49,7 +51,7 @@ def test_an_edit_over_a_changed_file_is_refused_and_shows_both_versions(tab, sho
     tab.open_note(note.id)
     tab.press("e")
     tab.dialog.get_by_role("textbox").fill(original.replace("Monday", "Tuesday"))
-    file.write_text(by_hand := original.replace("Monday", "Friday"))
+    write(shop.root.parent / "saved", by_hand := original.replace("Monday", "Friday")).replace(file)
     tab.shows("Deploys go out on Friday")
 
     tab.press("Control+Enter")
@@ -74,7 +76,7 @@ def test_an_edit_that_is_invalid_names_the_cause_and_keeps_what_was_typed(tab, s
     expect(tab.dialog.get_by_role("alert")).to_contain_text("sleepy")
     expect(tab.dialog.get_by_role("textbox")).to_have_value(typed)
     assert shop.get(note.id).text == "The office closes at six"
-    assert "422" in tab.errors.pop()
+    tab.expect_error("422")
 
 
 def test_a_note_full_of_html_stays_text(tab, shop):
@@ -106,7 +108,7 @@ def test_the_policy_stops_markup_even_if_the_page_itself_tried(tab):
     tab.open()
     attempt = "() => { try { document.body.innerHTML = '<b>x</b>' } catch (error) { return error.name } }"
     assert tab.page.evaluate(attempt) == "TypeError"
-    assert "TrustedHTML" in tab.errors.pop()
+    tab.expect_error("TrustedHTML")
 
 
 def test_hand_edits_and_hooks_show_without_a_reload_and_without_losing_what_is_typed(tab, shop):

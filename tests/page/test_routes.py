@@ -152,5 +152,5 @@ def test_markdown_nested_without_end_is_shown_as_typed():
 def test_ui_names_what_is_missing(kb, home):
     assert "there is no knowledge base at" in run("ui", "--kb", home / "typo", code=1).stderr
     assert "there is no note 'p-none'" in run("ui", "p-none", code=1).stderr
-    with mock.patch("reflect.cli.commands.ui.find_spec", return_value=None):
+    with mock.patch("reflect.server.find_spec", return_value=None):
         assert "`server` extra" in run("ui", code=1).stderr

@@ -31,7 +31,7 @@ class Server:
     def __exit__(self, *_):
         self.process.terminate()
         try:
-            self.process.wait(60)
+            self.process.wait(300)
         finally:
             self.kill()
             self._log.close()

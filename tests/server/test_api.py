@@ -1,6 +1,7 @@
 """The operations, the gate and the measurements of one server."""
 
 import json
+import sqlite3
 
 import pytest
 from fastapi.testclient import TestClient
@@ -10,13 +11,14 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from prometheus_client.parser import text_string_to_metric_families
 
 from reflect.errors import InvalidInput
+from reflect.kb.namespaces import Namespace, Namespaces
 from reflect.server.app import create_app
-from reflect.server.gate import Rates
 from reflect.server.options import Address, Limits
 from reflect.server.tokens import Tokens
+from reflect.watch.events import Changes
 from tests.server.test_leaks import MCP, tool
 from tests.server.world import TRANSCRIPT, serving
-from tests.support.product import everything_stored, git, repository, run, run_json, write
+from tests.support.product import eventually, everything_stored, git, repository, run, run_json, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 
@@ -62,7 +64,7 @@ def test_an_edit_over_a_changed_file_is_refused_with_both_versions(callers):
     assert (refused.status_code, refused.json()["yours"]) == (409, edit["text"])
     assert refused.json()["current"]["text"] == by_hand
     callers.post("bob", "/api/rewrite", **edit | {"version": refused.json()["current"]["version"]})
-    assert "+Ports start at 9090" in callers.get("bob", "/api/log", diffs=True)[0]["diff"]
+    assert "+Ports start at 9090" in callers.get("bob", "/api/log", diffs=True)["commits"][0]["diff"]
 
 
 def test_a_posted_transcript_is_judged_by_its_sender_and_names_nothing_on_the_server(callers, home):
@@ -73,7 +75,7 @@ def test_a_posted_transcript_is_judged_by_its_sender_and_names_nothing_on_the_se
         "bob", "POST", "/api/learn", {"session": "s", "project": str(project), "messages": messages}
     ).is_error
     assert callers.post("bob", "/api/learn", session="../../s", project="shop", messages=messages)["episodes"] == []
-    turn = next(turn for turn in callers.get("bob", "/api/pending") if "hooks" in turn["text"])
+    turn = next(turn for turn in callers.get("bob", "/api/pending")["turns"] if "hooks" in turn["text"])
     verdicts = [{"id": turn["id"], "lasting": True, "lesson": "Write components with hooks"}]
     assert callers.send("alice", "POST", "/api/review", {"verdicts": verdicts}).status_code == 422
     assert (
@@ -133,17 +135,60 @@ def test_tokens_are_kept_hashed_and_take_effect_without_a_restart(kb, home):
     assert client.get("/api/whoami").status_code == 503
 
 
-def test_size_and_rate_limits(home):
+def test_size_and_rate_limits(home, monkeypatch):
+    now = [0]
+    monkeypatch.setattr("reflect.server.gate.monotonic", lambda: now[0])
     with serving(home, Limits(body_bytes=100, per_minute=2)) as callers:
         large = json.dumps({"text": "x" * 100}).encode()
         for content in (large, iter([large[:60], large[60:]])):
             assert callers.send("bob", "POST", "/api/remember", content=content).status_code == 413
         limited = callers.send("bob", "GET", "/api/whoami")
-        assert (limited.status_code, int(limited.headers["Retry-After"]) > 0) == (429, True)
-        assert callers.get("alice", "/api/counts") == {}
-    moments = iter([0, 0, 0, 29, 31])
-    rates = Rates(2, lambda: next(moments))
-    assert [bool(rates.wait("bob")) for _ in range(5)] == [False, False, True, True, False]
+        assert (limited.status_code, limited.headers["Retry-After"]) == (429, "30")
+        assert callers.get("alice", "/api/counts") == {"counts": {}}
+        for now[0], status in ((29, 429), (31, 200), (32, 429)):
+            assert callers.send("bob", "GET", "/api/whoami").status_code == status
+
+
+def test_every_answer_is_an_object_and_every_operation_has_a_plain_name():
+    document = create_app(None).openapi()
+    operations = [operation for methods in document["paths"].values() for operation in methods.values()]
+    names = [operation["operationId"] for operation in operations]
+    assert len(set(names)) == len(names) and {"recall", "remember_batch", "note"} <= set(names)
+    for operation in operations:
+        if answer := operation["responses"]["200"].get("content", {}).get("application/json"):
+            name = answer["schema"]["$ref"].rpartition("/")[2]
+            assert (name.isalpha(), document["components"]["schemas"][name]["type"]) == (True, "object")
+
+
+def test_a_project_has_the_same_notes_in_a_list_as_in_a_search(callers):
+    projects = {"Port 1": "example.com/acme/shop", "Port 2": None, "Port 3": "example.com/acme/blog"}
+    callers.kb.remember_many([{"text": text, "project": project} for text, project in projects.items()])
+    for project in ("example.com/acme/shop", "git@example.com:acme/shop.git"):
+        listed = callers.get("bob", "/api/notes", project=project)["notes"]
+        found = callers.post("bob", "/api/recall", query="port", project=project)["results"]
+        assert {note["text"] for note in listed} == {note["text"] for note in found} == {"Port 1", "Port 2"}
+
+
+def test_odd_values_in_a_header_still_give_json_that_a_browser_reads(callers):
+    write(callers.kb.root / "memories/odd.md", "---\nratio: .nan\nby_day: {2026-06-08: .inf}\n---\nOdd\n")
+    write(callers.kb.root / "memories/odd.jsonl", '{"text": "Odder", "ratio": NaN, "most": [1e999]}\n')
+    reply = callers.send("admin", "GET", "/api/notes")
+    assert len(json.loads(reply.text, parse_constant=pytest.fail)["notes"]) == 2
+
+
+def test_a_background_job_goes_on_after_an_unexpected_failure(kb, monkeypatch, caplog):
+    calls = []
+
+    def fail(*_):
+        calls.append(1)
+        raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr(Namespace, "upkeep", fail)
+    monkeypatch.setattr("reflect.kb.namespaces._UPKEEP_SECONDS", 0.01)
+    with (served := Namespaces(kb, watch=Changes)).running():
+        served.open("default")
+        eventually(lambda: len(calls) > 2)
+    assert [message.count("OperationalError: disk I/O error") for message in caplog.messages] == [1]
 
 
 def test_metrics_and_spans(home):

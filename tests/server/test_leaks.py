@@ -99,10 +99,10 @@ def test_no_route_tells_any_caller_what_is_not_theirs(world, everybody):
     one_each = {re.search(r"zq[a-z]+", note["id"])[0]: note for note in notes}
     names = [note["id"] for note in one_each.values()] + ["p-zqteam", "m-zqteam-line", "p-zqderived-wide"]
     names += ["m-zq", "p-zq", "memories/mixed.jsonl", "corrections/c-zqalice.md", "memories/zqb", "zqderived"]
-    traces = [trace["id"] for trace in world.get("admin", "/api/traces")]
-    turns = [turn["id"] for turn in world.get("admin", "/api/pending")]
-    commits = [commit["id"] for commit in world.get("admin", "/api/log", limit=4)]
-    requests = table(names, traces, turns, list(world.get("admin", "/api/mirror")["files"]), commits)
+    traces = [trace["id"] for trace in world.get("admin", "/api/traces")["traces"]]
+    turns = [turn["id"] for turn in world.get("admin", "/api/pending")["turns"]]
+    commits = [commit["id"] for commit in world.get("admin", "/api/log", limit=4)["commits"]]
+    requests = table(names, traces, turns, list(world.get("admin", "/api/mirror")["versions"]), commits)
     world.secrets["revoked"] = world.tokens.create("gone", "admin")[1]
     world.tokens.revoke("gone")
 
@@ -141,15 +141,33 @@ def test_a_hidden_note_is_answered_for_like_one_that_never_was(world):
         assert (bool(copy["commit"]), copy["note"].get("context")) == (True, None)
 
 
-def test_counts_hold_only_what_is_in_sight(world):
-    assert world.get("bob", "/api/counts") == {"memory": {"active": 4}, "pattern": {"active": 1}}
+def test_counts_hold_only_what_the_caller_sees(world):
+    assert world.get("bob", "/api/counts")["counts"] == {"memory": {"active": 4}, "pattern": {"active": 1}}
     assert world.get("bob", "/api/notes")["total"] == 5
-    assert world.get("outsider", "/api/counts") == {}
+    assert world.get("outsider", "/api/counts")["counts"] == {}
     assert world.post("bob", "/api/recall", query="deploy", explain=True)["explain"]["candidates"]["keywords"] == 5
     assert [world.get(who, "/api/why/p-zqteam")["proof_count"] for who in ("alice", "bob")] == [1, 0]
     tag = world.send("bob", "GET", "/api/mirror").headers["ETag"]
     world.post("alice", "/api/remember", text="One more", context="personal")
     assert world.send("bob", "GET", "/api/mirror", headers={"If-None-Match": tag}).status_code == 304
+
+
+def test_a_read_only_token_changes_nothing_through_any_mcp_tool(no_vectors, home):
+    with serving(home) as callers:
+        note = callers.kb.using(by="agent").remember("Ports start at 8080").id
+        writes = {
+            "remember": {"text": "New"},
+            "correct": {"id": note, "text": "Other"},
+            "forget": {"id": note},
+            "apply_verdicts": {"verdicts": [{"id": note, "lasting": False}]},
+        }
+        listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+        offered = callers.send("reader", "POST", "/mcp", listing, headers=MCP).json()["result"]["tools"]
+        assert {each["name"] for each in offered if not each["annotations"]["readOnlyHint"]} == writes.keys()
+        commits = callers.kb.log()
+        for name, arguments in writes.items():
+            assert "read-only" in callers.send("reader", "POST", "/mcp", tool(name, **arguments), headers=MCP).text
+        assert callers.kb.log() == commits
 
 
 def test_nobody_writes_beyond_their_contexts(world):

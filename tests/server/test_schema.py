@@ -13,7 +13,8 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 
 @pytest.mark.services
-def test_schemathesis_finds_no_server_error(no_vectors, kb):
+def test_schemathesis_finds_no_server_error(no_vectors, kb, monkeypatch):
+    monkeypatch.setenv("REFLECT_NOW", "2026-06-08T09:00:00Z")
     note = kb.remember("Staging runs Postgres 16")
     Path("schemathesis.toml").write_text(
         f'[[operations]]\ninclude-path = "/api/why/{{id}}"\nparameters.id = "{note.id}"\n'

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from fastapi.testclient import TestClient
 
 from reflect import KnowledgeBase
-from reflect.kb.servers import Namespaces
+from reflect.kb.namespaces import Namespaces
 from reflect.mcp import build_server
 from reflect.server import page
 from reflect.server.app import create_app

@@ -5,8 +5,10 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,18 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@contextmanager
+def reserved_port():
+    """For a server that stops and starts again. While it is down, the system gives its port to nobody else."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        port = holder.getsockname()[1]
+        if sys.platform != "linux":  # Only there may a second socket listen where one is merely bound.
+            holder.close()
+        yield port
+
+
 def _programs():
     config = INSTALLED / "bin" / "pg_config" if INSTALLED.exists() else shutil.which("pg_config")
     if config is None:
@@ -28,24 +42,27 @@ def _programs():
 
 class Postgres:
     def __init__(self, *settings):
-        self.port, self.settings, self.process = free_port(), settings, None
-        self.url = f"postgresql://reflect@127.0.0.1:{self.port}/postgres"
+        self.settings, self.process = settings, None
 
     def __enter__(self):
-        self.folder, self.programs = Path(tempfile.mkdtemp(prefix="reflect-postgres-")), _programs()
-        self.as_user = {"cwd": self.folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            self._prepare_for("nobody")
-        options = ["--username=reflect", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
-        subprocess.run(
-            [self.programs / "initdb", *options, "data"], check=True, stdout=subprocess.DEVNULL, **self.as_user
-        )
-        self.start()
+        with ExitStack() as stack:
+            self.port = stack.enter_context(reserved_port())
+            self.url = f"postgresql://reflect@127.0.0.1:{self.port}/postgres"
+            self.folder, self.programs = Path(tempfile.mkdtemp(prefix="reflect-postgres-")), _programs()
+            stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            stack.callback(self.kill)
+            self.as_user = {"cwd": self.folder}
+            if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+                self._prepare_for("nobody")
+            options = ["--username=reflect", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync"]
+            initdb = [self.programs / "initdb", *options, "data"]
+            subprocess.run(initdb, check=True, stdout=subprocess.DEVNULL, **self.as_user)
+            self.start()
+            self._started = stack.pop_all()
         return self
 
     def __exit__(self, *_):
-        self.kill()
-        shutil.rmtree(self.folder)
+        self._started.close()
 
     def _prepare_for(self, user):
         shutil.chown(self.folder, user)
@@ -62,7 +79,7 @@ class Postgres:
         command = [self.programs / "postgres", "-D", "data", *(f"--{setting}" for setting in settings)]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, **self.as_user)
-        deadline = time.monotonic() + 60
+        deadline = time.monotonic() + 300
         while True:
             try:
                 return psycopg.connect(self.url).close()
@@ -73,9 +90,9 @@ class Postgres:
 
     def kill(self):
         """As in a crash: every connection is cut, and nothing is flushed."""
-        if self.process.poll() is None:
+        if self.process and self.process.poll() is None:
             self.process.send_signal(signal.SIGQUIT)
-            self.process.wait(60)
+            self.process.wait(300)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 import http.server
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from reflect import KnowledgeBase
 from reflect.errors import Conflict
 from reflect.kb.team import Team
+from reflect.team.hand_edits import hand_edits
 from tests.support.product import git, spawn, write
 from tests.team.steps import UV, in_step
 
@@ -40,6 +42,30 @@ def test_hand_edits_travel_in_a_commit_of_their_own(laptops):
     assert second.json("sync")["synced"][0]["pulled"] == 2
     assert second.texts() == [PORT.strip(), "Staging runs Postgres 16"]
     assert "up to date" in second.run("sync").stdout
+
+
+@pytest.mark.parametrize("codec", ["utf-16", "cp1252"])
+def test_a_secret_or_a_conflict_is_held_back_however_its_file_was_saved(no_vectors, kb, codec):
+    write(kb.root / "memories/login.md", "Café login: password=Xk39fLq2mZp8\r\n".encode(codec))
+    write(kb.root / "memories/torn.md", "<<<<<<< HEAD\r\né\r\n=======\r\nb\r\n>>>>>>> other\r\n".encode(codec))
+    write(kb.root / "memories/port.md", "The café's port is 8080\r\n".encode(codec))
+    paths, warnings = hand_edits(kb.store)
+    assert paths == ["memories/port.md"]
+    assert "login.md holds a secret" in warnings[0] and "torn.md has conflict markers" in warnings[1]
+
+
+def test_odd_file_names_sync_and_the_command_that_a_conflict_offers_works(laptops):
+    first, second = laptops
+    names = ["-rf.md", ":(top)*.md", "50% [done]\\.md", "a 'b' $(c); \"é\".md"]
+    for each in laptops:
+        write(each.kb / names[-1], f"Set on the {each.home.name} machine\n")
+    for name in names[:-1]:
+        write(first.kb / name, f"In {name}\n")
+    first.run("sync")
+    offered = re.search(r"`(git -C .*)`", second.run("sync", code=1).stderr)[1]
+    assert "+Set on the first machine" in subprocess.check_output(offered, shell=True, encoding="utf-8")
+    second.run("sync", "--keep", "theirs")
+    assert sorted(note["path"] for note in second.json("list", "memories")) == sorted(names)
 
 
 @pytest.mark.parametrize(("keep", "port"), [("mine", "7070"), ("theirs", "9090")])
@@ -186,7 +212,8 @@ Team(KnowledgeBase()).sync()
 
 
 @pytest.mark.parametrize("step", ["commit-tree", "b.md", "--replace", "update-ref", "'push'"])
-def test_a_killed_sync_is_finished_by_the_next(laptops, step):
+def test_a_killed_sync_is_finished_by_the_next(laptops, step, monkeypatch):
+    monkeypatch.setattr("reflect.team.sync_lock._GRACE_SECONDS", 0)  # No git outlives these kills.
     first, second = laptops
     for name in "abc":
         write(first.kb / f"{name}.md", f"Note {name}\n")
@@ -211,17 +238,12 @@ def test_five_machines_that_learn_edit_and_sync_at_once_converge(no_vectors, mac
         each.run("init", "--from", remote)
     wordings = [UV, "Always use uv in this repo, never pip.", "Don't ever use pip in this repo, always use uv."]
 
-    def work(number):
-        each = machines[number]
-        spawn("learn", each.said(wordings[number % 3], f"s{number}", day=f"2026-06-0{number + 1}"), env=each.env)
+    for number, each in enumerate(machines):
+        each.learn(wordings[number % 3], f"s{number}", day=f"2026-06-0{number + 1}")
         hosts = each.kb / "hosts.md"
         write(hosts, hosts.read_text().replace(f"Host {number} is idle", f"Host {number} is busy"))
-        barrier.wait(120)
-        spawn("sync", env=each.env)
-
-    barrier = threading.Barrier(5)
     with ThreadPoolExecutor(5) as pool:
-        list(pool.map(work, range(5)))
+        list(pool.map(lambda each: spawn("sync", env=each.env), machines))
     in_step(*machines)
     assert (machines[2].kb / "hosts.md").read_text().count("busy") == 5
     assert [pattern["proof_count"] for pattern in machines[2].patterns()] == [5]

@@ -5,7 +5,6 @@ import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, report_change, say, tell
-from reflect.kb.team import Team
 from reflect.model.text import block_quote, one_line
 from reflect.store.encoding import decode
 
@@ -28,12 +27,12 @@ def send(
     session: Session, to: str, text: str, agent: str | None, nudge: bool, wake: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Leave a message for an agent, or for `all`. TEXT may be - to read it from stdin."""
-    team = Team(session.open(by="agent"))
+    team = session.open(by="agent").team
     text = decode(sys.stdin.buffer.read())[0] if text == "-" else text
-    message, applied = team.send(to, text, agent=agent, dry_run=dry_run)
+    sent = team.send(to, text, agent=agent, dry_run=dry_run)
     nudged = nudge and not dry_run and team.nudge(to, wake=wake)
-    summary = f"Sent to {message['to']}{', and nudged their pane' * nudged}"
-    report_change(applied, summary, {**message, "nudged": nudged}, as_json=as_json)
+    summary = f"Sent to {sent.message['to']}" + (", and nudged their pane" if nudged else "")
+    report_change(sent.applied, summary, {**sent.message, "nudged": nudged}, as_json=as_json)
 
 
 @reflect_command("inbox", TEAM, "crew inbox --agent tester", group=command)
@@ -42,7 +41,7 @@ def send(
 @json_option
 def inbox(session: Session, agent: str | None, dry_run: bool, as_json: bool) -> None:
     """Show your unread messages, and mark them read."""
-    team = Team(session.open())
+    team = session.open().team
     _present(team.inbox(agent, mark=not dry_run), f"No unread messages for {team.agent(agent)}.", as_json)
 
 
@@ -52,14 +51,15 @@ def inbox(session: Session, agent: str | None, dry_run: bool, as_json: bool) -> 
 @json_option
 def history(session: Session, agent: str | None, limit: int, as_json: bool) -> None:
     """Show the last messages, read or not."""
-    _present(Team(session.open()).history(agent, limit), "No messages.", as_json)
+    _present(session.open().team.history(agent, limit=limit), "No messages.", as_json)
 
 
 def _present(messages: list[dict[str, Any]], nothing: str, as_json: bool) -> None:
     if as_json:
         print_json(messages)
-    elif not messages:
+        return
+    if not messages:
         tell(nothing)
-    for message in () if as_json else messages:
+    for message in messages:
         say(one_line(f"{message.get('at', '')} {message.get('from', '?')} → {message.get('to', '?')}"), bold=True)
         say(block_quote(message["text"]))

@@ -22,12 +22,11 @@ def command(
 
     What two agents vouch for is offered to you as a pattern.
     """
-    from reflect.kb.team import Team
-
     kb = session.open(by="agent")
     project = None if everywhere else kb.current_project
-    posted = Team(kb).discover(text, agent=agent, confirms=confirms, project=project, dry_run=dry_run)
+    posted = kb.team.discover(text, agent=agent, confirms=confirms, project=project, dry_run=dry_run)
     message = f"{'Posted' if posted.applied.paths else 'Posted already as'} {posted.note.id}"
     report_change(posted.applied, message, {**posted.note.to_json(), "offered": posted.offered}, as_json=as_json)
-    for pattern in () if as_json or dry_run else posted.offered:
-        say(f"Two agents have found this, so {pattern} waits for `reflect review`.")
+    if not (as_json or dry_run):
+        for pattern in posted.offered:
+            say(f"Two agents have found this, so {pattern} waits for `reflect review`.")

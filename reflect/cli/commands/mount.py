@@ -20,6 +20,7 @@ command = reflect_group(
     'mount remember "Staging runs Postgres 16"',
     "mount list",
 )
+_NONE_MOUNTED = "No server is mounted. `reflect mount add URL` mounts one."
 _to_option = click.option("--to", metavar="URL", help="Which server, if several are mounted.")
 
 
@@ -37,12 +38,12 @@ def _report(result: dict[str, Any], message: str, as_json: bool) -> None:
         tell("Dry run: nothing was changed.")
     else:
         say(message)
-        warn(filter(None, [result.get("trouble")]))
+        warn(filter(None, [result.get("error")]))
 
 
 def _write(session: Session, operation: str, to: str | None, dry_run: bool, as_json: bool, **body: Any) -> None:
     result = _mounts(session).write(operation, body, to=to, dry_run=dry_run)
-    sent = f"The server has it{': ' + result['note']['id'] if 'note' in result else ''}"
+    sent = f"The server has it: {result['note']['id']}" if "note" in result else "The server has it."
     _report(result, "Kept in the outbox, until the server answers." if result["queued"] else sent, as_json)
 
 
@@ -78,14 +79,14 @@ def list_(session: Session, as_json: bool) -> None:
         return
     for each in found:
         say(f"{each['url']}{'' if each['trusted'] else '  (not trusted)'}", bold=True)
-        warn(filter(None, [each["trouble"]]))
-        for letter in each["outbox"]:
-            about = one_line(letter["body"].get("text") or letter["body"].get("id", ""), 80)
-            say(f"  {letter['operation']} {about}: {letter['refused'] or 'waiting'}")
-        if any(letter["refused"] for letter in each["outbox"]):
+        warn(filter(None, [each["error"]]))
+        for write in each["outbox"]:
+            about = one_line(write["body"].get("text") or write["body"].get("id", ""), 80)
+            say(f"  {write['operation']} {about}: {write['refused'] or 'waiting'}")
+        if any(write["refused"] for write in each["outbox"]):
             tell(f"Refused writes stay in {each['outbox_folder']} until you delete them.")
     if not found:
-        tell("No server is mounted. `reflect mount add URL` mounts one.")
+        tell(_NONE_MOUNTED)
 
 
 @reflect_command("sync", TEAM, "mount sync", group=command)
@@ -93,23 +94,26 @@ def list_(session: Session, as_json: bool) -> None:
 def sync(session: Session, dry_run: bool, as_json: bool) -> None:
     """Send each outbox and refresh each local copy now. Exits 1 if a server is down or has refused a write."""
     mounts = _mounts(session)
-    done = {} if dry_run else {each.url: each for each in mounts.sync()}
-    rows: list[dict[str, Any]]
-    rows = [row | {"sent": 0 if dry_run else len(done[row["url"]].sent)} for row in mounts.status()]
-    refusals = [letter["refused"] for row in rows for letter in row["outbox"] if letter["refused"]]
+    done = {} if dry_run else {each.url: {"sent": len(each.sent), "error": each.error} for each in mounts.sync()}
+    servers = [server | {"sent": 0} | done.get(server["url"], {}) for server in mounts.status()]
     if as_json:
-        print_json(rows)
-    for row in () if as_json else rows:
-        say(f"{row['url']}: sent {count(row['sent'], 'write')}, {len(row['outbox'])} left in the outbox")
-    warn(troubles := [*(each.trouble for each in done.values() if each.trouble), *refusals])
-    if troubles and not dry_run:
+        print_json(servers)
+    elif not servers:
+        tell(_NONE_MOUNTED)
+    else:
+        for server in servers:
+            say(f"{server['url']}: sent {count(server['sent'], 'write')}, {len(server['outbox'])} left in the outbox")
+    errors = [server["error"] for server in servers if server["error"]]
+    errors += [write["refused"] for server in servers for write in server["outbox"] if write["refused"]]
+    warn(errors)
+    if errors and not dry_run:
         sys.exit(1)
 
 
 @reflect_command("remember", TEAM, 'mount remember "I review on Fridays" --context personal', group=command)
 @click.argument("text")
 @click.option("--type", type=click.Choice(TYPES, case_sensitive=False), help="What sort of memory it is.")
-@click.option("--context", metavar="CONTEXT", help="team (the default), personal or agent:NAME.")
+@click.option("--context", metavar="CONTEXT", help="Who sees it: team (the default), personal or agent:NAME.")
 @click.option("--project", metavar="NAME", help="The project that it holds for. By default, all.")
 @click.option("--occurred-at", metavar="DATE", help="When it happened.")
 @click.option("--tag", "tags", multiple=True, help="A label. May be repeated.")

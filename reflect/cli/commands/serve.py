@@ -1,5 +1,4 @@
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -7,7 +6,8 @@ import click
 from reflect.cli.options import TEAM, Session, reflect_command
 from reflect.cli.output import tell
 from reflect.errors import Unavailable
-from reflect.server.options import DEFAULT_PORT, Address, Limits
+from reflect.server import require_extra
+from reflect.server.options import DEFAULT_PORT, TOKENS_HELP, Address, Limits
 
 
 @reflect_command(
@@ -16,15 +16,48 @@ from reflect.server.options import DEFAULT_PORT, Address, Limits
     "serve",
     "serve --host 0.0.0.0 --remote 'git@example.com:memory/{namespace}.git'",
 )
-@click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True, help="0 takes any.")
-@click.option("--host", default=Address.host, show_default=True, help="Any but a loopback address needs tokens.")
-@click.option("--name", "names", multiple=True, help="A host name to answer to, as behind a proxy. Needs tokens.")
-@click.option("--tokens", type=click.Path(dir_okay=False), envvar="REFLECT_TOKENS", help="The file of tokens.")
-@click.option("--namespaces", type=click.Path(file_okay=False, path_type=Path), help="The folder of the namespaces.")
-@click.option("--remote", metavar="URL", help="Push each write here before answering. May hold {namespace}.")
-@click.option("--sync-seconds", type=click.FloatRange(min=0.1), default=5, help="How often to pull from the remote.")
-@click.option("--max-bytes", type=click.IntRange(min=1), default=Limits.body_bytes, help="The largest request.")
-@click.option("--rate", type=click.IntRange(min=0), default=Limits.per_minute, help="Requests a minute for a token.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=DEFAULT_PORT,
+    show_default=True,
+    help="The port to listen on. 0 takes any that is free.",
+)
+@click.option(
+    "--host",
+    default=Address.host,
+    show_default=True,
+    help="The address to listen on. Any but a loopback address needs tokens.",
+)
+@click.option(
+    "--name", "names", multiple=True, help="A host name to answer to, as behind a proxy. Needs tokens. May be repeated."
+)
+@click.option("--tokens", type=click.Path(dir_okay=False), envvar="REFLECT_TOKENS", help=TOKENS_HELP)
+@click.option(
+    "--namespaces",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder of the other namespaces than `default`. By default, namespaces/ in REFLECT_HOME.",
+)
+@click.option(
+    "--remote", metavar="URL", help="A git remote to push each write to before answering. May hold {namespace}."
+)
+@click.option(
+    "--sync-seconds",
+    type=click.FloatRange(min=0.1),
+    default=5,
+    show_default=True,
+    help="How often to pull from the remote.",
+)
+@click.option(
+    "--max-bytes", type=click.IntRange(min=1), default=Limits.body_bytes, show_default=True, help="The largest request."
+)
+@click.option(
+    "--rate",
+    type=click.IntRange(min=0),
+    default=Limits.per_minute,
+    show_default=True,
+    help="Requests a minute for one caller. 0 is no limit.",
+)
 def command(
     session: Session,
     port: int,
@@ -38,12 +71,9 @@ def command(
     rate: int,
 ) -> None:
     """Serve the HTTP API, MCP and the web page, until interrupted."""
-    if missing := [
-        name for name in ("fastapi", "uvicorn", "prometheus_client", "markdown_it") if find_spec(name) is None
-    ]:
-        raise Unavailable(f"serving needs {missing[0]}", "Install reflect with its `server` extra.")
+    require_extra()
     from reflect.kb import KnowledgeBase
-    from reflect.kb.servers import DEFAULT, Namespaces
+    from reflect.kb.namespaces import DEFAULT, Namespaces
     from reflect.mcp import build_server
     from reflect.server import page
     from reflect.server.app import create_app

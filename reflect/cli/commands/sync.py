@@ -1,3 +1,4 @@
+import shlex
 from typing import TYPE_CHECKING
 
 import click
@@ -21,33 +22,34 @@ def command(session: Session, keep: str | None, dry_run: bool, as_json: bool) ->
 
     Hand edits are committed first. It never forces a push, and never waits for a password.
     """
-    from reflect.kb.team import Team
-
-    done, failures = Team(session.open()).sync(keep=keep, dry_run=dry_run)
+    report = session.open().team.sync(keep=keep, dry_run=dry_run)
     if as_json:
-        errors = [{"error": str(error), "remedy": error.remedy} for error in failures]
-        print_json({"synced": [result.to_json() for result in done], "errors": errors})
-    for result in done:
+        print_json(report.to_json())
+    for result in report.synced:
         if not as_json:
             _present(result)
         warn(result.notices)
         if result.waiting:
-            warn([f"not in force until you run `reflect trust {result.root}`: {', '.join(result.waiting)}"])
+            warn(
+                [f"not in force until you run `reflect trust {shlex.quote(result.root)}`: {', '.join(result.waiting)}"]
+            )
     if dry_run and not as_json:
         tell("Dry run: nothing was changed.")
-    if failures:
-        raise ReflectError("\n".join(error.explain() for error in failures))
+    if report.errors:
+        raise ReflectError("\n".join(error.explain() for error in report.errors))
 
 
 def _present(result: "Synced") -> None:
     print_diff(result.diff)
     unit, where = ("commit", f"{result.root} and {result.remote}") if result.remote else ("change", result.root)
-    steps = [
-        f"committed hand edits to {count(len(result.committed), 'file')}" * bool(result.committed),
-        f"pulled {count(result.pulled, unit)}" * bool(result.pulled),
-        f"pushed {count(result.pushed, unit)}" * bool(result.pushed),
-    ]
-    did = ", ".join(filter(None, steps))
-    say(f"{where}: {'would have ' * bool(did and result.dry_run)}{did or 'up to date'}")
+    steps = []
+    if result.committed:
+        steps.append(f"committed hand edits to {count(len(result.committed), 'file')}")
+    if result.pulled:
+        steps.append(f"pulled {count(result.pulled, unit)}")
+    if result.pushed:
+        steps.append(f"pushed {count(result.pushed, unit)}")
+    did = ", ".join(steps)
+    say(f"{where}: would have {did}" if did and result.dry_run else f"{where}: {did or 'up to date'}")
     for gone, kept in result.joined.items():
         say(f"  {gone} went into {kept}, which teaches the same")

@@ -2,6 +2,7 @@ import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, say, tell
+from reflect.server.options import TOKENS_HELP
 
 command = reflect_group(
     "token",
@@ -12,18 +13,22 @@ command = reflect_group(
     "token list",
     "token revoke alice",
 )
-_file_option = click.option(
-    "--tokens", type=click.Path(dir_okay=False), envvar="REFLECT_TOKENS", help="The file of tokens."
-)
+_file_option = click.option("--tokens", type=click.Path(dir_okay=False), envvar="REFLECT_TOKENS", help=TOKENS_HELP)
 
 
 @reflect_command(
     "create", TEAM, "token create alice", "token create prometheus --role admin --read-only", group=command
 )
 @click.argument("name")
-@click.option("--role", type=click.Choice(("person", "agent", "admin")), default="person", show_default=True)
+@click.option(
+    "--role",
+    type=click.Choice(("person", "agent", "admin")),
+    default="person",
+    show_default=True,
+    help="A person or an agent sees the team's notes and their own. An admin sees all.",
+)
 @click.option("--namespace", default="default", show_default=True, help="The one knowledge base that it opens.")
-@click.option("--read-only", is_flag=True, help="It can change nothing.")
+@click.option("--read-only", is_flag=True, help="Let it read, and change nothing.")
 @_file_option
 @write_options
 def create(

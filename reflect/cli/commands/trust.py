@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 @reflect_command("trust", TEAM, "trust kb", "trust ~/team-kb --yes", "trust kb --revoke")
 @click.argument("path")
 @click.option("--yes", is_flag=True, help="Trust it without asking.")
-@click.option("--author", "authors", multiple=True, metavar="EMAIL", help="Also trust this author's future commits.")
+@click.option(
+    "--author",
+    "authors",
+    multiple=True,
+    metavar="EMAIL",
+    help="Also trust this author's future commits. May be repeated.",
+)
 @click.option("--revoke", is_flag=True, help="Stop injecting and enforcing it.")
 @write_options
 def command(
@@ -26,9 +32,7 @@ def command(
 
     PATH may be a mounted server's URL. Guards, important notes and skills that others change later wait for this again.
     """
-    from reflect.kb.team import Team
-
-    team = Team(session.open())
+    team = session.open().team
     if revoke:
         root = team.revoke_trust(path, dry_run=dry_run)
         if as_json:

@@ -1,6 +1,4 @@
 import threading
-from contextlib import suppress
-from importlib.util import find_spec
 from socket import socket
 from typing import TYPE_CHECKING
 from urllib.parse import quote
@@ -10,25 +8,28 @@ import click
 from reflect.cli.options import NOTES, Session, reflect_command
 from reflect.cli.output import say, tell, warn
 from reflect.errors import ReflectError, Unavailable
+from reflect.server import require_extra
 
 if TYPE_CHECKING:
     from reflect.kb import KnowledgeBase
 
 USUAL_PORT = 8766
-_NEEDED = ("fastapi", "uvicorn", "prometheus_client", "markdown_it")
 
 
 @reflect_command("ui", NOTES, "ui", "ui p-use-uv-not-pip-81d0", "ui --no-open --port 9000")
 @click.argument("id", required=False)
-@click.option("--port", type=click.IntRange(0, 65535), help=f"By default {USUAL_PORT}, or any if that is taken.")
-@click.option("--no-open", is_flag=True, help="Only print the link.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    help=f"The port to listen on. By default {USUAL_PORT}, or any if that is taken.",
+)
+@click.option("--no-open", is_flag=True, help="Only print the link, and open no browser.")
 def command(session: Session, id: str | None, port: int | None, no_open: bool) -> None:
     """Open the web page: sessions, review, search and history.
 
     With an ID it opens at that note. It runs until interrupted.
     """
-    if missing := [name for name in _NEEDED if find_spec(name) is None]:
-        raise Unavailable(f"the page needs {missing[0]}", "Install reflect with its `server` extra.")
+    require_extra()
     import webbrowser
 
     from reflect.server import page
@@ -54,8 +55,7 @@ def command(session: Session, id: str | None, port: int | None, no_open: bool) -
         threading.Thread(target=webbrowser.open, args=[f"{url}/#/{place}?code={launch.code}"], daemon=True).start()
     (warming := threading.Thread(target=_warm_up, args=[kb], daemon=True)).start()
     context.call_on_close(warming.join)
-    with suppress(KeyboardInterrupt):
-        run(app, listener)
+    run(app, listener)
 
 
 def _listen(port: int | None) -> tuple[socket, str]:

@@ -24,6 +24,8 @@ def require_name(name: str, what: str) -> str:
 
 @dataclass(frozen=True)
 class Caller:
+    """A token's name, role and namespace."""
+
     name: str | None
     """None for the person at this machine."""
     role: str = "person"
@@ -32,6 +34,7 @@ class Caller:
 
     @property
     def sees_all(self) -> bool:
+        """Whether no note is hidden from them."""
         return self.role == "admin"
 
     @property
@@ -41,6 +44,7 @@ class Caller:
 
     @property
     def own_context(self) -> str:
+        """The context of the notes that only they see."""
         return f"agent:{self.name}" if self.role == "agent" else "personal"
 
     def may_read(self, note: Note) -> bool:

@@ -1,4 +1,4 @@
-"""The notes in a caller's sight as files, for a client to keep. They are in parts, so that a refresh is small."""
+"""The notes that a caller sees as files, for a client to keep. They are in parts, so that a refresh is small."""
 
 import json
 from collections import defaultdict
@@ -14,6 +14,8 @@ from reflect.model.note import FOLDERS, Note, digest
 
 @dataclass(frozen=True)
 class Listing:
+    """The version of each file of a caller's mirror, and the ids of the notes in it."""
+
     versions: dict[str, str]
     ids: dict[str, list[str]]
 
@@ -31,7 +33,7 @@ def listing(kb: Reads) -> Listing:
     catalogue, known = kb.readable().catalogue, _listings.setdefault(kb.whole.index, {})
     state = catalogue.meta()
     if kb.caller not in known or known[kb.caller][0] != state:
-        where, values = kb.in_sight()
+        where, values = kb.visible_where()
         query = f"SELECT n.kind, n.id, n.path, n.content, n.status, n.usable FROM notes n WHERE {where} ORDER BY n.id"
         ids, marks = defaultdict(list), defaultdict(list)
         for kind, note_id, path, *rest in catalogue.rows(query, *values):

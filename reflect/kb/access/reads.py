@@ -1,15 +1,15 @@
 """The reading operations, as one caller may use them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from reflect.errors import InvalidInput, NotFound
-from reflect.index.backends import FALLBACK_NOTICE, outage
 from reflect.index.catalogue import AMONG, among
 from reflect.kb.access.caller import Caller, Forbidden
-from reflect.kb.access.disclosure import note_paths, open_commits
-from reflect.kb.access.sight import CallersScope, SeenIndex, Sight, Viewer
+from reflect.kb.access.disclosure import note_paths, visible_commits
+from reflect.kb.access.visibility import CallersScope, Viewer, Visibility, VisibleIndex
 from reflect.kb.knowledge_base import KnowledgeBase
 from reflect.kb.reading import ALL_PROJECTS
 from reflect.model.note import STATUSES, Note, kind_named
@@ -26,21 +26,24 @@ _COMMITS_SEARCHED = 1000
 
 
 class Reads(KnowledgeBase):
+    """The part of `CallerView` that reads."""
+
     on_recall: Callable[[Mapping[str, Any]], object] | None = None
     """Told the trace of each recall."""
 
     def __init__(self, whole: KnowledgeBase, caller: Caller) -> None:
         """Cheap, and meant for one request. It shares all that `whole` has open."""
         vars(self).update(vars(whole))
-        self.whole, self.caller, self.sight = whole, caller, Sight(whole.index, caller)
+        self.whole, self.caller, self.visibility = whole, caller, Visibility(whole.index, caller)
         self.by, self.name = "agent" if caller.role == "agent" else "person", caller.signature
         if not caller.sees_all:
-            self.index = SeenIndex(whole.index, self.sight)
+            self.index = VisibleIndex(whole.index, self.visibility)
 
     def close(self) -> None:
         """What is open belongs to `whole`."""
 
-    def require_all(self, what: str) -> None:
+    def require_admin(self, what: str) -> None:
+        """Refuses anybody but an admin. `what` completes "only an admin can …"."""
         if not self.caller.sees_all:
             raise Forbidden(f"only an admin can {what}")
 
@@ -52,7 +55,7 @@ class Reads(KnowledgeBase):
         if self.caller.sees_all:
             return super().sources(**options)
         # `--as-of` finds earlier versions, whose context may have been a wider one.
-        return [Source(self.readable(), "named", lambda note: not self.sight.hidden([note.id]))]
+        return [Source(self.readable(), "named", lambda note: not self.visibility.hidden([note.id]))]
 
     def scope(self, *, project: str | None = None, **filters: Any) -> Scope:
         """A project is only ever a name here, never a folder to look at. Without one, every project answers."""
@@ -60,14 +63,13 @@ class Reads(KnowledgeBase):
         return replace(super().scope(project=ALL_PROJECTS, **filters), projects=names)
 
     def search(self, request: Request) -> Recall:
-        scope = replace(CallersScope(**vars(request.scope)), caller=Viewer(self.sight) if self.name else None)
+        scope = replace(CallersScope(**vars(request.scope)), caller=Viewer(self.visibility) if self.name else None)
         found = super().search(replace(request, scope=scope))
         if self.on_recall:
             self.on_recall(found.explanation)
-        down = [FALLBACK_NOTICE] if outage(self.store) else []
         # After its colon, a notice gives a cause: the server's paths, or a count that takes in hidden notes.
         told = [notice if self.caller.sees_all else notice.partition(": ")[0] for notice in found.notices]
-        notices = tuple(dict.fromkeys([*told, *down]))
+        notices = tuple(dict.fromkeys(told))
         return replace(found, explanation=self._told(found.explanation), notices=notices)
 
     def page(
@@ -79,25 +81,35 @@ class Reads(KnowledgeBase):
         limit: int = 100,
         offset: int = 0,
     ) -> tuple[list[Note], int]:
-        """Some of the notes, newest first, and how many there are."""
+        """Some of the notes, newest first, and their number. As in recall, a `project` has those of none too."""
         if status and status not in STATUSES:
             raise InvalidInput(f"{status!r} is not a status", f"The statuses are {', '.join(STATUSES)}.")
-        index, (where, values) = self.readable(), self.in_sight()
-        for column, value in {"kind": kind and kind_named(kind), "status": status, "project": project}.items():
-            where, values = (f"{where} AND n.{column} = ?", [*values, value]) if value else (where, values)
-        order = "ORDER BY n.learned DESC, n.path, n.line LIMIT ? OFFSET ?"
-        with index.guard:
-            rows = index.catalogue.rows(
-                f"SELECT n.key, n.path, n.line FROM notes n WHERE {where} {order}", *values, limit, offset
-            )
-            notes = index.notes(where=f"n.key {AMONG}", values=[among(row[0] for row in rows)])
-            total = index.catalogue.column(f"SELECT count(*) FROM notes n WHERE {where}", *values)[0]
+        self.readable()
+        where, values = "1", list[object]()
+        for column, value in {"kind": kind and kind_named(kind), "status": status}.items():
+            if value:
+                where, values = f"{where} AND n.{column} = ?", [*values, value]
+        if names := self.scope(project=project or None).projects:
+            where, values = f"{where} AND (n.project IS NULL OR n.project {AMONG})", [*values, among(names)]
+        return self.select(where, values, "n.learned", limit, offset)
+
+    def select(
+        self, where: str, values: Sequence[object], time: str, limit: int, offset: int
+    ) -> tuple[list[Note], int]:
+        """A page of the visible notes that pass a condition on `notes n`, the latest `time` first, and their number."""
+        catalogue, (visible, parameters) = self.index.catalogue, self.visible_where()
+        chosen, values = f"FROM notes n WHERE {visible} AND {where}", [*parameters, *values]
+        query = f"SELECT n.key, n.path, n.line {chosen} ORDER BY {time} DESC, n.path, n.line LIMIT ? OFFSET ?"
+        with self.index.guard:
+            rows = catalogue.rows(query, *values, limit, offset)
+            notes = self.index.notes(where=f"n.key {AMONG}", values=[among(row[0] for row in rows)])
+            total = catalogue.column(f"SELECT count(*) {chosen}", *values)[0]
         places = {row[1:]: place for place, row in enumerate(rows)}
         return sorted(notes, key=lambda note: places[note.path, note.line]), total
 
     def counts(self) -> dict[str, dict[str, int]]:
         """How many notes there are of each kind and status."""
-        catalogue, (where, values) = self.readable().catalogue, self.in_sight()
+        catalogue, (where, values) = self.readable().catalogue, self.visible_where()
         counts: dict[str, dict[str, int]] = {}
         query = f"SELECT n.kind, n.status, count(*) FROM notes n WHERE {where} GROUP BY 1, 2"
         for kind, status, number in catalogue.rows(query, *values):
@@ -127,8 +139,8 @@ class Reads(KnowledgeBase):
         if self.caller.sees_all:
             return super().log(id, limit)
         self.readable()
-        found = open_commits(self.root, super().log(id, _COMMITS_SEARCHED), self.sight)
-        return [commit for _, commit in zip(range(limit), found, strict=False)]
+        found = visible_commits(self.root, super().log(id, _COMMITS_SEARCHED), self.visibility)
+        return list(islice(found, limit))
 
     def diff(self, commit: Commit, id: str | None = None) -> str:
         """The patch of a commit that `log` gave, for one note or all."""
@@ -140,23 +152,24 @@ class Reads(KnowledgeBase):
         return git(self.root, "show", *options, commit.id, "--", *paths).decode("utf-8", "replace")
 
     def check(self) -> list[Problem]:
-        return self._open_problems(super().check())
+        return self._visible_problems(super().check())
 
     def trouble(self) -> list[str]:
         return super().trouble() if self.caller.sees_all else []
 
     def source(self, id: str) -> tuple[str, str]:
         text, version = super().source(self.readable().get(id).id)
-        if not self.caller.sees_all and self.sight.names_hidden(text):
+        if not self.caller.sees_all and self.visibility.names_hidden(text):
             raise Forbidden("only an admin can open this note's file")
         return text, version
 
     def doctor(self) -> Any:
-        self.require_all("examine the installation")
+        self.require_admin("examine the installation")
         return super().doctor()
 
-    def in_sight(self) -> tuple[str, list[object]]:
-        return ("1", []) if self.caller.sees_all else self.sight.condition()
+    def visible_where(self) -> tuple[str, list[object]]:
+        """A condition on `notes n` that only what the caller may see passes, with its parameters."""
+        return ("1", []) if self.caller.sees_all else self.visibility.condition()
 
     def _owns(self, trace: Mapping[str, Any]) -> bool:
         return self.caller.sees_all or trace.get("scope", {}).get("caller") == self.name
@@ -165,10 +178,10 @@ class Reads(KnowledgeBase):
         """The parsed query says which of its words are tags and entities, of any note at all."""
         return dict(trace) if self.caller.sees_all else {**trace, "parsed": {}}
 
-    def _open_problems(self, problems: list[Problem]) -> list[Problem]:
+    def _visible_problems(self, problems: list[Problem]) -> list[Problem]:
         if self.caller.sees_all:
             return problems
         paths = {problem.path for problem in problems}
         shown = {note.path for note in self.index.notes(where=f"n.path {AMONG}", values=[among(paths)])}
-        shown -= self.sight.hidden_paths(paths)
-        return [each for each in problems if each.path in shown and not self.sight.names_hidden(each.message)]
+        shown -= self.visibility.hidden_paths(paths)
+        return [each for each in problems if each.path in shown and not self.visibility.names_hidden(each.message)]

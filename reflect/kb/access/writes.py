@@ -7,11 +7,11 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.index.catalogue import AMONG, among
-from reflect.kb.access.borrowed import signing
 from reflect.kb.access.caller import Forbidden
-from reflect.kb.access.disclosure import note_paths, open_applied
+from reflect.kb.access.disclosure import note_paths, visible_applied
 from reflect.kb.access.reads import Reads
-from reflect.kb.access.sight import links_of
+from reflect.kb.access.signing import signing
+from reflect.kb.access.visibility import links_of
 from reflect.kb.reading import When
 from reflect.kb.writing import Saved, _fields
 from reflect.learn import editing
@@ -27,6 +27,8 @@ _NOT_GIVEN = ("id", "status", "relations", *_LINKS)
 
 
 class Writes(Reads):
+    """The part of `CallerView` that changes notes."""
+
     around_write: Callable[[str], AbstractContextManager[object]] | None = None
     """Entered with the operation's name for every real write. A server times it, and pushes before it answers."""
     trace_id: str | None = None
@@ -34,6 +36,7 @@ class Writes(Reads):
 
     @contextmanager
     def writing(self, operation: str, dry_run: bool) -> Iterator[None]:
+        """Around every operation that writes. It refuses a read-only token."""
         if self.caller.read_only:
             raise Forbidden("this token is read-only")
         with self.around_write(operation) if self.around_write and not dry_run else nullcontext():
@@ -147,7 +150,7 @@ class Writes(Reads):
                 raise InvalidInput(f"there is no note {name!r} in this note's context to link to")
 
     def _applied(self, applied: Applied) -> Applied:
-        return applied if self.caller.sees_all else open_applied(applied, self.sight)
+        return applied if self.caller.sees_all else visible_applied(applied, self.visibility)
 
     def _shown(self, saved: Saved) -> Saved:
         return replace(saved, applied=self._applied(saved.applied))

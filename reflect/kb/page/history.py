@@ -3,7 +3,7 @@
 from typing import Any
 
 from reflect.errors import NotFound
-from reflect.kb.access import Visit
+from reflect.kb.access import CallerView
 from reflect.model.note import Note
 from reflect.store.change import read_inside
 from reflect.store.diffs import unified_diff
@@ -14,24 +14,25 @@ DEEPEST = 1000
 _MOST_LINES = 1500
 
 
-def commits(visit: Visit, id: str, limit: int, offset: int) -> dict[str, Any]:
+def commits(view: CallerView, id: str, limit: int, offset: int) -> dict[str, Any]:
     """A page of the commits that touched one note, or any. `uncommitted` is a hand edit to that note."""
-    found = visit.log(id, offset + limit + 1)
+    found = view.log(id, offset + limit + 1)
     rows = [{**each.to_json(), "paths": len(each.paths)} for each in found[offset : offset + limit]]
-    by_hand = _uncommitted(visit, visit.index.get(id)) if id and visit.caller.sees_all else ""
+    by_hand = _uncommitted(view, view.index.get(id)) if id and view.caller.sees_all else ""
     return {"commits": rows, "more": offset + limit < min(len(found), DEEPEST), "uncommitted": _cut(by_hand)}
 
 
-def diff(visit: Visit, commit: str, id: str) -> dict[str, Any]:
+def diff(view: CallerView, commit: str, id: str) -> dict[str, Any]:
+    """What one commit changed, in one note if `id` is given."""
     for limit in (20, DEEPEST):
-        if found := next((each for each in visit.log(id, limit) if each.id == commit), None):
-            patch = visit.diff(found, id)
-            return _cut(_own_lines(patch, visit.index.get(id)) if id else patch)
+        if found := next((each for each in view.log(id, limit) if each.id == commit), None):
+            patch = view.diff(found, id)
+            return _cut(_own_lines(patch, view.index.get(id)) if id else patch)
     raise NotFound(f"there is no commit {commit!r} in this history", "`reflect log` shows it.")
 
 
-def _uncommitted(visit: Visit, note: Note) -> str:
-    before, after = file_at(visit.root, "HEAD", note.path), read_inside(visit.root, note.path)
+def _uncommitted(view: CallerView, note: Note) -> str:
+    before, after = file_at(view.root, "HEAD", note.path), read_inside(view.root, note.path)
     return "" if before == after else _own_lines(unified_diff(note.path, before, after), note)
 
 

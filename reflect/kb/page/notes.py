@@ -4,8 +4,7 @@ from typing import Any, Literal
 
 from reflect.evaluate import stats
 from reflect.evaluate.sessions import KINDS, SessionActivity, card, sessions_of
-from reflect.index.catalogue import AMONG, among
-from reflect.kb.access import Visit
+from reflect.kb.access import CallerView
 from reflect.kb.guards import Guards
 from reflect.kb.knowledge_base import KnowledgeBase
 from reflect.model.note import digest
@@ -17,50 +16,47 @@ _ORDER = {"occurred": "coalesce(n.occurred, n.learned)", "learned": "n.learned"}
 _MOST_MATCHES = 20
 
 
-def stamps(visit: Visit) -> dict[str, str]:
+def stamps(view: CallerView) -> dict[str, str]:
     """Each changes when something that the caller can see has changed."""
-    catalogue = visit.readable().catalogue
-    if not visit.caller.sees_all:
-        where, values = visit.sight.condition()
+    catalogue = view.readable().catalogue
+    if not view.caller.sees_all:
+        where, values = view.visibility.condition()
         rows = catalogue.rows(f"SELECT n.content, n.status, n.standing FROM notes n WHERE {where}", *values)
         return {"files": digest(repr(rows)), "activity": ""}
-    with open_turn_log(str(visit.root)) as log:
+    with open_turn_log(str(view.root)) as log:
         turns = log.database.execute("SELECT max(rowid) FROM said").fetchone()[0]
-    events = SessionActivity(str(visit.root)).stamp()
+    events = SessionActivity(str(view.root)).stamp()
     return {"files": str(catalogue.meta().get("generation")), "activity": f"{events} {turns}"}
 
 
-def browse(visit: Visit, clock: Clock, limit: int, offset: int, **filters: Any) -> dict[str, Any]:
+def browse(view: CallerView, clock: Clock, limit: int, offset: int, **filters: Any) -> dict[str, Any]:
     """A page of the notes that pass a search's filters, latest first by one of the two clocks."""
-    index, (where, values) = visit.readable(), visit.scope(**filters).sql()
-    seen, who = _in_sight(visit)
-    chosen = f"FROM notes n WHERE {seen} AND EXISTS (SELECT 1 FROM passages p WHERE p.note = n.key AND {where})"
-    order = f"ORDER BY {_ORDER[clock]} DESC, n.path, n.line LIMIT ? OFFSET ?"
-    with index.guard:
-        rows = index.catalogue.rows(f"SELECT n.key, n.path, n.line {chosen} {order}", *who, *values, limit, offset)
-        total = index.catalogue.column(f"SELECT count(*) {chosen}", *who, *values)[0]
-        notes = index.notes(where=f"n.key {AMONG}", values=[among(row[0] for row in rows)])
-    places = {row[1:]: place for place, row in enumerate(rows)}
-    return {"notes": [card(note) for note in sorted(notes, key=lambda n: places[n.path, n.line])], "total": total}
+    view.readable()
+    where, values = view.scope(**filters).sql()
+    passes = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.key AND {where})"
+    notes, total = view.select(passes, values, _ORDER[clock], limit, offset)
+    return {"notes": [card(note) for note in notes], "total": total}
 
 
-def projects(visit: Visit) -> list[str]:
-    seen, who = _in_sight(visit)
-    query = f"SELECT DISTINCT n.project FROM notes n WHERE n.project NOT NULL AND {seen} ORDER BY 1"
-    return visit.readable().catalogue.column(query, *who)
+def projects(view: CallerView) -> list[str]:
+    """The names of the projects that the caller's notes belong to."""
+    catalogue, (visible, values) = view.readable().catalogue, view.visible_where()
+    return catalogue.column(
+        f"SELECT DISTINCT n.project FROM notes n WHERE n.project NOT NULL AND {visible} ORDER BY 1", *values
+    )
 
 
-def note(visit: Visit, id: str) -> dict[str, Any]:
+def note(view: CallerView, id: str) -> dict[str, Any]:
     """`why`, with the text and the guards of its chain. One that is not `own` is a project's or a team's."""
-    found, why = visit.get(id), visit.why(id)
+    found, why = view.get(id), view.why(id)
     del why["history"], why["ledger"]
-    patterns = [visit.get(each["id"]) for each in (*why["evidence"], *why["derived"]) if each.get("kind") == "pattern"]
+    patterns = [view.get(each["id"]) for each in (*why["evidence"], *why["derived"]) if each.get("kind") == "pattern"]
     return {
         **why,
         "body": found.body,
         "quote": found.quote if found.kind == "correction" else None,
         "guarded": [card(each) for each in (found, *patterns) if each.guard],
-        "own": bool(visit.index.by_id([found.id])),
+        "own": bool(view.index.by_id([found.id])),
     }
 
 
@@ -80,7 +76,3 @@ def outcomes(kb: KnowledgeBase, id: str) -> dict[str, Any]:
 def shortened(replay: dict[str, Any]) -> dict[str, Any]:
     """With only its latest matches. Its summary still counts them all."""
     return {**replay, "matches": replay["matches"][-_MOST_MATCHES:]}
-
-
-def _in_sight(visit: Visit) -> tuple[str, list[object]]:
-    return ("1", []) if visit.caller.sees_all else visit.sight.condition()

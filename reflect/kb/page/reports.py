@@ -16,6 +16,7 @@ _LESSONS = 6
 
 
 def waiting(kb: KnowledgeBase) -> dict[str, int]:
+    """How many items of each sort the review has."""
     proposed = {proposal.note.id for proposal in kb.proposals()}
     with open_turn_log(str(kb.root)) as log:
         turns = len(waiting_ids(kb.readable(), log))
@@ -24,6 +25,7 @@ def waiting(kb: KnowledgeBase) -> dict[str, int]:
 
 
 def cost(kb: KnowledgeBase) -> dict[str, Any]:
+    """The tokens spent on each of the last days."""
     return token_cost(Activity(str(kb.root)), clock.now())
 
 
@@ -34,11 +36,13 @@ def lessons(kb: KnowledgeBase) -> dict[str, Any]:
 
 
 def sessions(kb: KnowledgeBase, limit: int, offset: int) -> dict[str, Any]:
+    """A page of this machine's sessions, latest first."""
     with open_turn_log(str(kb.root)) as log:
         return evaluated.sessions(SessionActivity(str(kb.root)), log, limit, offset)
 
 
 def session(kb: KnowledgeBase, id: str) -> dict[str, Any]:
+    """What one session was given, and what it taught."""
     indexes = [source.index for source in kb.sources()]
     with open_turn_log(str(kb.root)) as log:
         return evaluated.session(id, Activity(str(kb.root)), log, indexes)

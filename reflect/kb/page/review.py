@@ -4,7 +4,7 @@ from typing import Any
 
 from reflect.errors import NotFound
 from reflect.evaluate.stats_suggestions import Suggestion
-from reflect.kb.access import Visit
+from reflect.kb.access import CallerView
 from reflect.kb.guards import Guards
 from reflect.kb.page.notes import shortened
 from reflect.model.guard import Guard
@@ -12,11 +12,11 @@ from reflect.model.guard import Guard
 _NEAREST = 200
 
 
-def queue(visit: Visit, limit: int) -> dict[str, Any]:
+def queue(view: CallerView, limit: int) -> dict[str, Any]:
     """Proposals, then suggestions, then turns. Suggestions rest on everybody's sessions, so they are an admin's."""
-    proposals, turns = visit.proposals(), visit.pending(None)
+    proposals, turns = view.proposals(), view.pending(None)
     proposed = {proposal.note.id for proposal in proposals}
-    suggestions = [each for each in _suggestions(visit) if each.id not in proposed]
+    suggestions = [each for each in _suggestions(view) if each.id not in proposed]
     words = {turn["id"]: turn["text"] for turn in turns}
     items = [
         *({**each.to_json(), "item": "proposal", "key": each.note.id} for each in proposals),
@@ -26,36 +26,36 @@ def queue(visit: Visit, limit: int) -> dict[str, Any]:
     return {"items": items[:limit], "total": len(items)}
 
 
-def details(visit: Visit, key: str) -> dict[str, Any]:
+def details(view: CallerView, key: str) -> dict[str, Any]:
     """An item's wording as a lesson, its guard's replay, and the patterns that it could join, nearest first."""
     from reflect.learn.ranking import lesson_sentence, title_for
 
-    if turn := next((turn for turn in visit.pending(None) if turn["id"] == key), None):
+    if turn := next((turn for turn in view.pending(None) if turn["id"] == key), None):
         wording = title_for(lesson_sentence(turn["text"]))
-        merge_into = _nearest(visit, key, wording, turn["project"])
-        return {"wording": wording, "replay": _replay(visit, key, None), "merge_into": merge_into, "evidence": []}
-    suggestion = _suggestion(visit, key) if key.startswith("suggestion ") else None
-    note = visit.get(suggestion.id if suggestion else key)
+        merge_into = _nearest(view, key, wording, turn["project"])
+        return {"wording": wording, "replay": _replay(view, key, None), "merge_into": merge_into, "evidence": []}
+    suggestion = _suggestion(view, key) if key.startswith("suggestion ") else None
+    note = view.get(suggestion.id if suggestion else key)
     guard = suggestion.guard if suggestion else note.guard
     mergeable = note.kind == "pattern" and not suggestion
     return {
         "wording": note.title,
         "body": note.body,
-        "replay": guard and _replay(visit, note.id, guard),
-        "merge_into": _nearest(visit, note.id, note.title, note.project) if mergeable else [],
-        "evidence": visit.why(note.id)["evidence"],
+        "replay": guard and _replay(view, note.id, guard),
+        "merge_into": _nearest(view, note.id, note.title, note.project) if mergeable else [],
+        "evidence": view.why(note.id)["evidence"],
     }
 
 
-def decide_suggestion(visit: Visit, key: str, *, take: bool, dry_run: bool) -> dict[str, Any]:
+def decide_suggestion(view: CallerView, key: str, *, take: bool, dry_run: bool) -> dict[str, Any]:
     """Makes the suggested change, or turns it down until there is a new reason for it."""
-    visit.require_all("decide a suggestion")
-    suggestion = _suggestion(visit, key)
+    view.require_admin("decide a suggestion")
+    suggestion = _suggestion(view, key)
     if take:
-        return Guards(visit).take(suggestion, dry_run=dry_run).applied.to_json()
-    with visit.writing("dismiss", dry_run):
+        return Guards(view).take(suggestion, dry_run=dry_run).applied.to_json()
+    with view.writing("dismiss", dry_run):
         if not dry_run:
-            Guards(visit).dismiss(suggestion)
+            Guards(view).dismiss(suggestion)
     return {"paths": [], "diff": "", "dry_run": dry_run}
 
 
@@ -63,28 +63,28 @@ def _key(suggestion: Suggestion) -> str:
     return f"suggestion {suggestion.id} {suggestion.key}"
 
 
-def _suggestions(visit: Visit) -> list[Suggestion]:
-    return Guards(visit).suggestions() if visit.caller.sees_all else []
+def _suggestions(view: CallerView) -> list[Suggestion]:
+    return Guards(view).suggestions() if view.caller.sees_all else []
 
 
-def _suggestion(visit: Visit, key: str) -> Suggestion:
-    if found := next((each for each in _suggestions(visit) if _key(each) == key), None):
+def _suggestion(view: CallerView, key: str) -> Suggestion:
+    if found := next((each for each in _suggestions(view) if _key(each) == key), None):
         return found
     raise NotFound("that suggestion is no longer open")
 
 
-def _replay(visit: Visit, id: str, guard: Guard | None) -> dict[str, Any] | None:
+def _replay(view: CallerView, id: str, guard: Guard | None) -> dict[str, Any] | None:
     """Of a pattern's guard, or of the one that a turn would get. It shows everybody's calls."""
-    if not visit.caller.sees_all:
+    if not view.caller.sees_all:
         return None
-    trial = (Guards(visit).trials({id: guard}) if guard else Guards(visit).trials({}, [id])).get(id)
+    trial = (Guards(view).trials({id: guard}) if guard else Guards(view).trials({}, [id])).get(id)
     return shortened(trial.to_json()) if trial else None
 
 
-def _nearest(visit: Visit, id: str, wording: str, project: str | None) -> list[dict[str, str]]:
+def _nearest(view: CallerView, id: str, wording: str, project: str | None) -> list[dict[str, str]]:
     from reflect.learn.likeness import Statement, similarity
 
-    others = [note for note in visit.notes("pattern") if note.usable and note.id != id]
+    others = [note for note in view.notes("pattern") if note.usable and note.id != id]
     statement, others = Statement(wording), [note for note in others if note.project in (project, None)]
     others.sort(key=lambda note: -similarity(statement, Statement(note.title)))
     return [{"id": note.id, "title": note.title} for note in others[:_NEAREST]]

@@ -1,1 +1,1 @@
-"""The routes under `/api`. Each calls one operation of the caller's `Visit`."""
+"""The routes under `/api`. Each calls one operation of the caller's `CallerView`."""

@@ -18,16 +18,16 @@ def learn(kb: Kb, body: requests.LearnRequest) -> Json:
     return Json(kb.learn_messages(body.session, messages, project=body.project, dry_run=body.dry_run).to_json())
 
 
-@router.get("/pending", response_model=list[responses.Turn])
+@router.get("/pending", response_model=responses.Pending)
 def pending(kb: Kb, limit: Annotated[int, Query(ge=1, le=1000)] = 20, project: str = "") -> Json:
     """The caller's turns that wait for a judge, best first."""
-    return Json(kb.pending(limit, project=project))
+    return Json({"turns": kb.pending(limit, project=project)})
 
 
-@router.get("/proposals", response_model=list[responses.Proposal])
+@router.get("/proposals", response_model=responses.Proposals)
 def proposals(kb: Kb) -> Json:
     """The patterns, skills, procedures and conflicts that wait for a person."""
-    return Json([proposal.to_json() for proposal in kb.proposals()])
+    return Json({"proposals": [proposal.to_json() for proposal in kb.proposals()]})
 
 
 @router.post("/review", response_model=responses.Report)

@@ -13,16 +13,16 @@ router = APIRouter(prefix="/api", tags=["mirror"])
 
 
 @router.get("/mirror", response_model=responses.Mirror, responses={304: {"description": "Nothing has changed."}})
-def versions(kb: Kb, if_none_match: Annotated[str, Header()] = "") -> Response:
+def mirror(kb: Kb, if_none_match: Annotated[str, Header()] = "") -> Response:
     """The version of each file of the caller's mirror."""
     listing = mirroring.listing(kb)
     headers = {"ETag": f'"{listing.tag}"'}
     if listing.tag in if_none_match:
         return Response(status_code=304, headers=headers)
-    return Json({"files": listing.versions}, headers=headers)
+    return Json({"versions": listing.versions}, headers=headers)
 
 
-@router.post("/mirror/files", response_model=responses.Mirror)
-def files(kb: Kb, body: requests.MirrorRequest) -> Json:
+@router.post("/mirror/files", response_model=responses.MirrorFiles)
+def mirror_files(kb: Kb, body: requests.MirrorFilesRequest) -> Json:
     """The text of these files of the mirror."""
     return Json({"files": mirroring.files(kb, body.paths)})

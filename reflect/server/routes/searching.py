@@ -30,10 +30,10 @@ def ask(kb: Kb, body: AskRequest) -> Json:
     return Json(kb.ask(**body.model_dump()).to_json())
 
 
-@router.get("/traces", response_model=list[responses.Trace])
+@router.get("/traces", response_model=responses.Traces)
 def traces(kb: Kb, limit: Annotated[int, Query(ge=1, le=500)] = 20) -> Json:
     """The caller's latest recalls."""
-    return Json(kb.traces(limit))
+    return Json({"traces": kb.traces(limit)})
 
 
 @router.get("/traces/{id}", response_model=responses.Trace)

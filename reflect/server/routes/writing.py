@@ -28,7 +28,7 @@ def remember(kb: Kb, body: requests.RememberRequest) -> Json:
 
 
 @router.post("/remember/batch", response_model=responses.SavedBatch)
-def remember_many(kb: Kb, body: requests.BatchRequest) -> Json:
+def remember_batch(kb: Kb, body: requests.RememberBatchRequest) -> Json:
     """Adds them all in one commit, or none."""
     notes = kb.remember_many(map(_memory, body.memories), dry_run=body.dry_run)
     return Json({"notes": [note.to_json() for note in notes], **notes[0].applied.to_json()})
@@ -63,7 +63,7 @@ def rewrite(kb: Kb, body: requests.RewriteRequest) -> Json:
 
 
 @router.post("/undo", response_model=responses.Undone)
-def undo(kb: Kb, body: requests.Writing) -> Json:
+def undo(kb: Kb, body: requests.UndoRequest) -> Json:
     """Reverts the caller's last change on this server, as a new commit."""
     commit, applied = kb.undo(dry_run=body.dry_run)
     return Json({"undone": commit.to_json(), **applied.to_json()})

@@ -24,4 +24,13 @@ export async function send(path, body, token = stored()) {
 }
 
 export const get = (path, query = {}) => send(`api/${path}${search(query)}`);
-export const post = (path, body) => send(`api/${path}`, body);
+
+let posts = 0;
+
+/** Whether a request that may change the files is still unanswered. */
+export const posting = () => posts > 0;
+
+export function post(path, body) {
+  posts++;
+  return send(`api/${path}`, body).finally(() => posts--);
+}

@@ -1,6 +1,6 @@
 // Notices hand edits, pulls and hooks, by asking for two short stamps while the tab is visible.
 import { caller, lockedOut } from "./access.js";
-import { Failure, get } from "./api.js";
+import { Failure, get, posting } from "./api.js";
 import { put } from "./dom.js";
 import { withCode } from "./parts/basics.js";
 
@@ -18,7 +18,10 @@ export async function follow(banner, changed) {
     await new Promise((resolve) => setTimeout(resolve, EVERY_MS));
     if (document.hidden || !caller.known || !seen) continue;
     try {
+      const before = seen;
       const now = await get("page/stamps");
+      // The page's own change decides what is drawn next: the note on show may be gone. A newer read wins too.
+      if (posting() || seen !== before) continue;
       const names = Object.keys(now).filter((name) => now[name] !== seen[name]);
       [seen, banner.hidden] = [now, true];
       if (names.length) await changed(names);

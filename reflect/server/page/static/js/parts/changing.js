@@ -13,23 +13,33 @@ export function done(text, { commit }) {
   toast(text, commit && button("Undo", null, undo));
 }
 
-/** The diff that `dryRun` gives, fetched again when typing in `control` pauses. */
+/**
+ * `element` shows the diff that `dryRun` gives, fetched again when typing in `control` pauses.
+ * Await `stop` before the real request: a dry run that came after it would fail.
+ */
 export function preview(control, dryRun) {
-  const place = h("div", meta("The diff shows here as you type. Nothing is written until you save."));
-  let timer;
+  const element = h("div", meta("The diff shows here as you type. Nothing is written until you save."));
+  let timer, running;
+  const show = () => {
+    const planned = control.isConnected && control.value.trim() && dryRun();
+    running = Promise.allSettled([running, planned]);
+    put(element, planned && later(planned, diff));
+  };
   control.addEventListener("input", () => {
     clearTimeout(timer);
-    timer = setTimeout(() => {
-      if (control.isConnected) put(place, control.value.trim() && later(dryRun(), diff));
-    }, PAUSE_MS);
+    timer = setTimeout(show, PAUSE_MS);
   });
-  control.addEventListener("saving", () => clearTimeout(timer));
-  return place;
+  const stop = () => {
+    clearTimeout(timer);
+    return running;
+  };
+  return { element, stop };
 }
 
 export function correct(note) {
   const text = h("textarea", { rows: 3, required: true });
   const send = (dry_run) => post("correct", { id: note.id, text: text.value, dry_run });
+  const planned = preview(text, () => send(true));
   dialog({
     title: "Correct this note",
     action: "Save correction",
@@ -37,10 +47,10 @@ export function correct(note) {
       h("blockquote", note.title),
       field("What is right instead?", text),
       meta(`A new note supersedes this one, which stays for audits.${note.guard ? " Its guard stops with it." : ""}`),
-      preview(text, () => send(true)),
+      planned.element,
     ],
     async submit() {
-      text.dispatchEvent(new Event("saving"));
+      await planned.stop();
       const saved = await send(false);
       done("Corrected.", saved);
       go(to("note", saved.note.id));

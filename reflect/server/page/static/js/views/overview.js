@@ -72,7 +72,7 @@ function changes({ commits }) {
 }
 
 export async function overview() {
-  const [counts, latest] = await Promise.all([get("counts"), get("page/sessions", { limit: 5 })]);
+  const [{ counts }, latest] = await Promise.all([get("counts"), get("page/sessions", { limit: 5 })]);
   const notes = Object.values(counts)
     .flatMap(Object.values)
     .reduce((a, b) => a + b, 0);

@@ -65,9 +65,10 @@ function verdicts(each, guard) {
 
 /** Asks for one value, shows the diff that it would make, and sends it. */
 function ask(title, label, control, send, then) {
-  const content = [field(label, control), preview(control, () => send(control.value, true))];
+  const planned = preview(control, () => send(control.value, true));
+  const content = [field(label, control), planned.element];
   const submit = async () => {
-    control.dispatchEvent(new Event("saving"));
+    await planned.stop();
     then(await send(control.value, false));
   };
   dialog({ title, action: title, content, submit });

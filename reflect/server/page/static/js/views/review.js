@@ -8,6 +8,9 @@ import { item } from "./review-item.js";
 
 const kindOf = (each) => (each.item === "proposal" ? `proposed ${each.type ?? each.kind}` : each.item);
 
+// Where in the queue the person was, for when that item has been decided elsewhere.
+let lastPlace = 0;
+
 export async function review({ query }) {
   const opened = location.hash;
   const { items, total } = await get("page/queue");
@@ -21,14 +24,15 @@ export async function review({ query }) {
 
   function choose(place) {
     if (!items[place] || place === chosen) return;
-    chosen = place;
+    chosen = lastPlace = place;
     links.forEach((link, other) => (link.ariaCurrent = other === place ? "true" : null));
     links[place].scrollIntoView({ block: "nearest" });
     if (side.isConnected || location.hash === opened) replace(changed({ item: items[place].key }));
     const decided = () => {
-      if (!side.isConnected) return;
-      replace(changed({ item: (items[place + 1] ?? items[place - 1])?.key }));
-      put(side, h("p.empty", "Loading…"));
+      if (side.isConnected) {
+        replace(changed({ item: (items[place + 1] ?? items[place - 1])?.key }));
+        put(side, h("p.empty", "Loading…"));
+      }
       refresh();
     };
     put(
@@ -46,12 +50,8 @@ export async function review({ query }) {
     const about = dotted(kindOf(each), day(each.at ?? each.occurred_at));
     return h("a", { href: changed({ item: each.key }), onclick }, h(".clamp", each.title ?? each.text), meta(about));
   });
-  choose(
-    Math.max(
-      0,
-      items.findIndex((each) => each.key === query.item),
-    ),
-  );
+  const named = query.item ? items.findIndex((each) => each.key === query.item) : 0;
+  choose(named >= 0 ? named : Math.min(lastPlace, items.length - 1));
   const extent = total > items.length ? `the first ${items.length} of ${total}` : count(total, "item");
   return h(
     ".stack",

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from reflect.errors import NotFound
 from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
-from reflect.kb.access.borrowed import Borrowed
 from reflect.kb.access.caller import Caller
+from reflect.kb.access.signing import SharedIndex
 from reflect.model.ledger import Entry
 from reflect.model.note import Note
 from reflect.recall.request import Scope
@@ -24,8 +24,11 @@ WHERE n.standing IS NOT NULL AND n.writer != 'person'
 """
 
 
-class Sight:
-    """A note that `reflect` or an agent derived is in its evidence's words, so it is seen only with all of that."""
+class Visibility:
+    """Which notes a caller sees.
+
+    A note that `reflect` or an agent derived is in its evidence's words, so it is seen only with all of that.
+    """
 
     def __init__(self, index: Index, caller: Caller) -> None:
         self._index = index
@@ -61,11 +64,12 @@ class Sight:
             hidden |= more
         return withheld, inherited
 
-    def seen(self, ids: Iterable[str]) -> set[str]:
-        """Those of these ids that name a note in sight."""
+    def visible(self, ids: Iterable[str]) -> set[str]:
+        """Those of these ids that name a visible note."""
         return self._select("id", ids, "")
 
     def hidden(self, ids: Iterable[str]) -> set[str]:
+        """Those of these ids that name a note which the caller may not see."""
         return self._select("id", ids, "NOT")
 
     def hidden_paths(self, paths: Iterable[str]) -> set[str]:
@@ -87,15 +91,17 @@ class Sight:
         return set(self._index.catalogue.column(query, among(values), *parameters))
 
     def without_hidden_links(self, notes: Sequence[Note]) -> list[Note]:
+        """These notes, without the id of any that the caller may not see."""
         named = {name for note in notes for name in (*links_of(note), *note.standing.evidence, *note.standing.lost)}
         named |= {note.standing.superseded_by for note in notes if note.standing.superseded_by}
-        if not (unseen := named - self.seen(named)):
+        if not (unseen := named - self.visible(named)):
             return list(notes)
         hidden = self.hidden(unseen)
         return [_without(note, unseen, hidden) for note in notes]
 
 
 def links_of(note: Note) -> set[str]:
+    """Every id and name that a note points to."""
     return {*note.supersedes, *note.supports, *note.derived_from, *(t for ts in note.relations.values() for t in ts)}
 
 
@@ -132,9 +138,9 @@ class CallersScope(Scope):
 
     def sql(self) -> tuple[str, list[object]]:
         where, values = super().sql()
-        if self.caller is None or self.caller.sight.caller.sees_all:
+        if self.caller is None or self.caller.visibility.caller.sees_all:
             return where, values
-        test, parameters = self.caller.sight.condition()
+        test, parameters = self.caller.visibility.condition()
         return f"{where} AND {test}", [*values, *parameters]
 
 
@@ -142,21 +148,21 @@ class CallersScope(Scope):
 class Viewer:
     """A trace records its scope as text, and so keeps the name of the caller whose trace it is."""
 
-    sight: Sight
+    visibility: Visibility
 
     def __str__(self) -> str:
-        return self.sight.caller.signature or ""
+        return self.visibility.caller.signature or ""
 
 
-class SeenIndex(Borrowed):
-    """Looks up, lists and rates only what is in sight. To it, a hidden note is one that does not exist."""
+class VisibleIndex(SharedIndex):
+    """Looks up, lists and rates only what is visible. To it, a hidden note is one that does not exist."""
 
-    def __init__(self, whole: Index, sight: Sight) -> None:
+    def __init__(self, whole: Index, visibility: Visibility) -> None:
         super().__init__(whole, whole.store)
-        self._sight = sight
+        self._visibility = visibility
 
     def notes(self, *kinds: str, where: str = "1", values: Sequence[object] = ()) -> list[Note]:
-        test, parameters = self._sight.condition()
+        test, parameters = self._visibility.condition()
         return super().notes(*kinds, where=f"({where}) AND {test}", values=[*values, *parameters])
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Note]:
@@ -171,11 +177,11 @@ class SeenIndex(Borrowed):
 
     def entries(self, *actions: str, about: str | None = None) -> list[Entry]:
         entries = self._whole.entries(*actions, about=about)
-        seen = self._sight.seen({name for entry in entries for name in (entry.id, *entry.sources)})
+        seen = self._visibility.visible({name for entry in entries for name in (entry.id, *entry.sources)})
         return [_entry(entry, seen) for entry in entries if entry.id in seen or entry.action == "undo"]
 
     def rated(self, notes: Iterable[Note]) -> list[Note]:
-        return self._whole.rated(self._sight.without_hidden_links(list(notes)))
+        return self._whole.rated(self._visibility.without_hidden_links(list(notes)))
 
 
 def _entry(entry: Entry, seen: Collection[str]) -> Entry:

@@ -82,14 +82,7 @@ def test_one_transcript_learned_on_two_machines_counts_once(laptops, monkeypatch
 def test_two_machines_that_make_the_same_skill_end_with_one(laptops):
     first, second = laptops
     for number, each in enumerate(laptops):
-        for day, ending in enumerate(
-            (
-                ".",
-                "!",
-                ", please.",
-            ),
-            start=1 + 3 * number,
-        ):
+        for day, ending in enumerate((".", "!", ", please."), start=1 + 3 * number):
             each.learn(UV[:-1] + ending, f"s{day}", day=f"2026-06-0{day}")
     assert len({note["path"] for each in laptops for note in each.json("list", "skills")}) == 1
     in_step(first, second)

@@ -1,4 +1,4 @@
-"""A second handle on an open index, for a subclass to narrow or to write through another `Store`."""
+"""A second handle on an open index, whose changes carry a caller's name."""
 
 import copy
 from collections.abc import Callable, Collection, Mapping
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 _T = TypeVar("_T")
 
 
-class Borrowed(Index):
+class SharedIndex(Index):
+    """Uses all that another index has open, and may write through another `Store`. A subclass may narrow it."""
+
     def __init__(self, whole: Index, store: Store) -> None:
         self._whole = whole
         self.store, self.guard, self.vectors, self.progress = store, whole.guard, whole.vectors, whole.progress
@@ -57,7 +59,7 @@ def signing(index: Index, name: str | None, owner: str | None = None) -> Index:
         made.author, made.owner = name, owner
         return made
 
-    signed = copy.copy(index) if isinstance(index, Borrowed) else Borrowed(index, index.store)
+    signed = copy.copy(index) if isinstance(index, SharedIndex) else SharedIndex(index, index.store)
     signed.store = copy.copy(index.store)
     vars(signed.store)["change"] = change
     return signed

@@ -1,4 +1,4 @@
-"""`Visit` itself, with learning and review as one caller may use them."""
+"""`CallerView` itself, with learning and review as one caller may use them."""
 
 import json
 import ntpath
@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import Any
 
 from reflect.errors import InvalidInput
-from reflect.kb.access.borrowed import signing
 from reflect.kb.access.caller import Forbidden
-from reflect.kb.access.disclosure import open_report
+from reflect.kb.access.disclosure import visible_report
+from reflect.kb.access.signing import signing
 from reflect.kb.access.writes import Writes
 from reflect.learn.report import Report
 from reflect.model.note import digest
@@ -19,7 +19,7 @@ from reflect.store.locks import locked
 from reflect.store.project import normalise_remote
 
 
-class Visit(Writes):
+class CallerView(Writes):
     """A `KnowledgeBase` as one caller may use it: what they cannot see is not there, and commits carry their name."""
 
     on_report: Callable[[Report], object] | None = None
@@ -35,11 +35,11 @@ class Visit(Writes):
             raise InvalidInput(f"{project!r} is a folder", "Give the project's name, such as github.com/acme/api.")
         # A relative `cwd` is taken as a name, so nothing on this machine is looked at.
         lines = [json.dumps({**message, "cwd": project}) + "\n" for message in messages]
-        file = self.store.state_folder / "posted" / f"{self._sessions_start}{slug(session, 40)}-{digest(session)[:4]}"
-        file = file.with_name(f"{file.name}.jsonl")
+        name = f"{self._sessions_start}{slug(session, 40)}-{digest(session, length=4)}"
+        file = self.store.state_folder / "posted" / f"{name}.jsonl"
         with self.writing("learn", dry_run), locked(self.store.state_folder / "posting", "learning"):
             self.writable(dry_run=dry_run)
-            file.parent.mkdir(exist_ok=True)
+            file.parent.mkdir(parents=True, exist_ok=True)
             try:
                 file.write_text("".join(lines), encoding="utf-8")
                 run = Run(paths=[file], episodes=self.caller.name is None and self.keeps_episodes, dry_run=dry_run)
@@ -74,7 +74,7 @@ class Visit(Writes):
             if not self.caller.sees_all:
                 if branch:
                     raise Forbidden("only an admin can write to a branch")
-                if unknown := sorted(names - {*turns} - self.sight.seen(names)):
+                if unknown := sorted(names - {*turns} - self.visibility.visible(names)):
                     raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note")
                 self._require_one_context(parsed, turns)
             # With the whole index: learning would take hidden evidence for deleted, and retire what rests on it.
@@ -95,7 +95,7 @@ class Visit(Writes):
         return super().purge(*names, **options)
 
     def reindex(self, *, rebuild: bool = False) -> dict[str, Any]:
-        self.require_all("rebuild the index")
+        self.require_admin("rebuild the index")
         return super().reindex(rebuild=rebuild)
 
     @property
@@ -120,6 +120,6 @@ class Visit(Writes):
             self.on_report(report)
         if self.caller.sees_all:
             return report
-        shown = open_report(report, self.sight, turns)
+        shown = visible_report(report, self.visibility, turns)
         shown.pending, shown.proposals = len(self.pending(None)), len(self.proposals())
         return shown

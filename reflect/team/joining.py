@@ -16,6 +16,9 @@ from reflect.model.ledger import in_force
 from reflect.model.note import Note, digest
 from reflect.model.text import same_substance
 
+_COMMON_TERMS = {"use", "alway", "never"}
+"""Stemmed. Most lessons have one, so sharing it says nothing."""
+
 
 def join_patterns(lessons: Lessons, compared: Collection[str], unapproved: Collection[str]) -> dict[str, str]:
     """Returns each pattern that went into another. Pairs within `compared` were looked at by an earlier sync.
@@ -62,7 +65,7 @@ def _pairs(lessons: Lessons, compared: Collection[str]) -> Iterator[tuple[str, s
     if all(note.id in compared for note in patterns):
         return
     makers, split_again = _makers(lessons.index), {entry.id for entry in lessons.entries if entry.action == "merge"}
-    words = {note.id: set(terms(" ".join(wordings(lessons, note)))) - {"use", "alway", "never"} for note in patterns}
+    words = {note.id: set(terms(" ".join(wordings(lessons, note)))) - _COMMON_TERMS for note in patterns}
     for a, b in combinations(patterns, 2):
         if (a.id in compared and b.id in compared) or a.audience != b.audience:
             continue
@@ -109,9 +112,12 @@ def _carry_over(lessons: Lessons, other: Note, kept: Note) -> Note:
         changes |= {"accepted": True, "guard": other.guard and other.guard.to_fields()}
     elif other.guard and other.accepted == kept.accepted:
         stronger = kept.guard is None or LADDER.index(other.guard.action) > LADDER.index(kept.guard.action)
-        changes |= {"guard": other.guard.to_fields()} if stronger else {}
-    changes |= {"important": True} if other.important and not kept.important else {}
-    changes |= {"tags": list(dict.fromkeys(kept.tags + other.tags))} if set(other.tags) - set(kept.tags) else {}
+        if stronger:
+            changes["guard"] = other.guard.to_fields()
+    if other.important and not kept.important:
+        changes["important"] = True
+    if set(other.tags) - set(kept.tags):
+        changes["tags"] = list(dict.fromkeys(kept.tags + other.tags))
     return lessons.update(kept, changes) if changes else kept
 
 
