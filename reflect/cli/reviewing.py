@@ -19,12 +19,13 @@ if TYPE_CHECKING:
     from reflect.learn.proposals import Proposal
 
 _KEYS = "[a]ccept  [e]dit  [m]erge  [r]eject  [s]kip  [q]uit"
-_GUARD_KEYS = "[b]lock  [w]arn  only [c]ount"
+_GUARD_KEYS = "[b]lock  [w]arn  only [c]ount (watch)"
 _ACTIONS: dict[str, Action] = {"b": "block", "w": "warn", "c": "watch"}
+_LESSON_CHARS = 400
 Verdict = dict[str, Any]
 
 
-def ask_verdicts(kb: "KnowledgeBase") -> list[Verdict]:
+def ask_verdicts(kb: "KnowledgeBase", *, dry_run: bool) -> list[Verdict]:
     """Quitting, with Ctrl-C too, keeps the verdicts given so far."""
     from reflect.kb.guards import Guards
 
@@ -33,7 +34,7 @@ def ask_verdicts(kb: "KnowledgeBase") -> list[Verdict]:
     suggestions = [each for each in guards.suggestions() if each.id not in proposed]
     tried = {name: guard for name, guard in proposed.items() if guard}
     tried |= {each.id: each.guard for each in suggestions if each.guard}
-    review = _Review(kb, guards, guards.trials(tried, [turn["id"] for turn in turns]))
+    review = _Review(kb, guards, guards.trials(tried, [turn["id"] for turn in turns]), dry_run=dry_run)
     steps = [
         *(partial(review.proposal, each) for each in proposals),
         *(partial(review.suggestion, each) for each in suggestions),
@@ -49,29 +50,39 @@ def ask_verdicts(kb: "KnowledgeBase") -> list[Verdict]:
 
 
 class _Review:
-    def __init__(self, kb: "KnowledgeBase", guards: "Guards", trials: Mapping[str, "Replay"]) -> None:
+    """Shows each item, asks about it, and gathers the verdicts."""
+
+    def __init__(self, kb: "KnowledgeBase", guards: "Guards", trials: Mapping[str, "Replay"], *, dry_run: bool) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self._kb, self._guards, self._trials = kb, guards, trials
         self._lessons = {note.id: (note.title, note.project) for note in kb.notes("patterns") if note.usable}
-        context = click.get_current_context(silent=True)
-        self._dry_run = bool(context and context.params.get("dry_run"))
+        self._dry_run = dry_run
+        self._superseded: set[str] = set()
 
     def proposal(self, proposal: "Proposal") -> None:
         note, trial = proposal.note, self._trials.get(proposal.note.id)
+        if note.id in self._superseded:
+            say(f"“{note.title}” is superseded by what you have just accepted.", dim=True)
+            return
         _show_proposal(self._kb, proposal)
         if note.kind == "pattern":
             _show_guard(trial)
         verdict = _ask(note.title, self._others(note.id, note.project) if note.kind == "pattern" else {}, trial)
         if verdict and verdict["lasting"] and proposal.rivals:
             verdict["replaces"] = proposal.rivals[0].id
+            self._superseded.update(rival.id for rival in proposal.rivals)
         self._decide(note.id, verdict)
 
     def turn(self, turn: dict[str, Any], turns: Sequence[dict[str, Any]]) -> None:
         from reflect.learn.ranking import lesson_sentence, title_for
 
-        key, wording = turn["id"], title_for(lesson_sentence(turn["text"]))
+        key, sentence = turn["id"], lesson_sentence(turn["text"])
+        title = title_for(sentence)
+        wording = one_line(sentence, _LESSON_CHARS) if title.endswith("…") else title
         _show_turn(turn, turns)
-        _show_guard(trial := self._trials.get(key))
+        if trial := self._trials.get(key):
+            _show_guard(trial)
+        say(f"Should this hold in later sessions? The lesson would be: “{wording}”")
         self._decide(key, verdict := _ask(wording, self._others(key, turn["project"]), trial))
         if verdict and verdict["lasting"] and "same_as" not in verdict:
             self._lessons[key] = (verdict.get("lesson", wording), turn["project"])
@@ -94,8 +105,11 @@ class _Review:
             self._guards.dismiss(suggestion)
 
     def _others(self, key: str, project: str | None) -> dict[str, str]:
+        """The titles of the lessons that this one could be merged into."""
         return {
-            name: title for name, (title, scope) in self._lessons.items() if name != key and scope in (project, None)
+            name: title
+            for name, (title, scope) in self._lessons.items()
+            if name != key and name not in self._superseded and scope in (project, None)
         }
 
     def _decide(self, key: str, verdict: Verdict | None) -> None:
@@ -109,20 +123,24 @@ def _show_guard(trial: "Replay | None") -> None:
     from reflect.guard.messages import describe
 
     if trial is None:
-        say("Advice: it has no guard, so an agent is told of it but nothing checks it.", dim=True)
+        say("It has no guard: agents are told of it, but nothing checks it.", dim=True)
         return
-    instead = f"; instead: {trial.guard.instead}" * bool(trial.guard.instead)
+    instead = f"; instead: {trial.guard.instead}" if trial.guard.instead else ""
     say_styled(styled("guard  ", bold=True), styled(f"{trial.guard.action} on {describe(trial.guard)}{instead}"))
     say(f"       {trial.summary()}")
     for match in trial.matches[-3:]:
-        reaction = "you objected" if match.objection is not None else "let be" if match.ran else "blocked"
+        reaction = "you objected" if match.objection is not None else "you let it pass" if match.ran else "blocked"
         say(f"       {format_day(match.at)}  {one_line(match.matched, 70)}  ({reaction})", dim=True)
     warn(trial.problems)
 
 
 def _show_turn(turn: dict[str, Any], turns: Sequence[dict[str, Any]]) -> None:
-    say(" · ".join(filter(None, ((turn["at"] or "")[:10], turn["source"]["host"], turn["project"]))), dim=True)
-    for line in (*[one_line(turn["previous"])[-160:]] * bool(turn["previous"]), *turn["calls"][-1:]):
+    heading = ((turn["at"] or "")[:10], turn["source"]["host"], turn["project"] or "every project")
+    say(" · ".join(filter(None, heading)), dim=True)
+    previous = one_line(turn["previous"])
+    if len(previous) > 160:
+        previous = "…" + previous[-159:].split(" ", 1)[-1]
+    for line in filter(None, (previous, *turn["calls"][-1:])):
         say(f"agent  {one_line(line, 160)}", dim=True)
     say_styled(styled("you    ", bold=True), styled(shorten(turn["text"], 700).replace("\n", "\n       ")))
     if turn["next"]:
@@ -155,6 +173,7 @@ def _key(menu: str) -> str:
 
 
 def _ask(wording: str, others: dict[str, str], trial: "Replay | None") -> Verdict | None:
+    """The verdict without its id, or None to skip."""
     menu = _KEYS if others else _KEYS.replace("[m]erge  ", "")
     while True:
         key = _key(f"Accept with a guard that will: {_GUARD_KEYS}\n{menu}" if trial else menu)
@@ -179,10 +198,11 @@ def _ask(wording: str, others: dict[str, str], trial: "Replay | None") -> Verdic
 
 
 def _reword(wording: str) -> str:
-    return one_line(click.prompt("The lesson, in one sentence", default=wording), 400)
+    return one_line(click.prompt("The lesson, in one sentence", default=one_line(wording)), _LESSON_CHARS)
 
 
 def _choose(wording: str, others: dict[str, str]) -> str | None:
+    """The id of the lesson to merge into, among the nine that are most alike."""
     from reflect.learn.likeness import Statement, similarity
 
     nearest = sorted(others, key=lambda name: -similarity(Statement(wording), Statement(others[name])))[:9]

@@ -16,6 +16,7 @@ _USES = ("recalled", "shown", "watched", "warned", "blocked")
 
 
 def why(index: Index, name: str, activity: Activity) -> dict[str, Any]:
+    """As `reflect why --json` shows it. `name` is whatever `Index.get` takes."""
     note, store = index.get(name), index.store
     linking = index.notes(where=_LINKING, values=[note.id])
     parts = confidence(note, clock.now(), store.settings.half_life.as_mapping())
@@ -68,6 +69,7 @@ def _evidence(index: Index, note: Note, linking: list[Note], seen: set[str]) -> 
 
 
 def _derived(index: Index, note: Note, seen: set[str]) -> list[dict[str, Any]]:
+    """What it supports or was built into, and what derives from those in turn."""
     built = [other for other in index.notes(where=_LINKING, values=[note.id]) if note.id in other.derived_from]
     found = {other.id: other for other in (*index.by_id(note.supports).values(), *built) if other.id not in seen}
     return [{**_brief(other), "derived": _derived(index, other, seen | found.keys())} for other in found.values()]

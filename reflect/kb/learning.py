@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reflect.kb.writing import Writing
@@ -16,6 +15,8 @@ if TYPE_CHECKING:
 
 
 class Learning(Writing):
+    """The part of `KnowledgeBase` that learns from transcripts and takes verdicts."""
+
     def learn(
         self,
         paths: Sequence[str | os.PathLike[str]] | str | os.PathLike[str] = (),
@@ -28,20 +29,19 @@ class Learning(Writing):
     ) -> "Report":
         """Learns from these files and folders or, given none, from the queue and this project's new sessions.
 
-        `judge` overrides the setting `judge.backend`. `branch` leaves the commit there without checking it out.
+        `all_projects` reads every project's sessions. `judge` overrides the setting `judge.backend`, and `rejudge` also
+        sends it the turns that once got no usable answer. `branch` leaves the commit there without checking it out.
         """
         from reflect.learn.pipeline import Run, learn
         from reflect.learn.report import Report
 
-        named = [Path(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         if not named and not all_projects and switched_off(self.cwd):
             return Report(notices=["a .noreflect marker switches reflect off in this folder"])
         root, llm, index = str(self.root), self.llm(judge), self.writable(dry_run=dry_run)
-        with (
-            nullcontext([] if named else queue.queued(root))
-            if named or dry_run or branch
-            else queue.claim(root) as records
-        ):
+        # The queue is emptied only by a run whose result stays.
+        only_looking = nullcontext([] if named else queue.queued(root))
+        with only_looking if named or dry_run or branch else queue.claim(root) as records:
             run = Run(
                 paths=named,
                 queued=[path for record in records if isinstance(path := record.get("transcript"), str)],
@@ -63,23 +63,18 @@ class Learning(Writing):
         return self.named or self.store.is_personal
 
     def pending(self, limit: int | None = 20, *, project: str | None = None) -> list[dict[str, Any]]:
-        """The turns that wait for a judge, best first, with likely repeats side by side."""
-        from reflect.learn.shortlist import Shortlist, waiting_ids
-        from reflect.store.turnlog import open_turn_log
+        """The turns that wait for a judge, best first, with likely repeats side by side. `limit=None` gives all."""
+        from reflect.learn.shortlist import waiting_turns
 
         projects = self.scope(project=project).projects if project else None
-        with open_turn_log(str(self.root)) as log:
-            waiting = Shortlist(log).in_order(waiting_ids(self.readable(), log, projects)[:limit])
-        return [ranked.to_json() for ranked in waiting]
+        return [ranked.to_json() for ranked in waiting_turns(self.readable(), projects, limit)]
 
-    def judge_estimate(self) -> tuple[int, int]:
-        """How many turns wait, and about how many tokens an LLM would need for them."""
+    def judge_estimate(self, *, project: str | None = None) -> tuple[int, int]:
+        """How many turns wait, in this project or in all, and about how many tokens an LLM would need for them."""
         from reflect.learn.judge import estimate
-        from reflect.learn.shortlist import Shortlist, waiting_ids
-        from reflect.store.turnlog import open_turn_log
+        from reflect.learn.shortlist import waiting_turns
 
-        with open_turn_log(str(self.root)) as log:
-            waiting = Shortlist(log).in_order(waiting_ids(self.readable(), log))
+        waiting = waiting_turns(self.readable(), self.scope(project=project).projects if project else None)
         return len(waiting), estimate(waiting)
 
     def proposals(self) -> list["Proposal"]:

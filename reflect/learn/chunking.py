@@ -28,6 +28,8 @@ _LEADS_IN = re.compile(r"\s*(?://|#|/\*|\*|@|--)")
 
 
 class Chunk(NamedTuple):
+    """A piece of a document, small enough to be one note."""
+
     trail: tuple[str, ...]
     """Its heading or name last, after those that it stands under. Empty for the document itself."""
     text: str
@@ -58,6 +60,7 @@ def prose(text: str) -> Iterator[Chunk]:
 
 
 def without_header(text: str) -> str:
+    """The text after its YAML front matter."""
     return _FRONT_MATTER.sub("", text)
 
 

@@ -1,9 +1,10 @@
 """The ground and store stages for one turn: a correction, with the person's quote and what the agent had just done."""
 
-import os
 from collections.abc import Sequence
 from itertools import count
+from pathlib import Path
 
+from reflect.learn.documents import shown_path
 from reflect.learn.lessons import Lessons
 from reflect.learn.ranking import lesson_sentence, title_for
 from reflect.learn.said import Said, typed_words
@@ -26,8 +27,7 @@ def holds_quote(text: str, quote: str) -> bool:
 
 def source_of(said: Said) -> dict[str, object]:
     """With the transcript's path under `~`, so that the file names no user."""
-    home = os.path.expanduser("~") + os.sep
-    return {**said.source, "file": f"~/{said.file.removeprefix(home)}" if said.file.startswith(home) else said.file}
+    return {**said.source, "file": shown_path(Path(said.file))}
 
 
 def write_correction(lessons: Lessons, said: Said, *, quote: str = "", accepted: bool = False) -> Note:
@@ -47,13 +47,13 @@ def write_correction(lessons: Lessons, said: Said, *, quote: str = "", accepted:
     shown = words if holds_quote(words, point) else point[:QUOTE_CHARS]
     body = fill("correction.md", title=one_line(title_for(point)), quote=block_quote(shown), context=_context(said))
     note = lessons.create(path, fields, body)
-    lessons.learned(said.id, note)
+    lessons.record_learned(said.id, note)
     return note
 
 
 def _context(said: Said) -> str:
     if done := describe_calls(said.before[-2:], said.root):
-        return f"The agent had {'tried to act, and was refused: ' * said.refusal}{done}."
+        return f"The agent had tried to act, and was refused: {done}." if said.refusal else f"The agent had {done}."
     if last := sentences(said.previous):
         # Only the shape of a command or a name: the agent's prose may repeat what a tool told it.
         names = [word for word in last[-1].split("`")[1::2] if len(word.split()) <= 4]
@@ -62,12 +62,15 @@ def _context(said: Said) -> str:
 
 
 def describe_calls(calls: Sequence[ToolCall], root: str | None, verb: str = "run") -> str:
+    """Such as "run `make` and edited `app.py`". Empty if the calls did neither."""
     commands = dict.fromkeys(
         code_span(call.command.strip().split("\n")[0], 70) for call in calls if call.command and not call.writes
     )
     paths = dict.fromkeys(code_span(write.path.removeprefix(f"{root}/")) for call in calls for write in call.writes)
-    return " and ".join(
-        f"{word} {', '.join(list(items)[:3])}{f' and {len(items) - 3} more' * (len(items) > 3)}"
-        for word, items in ((verb, commands), ("edited", paths))
-        if items
-    )
+    done = {verb: list(commands), "edited": list(paths)}
+    return " and ".join(f"{word} {_first_few(items)}" for word, items in done.items() if items)
+
+
+def _first_few(items: Sequence[str], limit: int = 3) -> str:
+    listed = ", ".join(items[:limit])
+    return f"{listed} and {len(items) - limit} more" if len(items) > limit else listed

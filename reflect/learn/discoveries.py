@@ -21,12 +21,15 @@ _LOOKING = re.compile(
 
 
 class Fix(NamedTuple):
+    """A command that failed, and the one that passed in its place."""
+
     failed: str
     fixed: str
     turn: Turn
 
 
 def find_fixes(turns: Sequence[Turn]) -> Iterator[Fix]:
+    """A fix is the same command reworked, or run again after a few other steps."""
     for stretch in _between_edits(turns):
         for place, (failed, outcome, _) in enumerate(stretch):
             if outcome != "failed" or _LOOKING.match(failed):
@@ -40,7 +43,8 @@ def find_fixes(turns: Sequence[Turn]) -> Iterator[Fix]:
                 elif command != failed and _reworks(failed, command):
                     yield Fix(failed, command, turn)
                 elif command != failed:
-                    steps += [command] * (not _LOOKING.match(command))
+                    if not _LOOKING.match(command):
+                        steps.append(command)
                     continue
                 break
 
@@ -64,16 +68,18 @@ def _between_edits(turns: Sequence[Turn]) -> list[list[tuple[str, str | None, Tu
 
 
 def _reworks(failed: str, passed: str) -> bool:
+    """Whether the one that passed is the other with more words, or with at most half of them changed."""
     old, new = set(failed.split()), set(passed.split())
     return not _LOOKING.match(passed) and not new < old and (old < new or len(old & new) >= max(len(old | new) / 2, 2))
 
 
 def record_fixes(lessons: Lessons, part: Part) -> None:
+    """Adds each new fix of a session to `discoveries/`."""
     project = part.project and part.project.name
     for fix in find_fixes(part.turns):
         key = digest(project or "", fix.failed, fix.fixed, length=8)
         note_id = f"d-{key}-{digest(str(fix.turn.at or part.session.id), length=4)}"
-        if note_id in lessons.notes or lessons.index.entries("discover", about=note_id):
+        if lessons.ever_used(note_id):
             continue
         fields = {
             "id": note_id,
@@ -97,9 +103,9 @@ def offer_procedures(lessons: Lessons) -> None:
     for note in sorted(found.values(), key=chronological):
         if note.stored_status == "pending" and re.fullmatch("[0-9a-f]+", key := str(note.extra.get("fix"))):
             by_fix[key].append(note)
-    offered = {entry.id for entry in lessons.entries}
     for key, notes in by_fix.items():
-        if (note_id := f"m-fix-{key}") not in offered and len({note.source.get("session") for note in notes}) > 1:
+        note_id, sessions = f"m-fix-{key}", {note.source.get("session") for note in notes}
+        if len(sessions) > 1 and not lessons.ever_used(note_id):
             dates = {"occurred_at": notes[0].when, "learned_at": lessons.change.at}
             fields = {"id": note_id, "type": "procedure", "status": "pending", "project": notes[0].project, **dates}
             lessons.notes |= {note.id: note for note in notes}

@@ -96,6 +96,7 @@ def read_document(path: Path) -> str:
 
 
 def existing(given: str) -> Path:
+    """A path that the person gave, resolved. Raises `InvalidInput` if nothing is there."""
     path = Path(given).expanduser()
     if not given or not path.exists():
         raise InvalidInput(f"{given}: no such file or folder")

@@ -19,6 +19,8 @@ from reflect.store.encoding import decode
 from reflect.store.store import Applied
 from reflect.store.turnlog import open_turn_log
 
+_PERSONS_FIELDS = ("important", "accepted", "by", "guard")
+
 
 @dataclass(frozen=True)
 class Author:
@@ -31,6 +33,8 @@ class Author:
 
 @dataclass(frozen=True)
 class Written:
+    """The notes as a change left them, and its commit."""
+
     notes: list[Note]
     applied: Applied
 
@@ -101,6 +105,7 @@ def correct(index: Index, name: str, text: str, author: Author, /, *, dry_run: b
 
 
 def forget(index: Index, name: str, author: Author, *, dry_run: bool) -> Written:
+    """Expires a note. Its file stays, for audits and `--as-of`."""
     from reflect.learn.verdicts import expire
 
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
@@ -131,12 +136,7 @@ def set_fields(
     """Changes one line of the note for each field."""
     with _changing(index, author, dry_run) as change:
         note = _changeable(index, name, author)
-        if author.by != "person" and {key.partition(".")[0] for key in changes} & {
-            "important",
-            "accepted",
-            "by",
-            "guard",
-        }:
+        if author.by != "person" and any(key.partition(".")[0] in _PERSONS_FIELDS for key in changes):
             raise InvalidInput("only the person can accept a note, mark it as important or change its guard")
         edited = _without_cycle(index, change.set_fields(note, changes))
         if change:

@@ -7,7 +7,6 @@ from reflect.index.index import Index
 from reflect.learn.corrections import describe_calls, source_of
 from reflect.learn.report import Report
 from reflect.learn.said import DROPPED, Said, typed_words
-from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
 from reflect.model.text import block_quote, code_span, one_line, sentences, slug
 from reflect.store.change import Change
@@ -20,20 +19,23 @@ _NAME = re.compile(r"`([\w./:@-]{3,60})(?:\(\))?`")
 
 
 class Episodes:
+    """Writes and extends episodes within one change."""
+
     def __init__(self, index: Index, change: Change, report: Report) -> None:
         self._index = index
         self._change = change
         self._report = report
-        self._recorded: dict[str, Entry] = {entry.id: entry for entry in index.entries("episode")}
 
     def write(self, spoken: Sequence[Said], scores: Mapping[str, float]) -> None:
         """`spoken` is a whole session. Its file is made anew only for as long as nobody has edited it."""
         first = spoken[0]
         note_id = f"e-{digest(first.host, first.session, first.id, length=8)}"
-        record, note = self._recorded.get(note_id), self._index.catalogue.by_id([note_id]).get(note_id)
-        ids = [said.id for said in spoken]
-        last = record and record.detail.get("through")
-        new = spoken[ids.index(last) + 1 :] if last in ids else () if record else spoken
+        note = self._index.catalogue.by_id([note_id]).get(note_id)
+        record = next(reversed(self._index.entries("episode", about=note_id)), None)
+        ids, new = [said.id for said in spoken], spoken
+        if record:
+            last = record.detail.get("through")
+            new = spoken[ids.index(last) + 1 :] if last in ids else ()
         if note and record and note.hash in record.evidence:
             # It may have been deleted once, and so begin in the middle of the session.
             start = record.detail.get("start")
@@ -48,6 +50,7 @@ class Episodes:
             self._report.turn_away("store", "episodes that the person has deleted")
 
     def keep_out_of_git(self, wanted: bool) -> None:
+        """Adds or removes our own `episodes/.gitignore`."""
         if wanted or self._change.read("episodes/.gitignore") == _IGNORE_ALL:
             self._change.put("episodes/.gitignore", _IGNORE_ALL if wanted else None)
 
@@ -98,4 +101,5 @@ def _block(said: Said) -> str:
     # Only calls and names: the agent's prose can repeat whatever a tool or a web page told it.
     names = ", ".join(map(code_span, list(dict.fromkeys(_NAME.findall(said.next)))[:4]))
     done = describe_calls(said.after, said.root, "ran") or (names and f"wrote about {names}")
-    return "\n\n".join([heading, block_quote(typed_words(said.text, TURN_CHARS)), *[f"The agent {done}."] * bool(done)])
+    block = f"{heading}\n\n{block_quote(typed_words(said.text, TURN_CHARS))}"
+    return f"{block}\n\nThe agent {done}." if done else block

@@ -28,6 +28,8 @@ from reflect.store.store import Applied
 
 @dataclass
 class Ingested:
+    """What an ingest did."""
+
     files: int = 0
     """Those that were new or had changed."""
     chunks: int = 0
@@ -39,6 +41,7 @@ class Ingested:
     applied: Applied = field(default_factory=Applied)
 
     def to_json(self) -> dict[str, Any]:
+        """The counts and problems, for `--json`."""
         counts = {name: value for name, value in vars(self).items() if isinstance(value, int)}
         return {**counts, "problems": [vars(problem) for problem in self.problems]}
 
@@ -54,11 +57,14 @@ class _Document(NamedTuple):
 
 
 def ingest(index: Index, paths: Sequence[str], *, everywhere: bool, dry_run: bool) -> Ingested:
+    """Adds or updates the documents at these paths, as one change. `everywhere` ties them to no project."""
     with index.store.lock(dry_run=dry_run):
         index.reconcile()
         change = index.store.change("", by="reflect")
         done = add_documents(index, change, paths, everywhere=everywhere)
-        change.subject = f"Ingest {count(done.files, 'file')}{f', withdraw {done.withdrawn:,}' * bool(done.withdrawn)}"
+        change.subject = f"Ingest {count(done.files, 'file')}"
+        if done.withdrawn:
+            change.subject += f", withdraw {done.withdrawn:,}"
         done.applied = index.store.apply(change, dry_run=dry_run)
     if not dry_run:
         index.reconcile(also=done.applied.paths)
@@ -66,6 +72,7 @@ def ingest(index: Index, paths: Sequence[str], *, everywhere: bool, dry_run: boo
 
 
 def add_documents(index: Index, change: Change, paths: Sequence[str], *, everywhere: bool) -> Ingested:
+    """Puts the edits in `change`, and withdraws the documents that are gone from under `paths`."""
     done, tops = Ingested(), [existing(path) for path in paths]
     if inside := [top for top in tops if top.is_relative_to(index.store.root)]:
         raise InvalidInput(f"{inside[0]} is inside the knowledge base", "Its notes are searched as they are.")
@@ -81,7 +88,8 @@ def add_documents(index: Index, change: Change, paths: Sequence[str], *, everywh
             found = chunks(file.name, redact(read_document(file)))
             documents.append(document._replace(chunks=[(_hash(chunk.text), chunk) for chunk in found]))
         except (InvalidInput, OSError) as error:
-            unreadable |= {document.id} if isinstance(error, OSError) else set()
+            if isinstance(error, OSError):  # It may be readable again tomorrow, so its chunks stay.
+                unreadable.add(document.id)
             done.problems.append(Problem(str(file), None, f"left out: {getattr(error, 'strerror', error)}", "warning"))
     stored = [note for note in index.notes("knowledge") if "hash" in note.source and note.line]
     projects = {project_of(folder) for folder in (*filter(Path.is_dir, tops), *(file.parent for file in files))}
@@ -105,6 +113,7 @@ def _document(project: Project | None, file: str, everywhere: bool = False) -> _
 
 
 def _stored_under(stored: Sequence[Note], tops: Sequence[Path], projects: set[Project | None]) -> list[_Document]:
+    """The documents that were ingested earlier from under these paths."""
     found = []
     for path, file in {note.path: str(note.source.get("file")) for note in stored}.items():
         for project in projects:
@@ -115,6 +124,8 @@ def _stored_under(stored: Sequence[Note], tops: Sequence[Path], projects: set[Pr
 
 
 class _Writer:
+    """Brings each document's JSONL file into line with its chunks."""
+
     def __init__(
         self, index: Index, change: Change, stored: Sequence[Note], documents: Sequence[_Document], done: Ingested
     ) -> None:

@@ -1,7 +1,7 @@
 """The filter stage: finds transcripts, reads what is new in them, and puts the turns in the log."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -18,14 +18,17 @@ from reflect.store.turnlog import FileState, Part, TurnLog
 
 @dataclass(frozen=True)
 class Transcript:
+    """A file to read, and how it came to be found."""
+
     path: Path
     found: Literal["named", "in a named folder", "queued", "swept"]
 
 
 def named(paths: Iterable[str | Path]) -> Iterator[Transcript]:
+    """The files that the person named, and those in the folders that they named."""
     for given in paths:
         path = Path(given).expanduser().resolve()
-        if not path.exists():
+        if not given or not path.exists():  # An empty path would mean the whole working folder.
             raise InvalidInput(f"{given}: no such file or folder")
         if path.is_dir():
             yield from (Transcript(file, "in a named folder") for file in walk_transcripts(path))
@@ -40,9 +43,11 @@ def swept(log: TurnLog, project: Project | None) -> Iterator[Transcript]:
         folders |= _worktrees(folders)
     else:  # Some hosts keep their history inside the project, where it is found only by knowing the project.
         folders = {*filter(os.path.isdir, log.project_roots()), os.getcwd()}
-    found = {*find_transcripts(sorted(map(Path, folders))), *(() if project else find_transcripts(None))}
-    real = cache(Path.resolve)
-    return (Transcript(real(path.parent) / path.name, "swept") for path in sorted(found, key=str))
+    found = set(map(str, find_transcripts(sorted(map(Path, folders)))))
+    if not project:
+        found.update(map(str, find_transcripts(None)))
+    real = cache(lambda folder: Path(folder).resolve())
+    return (Transcript(real(folder) / name, "swept") for folder, name in map(os.path.split, sorted(found)))
 
 
 def _worktrees(checkouts: Iterable[str]) -> set[str]:
@@ -51,6 +56,8 @@ def _worktrees(checkouts: Iterable[str]) -> set[str]:
 
 
 class Intake:
+    """Reads transcripts into the turn log, each from where the last run stopped."""
+
     def __init__(self, log: TurnLog, report: Report, project: Project | None) -> None:
         """A swept session is read only if it belongs to `project`, when one is given."""
         self._log = log
@@ -59,11 +66,13 @@ class Intake:
         self._identify = cache(identify)
         self._switched_off = cache(switched_off)
 
-    def read(self, transcripts: Sequence[Transcript], progress: Progress, keep: Callable[[], None]) -> None:
-        """`keep` is called after each file, so that an interrupted first run need not start again."""
+    def read(self, transcripts: Sequence[Transcript], progress: Progress, *, dry_run: bool) -> None:
+        """The log is saved after each file, so that an interrupted first run need not start again."""
         known = self._log.files()
-        unique = list({transcript.path: transcript for transcript in reversed(transcripts)}.values())[::-1]
-        for done, transcript in enumerate(unique):
+        unique: dict[Path, Transcript] = {}
+        for transcript in transcripts:
+            unique.setdefault(transcript.path, transcript)
+        for done, transcript in enumerate(unique.values()):
             progress("Reading transcripts", done, len(unique))
             path = str(transcript.path).encode("utf-8", "replace").decode()
             try:
@@ -71,14 +80,16 @@ class Intake:
             except InvalidInput as error:
                 if transcript.path.exists():  # A queued transcript may never have been written.
                     self._complain(transcript, path, error)
-            keep()
+            if not dry_run:
+                self._log.database.commit()
 
     def _read_one(self, transcript: Transcript, path: str, state: FileState) -> None:
         if transcript.found != "swept":
             self._log.vouch_for(path)
         if any(not self._passed_over(transcript, folder, None) for folder in state.folders):
             state = FileState()  # Sessions that an earlier run had to pass over are wanted now.
-        if (current := stamp(transcript.path)) == state.stamp and not (state.error and transcript.found != "swept"):
+        retry = state.error and transcript.found != "swept"
+        if (current := stamp(transcript.path)) == state.stamp and not retry:
             return
         try:
             reading = read_transcript(transcript.path, Cursor(**(state.cursor or {})))
@@ -100,6 +111,7 @@ class Intake:
         self._report.problems += reading.problems
 
     def _passed_over(self, transcript: Transcript, cwd: str, remote: str | None) -> str | None:
+        """Why a session that ran in this folder is not wanted, if it is not."""
         if cwd and self._switched_off(cwd):
             return "sessions under a .noreflect marker"
         if transcript.found == "swept" and self._project:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
 from reflect.errors import InvalidInput, Unavailable
@@ -52,6 +52,8 @@ def _batches(turns: Sequence[Ranked]) -> Iterator[list[Ranked]]:
 
 
 class Judge:
+    """Asks an LLM about turns, and applies its verdicts as an agent's."""
+
     def __init__(self, lessons: Lessons, llm: Llm, *, again: bool = False) -> None:
         """`again` also sends the turns for which this judge has once given a useless answer."""
         self._lessons = lessons
@@ -63,6 +65,7 @@ class Judge:
         self._name = f"{llm.name} {self._settings.model}"
 
     def decide(self, turns: Sequence[Ranked]) -> None:
+        """Applies the answers that were paid for earlier, then asks about the other turns until the cap is reached."""
         with state_database(self._root, "judge", _SCHEMA) as database:
             rows = database.execute(
                 "SELECT * FROM answers WHERE answer NOT NULL OR (judge = ? AND NOT ?)", (self._name, self._again)
@@ -93,6 +96,7 @@ class Judge:
             done += len(batch)
 
     def _ask(self, batch: Sequence[Ranked], patterns: Sequence[Note]) -> dict[str, Any]:
+        """For each turn, its verdict and memories, or None if the answer was useless."""
         answers: dict[str, Any] = dict.fromkeys(ranked.said.id for ranked in batch)
         try:
             answer = self._llm.ask(judge_prompt.SYSTEM, judge_prompt.prompt(batch, patterns), judge_prompt.SCHEMA)
@@ -113,25 +117,15 @@ class Judge:
         return answers
 
     def _keep(self, project: str | None, answers: dict[str, Any], input_tokens: int, output_tokens: int) -> None:
+        """Records what was spent, and the answers so that they are not paid for again."""
         self._report.input_tokens += input_tokens
         self._report.output_tokens += output_tokens
         with state_database(self._root, "judge", _SCHEMA) as database:
-            rows = [
-                (turn, self._name, answer and json.dumps(answer, ensure_ascii=False))
-                for turn, answer in answers.items()
-            ]
+            rows = [(turn, self._name, answer and json.dumps(answer)) for turn, answer in answers.items()]
             database.executemany("REPLACE INTO answers VALUES (?, ?, ?)", rows)
-        Activity(self._root).record(
-            [
-                Event(
-                    "spent",
-                    host=self._llm.name,
-                    project=project or "",
-                    tokens=input_tokens + output_tokens,
-                    detail="judge",
-                )
-            ]
-        )
+        tokens = input_tokens + output_tokens
+        spent = Event("spent", host=self._llm.name, project=project or "", tokens=tokens, detail="judge")
+        Activity(self._root).record([spent])
 
     def _apply(self, batch: Sequence[Ranked], answers: dict[str, Any]) -> None:
         answered = [ranked for ranked in batch if answers[ranked.said.id]]
@@ -157,13 +151,8 @@ class Judge:
 
 def _tolerant(answer: dict[str, Any], known: set[str]) -> Verdict:
     """A grounded verdict is kept even if the model made up an id, or drafted a guard that does not work."""
-    for attempt in (answer, {**answer, "guard": None}):
-        try:
-            verdict = parse_verdict(attempt)
-            break
-        except InvalidInput:
-            continue
-    else:
-        verdict = parse_verdict({**answer, "guard": None, "lesson": None})
-    links = {name: "" for name in ("same_as", "replaces") if getattr(verdict, name) not in known}
-    return replace(verdict, **links)  # type: ignore[arg-type]
+    answer = answer | {name: None for name in ("same_as", "replaces") if answer.get(name) not in known}
+    for attempt in (answer, answer | {"guard": None}):
+        with suppress(InvalidInput):
+            return parse_verdict(attempt)
+    return parse_verdict(answer | {"guard": None, "lesson": None})

@@ -6,7 +6,7 @@ from typing import Any
 
 from reflect.learn.said import typed_words
 from reflect.learn.shortlist import Ranked
-from reflect.model.note import TYPES, Note
+from reflect.model.note import Note
 
 SYSTEM = """\
 You read messages that a person typed to a coding agent, and decide which hold a lasting lesson.
@@ -44,7 +44,7 @@ _VERDICT = _object(
 )
 _MEMORY = _object(
     turn=_TEXT,
-    type={"type": "string", "enum": [name for name in TYPES if name in ("fact", "event", "entity", "preference")]},
+    type={"type": "string", "enum": ["fact", "preference", "event", "entity"]},
     text=_TEXT,
     quote=_TEXT,
     occurred_at=_MAYBE,
@@ -56,7 +56,7 @@ _CONTEXT_CHARS = 150
 _TEXT_CHARS = 700
 
 
-def excerpt(ranked: Ranked) -> dict[str, Any]:
+def _excerpt(ranked: Ranked) -> dict[str, Any]:
     said = ranked.said
     parts = {
         "id": said.id,
@@ -70,5 +70,6 @@ def excerpt(ranked: Ranked) -> dict[str, Any]:
 
 
 def prompt(batch: Sequence[Ranked], patterns: Sequence[Note]) -> str:
+    """The excerpts of these turns, and the patterns that they may repeat or replace, as JSON."""
     known = [{"id": pattern.id, "lesson": pattern.title} for pattern in patterns]
-    return json.dumps({"patterns": known, "turns": [excerpt(ranked) for ranked in batch]}, ensure_ascii=False)
+    return json.dumps({"patterns": known, "turns": [_excerpt(ranked) for ranked in batch]}, ensure_ascii=False)

@@ -18,6 +18,8 @@ _BATCH = 64
 
 
 class Meaning:
+    """Embeds turns and lessons, and keeps the vectors in the turn log."""
+
     def __init__(self, index: Index, log: TurnLog, report: Report) -> None:
         self._index = index
         self._log = log
@@ -40,7 +42,7 @@ class Meaning:
         if not texts or (embedder := self._embedder) is None:
             return None
         shortened = [embedding_text(text) for text in texts]
-        missing = [text for text in dict.fromkeys(["", *shortened]) if not self._recall(embedder, text)]
+        missing = [text for text in dict.fromkeys(["", *shortened]) if not self._load(embedder, text)]
         try:
             for start in range(0, len(missing), _BATCH):
                 self._index.progress("Ranking turns", start, len(missing))
@@ -48,7 +50,7 @@ class Meaning:
                 for text, vector in zip(batch, embedder.embed(batch, query=True).astype(np.float16), strict=True):
                     row = (digest(embedder.space, text), (vector * bool(text)).tobytes())
                     self._log.database.execute("REPLACE INTO vectors VALUES (?, ?)", row)
-                    self._recall(embedder, text)
+                    self._load(embedder, text)
         except Unavailable as error:
             self._report.notices.append(f"turns were ranked by their wording alone: {error}")
             self._embedder = None
@@ -56,14 +58,16 @@ class Meaning:
         return np.array([self._known[text] for text in shortened])
 
     def vector(self, text: str) -> Matrix | None:
+        """None without the model, or for a text that needs none."""
         rows = self.vectors([text])
         return rows[0] if rows is not None and rows.any() else None
 
     def statement(self, text: str) -> Statement:
-        """Something that is known to be a rule."""
+        """A text that is known to be a rule, ready to be compared with others."""
         return Statement(text, self.vector(text))
 
-    def _recall(self, embedder: Embedder, text: str) -> bool:
+    def _load(self, embedder: Embedder, text: str) -> bool:
+        """Whether the vector of this text is at hand, after looking in the turn log."""
         if text not in self._known:
             query = "SELECT vector FROM vectors WHERE text = ?"
             if row := self._log.database.execute(query, (digest(embedder.space, text),)).fetchone():

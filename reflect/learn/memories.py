@@ -54,12 +54,13 @@ def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | 
 
 
 def store_grounded(lessons: Lessons, said: Said, found: Mapping[str, Any]) -> None:
+    """Keeps a memory that a judge found in a turn, if its quote is there and it is new."""
     if not found["text"].strip() or not holds_quote(said.text, found["quote"]):
         lessons.report.turn_away("ground", "memories whose quote is not in the turn")
         return
     text = redact(one_line(found["text"], 400))
     note_id = f"m-{slug(text, 32) or 'note'}-{digest(text.casefold(), said.project or '', length=4)}"
-    if any(entry.id == note_id for entry in lessons.entries) or lessons.change.read(f"memories/{note_id}.md"):
+    if lessons.ever_used(note_id) or lessons.change.read(f"memories/{note_id}.md"):
         lessons.report.turn_away("de-duplicate", "memories that are known, or were deleted")
         return
     try:

@@ -37,22 +37,17 @@ class Ruling:
 
 def teach(lessons: Lessons, correction: Note, said: Said | None, ruling: Ruling) -> Note | None:
     """Returns the pattern that the correction now supports, if there is one."""
-    words = ruling.lesson or correction.quote
     others = [note for note in lessons.notes.values() if _in_play(note, correction)]
-    rivals = [
-        note for note in others if _stands_alone(lessons, note) and _opposes(lessons, note, {words, correction.quote})
-    ]
-    if ruling.compared:  # A judge's "the same" outweighs a likeness of words that looks like a contradiction.
-        rivals = [rival for rival in rivals if not any(rival.id in (n.id, *n.supports) for n in ruling.same_as)]
-    rivals += [ruling.replaces] if ruling.replaces and ruling.replaces not in rivals else []
+    rivals = _rivals(lessons, correction, others, ruling)
     if correction.project is None and correction.by != "person":
         # Its transcript named no folder. It is likelier from a project that has this lesson than meant for all.
         others += [note for note in lessons.of_kind("pattern") if note.usable and note.project and not note.context]
-    allies = [note for note in others if note not in rivals and not set(note.supports) & {rival.id for rival in rivals}]
-    kin = [lessons.notes[note.id] for note in ruling.same_as if note.id in {ally.id for ally in allies}]
-    kin = kin or _alike(lessons, correction, allies, ruling)
-    pattern = next(filter(None, (_pattern_of(lessons, note) for note in kin)), None)
-    evidence = [note for note in kin if note.kind == "correction" and not _pattern_of(lessons, note)]
+    rival_ids = {rival.id for rival in rivals}
+    compatible = {note.id: note for note in others if rival_ids.isdisjoint((note.id, *note.supports))}
+    same = [compatible[note.id] for note in ruling.same_as if note.id in compatible]
+    same = same or _alike(lessons, correction, list(compatible.values()), ruling)
+    pattern = next(filter(None, (_pattern_of(lessons, note) for note in same)), None)
+    evidence = [note for note in same if note.kind == "correction" and not _pattern_of(lessons, note)]
     if pattern is None:
         sessions = {note.source.get("session", note.id) for note in (correction, *evidence)}
         if not (ruling.lasting or len(sessions) > 1 or any(rival.kind == "pattern" for rival in rivals)):
@@ -74,6 +69,11 @@ def wordings(lessons: Lessons, note: Note) -> list[str]:
     return list(dict.fromkeys([note.quote if note.title.endswith("…") else note.title, *quotes]))
 
 
+def leads_into(title: str, quote: str) -> bool:
+    """Whether the title only introduces the lesson, as "Always run these before a push:" does a list."""
+    return bool(one_line(quote).casefold().partition(f"{title.casefold()}:")[2])
+
+
 def new_wording(lessons: Lessons, correction: Note) -> str:
     """The title of a learned correction, if the person has reworded that and left the quote alone."""
     reworded = correction.by != "person" and not holds_quote(correction.quote, correction.title)
@@ -82,13 +82,27 @@ def new_wording(lessons: Lessons, correction: Note) -> str:
     return correction.title if reworded and old and same_substance(old.quote, correction.quote) else ""
 
 
+def _rivals(lessons: Lessons, correction: Note, others: Sequence[Note], ruling: Ruling) -> list[Note]:
+    """The patterns and lone corrections that this correction contradicts, or is said to replace."""
+    texts = {ruling.lesson or correction.quote, correction.quote}
+    rivals = [note for note in others if _stands_alone(lessons, note) and _opposes(lessons, note, texts)]
+    if ruling.compared:  # A judge's "the same" outweighs a likeness of words that looks like a contradiction.
+        the_same = {each for note in ruling.same_as for each in (note.id, *note.supports)}
+        rivals = [rival for rival in rivals if rival.id not in the_same]
+    if ruling.replaces and ruling.replaces not in rivals:
+        rivals.append(ruling.replaces)
+    return rivals
+
+
 def _in_play(note: Note, correction: Note) -> bool:
+    """Whether it is another lesson that holds where the correction does."""
     same_scope = note.project == correction.project or (note.project is None and note.kind == "pattern")
     same_scope &= note.context == correction.context
     return note.kind in ("pattern", "correction") and note.usable and same_scope and note.id != correction.id
 
 
 def _pattern_of(lessons: Lessons, note: Note) -> Note | None:
+    """The pattern in use that it is or supports, following one that was accepted for all projects."""
     if note.kind == "pattern":
         return note
     for lesson in note.supports:
@@ -109,15 +123,15 @@ def _opposes(lessons: Lessons, note: Note, texts: Iterable[str]) -> bool:
     return any(opposed(wording, text) for wording in wordings(lessons, note) for text in texts)
 
 
-def _alike(lessons: Lessons, correction: Note, allies: Sequence[Note], ruling: Ruling) -> list[Note]:
+def _alike(lessons: Lessons, correction: Note, candidates: Sequence[Note], ruling: Ruling) -> list[Note]:
     """The nearest pattern that teaches the same, and the lone corrections that do."""
-    if ruling.lesson and (same := [note for note in allies if same_substance(note.title, _title(ruling.lesson))]):
+    if ruling.lesson and (same := [note for note in candidates if same_substance(note.title, _title(ruling.lesson))]):
         return same
     if ruling.compared:
         return []
     own = [lessons.meaning.statement(text) for text in dict.fromkeys(filter(None, (ruling.lesson, correction.quote)))]
     scored = []
-    for note in allies:
+    for note in candidates:
         theirs = map(lessons.meaning.statement, wordings(lessons, note)) if _stands_alone(lessons, note) else ()
         if alike := [similarity(a, b) for b in theirs for a in own if same_lesson(a, b)]:
             scored.append((-max(alike), note.id, note))
@@ -133,7 +147,8 @@ def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said 
     worded = newest if ruling.lasting else evidence[0]
     point = lesson_sentence(worded.quote)
     title = _title(ruling.lesson) or (worded.title if worded.by == "person" else one_line(title_for(point)))
-    guard = ruling.guard or _draft(said, newest)
+    calls = (said.before, said.after, said.root) if said else ((), (), None)
+    guard = ruling.guard or draft_guard(newest.quote, *calls)
     # The person deleted this pattern and has now said it again: it comes back under the id that its evidence names.
     deleted = [lesson for note in evidence for lesson in note.supports if lesson not in lessons.notes]
     stems = (f"p-{slug(title, 32) or 'lesson'}-{digest(evidence[0].id, str(n), length=4)}" for n in count())
@@ -151,16 +166,14 @@ def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said 
         "by": "reflect",
         "accepted": ruling.accepted or worded.by == "person" or None,
     }
-    lines = [block_quote(point)] if title.endswith("…") and not ruling.lesson else []
+    lines = []
+    if not ruling.lesson and leads_into(title, worded.quote):
+        lines.append(block_quote(worded.quote))
+    elif not ruling.lesson and title.endswith("…"):
+        lines.append(block_quote(point))
     if guard and guard.command and guard.instead:
         lines.append(f"Run {code_span(guard.instead)} instead of {code_span(guard.command)}.")
     return lessons.create(path, fields, fill("pattern.md", title=title, lesson="\n\n".join(lines)))
-
-
-def _draft(said: Said | None, correction: Note) -> Guard | None:
-    return draft_guard(
-        correction.quote, said.before if said else (), said.after if said else (), said.root if said else None
-    )
 
 
 def _refine(lessons: Lessons, pattern: Note, said: Said | None, ruling: Ruling) -> Note:
@@ -192,12 +205,11 @@ def _settle(lessons: Lessons, lesson: Note, correction: Note, rivals: Sequence[N
         latest = (lessons.supporters(rival) or [rival])[-1]
         order = 1 if ruling.replaces and rival.id == ruling.replaces.id else _order(correction, latest)
         enforced = rival.accepted and rival.guard is not None and rival.guard.action != "watch"
-        vouched = (rival.by == "person" or rival.important or enforced) and not (
-            ruling.accepted or correction.by == "person"
-        )
+        by_person = ruling.accepted or correction.by == "person"
+        protected = (rival.by == "person" or rival.important or enforced) and not by_person
         if not lesson.usable:
             return
-        if order == 0 or vouched or rival.project != lesson.project:
+        if order == 0 or protected or rival.project != lesson.project:
             lessons.report.turn_away("check consistency", "conflicts that were raised for review")
             lessons.update(lesson, {"status": "pending", "relations": {**lesson.relations, CONFLICTS_WITH: [rival.id]}})
         else:

@@ -1,7 +1,8 @@
 """A run of learning, or of review: the stages in order, and one `Change` at the end."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,10 +13,9 @@ from reflect.learn.lessons import Lessons, chronological
 from reflect.learn.repair import repair
 from reflect.learn.report import Report
 from reflect.learn.said import Said, extract
-from reflect.learn.shortlist import DECIDING, Shortlist, decided
 from reflect.learn.summary import summarise
 from reflect.model.note import digest
-from reflect.store.locks import locked
+from reflect.store.locks import Busy, locked
 from reflect.store.project import Project
 from reflect.store.turnlog import open_turn_log
 
@@ -23,13 +23,18 @@ if TYPE_CHECKING:
     from reflect.learn.verdicts import Verdict
     from reflect.llm import Llm
 
+_QUIET_SECONDS = 2
+
 
 @dataclass(frozen=True)
 class Run:
+    """What to read, and how to write the result."""
+
     paths: Sequence[str | Path] = ()
     queued: Sequence[str] = ()
     """Transcripts that hooks have pointed to."""
     sweep: bool = False
+    """Also look in the hosts' own folders."""
     project: Project | None = None
     """The project to sweep for and to judge. None means all."""
     episodes: bool = True
@@ -43,15 +48,16 @@ class Run:
 
 
 def learn(index: Index, run: Run) -> Report:
+    """Reads transcripts, follows hand edits, and asks the judge if there is one."""
     transcripts = [
         *intake.named(run.paths),
         *(intake.Transcript(Path(path).resolve(), "queued") for path in run.queued),
     ]
     with _one_change(index, run, "reflect") as lessons:
         log = lessons.log
-        transcripts += intake.swept(log, run.project) if run.sweep else ()
-        keep = (lambda: None) if run.dry_run else log.database.commit
-        intake.Intake(log, lessons.report, run.project).read(transcripts, index.progress, keep)
+        if run.sweep:
+            transcripts += intake.swept(log, run.project)
+        intake.Intake(log, lessons.report, run.project).read(transcripts, index.progress, dry_run=run.dry_run)
         repair(lessons)
         if sessions := log.unlearned():
             _learn_sessions(lessons, sessions, run)
@@ -63,6 +69,7 @@ def learn(index: Index, run: Run) -> Report:
 
 
 def review(index: Index, verdicts: Sequence["Verdict"], run: Run, *, by: str, name: str | None = None) -> Report:
+    """Applies verdicts, all or none. `by` says who gave them, and `name` goes on the commit."""
     from reflect.learn.verdicts import apply_verdicts
 
     with _one_change(index, run, by) as lessons:
@@ -75,7 +82,7 @@ def review(index: Index, verdicts: Sequence["Verdict"], run: Run, *, by: str, na
 def _one_change(index: Index, run: Run, by: str) -> Iterator[Lessons]:
     """The local state moves on only if the change is applied, so a failed run is simply done again."""
     store = index.store
-    with locked(store.state_folder / "learn", "learning", timeout=3600), open_turn_log(str(store.root)) as log:
+    with _one_run_at_a_time(store.state_folder / "learn", run), open_turn_log(str(store.root)) as log:
         if not (run.dry_run or run.background):
             store.commit_owed()
         index.reconcile()
@@ -91,35 +98,58 @@ def _one_change(index: Index, run: Run, by: str) -> Iterator[Lessons]:
         index.reconcile(also=report.applied.paths)
 
 
+@contextmanager
+def _one_run_at_a_time(lock: Path, run: Run) -> Iterator[None]:
+    """A first run or a judge can take many minutes, so a person who waits for one is told."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(lock, "learning", timeout=_QUIET_SECONDS))
+        except Busy:
+            if not run.background:
+                logging.getLogger("reflect").warning("waiting for another reflect, which is still learning")
+            held.enter_context(locked(lock, "learning", timeout=3600))
+        yield
+
+
 def _learn_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> None:
     from reflect.learn import discoveries, scoring
     from reflect.learn.corrections import write_correction
     from reflect.learn.patterns import Ruling, teach
 
-    shortlist, report = Shortlist(lessons.log), lessons.report
-    by_session: list[list[Said]] = []
-    for host, session in sessions:
-        spoken, known = list[Said](), report.turns
+    by_session = _extract_sessions(lessons, sessions)
+    chosen = scoring.score([said for spoken in by_session for said in spoken], lessons)
+    # Oldest first. Those of no project come last, so that they can join a pattern that a project has.
+    chosen.sort(
+        key=lambda each: (not each.said.project, each.said.at or lessons.change.at, each.said.session, each.said.line)
+    )
+    for done, each in enumerate(chosen):
+        lessons.index.progress("Writing lessons", done, len(chosen))
+        twins = [note for turn in each.repeats if (note := lessons.correction_of(turn))]
+        teach(lessons, write_correction(lessons, each.said), each.said, Ruling(each.outright, same_as=twins))
+    if lessons.report.written["discoveries"]:
+        discoveries.offer_procedures(lessons)
+    _write_episodes(lessons, by_session, run)
+
+
+def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> list[list[Said]]:
+    """What the person said in each session, without the turns that it only copies from another."""
+    from reflect.learn import discoveries, scoring
+
+    report, by_session = lessons.report, []
+    for done, (host, session) in enumerate(sessions):
+        lessons.index.progress("Finding your turns", done, len(sessions))
+        spoken: list[Said] = []
+        turns_before = report.turns
         for part in lessons.log.parts(host, session):
             spoken += extract(part)
             discoveries.record_fixes(lessons, part)
-            report.turn_away(
-                "extract", "messages of the agent and its tools", sum(t.role != "user" for t in part.turns)
-            )
-        if own := scoring.without_copies(spoken, shortlist, lessons):
+            others = sum(turn.role != "user" for turn in part.turns)
+            report.turn_away("extract", "messages of the agent and its tools", others)
+        if own := scoring.without_copies(spoken, lessons):
             by_session.append(own)
-        report.sessions += report.turns > known
-    worthy = scoring.score([said for spoken in by_session for said in spoken], shortlist, lessons)
-    worthy.sort(
-        key=lambda each: (not each.said.project, each.said.at or lessons.change.at, each.said.session, each.said.line)
-    )
-    for done, each in enumerate(worthy):
-        lessons.index.progress("Writing lessons", done, len(worthy))
-        twins = [note for turn in each.repeats if (note := lessons.correction_of(turn))]
-        teach(lessons, write_correction(lessons, each.said), each.said, Ruling(each.outright, same_as=twins))
-    if report.written["discoveries"]:
-        discoveries.offer_procedures(lessons)
-    _write_episodes(lessons, by_session, run)
+        if report.turns > turns_before:
+            report.sessions += 1
+    return by_session
 
 
 def _write_episodes(lessons: Lessons, by_session: Sequence[Sequence[Said]], run: Run) -> None:
@@ -129,11 +159,11 @@ def _write_episodes(lessons: Lessons, by_session: Sequence[Sequence[Said]], run:
     if where == "off" or not run.episodes:
         lessons.report.turn_away("store", "episodes, which this knowledge base does not keep", len(by_session))
         return
-    episodes, shortlist = Episodes(lessons.index, change, lessons.report), Shortlist(lessons.log)
-    for spoken in by_session:
-        episodes.write(
-            spoken, {key: ranked.score for key, ranked in shortlist.by_id(said.id for said in spoken).items()}
-        )
+    episodes = Episodes(lessons.index, change, lessons.report)
+    for done, spoken in enumerate(by_session):
+        lessons.index.progress("Writing episodes", done, len(by_session))
+        ranked = lessons.shortlist.by_id(said.id for said in spoken)
+        episodes.write(spoken, {key: each.score for key, each in ranked.items()})
     if by_session:
         episodes.keep_out_of_git(where == "local")
 
@@ -157,13 +187,14 @@ def _teach_hand_written(lessons: Lessons) -> None:
 def _judge(lessons: Lessons, llm: "Llm", run: Run) -> None:
     from reflect.learn.judge import Judge
 
-    shortlist, done = Shortlist(lessons.log), decided(entry for entry in lessons.entries if entry.action in DECIDING)
+    shortlist, done = lessons.shortlist, lessons.decided_turns()
     every_turn = lessons.index.store.settings.judge.turns == "all"
     waiting = shortlist.waiting_ids(done, projects=run.project and run.project.names, every_turn=every_turn)
     Judge(lessons, llm, again=run.rejudge).decide(shortlist.in_order(waiting))
 
 
 def _promote(lessons: Lessons) -> None:
+    """Makes skills and offers for all projects, unless no pattern has changed since that was last tried."""
     if lessons.change:
         lessons.restand()
         repair(lessons)

@@ -14,40 +14,40 @@ from reflect.model.text import slug
 
 _WAITING = """(n.stored_status = 'pending' AND n.kind != 'discovery') OR (n.kind IN ('pattern', 'skill') AND n.usable
     AND NOT json_extract(n.fields, '$[0].accepted'))"""
+_CONFLICT = "It contradicts a lesson that also holds."
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """A note that waits for the person, and why."""
+
     note: Note
     why: str
     rivals: tuple[Note, ...] = ()
     """The lessons that accepting it would supersede."""
 
     def to_json(self) -> dict[str, Any]:
+        """The note's own JSON, with `why` and `rivals`."""
         return {**self.note.to_json(), "why": self.why, "rivals": [rival.to_json() for rival in self.rivals]}
-
-
-def waiting_notes(index: Index) -> list[Note]:
-    return index.notes(where=_WAITING)
 
 
 def proposals(index: Index) -> list[Proposal]:
     """Conflicts first, then what has the most evidence."""
     found = {}
-    for note in waiting_notes(index):
+    for note in index.notes(where=_WAITING):
         named = index.by_id([*note.relations.get("conflicts_with", ()), *note.supersedes])
         rivals = tuple(rival for rival in named.values() if rival.usable)
         if rivals and "conflicts_with" in note.relations:
-            why = "It contradicts a lesson that also holds."
+            why = _CONFLICT
         elif rivals:
             why = "You have taught this in more than one project. Accept it for all of them?"
+        elif note.status == "pending":
+            why = "It is not in use until you accept it."
         else:
-            why = (
-                "It is not in use until you accept it." if note.status == "pending" else "You have not accepted it yet."
-            )
+            why = "It is in use already. Once accepted, it can also be exported and shared."
         found[note.id] = Proposal(note, why, rivals)
     for older, newer in conflicts(index.notes("pattern", where="n.usable")):
-        found[newer.id] = Proposal(newer, "It contradicts a lesson that also holds.", (older,))
+        found[newer.id] = Proposal(newer, _CONFLICT, (older,))
     return sorted(
         found.values(),
         key=lambda each: (not each.rivals, each.note.kind == "skill", -each.note.proof_count, each.note.id),
@@ -58,7 +58,8 @@ def _sharing_words(patterns: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
     """The pairs worth comparing, older first."""
     words = {pattern.id: set(terms(pattern.title)) - {"use", "alway", "never"} for pattern in patterns}
     for a, b in combinations(sorted(patterns, key=chronological), 2):
-        if a.context == b.context and len(words[a.id] & words[b.id]) >= min(len(words[a.id]), len(words[b.id])) / 3 > 0:
+        shared, fewer = words[a.id] & words[b.id], min(len(words[a.id]), len(words[b.id]))
+        if a.context == b.context and shared and len(shared) >= fewer / 3:
             yield a, b
 
 

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 
 from reflect.index.standing import counted_version
 from reflect.learn.lessons import Lessons
-from reflect.model.ledger import in_force
+from reflect.model.ledger import Entry, in_force
 from reflect.model.lifecycle import baselines
 from reflect.model.note import Note
 from reflect.model.text import same_substance
 from reflect.store.change import read_inside
 from reflect.store.layout import kind_of
+
+_ENDINGS = ("retire", "restore", "forget")
 
 
 def repair(lessons: Lessons) -> None:
@@ -17,23 +19,30 @@ def repair(lessons: Lessons) -> None:
     unreadable = _unreadable_text(lessons)
     _record_deletions(lessons, unreadable)
     for patterns in (True, False):
-        counted, before = baselines(lessons.entries), len(lessons.change.entries)
-        endings = {e.id: e.action for e in in_force(lessons.entries) if e.action in ("retire", "restore", "forget")}
+        counted, entries_before = baselines(lessons.entries), len(lessons.change.entries)
+        endings = {entry.id: entry for entry in in_force(lessons.entries) if entry.action in _ENDINGS}
         for note in [note for note in lessons.notes.values() if (note.kind == "pattern") == patterns]:
             # A file with a typo in its header is not a deleted note.
             if note.by == "person" or any(source in unreadable for source in note.standing.lost):
                 continue
-            if note.stored_status == "expired" and endings.get(note.id) == "retire" and note.standing.evidence:
-                lessons.update(note, {"status": None if note.accepted or note.kind != "memory" else "pending"})
-                lessons.change.record("restore", note.id, by="reflect")
-                lessons.report.updated.append(note.id)
+            ending = endings.get(note.id)
+            if note.stored_status == "expired" and ending and ending.action == "retire" and note.standing.evidence:
+                _restore(lessons, note, ending)
             elif note.stored_status in ("active", "pending") and note.status != "superseded" and note.standing.derived:
                 _mend(lessons, note, counted.get(note.id, {}))
-        if len(lessons.change.entries) > before:
+        if len(lessons.change.entries) > entries_before:
             lessons.restand()
 
 
+def _restore(lessons: Lessons, note: Note, retirement: Entry) -> None:
+    """It comes back as it was: in use, or still waiting for the person."""
+    lessons.update(note, {"status": "pending" if retirement.detail.get("pending") else None})
+    lessons.change.record("restore", note.id, by="reflect")
+    lessons.report.updated.append(note.id)
+
+
 def _mend(lessons: Lessons, note: Note, counted: dict[str, str]) -> None:
+    """Drops the evidence that no longer holds, and retires the note if that was all of it."""
     held = [lessons.notes[source] for source in note.standing.evidence]
     changed = [lessons.notes[source] for source, fate in note.standing.lost.items() if fate == "changed"]
     kept = [source for source in changed if _still_backs(lessons, note, source, counted[source.id])]
@@ -71,7 +80,8 @@ def _still_backs(lessons: Lessons, note: Note, source: Note, counted_hash: str) 
 def _retire(lessons: Lessons, note: Note) -> None:
     successor = next(_successors(lessons, note), None)
     lessons.update(note, {"status": "expired"})
-    lessons.change.record("retire", note.id, by="reflect", superseded_by=successor)
+    pending = note.stored_status == "pending" or None
+    lessons.change.record("retire", note.id, by="reflect", superseded_by=successor, pending=pending)
     lessons.report.retired.append(note.id)
 
 

@@ -12,12 +12,19 @@ STAGES = ("filter", "extract", "ground", "de-duplicate", "check consistency", "s
 
 @dataclass
 class Report:
+    """The result of `learn`, `review` and `accept`. Its lists hold ids, and `titles` has their titles."""
+
     files: int = 0
+    """Transcripts that had something new."""
     sessions: int = 0
     turns: int = 0
     """Human turns that had not been read before."""
     written: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The ids of the notes that were made, by folder."""
+    lone_corrections: list[str] = field(default_factory=list)
+    """The new corrections that back no pattern yet."""
+    proposed: list[str] = field(default_factory=list)
+    """The new notes that are not in use until the person accepts them."""
     updated: list[str] = field(default_factory=list)
     superseded: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
@@ -27,6 +34,7 @@ class Report:
     repeats: list[dict[str, Any]] = field(default_factory=list)
     """For each lesson that the person has now had to give more than once: its pattern, and the dated quotes."""
     pending: int = 0
+    """Turns that wait for a judge, in every project."""
     proposals: int = 0
     """Patterns, skills and conflicts that wait for the person."""
     judged: int = 0
@@ -38,12 +46,15 @@ class Report:
     applied: Applied = field(default_factory=Applied)
 
     def turn_away(self, stage: str, reason: str, number: int = 1) -> None:
+        """Counts what a stage left out, for `--explain`."""
         if number:
             self.stages[stage][reason] += number
 
     def to_json(self) -> dict[str, Any]:
+        """As `--json` shows it."""
         folders = ("episodes", "corrections", "patterns", "skills", "memories", "discoveries")
-        parts = {name: value for name, value in vars(self).items() if name not in ("written", "applied")}
+        left_out = ("written", "lone_corrections", "proposed", "applied")
+        parts = {name: value for name, value in vars(self).items() if name not in left_out}
         parts |= {folder: list(self.written[folder]) for folder in folders}
         parts["stages"] = {stage: dict(reasons) for stage, reasons in self.stages.items()}
         return {**parts, "problems": [vars(problem) for problem in self.problems], **self.applied.to_json()}

@@ -31,6 +31,8 @@ DROPPED = "[…]"
 
 @dataclass(frozen=True)
 class Said:
+    """One human turn, with as much of its surroundings as ranking and judging need."""
+
     id: str
     """The same wherever this turn is read again. The ledger knows the turn by it."""
     text: str
@@ -44,13 +46,17 @@ class Said:
     cwd: str | None
     branch: str | None
     previous: str
+    """The end of the agent's last words before it."""
     next: str
+    """The start of the agent's answer."""
     before: tuple[ToolCall, ...]
     """The agent's last calls before it, oldest first."""
     after: tuple[ToolCall, ...]
     interrupted: bool
     refusal: bool
+    """Typed while refusing a tool call."""
     opening: bool
+    """The first message of its transcript."""
     doubtful: bool
     """From a headless session that a sweep found: a script or another agent may have written it."""
     history: str
@@ -60,10 +66,12 @@ class Said:
 
     @property
     def words(self) -> str:
+        """A hash of the text, whatever its case and spacing."""
         return digest(" ".join(self.text.casefold().split()))
 
     @property
     def source(self) -> dict[str, Any]:
+        """The `source` field of a note that is made from it."""
         source = {"host": self.host, "session": self.session, "line": self.line, "branch": self.branch}
         return {name: value for name, value in source.items() if value is not None}
 
@@ -86,6 +94,7 @@ class Said:
 
 
 def extract(part: Part) -> Iterator[Said]:
+    """The person's turns in one file's part of a session."""
     turns, history, prose = part.turns, hashlib.sha256(), 0
     spoken = [place for place, turn in enumerate(turns) if turn.role == "user" and turn.text.strip()]
     for earlier, place, later in zip([-1, *spoken], spoken, [*spoken[1:], len(turns)], strict=False):
@@ -138,7 +147,7 @@ def typed_words(text: str, limit: int) -> str:
     """What the person wrote themselves: without pasted logs and code, and with its start and end if it is long."""
     text = _FENCED.sub(lambda block: block[0] if len(block[0]) < 120 else DROPPED, text)
     lines, pasted = list[str](), list[str]()
-    for line in [*text.split("\n"), "end"]:
+    for line in [*text.split("\n"), "end"]:  # The extra line closes a pasted run at the very end.
         if (line.strip() and _PASTED_LINE.match(line[:300])) or (pasted and not line.strip()):
             pasted.append(line)
             continue
@@ -150,9 +159,6 @@ def typed_words(text: str, limit: int) -> str:
         return kept
     # The point of a long message tends to come last.
     ending = kept[-(limit // 3) :]
-    ending = (
-        ending[start.end() :]
-        if (start := re.search(r"[.!?。]\s+|\n+", ending[:-20]) or re.search(" ", ending))
-        else ending
-    )
+    if start := re.search(r"[.!?。]\s+|\n+", ending[:-20]) or re.search(" ", ending):
+        ending = ending[start.end() :]
     return f"{shorten(kept, limit - len(ending) - 1)} {ending}"

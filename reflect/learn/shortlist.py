@@ -10,14 +10,17 @@ from reflect.index.index import Index
 from reflect.learn.said import Said
 from reflect.model.dates import format_time
 from reflect.model.ledger import Entry, in_force
-from reflect.store.turnlog import TurnLog
+from reflect.store.turnlog import TurnLog, open_turn_log
 
 DECIDING = ("learn", "verdict", "undo")
 """The ledger actions that say whether a turn has been dealt with."""
+_COMPARED = 500
 
 
 @dataclass(frozen=True)
 class Ranked:
+    """A turn, and what the ranking made of it."""
+
     said: Said
     score: float
     shortlisted: bool
@@ -26,6 +29,7 @@ class Ranked:
     """The id of a turn from another session that seems to say the same."""
 
     def to_json(self) -> dict[str, Any]:
+        """As `reflect pending --json` shows it."""
         said = self.said
         calls = [call.command or f"edit {call.writes[0].path}" for call in said.before[-3:]]
         return {
@@ -48,10 +52,13 @@ def decided(entries: Iterable[Entry]) -> set[str]:
 
 
 class Shortlist:
+    """Every ranked turn, in the local state."""
+
     def __init__(self, log: TurnLog) -> None:
         self._database = log.database
 
     def put(self, ranked: Ranked) -> None:
+        """Adds a turn, or replaces its rating."""
         said = ranked.said
         head = (said.id, said.words, said.session, said.project, said.at and said.at.timestamp())
         rating = (ranked.score, ranked.shortlisted, ranked.corrective, ranked.repeat_of)
@@ -59,6 +66,7 @@ class Shortlist:
         self._database.execute(f"REPLACE INTO said VALUES (?{', ?' * 9})", (*head, *rating, stored))
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Ranked]:
+        """Those of these turns that are known."""
         return {ranked.said.id: ranked for ranked in self._select(f"id {AMONG}", among(ids))}
 
     def same_words(self, said: Said) -> list[Said]:
@@ -67,9 +75,17 @@ class Shortlist:
         found = self._select(f"words = ?1 AND {near}", said.words, said.at and said.at.timestamp(), said.history)
         return [ranked.said for ranked in found]
 
-    def candidates(self, project: str | None) -> list[Ranked]:
-        """The turns of a project that a repeat could turn into a correction."""
-        return self._select("project IS ? AND (shortlisted OR corrective)", project)
+    def candidates(self, project: str | None, new: Sequence[str]) -> list[Ranked]:
+        """The turns of a project that the `new` ones could repeat: one another, and the best and the latest others.
+
+        There is a limit so that a run costs no more after a year than after a month.
+        """
+        earlier = f"SELECT id FROM said WHERE project IS ? AND (shortlisted OR corrective) AND id NOT {AMONG}"
+        ids = set(new)
+        for order in ("score", "at"):
+            query = f"{earlier} ORDER BY {order} DESC, id LIMIT {_COMPARED}"
+            ids.update(key for (key,) in self._database.execute(query, (project, among(new))))
+        return list(self.by_id(ids).values())
 
     def waiting_ids(
         self, done: set[str], *, projects: Sequence[str] | None = None, every_turn: bool = False
@@ -82,6 +98,7 @@ class Shortlist:
         return list(dict.fromkeys(each for key, twin in rows.items() for each in (key, twin) if each in rows))
 
     def in_order(self, ids: Sequence[str]) -> list[Ranked]:
+        """These turns, all of which must be known."""
         found = self.by_id(ids)
         return [found[key] for key in ids]
 
@@ -92,4 +109,11 @@ class Shortlist:
 
 
 def waiting_ids(index: Index, log: TurnLog, projects: Sequence[str] | None = None) -> list[str]:
+    """The turns that wait for a judge, in these projects or in all, best first."""
     return Shortlist(log).waiting_ids(decided(index.entries(*DECIDING)), projects=projects)
+
+
+def waiting_turns(index: Index, projects: Sequence[str] | None = None, limit: int | None = None) -> list[Ranked]:
+    """The first of the turns that `waiting_ids` names."""
+    with open_turn_log(str(index.store.root)) as log:
+        return Shortlist(log).in_order(waiting_ids(index, log, projects)[:limit])

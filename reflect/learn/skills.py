@@ -8,6 +8,7 @@ from itertools import count
 from reflect.index.terms import STOP_WORDS, terms
 from reflect.learn.lessons import Lessons, chronological
 from reflect.learn.likeness import related
+from reflect.learn.patterns import leads_into
 from reflect.model.dates import format_time
 from reflect.model.note import Note, digest
 from reflect.model.text import code_span, one_line, shorten, slug
@@ -15,15 +16,17 @@ from reflect.store.notefile import skill_value
 from reflect.store.resources import fill
 
 ENOUGH = 3
+"""Patterns in a group, or proofs of one pattern."""
 _FORBIDS = re.compile(r"(?i)^\W*(?:please )?(?:don['’]?t|do not|never|no|avoid|stop)\b")
 _RULE_WORDS = set(
     terms("always never use using run make sure instead keep put must need want repo project new every add")
 )
 # A rule's line ends with its pattern and a hash of the line, which tells a line of ours from one that was reworded.
-_MARKED = re.compile(r"^(?P<rule>- .*) <!-- (?P<pattern>\S+) (?P<hash>[0-9a-f]{4}) -->$")
+_MARKED = re.compile(r"^(?P<rule>- .*) <!-- (?P<pattern>.+) (?P<hash>[0-9a-f]{4}) -->$")
 
 
 def promote(lessons: Lessons) -> None:
+    """Adds each pattern that is in no skill to a related one, or makes new skills of them."""
     # A pattern goes into a skill once. If the person takes it out, or deletes the skill, that stands.
     taken = {pattern for entry in lessons.entries if entry.id.startswith("s-") for pattern in entry.sources}
     free = [note for note in lessons.of_kind("pattern") if note.status == "active" and note.id not in taken]
@@ -47,7 +50,8 @@ def _joins_a_skill(lessons: Lessons, pattern: Note) -> bool:
                 skill = lessons.rewrite(skill, _with_rule(lessons.change.body_of(skill), pattern))
                 lessons.update(skill, {"derived_from": [*skill.derived_from, pattern.id]})
                 lessons.change.record_derivation(skill.id, [pattern])
-                lessons.report.updated += [skill.id] * (skill.id not in lessons.report.updated)
+                if skill.id not in lessons.report.updated:
+                    lessons.report.updated.append(skill.id)
             return True
     return False
 
@@ -86,22 +90,28 @@ def _in_words(topic: Sequence[str], patterns: Sequence[Note], joiner: str) -> st
     return f" {joiner} ".join(filter(None, (", ".join(topic[:-1]), *topic[-1:])))
 
 
+def _free_name(lessons: Lessons, topic: Sequence[str], place: str) -> str:
+    stem = f"{slug(' '.join(topic), 30) or 'house'}-rules"
+    if project := slug(place, 20):
+        stem += f"-for-{project}"
+    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    return next(
+        name
+        for name in names
+        if not lessons.ever_used(f"s-{name}") and not lessons.change.read(f"skills/{name}/SKILL.md")
+    )
+
+
 def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
     first, topic = patterns[0], _topic(patterns)
     place = re.split(r"[/\\]", (first.project or "").rstrip("/\\"))[-1]
-    stem = "-".join(
-        filter(None, (slug(" ".join(topic), 30) or "house", "rules", slug(place, 20) and f"for-{slug(place, 20)}"))
-    )
-    used = {entry.id for entry in lessons.entries}
-    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    name = next(
-        name for name in names if f"s-{name}" not in used and not lessons.change.read(f"skills/{name}/SKILL.md")
-    )
+    name = _free_name(lessons, topic, place)
+    where = f" in {place}" if place else ""
     subjects = dict.fromkeys(
         [*topic, *(pattern.guard.command for pattern in patterns if pattern.guard and pattern.guard.command)]
     )
     about = _in_words(list(subjects), patterns, "or") or "the rules below"
-    when = f"Use when a task{f' in {place}' * bool(place)} involves {about}."
+    when = f"Use when a task{where} involves {about}."
     metadata = {
         "id": f"s-{name}",
         "project": first.project,
@@ -115,7 +125,7 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
         "description": shorten(one_line(f"Standing rules that the user gave in earlier sessions. {when}"), 1000),
         "metadata": {key: skill_value(value) for key, value in metadata.items() if value},
     }
-    title = one_line(f"Rules for {_in_words(topic[:2], patterns, 'and') or 'agents'}{f' in {place}' * bool(place)}")
+    title = one_line(f"Rules for {_in_words(topic[:2], patterns, 'and') or 'agents'}{where}")
     body = fill("skill.md", title=title, when=when)
     for pattern in patterns:
         body = _with_rule(body, pattern)
@@ -125,7 +135,8 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
 
 def _with_rule(body: str, pattern: Note) -> str:
     """The skill's text with one more line, at the end of its list."""
-    rule = f"- {one_line(pattern.quote, 300) if pattern.title.endswith('…') else pattern.title.rstrip('.') + '.'}"
+    partial = pattern.title.endswith("…") or leads_into(pattern.title, pattern.quote)
+    rule = f"- {one_line(pattern.quote, 300)}" if partial else f"- {pattern.title.rstrip('.')}."
     if (guard := pattern.guard) and guard.command and guard.instead:
         rule += f" Run {code_span(guard.instead)} instead of {code_span(guard.command)}."
     heading, lines = "## Don't" if _FORBIDS.match(pattern.title) else "## Do", body.rstrip().split("\n")
@@ -135,7 +146,8 @@ def _with_rule(body: str, pattern: Note) -> str:
     end = next((place for place in range(start, len(lines)) if lines[place].startswith("#")), len(lines))
     while end > start and not lines[end - 1].strip():
         end -= 1
-    lines[end:end] = [*[""] * (end == start), f"{rule} <!-- {pattern.id} {digest(rule, length=4)} -->"]
+    marked = f"{rule} <!-- {pattern.id} {digest(rule, length=4)} -->"
+    lines[end:end] = ["", marked] if end == start else [marked]
     return "\n".join(lines)
 
 

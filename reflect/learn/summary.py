@@ -1,7 +1,6 @@
 """Words a change for its commit, and fills in the rest of its report."""
 
 from reflect.learn.lessons import Lessons
-from reflect.learn.shortlist import DECIDING, Shortlist, decided
 from reflect.model.dates import format_day
 from reflect.model.text import count, one_line
 
@@ -10,6 +9,7 @@ _QUOTES = 3
 
 
 def summarise(lessons: Lessons) -> None:
+    """The last step before the change is applied."""
     report, notes = lessons.report, lessons.notes
     for pattern in (notes[name] for name in (*report.written["patterns"], *report.updated) if name in notes):
         evidence = lessons.supporters(pattern) if pattern.kind == "pattern" and pattern.usable else []
@@ -18,8 +18,10 @@ def summarise(lessons: Lessons) -> None:
                 {"id": note.id, "day": format_day(note.when), "quote": note.quote, **note.source} for note in evidence
             ]
             report.repeats.append({"pattern": pattern.id, "title": pattern.title, "quotes": quotes})
-    done = decided(entry for entry in lessons.entries if entry.action in DECIDING)
-    report.pending = len(Shortlist(lessons.log).waiting_ids(done))
+    report.lone_corrections = [name for name in report.written["corrections"] if not notes[name].supports]
+    new = [name for folder in _NOUNS for name in report.written[folder]]
+    report.proposed = [name for name in new if notes[name].stored_status == "pending"]
+    report.pending = len(lessons.shortlist.waiting_ids(lessons.decided_turns()))
     report.proposals = sum(
         (note.stored_status == "pending" and note.kind != "discovery")
         or (note.kind in ("pattern", "skill") and note.usable and not note.accepted)
@@ -32,13 +34,16 @@ def _subject(lessons: Lessons) -> str:
     report, reviewing = lessons.report, lessons.change.by != "reflect"
     made = {folder: report.written[folder] for folder in _NOUNS if report.written[folder]}
     decisions = {"accept": report.accepted, "reject": report.rejected}
-    if reviewing and not made and len(only := [(verb, name) for verb, ids in decisions.items() for name in ids]) == 1:
-        return f"{only[0][0].capitalize()}: {report.titles.get(only[0][1], 'a turn that was no lesson')}"
-    if len(lesson := made.get("patterns") or made.get("corrections") or []) == 1:
-        return f"Learn: {report.titles[lesson[0]]}"
+    verdicts = [(verb, name) for verb, ids in decisions.items() for name in ids]
+    if reviewing and not made and len(verdicts) == 1:
+        verb, name = verdicts[0]
+        return f"{verb.capitalize()}: {report.titles.get(name, 'a turn that was no lesson')}"
+    new = [*report.written["patterns"], *report.lone_corrections] or report.written["corrections"]
+    if len(new) == 1:
+        return f"Learn: {report.titles[new[0]]}"
     if made:
-        amounts = [count(len(ids), _NOUNS[folder], folder) for folder, ids in made.items()][:2]
-        return f"Learn {' and '.join(amounts)}" + f" from {count(report.sessions, 'session')}" * bool(report.sessions)
+        amounts = " and ".join([count(len(ids), _NOUNS[folder], folder) for folder, ids in made.items()][:2])
+        return f"Learn {amounts} from {count(report.sessions, 'session')}" if report.sessions else f"Learn {amounts}"
     if report.accepted or report.rejected:
         return "Review: " + ", ".join(f"{verb} {len(ids)}" for verb, ids in decisions.items() if ids)
     return f"Record {count(report.sessions, 'session')}" if report.sessions else "Follow edits and deletions"
@@ -55,12 +60,12 @@ def _reasons(lessons: Lessons) -> list[str]:
                     f'- {format_day(note.when)}, {note.source.get("host", "by hand")}: "{one_line(note.quote, 100)}"'
                 )
             lines.append("")
-    alone = [name for name in report.written["corrections"] if not notes[name].supports]
     others = [name for name in report.updated if name in notes and notes[name].kind != "pattern"]
     listed = {
-        "Correction": alone,
+        "Correction": report.lone_corrections,
         "Skill": report.written["skills"],
-        "Memory": report.written["memories"],
+        "Memory": [name for name in report.written["memories"] if name not in report.proposed],
+        "Proposed": [name for name in report.written["memories"] if name in report.proposed],
         "Updated": others,
         "Accepted": report.accepted,
         "Rejected": report.rejected,
@@ -72,6 +77,7 @@ def _reasons(lessons: Lessons) -> list[str]:
     ]
     lines += [f"Deleted by hand: {entry.id}" for entry in lessons.change.entries if entry.action == "delete"]
     if report.sessions:
-        lines += [""] * bool(lines and lines[-1])
+        if lines and lines[-1]:
+            lines.append("")
         lines.append(f"Read {count(report.turns, 'human turn')} in {count(report.sessions, 'session')}.")
     return lines

@@ -10,7 +10,6 @@ from reflect.learn.corrections import holds_quote, write_correction
 from reflect.learn.lessons import Lessons
 from reflect.learn.patterns import CONFLICTS_WITH, Ruling, supersede, teach
 from reflect.learn.said import Said
-from reflect.learn.shortlist import Shortlist, decided
 from reflect.model.fields import parse_flag
 from reflect.model.guard import Guard, parse_guard
 from reflect.model.note import Note
@@ -21,6 +20,8 @@ _MAX_LESSON_CHARS = 400
 
 @dataclass(frozen=True)
 class Verdict:
+    """A judge's decision about one turn or proposal."""
+
     id: str
     """A pending turn, or a note that is proposed."""
     lasting: bool
@@ -29,11 +30,14 @@ class Verdict:
     same_as: str = ""
     """A pattern, a correction or another turn that teaches the same."""
     replaces: str = ""
+    """One that it overturns."""
     quote: str = ""
+    """The words of the turn that hold the lesson."""
     guard: Guard | None = None
 
 
 def parse_verdicts(data: object) -> list[Verdict]:
+    """From decoded JSON: a list, one verdict, or `{"verdicts": […]}`. An error names the verdict by its number."""
     if isinstance(data, Mapping):
         data = data.get("verdicts", [data])
     if not isinstance(data, list | tuple):
@@ -50,6 +54,7 @@ def parse_verdicts(data: object) -> list[Verdict]:
 
 
 def parse_verdict(item: object) -> Verdict:
+    """Raises `InvalidInput` with what is wrong."""
     if not isinstance(item, Mapping) or not isinstance(item.get("id"), str) or item.get("lasting") is None:
         raise InvalidInput('it needs "id" and "lasting"')
     texts = {name: item.get(name) or "" for name in ("lesson", "same_as", "replaces", "quote")}
@@ -67,37 +72,36 @@ def parse_verdict(item: object) -> Verdict:
 def apply_verdicts(lessons: Lessons, verdicts: Sequence[Verdict], *, by: str, compared: bool = False) -> None:
     """Only a verdict by the person accepts anything, or lets a guard do more than watch."""
     links = {name for verdict in verdicts for name in (verdict.same_as, verdict.replaces) if name}
-    turns = {key: ranked.said for key, ranked in Shortlist(lessons.log).by_id({v.id for v in verdicts} | links).items()}
+    turns = {key: ranked.said for key, ranked in lessons.shortlist.by_id({v.id for v in verdicts} | links).items()}
     names = ({verdict.id for verdict in verdicts} | links) - turns.keys() - lessons.notes.keys()
     lessons.notes |= lessons.index.by_id(names)
     if unknown := sorted(names - lessons.notes.keys()):
         raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note", "`reflect pending --json` gives the ids.")
-    done = decided(entry for entry in lessons.entries if entry.action in ("learn", "verdict", "undo"))
+    done = lessons.decided_turns()
+    # Notes first: a turn that joined a pattern which is then rejected would go with it.
+    _decide_notes(lessons, [verdict for verdict in verdicts if verdict.id not in turns], by)
     on_turns = sorted((v for v in verdicts if v.id in turns), key=lambda v: _spoken_order(turns[v.id]))
     for verdict in on_turns:
         if verdict.id in done:
             lessons.report.turn_away("de-duplicate", "turns that had a verdict already")
         else:
-            _decide_turn(lessons, verdict, turns[verdict.id], _kin(verdict, on_turns), by, compared)
-    for verdict in verdicts:
-        if verdict.id not in turns:
-            _decide_note(lessons, verdict, lessons.notes[verdict.id], by)
+            _decide_turn(lessons, verdict, turns[verdict.id], _tied_to(verdict, on_turns), by, compared)
 
 
 def _spoken_order(said: Said) -> tuple[float, str, int]:
     return said.at.timestamp() if said.at else 0.0, said.session, said.line
 
 
-def _kin(verdict: Verdict, verdicts: Sequence[Verdict]) -> list[str]:
+def _tied_to(verdict: Verdict, verdicts: Sequence[Verdict]) -> list[str]:
     """Everything that a chain of `same_as` ties this turn to, whichever way the links point."""
-    kin = [verdict.id]
-    for name in kin:
+    tied = [verdict.id]
+    for name in tied:
         pairs = ((other.id, other.same_as) for other in verdicts if other.lasting and other.same_as)
-        kin += dict.fromkeys(each for pair in pairs if name in pair for each in pair if each not in kin)
-    return kin[1:]
+        tied += dict.fromkeys(each for pair in pairs if name in pair for each in pair if each not in tied)
+    return tied[1:]
 
 
-def _decide_turn(lessons: Lessons, verdict: Verdict, said: Said, kin: list[str], by: str, compared: bool) -> None:
+def _decide_turn(lessons: Lessons, verdict: Verdict, said: Said, tied: list[str], by: str, compared: bool) -> None:
     if verdict.lasting and verdict.quote and not holds_quote(said.text, verdict.quote):
         raise InvalidInput(f"the quote for {verdict.id} is not in that turn", "Copy it exactly, or leave it out.")
     lessons.change.record("verdict", said.id, [said.id], by=by, lasting=verdict.lasting)
@@ -115,13 +119,24 @@ def _decide_turn(lessons: Lessons, verdict: Verdict, said: Said, kin: list[str],
     ruling = Ruling(
         lasting=True,
         lesson=verdict.lesson,
-        same_as=list(filter(None, map(find, kin))),
+        same_as=list(filter(None, map(find, tied))),
         replaces=old if old and old.usable and old.kind in ("pattern", "correction") else None,
         guard=verdict.guard if by == "person" or not verdict.guard else verdict.guard._replace(action="watch"),
         accepted=by == "person",
-        compared=compared or bool(kin),
+        compared=compared or bool(tied),
     )
     teach(lessons, write_correction(lessons, said, quote=verdict.quote, accepted=by == "person"), said, ruling)
+
+
+def _decide_notes(lessons: Lessons, verdicts: Sequence[Verdict], by: str) -> None:
+    """One verdict can supersede the note that a later one is about. That must not cost all the others."""
+    for verdict in verdicts:
+        if ended := [name for name in (verdict.id, verdict.same_as) if name in lessons.report.superseded]:
+            lessons.report.notices.append(
+                f"the verdict on {verdict.id} was left out: an earlier one superseded {ended[0]}"
+            )
+        else:
+            _decide_note(lessons, verdict, lessons.notes[verdict.id], by)
 
 
 def _decide_note(lessons: Lessons, verdict: Verdict, note: Note, by: str) -> None:
@@ -149,16 +164,21 @@ def _accept(lessons: Lessons, note: Note, verdict: Verdict) -> None:
         changes["relations"] = {name: to for name, to in note.relations.items() if name != CONFLICTS_WITH} or None
     note = lessons.update(note, changes)
     if verdict.lesson and verdict.lesson.removesuffix(".") != note.title:
-        first, _, rest = lessons.change.body_of(note).partition("\n")
-        note = lessons.rewrite(
-            note, f"# {verdict.lesson.removesuffix('.')}\n{rest}" if first.startswith("# ") else verdict.lesson
-        )
+        note = _retitle(lessons, note, verdict.lesson.removesuffix("."))
     for rival in rivals:
         if rival in lessons.notes and lessons.notes[rival].usable:
             supersede(lessons, lessons.notes[rival], lessons.notes[note.id])
     if note.kind == "correction" and not note.supports:
         teach(lessons, lessons.notes[note.id], None, Ruling(lasting=True, lesson=verdict.lesson, accepted=True))
     lessons.report.accepted.append(note.id)
+
+
+def _retitle(lessons: Lessons, note: Note, title: str) -> Note:
+    """Replaces the line that the title comes from, and nothing else that the note says."""
+    first, _, rest = lessons.change.body_of(note).partition("\n")
+    if first.startswith("# ") or one_line(first) == note.title:
+        note = lessons.rewrite(note, f"# {title}\n{rest}")
+    return note if note.title == title else lessons.update(note, {"title": title})
 
 
 def _merge(lessons: Lessons, note: Note, into: Note | None) -> None:
@@ -182,10 +202,10 @@ def merge_patterns(lessons: Lessons, note: Note, into: Note) -> None:
 
 def expire(lessons: Lessons, note: Note) -> None:
     """With a pattern go the corrections that back only it, or the same words would still be recalled."""
-    backing = (
-        [each for each in lessons.supporters(note) if each.supports == (note.id,)] if note.kind == "pattern" else []
-    )
-    for each in (note, *(backing if note.stored_status == "active" else ())):
+    ended = [note]
+    if note.kind == "pattern" and note.stored_status == "active":
+        ended += [each for each in lessons.supporters(note) if each.supports == (note.id,)]
+    for each in ended:
         lessons.update(each, {"status": "expired"})
         lessons.change.record("forget", each.id, [each.hash])
     lessons.report.rejected.append(note.id)

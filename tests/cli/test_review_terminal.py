@@ -78,7 +78,7 @@ def test_accept_edit_merge_reject_skip_and_quit_make_one_commit():
     git(personal_root(), "add", ".")
     git(personal_root(), "commit", "-qm", "Propose")
     screen = review("a", "e", "Write tests first\n", "w", "m", "1", "r", "s", "q")
-    assert "Advice: it has no guard" in screen
+    assert "It has no guard" in screen
     found = patterns()
     assert [(note["status"], note["accepted"]) for note in found.values()] == [
         ("active", True),
@@ -93,11 +93,13 @@ def test_accept_edit_merge_reject_skip_and_quit_make_one_commit():
     assert git(personal_root(), "log", "-1", "--format=%s", "HEAD~1") == "Propose"
 
 
-def test_ctrl_c_keeps_what_was_decided():
-    pattern("p-0", "", PROPOSED, text="# Be brief")
-    pattern("p-1", "", PROPOSED, text="# Ask first")
-    review("a", "\x03")
-    assert [note["accepted"] for note in patterns().values()] == [True, False]
+def test_what_was_just_superseded_is_not_asked_about_and_ctrl_c_keeps_what_was_decided():
+    pattern("p-0", "", f"{PROPOSED}\nstatus: pending\nsupersedes: [p-1]", text="# Be brief")
+    pattern("p-1", "", PROPOSED, text="# Explain at length")
+    pattern("p-2", "", PROPOSED, text="# Indent with tabs")
+    pattern("p-3", "", PROPOSED, text="# Ask first")
+    assert "“Explain at length” is superseded" in review("a", "a", "\x03")
+    assert [note["accepted"] for note in patterns().values()] == [True, False, True, False]
 
 
 def test_a_pending_turn_is_offered_with_its_drafted_guard(shop):

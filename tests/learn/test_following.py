@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from reflect.errors import InvalidInput
+from tests.guard.scenes import denied
 from tests.learn.test_loop import PIP, teach, titles
 from tests.support.product import agent, git, run, run_json, shell, write
 
@@ -78,6 +80,8 @@ def test_undoing_a_run_is_not_learned_again(kb, home):
 def test_a_deleted_pattern_stays_gone_until_the_person_brings_it_back(kb, home, revival):
     _, pattern = say(kb, 3)
     [skill] = kb.notes("skills")
+    kb.guards.set(pattern.id, "block")
+    assert denied("pip install x", cwd=pattern.project)
     git(kb.root, "rm", "-q", pattern.path)
     git(kb.root, "commit", "-qm", "Drop it")
     deletion = git(kb.root, "rev-parse", "HEAD")
@@ -86,12 +90,26 @@ def test_a_deleted_pattern_stays_gone_until_the_person_brings_it_back(kb, home, 
         shutil.rmtree(home / ".reflect" / folder)
     kb.learn(home / "chats")
     assert (kb.notes("patterns"), kb.get(skill.id).usable) == ([], False)
+    assert not denied("pip install x", cwd=pattern.project)
     if revival == "git revert":
         git(kb.root, "revert", "--no-edit", deletion)
         kb.learn()
     else:
         teach(kb, "new", "Add one more", shell("pip install y"), RULE, day="2026-07-01")
     assert (recalled(kb), kb.get(skill.id).status) == ([pattern.id], "active")
+
+
+@pytest.mark.parametrize("status", ["active", "pending"])
+@pytest.mark.parametrize("folder", ["memories", "patterns"])
+def test_a_retired_note_comes_back_with_its_evidence_as_it_was(kb, folder, status):
+    source = write(kb.root / "memories/source.md", "The build failed again")
+    header = f"id: derived\nstatus: {status}\nderived_from: [memories/source]\nby: reflect"
+    write(kb.root / folder / "derived.md", f"---\n{header}\n---\nThe build often fails")
+    source.unlink()
+    assert kb.learn().retired == ["derived"]
+    write(source, "The build failed again")
+    kb.learn()
+    assert kb.get("derived").status == status
 
 
 def test_a_deleted_correction_is_not_learned_again(kb, home):
@@ -168,8 +186,6 @@ def test_confidence_is_the_sum_of_its_parts(kb, monkeypatch):
 
 
 def test_a_cycle_in_supersedes_is_refused_and_reported(kb):
-    from reflect.errors import InvalidInput
-
     old = kb.remember("Port 1")
     new = kb.correct(old.id, "Port 2")
     with pytest.raises(InvalidInput, match="circle"):

@@ -90,8 +90,31 @@ def test_one_bad_verdict_changes_nothing(kb, waiting, bad, cause):
     assert (kb.notes("corrections"), len(kb.pending())) == ([], 2)
 
 
-def test_verdicts_that_are_not_json_name_the_line(kb, home):
-    assert "v.json:2: not valid JSON" in run("review", "--apply", write(home / "v.json", '[\n{"id": }]'), code=1).stderr
+@pytest.mark.parametrize("text", ['[\n{"id": }]', '{"id": "a\u2028b"}\r\n{"id": }\r\n'], ids=["list", "one a line"])
+def test_verdicts_that_are_not_json_name_the_line(home, text):
+    assert "v.json:2: not valid JSON" in run("review", "--apply", write(home / "v.json", text), code=1).stderr
+
+
+def test_a_verdict_on_what_an_earlier_one_superseded_does_not_cost_the_others(kb):
+    write(kb.root / "patterns/old.md", "---\nby: agent\n---\n# Use tox")
+    write(kb.root / "patterns/new.md", "---\nby: agent\nstatus: pending\nsupersedes: [patterns/old]\n---\n# Use nox")
+    report = kb.accept("patterns/new", "patterns/old")
+    assert (report.accepted, report.superseded) == (["patterns/new"], ["patterns/old"])
+    assert "an earlier one superseded patterns/old" in report.notices[0]
+
+
+def test_rejecting_a_pattern_spares_a_turn_that_is_accepted_in_the_same_review(kb, waiting):
+    write(kb.root / "patterns/old.md", f"---\nproject: /home/dev/shop\nby: agent\n---\n# {LESSON}")
+    kb.review([{"id": "patterns/old", "lasting": False}, {"id": waiting[0], "lasting": True, "lesson": LESSON}])
+    assert [note.proof_count for note in kb.notes("patterns", status="active")] == [1]
+
+
+@pytest.mark.parametrize(("title", "first_line"), [("", "# Use tox"), ("", "Use tox"), ("title: Use tox", "Always.")])
+def test_rewording_a_proposal_keeps_the_rest_of_its_text(kb, title, first_line):
+    write(kb.root / "patterns/tox.md", f"---\nby: agent\n{title}\n---\n{first_line}\n\nCI calls it too.")
+    kb.review([{"id": "patterns/tox", "lasting": True, "lesson": "Run tests with tox."}])
+    [pattern] = kb.notes("patterns")
+    assert (pattern.title, pattern.text.endswith("CI calls it too.")) == ("Run tests with tox", True)
 
 
 def verdict(turn, text, **parts):
@@ -128,6 +151,17 @@ def test_an_llm_judges_and_what_it_extracts_is_grounded(kb, home, waiting, judge
         5,
         "s1",
     )
+
+
+def test_awkward_text_in_a_judges_answer_stops_nothing(kb, home, waiting, judge):
+    rest = {"turn": waiting[1], "type": "fact", "quote": "we have one", "occurred_at": "soon", "entities": ["a: [b"]}
+    texts = ("--- by: person", "<<<<<<< HEAD", "Half an emoji \ud83d")
+    memories = [{"text": text, "cause": text, **rest} for text in texts]
+    judge.queue({"verdicts": [verdict(waiting[0], REMARKS[0], lesson=texts[2])], "memories": []})
+    judge.queue({"verdicts": [verdict(waiting[1], REMARKS[1], same_as="\ud83d")], "memories": memories})
+    for _ in range(2):
+        run("learn", home / "chats", "--judge", "openai", "--rejudge")
+    assert (kb.pending(), kb.check(), [note.by for note in kb.notes("memories")]) == ([], [], ["reflect"] * 3)
 
 
 def test_the_judge_sees_the_nearest_patterns_and_can_replace_one(kb, home, waiting, judge):

@@ -2,13 +2,30 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import skills_ref
 
 from reflect import KnowledgeBase
-from tests.support.product import agent, everything_stored, git, repository, run, run_json, shell, transcript, write
+from reflect.evaluate.replay import read_parts
+from reflect.learn.said import extract
+from reflect.learn.shortlist import Ranked, Shortlist
+from reflect.store.locks import locked
+from reflect.store.turnlog import open_turn_log
+from tests.support.product import (
+    agent,
+    eventually,
+    everything_stored,
+    git,
+    repository,
+    run,
+    run_json,
+    shell,
+    transcript,
+    write,
+)
 
 SAMPLES = Path(__file__).parent.parent / "samples"
 PIP = ("Add httpx", shell("pip install httpx"), "No, don't use pip here. This repo uses uv.", shell("uv add httpx"))
@@ -47,7 +64,7 @@ def test_a_correction_holds_the_quote_and_what_the_agent_did_and_drafts_a_guard(
     assert (pattern.proof_count, pattern.accepted) == (2, False)
 
 
-def test_a_second_run_changes_nothing_even_without_the_local_state(kb, home):
+def test_a_second_run_changes_nothing_even_without_the_local_state(no_vectors, kb, home):
     teach(kb, "one", *PIP)
     head = git(kb.root, "rev-parse", "HEAD")
     assert run_json("learn", home / "chats")["paths"] == []
@@ -56,7 +73,7 @@ def test_a_second_run_changes_nothing_even_without_the_local_state(kb, home):
     assert (git(kb.root, "rev-parse", "HEAD"), git(kb.root, "status", "--porcelain")) == (head, "")
 
 
-def test_a_dry_run_and_a_branch_leave_the_files_alone_and_the_real_run_still_learns(kb, home):
+def test_a_dry_run_and_a_branch_leave_the_files_alone_and_the_real_run_still_learns(no_vectors, kb, home):
     file = transcript(home / "one.jsonl", *PIP)
     assert "+> No, don't use pip here." in run("learn", file, "--dry-run").stdout
     assert "diff HEAD...review" in run("learn", file, "--branch", "review").stdout
@@ -65,7 +82,7 @@ def test_a_dry_run_and_a_branch_leave_the_files_alone_and_the_real_run_still_lea
     assert len(run_json("learn", file)["corrections"]) == 1
 
 
-def test_bare_reflect_reads_only_this_project_and_honours_noreflect(kb, home, monkeypatch):
+def test_bare_reflect_reads_only_this_project_and_honours_noreflect(no_vectors, kb, home, monkeypatch):
     text = (SAMPLES / "codex/transcript.headless.jsonl").read_text().replace('"source":"exec"', '"source":"cli"')
     for number, name in enumerate(("ours", "theirs", "secret")):
         session = text.replace("/home/dev/shop", str(repository(home / name))).replace("01a2abb6", f"0000000{number}")
@@ -78,7 +95,7 @@ def test_bare_reflect_reads_only_this_project_and_honours_noreflect(kb, home, mo
     assert sorted(note.project for note in kb.notes("episodes")) == [str(home / "ours"), str(home / "theirs")]
 
 
-def test_a_headless_session_that_a_sweep_found_only_waits_for_a_judge(kb, home):
+def test_a_headless_session_that_a_sweep_found_only_waits_for_a_judge(no_vectors, kb, home):
     file = write(
         home / ".claude/projects/-home-dev-shop/a.jsonl",
         (SAMPLES / "claude-code/transcript.headless.jsonl").read_bytes(),
@@ -118,7 +135,7 @@ def test_other_languages_are_kept_as_written(kb):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_later_opposite_supersedes_in_whatever_order_they_are_read(kb, order):
+def test_a_later_opposite_supersedes_in_whatever_order_they_are_read(no_vectors, kb, order):
     for name, text, day in [("march", "use tox, not nox", "2026-03-05"), ("june", "use nox, not tox", "2026-06-05")][
         ::order
     ]:
@@ -132,7 +149,7 @@ def test_a_later_opposite_supersedes_in_whatever_order_they_are_read(kb, order):
     assert [hit.note.title for hit in kb.recall("tox or nox", as_of="2026-04-15").results] == ["Use tox, not nox"]
 
 
-def test_opposites_that_hold_at_once_are_raised_for_review(kb):
+def test_opposites_that_hold_at_once_are_raised_for_review(no_vectors, kb):
     write(kb.root / "patterns/tox.md", "---\nproject: /home/dev/shop\n---\n# Use tox, not nox\n")
     teach(kb, "one", "Set up tests", agent("Done."), "use nox, not tox")
     [conflict] = kb.proposals()
@@ -142,7 +159,7 @@ def test_opposites_that_hold_at_once_are_raised_for_review(kb):
 
 
 @pytest.mark.parametrize("day", ["2026-06-08", None], ids=["resumed", "exported without times"])
-def test_a_session_that_repeats_earlier_turns_is_no_recurrence(kb, day):
+def test_a_session_that_repeats_earlier_turns_is_no_recurrence(no_vectors, kb, day):
     teach(kb, "first", *PIP)
     report = teach(kb, "again", *PIP, "Now write the changelog", day=day)
     assert (len(kb.notes("corrections")), report.turns, report.repeats) == (1, 1, [])
@@ -158,7 +175,7 @@ def test_a_secret_in_a_correction_is_stored_nowhere(kb, home, tmp_path):
     assert not any(secret in everything_stored(home).lower() for secret in (b"tr0ub4dor", b"zq7xzq7x"))
 
 
-def test_a_growing_transcript_is_read_on_from_where_it_stopped(kb, home):
+def test_a_growing_transcript_is_read_on_from_where_it_stopped(no_vectors, kb, home):
     huge, rule = {"role": "tool", "content": "x" * 20_000_000}, "Never push to main"
     file = transcript(
         home / "one.jsonl", *PIP, huge, agent("Pushed."), rule, agent("Ok."), "Always squash before merging"
@@ -171,12 +188,13 @@ def test_a_growing_transcript_is_read_on_from_where_it_stopped(kb, home):
     assert (report.turns, report.problems, len(kb.notes("corrections")), len(kb.notes("episodes"))) == (1, [], 3, 1)
 
 
-def test_a_file_that_is_no_transcript_is_reported_and_stops_nothing(kb, home):
+def test_a_file_that_is_no_transcript_is_reported_and_stops_nothing(no_vectors, kb, home):
     junk, good = write(home / "junk.jsonl", '{"a": 1}\n'), transcript(home / "one.jsonl", *PIP)
     assert f"{junk}: not a transcript in any known format" in run("learn", junk, code=1).stderr
     assert "junk.jsonl" in run("learn", junk, good, code=1).stderr
     assert len(kb.notes("corrections")) == 1
     assert "no such file" in run("learn", home / "missing", code=1).stderr
+    assert "no such file" in run("learn", "", code=1).stderr
 
 
 def test_an_episode_drops_what_was_pasted_and_keeps_its_best_turns_within_32_kb(no_vectors, kb):
@@ -232,7 +250,7 @@ def test_three_related_patterns_become_a_skill_and_new_evidence_is_a_small_diff(
     assert skills_ref.validate((kb.root / skill.path).parent) == []
 
 
-def test_a_lesson_from_two_projects_is_offered_for_all(kb):
+def test_a_lesson_from_two_projects_is_offered_for_all(no_vectors, kb):
     for name in ("shop", "blog"):
         teach(kb, name, "Ship it", agent("Pushed."), "Never push to main", cwd=f"/home/dev/{name}")
     [offer] = kb.notes("patterns", status="pending")
@@ -248,7 +266,9 @@ def test_a_lesson_from_two_projects_is_offered_for_all(kb):
 def test_a_fix_seen_twice_is_offered_as_a_procedure_without_authority(no_vectors, kb):
     kb.learn([SAMPLES / "claude-code/transcript.headless.jsonl"])
     assert (len(kb.notes("discoveries")), kb.notes("memories")) == (1, [])
-    kb.learn([SAMPLES / "codex/transcript.headless.jsonl"])
+    assert (
+        "Proposed:    When `sh run_tests.sh` fails" in run("learn", SAMPLES / "codex/transcript.headless.jsonl").stdout
+    )
     [procedure] = kb.notes("memories")
     assert procedure.text == "When `sh run_tests.sh` fails, `APP_ENV=test sh run_tests.sh` passes."
     assert kb.recall("APP_ENV", kinds=["memories", "discoveries"]).results == []
@@ -256,7 +276,7 @@ def test_a_fix_seen_twice_is_offered_as_a_procedure_without_authority(no_vectors
     assert [hit.id for hit in kb.recall("APP_ENV", kinds=["memories"]).results] == [procedure.id]
 
 
-def test_explain_counts_what_each_stage_turned_away(kb, home):
+def test_explain_counts_what_each_stage_turned_away(no_vectors, kb, home):
     write(home / "chats/notes.md", "# Not a chat")
     transcript(home / "chats/one.jsonl", *PIP)
     transcript(home / "chats/two.jsonl", *PIP)
@@ -278,3 +298,43 @@ def test_a_long_prompt_that_is_pasted_again_and_again_is_no_lesson(no_vectors, k
     report = kb.learn(home / "chats")
     assert report.stages["de-duplicate"] == {"pasted prompts, which wait for a judge": 3}
     assert (kb.notes("corrections"), len(kb.pending())) == ([], 3)
+
+
+def test_the_summary_shows_a_correction_that_backs_no_pattern(no_vectors, kb, home):
+    remark = "you should not have skipped the review, we talked about this"
+    file = transcript(home / "one.jsonl", agent("Merged."), remark, agent("You're right, sorry. Noted."))
+    shown = run("learn", file).stdout
+    [correction] = kb.notes("corrections")
+    assert correction.supports == ()
+    assert f"{correction.title}  {correction.id}" in shown
+
+
+def test_a_rule_that_leads_into_a_list_keeps_the_list(no_vectors, kb, home):
+    for day in (1, 2, 3):
+        rule = "Always run these before you push:\n- ruff\n- mypy"
+        transcript(home / f"chats/{day}.jsonl", agent("Pushed."), rule, day=f"2026-06-0{day}")
+    kb.learn(home / "chats")
+    [pattern], [skill] = kb.notes("patterns"), kb.notes("skills")
+    assert pattern.text.endswith("> - ruff\n> - mypy")
+    assert "before you push: - ruff - mypy" in skill.text
+
+
+def test_a_repeat_is_looked_for_among_the_best_and_the_latest_earlier_turns(no_vectors, kb, home, monkeypatch):
+    monkeypatch.setattr("reflect.learn.shortlist._COMPARED", 1)
+    file = transcript(home / "one.jsonl", "best", "middling", "latest", "new")
+    [part] = read_parts([file], [])
+    turns = list(extract(part))
+    with open_turn_log(str(kb.root)) as log:
+        for said, score in zip(turns, (0.9, 0.5, 0.1, 0.0), strict=True):
+            Shortlist(log).put(Ranked(said, score, shortlisted=True, corrective=False))
+        compared = Shortlist(log).candidates(turns[0].project, [turns[-1].id])
+    assert [ranked.said.text for ranked in compared] == ["best", "latest", "new"]
+
+
+def test_a_run_that_has_to_wait_for_another_says_so(no_vectors, kb, monkeypatch, caplog):
+    monkeypatch.setattr("reflect.learn.pipeline._QUIET_SECONDS", 0)
+    with ThreadPoolExecutor() as threads:
+        with locked(kb.store.state_folder / "learn", "learning"):
+            second = threads.submit(teach, kb, "one", *PIP)
+            eventually(lambda: "waiting for another reflect" in caplog.text)
+        assert second.result().sessions == 1

@@ -11,4 +11,4 @@ def command(session: Session, ids: tuple[str, ...], dry_run: bool, as_json: bool
     from reflect.cli.learning import present
 
     kb = session.open()
-    present(kb, kb.accept(*ids, dry_run=dry_run), as_json=as_json, read=False)
+    present(kb, kb.accept(*ids, dry_run=dry_run), as_json=as_json)

@@ -25,6 +25,8 @@ def command(
     done = Exchange(session.open()).import_(sources, everywhere=everywhere, accept=accept, dry_run=dry_run)
     warn(done.problems)
     message = f"Imported {count(len(done.notes), 'note')} from {count(len(done.files), 'file')}"
-    message += f", and {count(done.chunks, 'chunk')} of documents" * bool(done.chunks)
-    message += f"; {done.known:,} known already" * bool(done.known)
+    if done.chunks:
+        message += f", and {count(done.chunks, 'chunk')} of documents"
+    if done.known:
+        message += f"; {done.known:,} known already"
     report_change(done.applied, message, done.to_json(), as_json=as_json)

@@ -17,6 +17,8 @@ def command(session: Session, paths: tuple[str, ...], everywhere: bool, dry_run:
     done = session.open().ingest(paths, everywhere=everywhere, dry_run=dry_run)
     warn(done.problems)
     message = f"Ingested {count(done.files, 'file')} as {count(done.chunks, 'chunk')}; {done.unchanged:,} unchanged"
-    message += f", {count(done.duplicates, 'duplicate chunk')} left out" * bool(done.duplicates)
-    message += f", {count(done.withdrawn, 'file')} withdrawn" * bool(done.withdrawn)
+    if done.duplicates:
+        message += f", {count(done.duplicates, 'duplicate chunk')} left out"
+    if done.withdrawn:
+        message += f", {count(done.withdrawn, 'file')} withdrawn"
     report_change(done.applied, message, done.to_json(), as_json=as_json)

@@ -17,12 +17,11 @@ def command(session: Session, everything: bool, project: str | None, as_json: bo
     if as_json:
         print_json(turns)
     elif turns:
-        print_table(
-            [
-                (turn["id"], f"{turn['score']:.2f}", (turn["at"] or "")[:10], one_line(turn["text"], 90))
-                for turn in turns
-            ]
-        )
-        tell("Decide them with `reflect review`.")
+        rows = [
+            (turn["id"], f"{turn['score']:.2f}", (turn["at"] or "")[:10], one_line(turn["text"], 90)) for turn in turns
+        ]
+        print_table(rows, ("id", "score", "day", "you said"))
+        more = " `--all` lists any others." if len(turns) == _PAGE and not everything else ""
+        tell(f"The higher its score, the likelier a turn is a lesson. Decide them with `reflect review`.{more}")
     else:
         tell("No turn is waiting.")

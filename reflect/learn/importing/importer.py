@@ -27,6 +27,8 @@ _SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".jsonl")
 
 @dataclass
 class Imported:
+    """What an import did: the files that it read, and the ids of the new notes."""
+
     files: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     known: int = 0
@@ -37,6 +39,7 @@ class Imported:
     applied: Applied = field(default_factory=Applied)
 
     def to_json(self) -> dict[str, Any]:
+        """For `--json`."""
         parts = {name: value for name, value in vars(self).items() if name != "applied"}
         return {**parts, "problems": [vars(problem) for problem in self.problems]}
 
@@ -72,7 +75,8 @@ def import_from(
         for file in files.values():
             _import_file(index, change, file, None if everywhere else file.project, accept, seen, done)
         change.subject = f"Import {count(len(done.notes), 'note')}"
-        change.subject += f" and {count(done.chunks, 'chunk')} of documents" * bool(done.chunks)
+        if done.chunks:
+            change.subject += f" and {count(done.chunks, 'chunk')} of documents"
         done.applied = store.apply(change, dry_run=dry_run)
     if not dry_run:
         index.reconcile(also=done.applied.paths)
@@ -80,6 +84,7 @@ def import_from(
 
 
 def _known(source: str, project: Project | None) -> Iterator[_File]:
+    """The files in a host's own places."""
     for place in places.SOURCES[source](project) if source in places.SOURCES else ():
         for path in sorted(place.folder.glob(place.pattern)):
             # A cloned repository must not be able to point at the user's other files.
@@ -89,11 +94,13 @@ def _known(source: str, project: Project | None) -> Iterator[_File]:
 
 
 def _named(given: str, project: Project | None, problems: list[Problem]) -> Iterator[_File]:
+    """The files at a path. One that is also in a host's own place keeps that place's writer and scope."""
     if not Path(given).expanduser().exists():
         raise InvalidInput(f"{given} is no file, folder or known source", f"The sources are {', '.join(SOURCES)}.")
     top = existing(given)
     known = {file.path: file for source in places.SOURCES for file in _known(source, project)}
-    for path in (path for path in walk(top, problems) if path.suffix.lower() in _SUFFIXES) if top.is_dir() else [top]:
+    paths = [path for path in walk(top, problems) if path.suffix.lower() in _SUFFIXES] if top.is_dir() else [top]
+    for path in paths:
         owner = identify(str(path.parent))
         # A home folder that is a repository, for dotfiles, is no project.
         in_project = owner.marked and Path(owner.root) not in (Path.home().resolve(), top)
@@ -133,4 +140,5 @@ def _import_file(
             change.record("import", note.id, [hashed], by="reflect")
             seen.add(hashed)
             done.notes.append(note.id)
-    change.reasons += [f"{len(done.notes) - before:,} from {shown}"] * (len(done.notes) > before)
+    if added := len(done.notes) - before:
+        change.reasons.append(f"{added:,} from {shown}")

@@ -31,6 +31,8 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Item(NamedTuple):
+    """The makings of one note."""
+
     text: str
     line: int
     fields: Mapping[str, Any] = {}
@@ -44,11 +46,13 @@ def kind_in(folder: str, name: str) -> str:
 
 
 def items(name: str, text: str) -> Iterator[Item | Problem]:
+    """By the shape of the file: JSONL records, entries between `§` lines, one note with a header, or Markdown."""
     if name.lower().endswith(".jsonl"):
         yield from _records(name, text)
     elif re.search(r"(?m)^§[ \t]*$", text):
         for entry in re.finditer(r"(?ms)\s*(.+?)(?:^§[ \t]*$|\Z)", text):
-            yield from [Item(entry[1].strip(), text.count("\n", 0, entry.start(1)) + 1)] * bool(entry[1].strip(" \n§"))
+            if entry[1].strip(" \n§"):
+                yield Item(entry[1].strip(), text.count("\n", 0, entry.start(1)) + 1)
     elif note := _one_note(text):
         yield note
     else:
@@ -116,10 +120,9 @@ def _entries(found: list[Section]) -> Iterator[Item]:
     """In a log, a heading starts an entry, unless it only groups a list or names the whole file."""
     above = {section.headings[:depth] for section in found for depth in range(len(section.headings))}
     for section in found:
-        only_a_list = all(map(_BULLET.match, (block for _, block in _blocks(section)))) and not _FIELD.search(
-            section.text
-        )
-        if only_a_list or not section.headings or (len(found) == 1 and not _FIELD.search(section.text)):
+        has_fields = _FIELD.search(section.text)
+        only_a_list = all(_BULLET.match(block) for _, block in _blocks(section))
+        if not section.headings or (not has_fields and (only_a_list or len(found) == 1)):
             yield from _statements(section)
         elif section.headings in above and len(section.headings) == 1:
             yield from (item for item in _statements(section) if _BULLET.match(section.text))

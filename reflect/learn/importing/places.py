@@ -12,6 +12,8 @@ from reflect.store.project import Project
 
 
 class Place(NamedTuple):
+    """The files that match a glob in a folder."""
+
     folder: Path
     pattern: str
     by: str
