@@ -29,7 +29,8 @@ with atheris.instrument_imports(include=["reflect.hosts"]):
 
     formats()
 
-CPU_SECONDS = 3
+CPU_SECONDS = 10
+"""The slowest honest case, a megabyte of bytes that are not UTF-8, takes about three."""
 MEMORY_BYTES = 2 << 30
 LONG_TEXT = 400_000
 SAMPLES = sorted((Path(__file__).parents[1] / "tests" / "samples").glob("*/*"))

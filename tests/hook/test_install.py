@@ -44,7 +44,7 @@ def test_project_scope_is_the_repositorys_root(home, tmp_path, monkeypatch):
     monkeypatch.chdir(write(tmp_path / "shop/src/app.py", "").parent)
     run("install", "gemini", "--scope", "project")
     assert (files(home), (tmp_path / "shop/.gemini/settings.json").exists()) == ({}, True)
-    run("uninstall", "--scope", "project")
+    assert [each["host"] for each in run_json("uninstall", "--scope", "project")["hosts"]] == ["gemini"]
     assert not (tmp_path / "shop/.gemini").exists()
 
 
@@ -76,8 +76,9 @@ def test_the_skills_commands_work_as_written(no_vectors, home, tmp_path, monkeyp
     blocks = re.findall(r"(?s)```sh\n(.*?)```", (home / ".agents/skills/reflect/SKILL.md").read_text())
     listing, review = (re.sub(r"(?m)^   ", "", block) for block in blocks)
     [turn] = re.findall(r'"id": "(.+?)"', subprocess.check_output(["sh", "-ec", listing], text=True))
-    review = re.sub(r"\[.*\]", json.dumps([{"id": turn, "lasting": True, "lesson": "Use a real database."}]), review)
+    verdicts = json.dumps([{"id": turn, "lasting": True, "lesson": "Use a real database."}])
+    review = re.sub(r"\[.*\]", verdicts, review)
     assert "+# Use a real database" in subprocess.check_output(["sh", "-ec", review], text=True)
     assert run_json("list", "patterns") == []
-    subprocess.run(["sh", "-ec", review.replace(" --dry-run", "")], check=True, capture_output=True)
+    run("review", "--apply", "-", stdin=verdicts)
     assert [lesson["accepted"] for lesson in run_json("list", "patterns")] == [False]

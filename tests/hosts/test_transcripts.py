@@ -145,6 +145,18 @@ def test_encoding_and_line_endings_change_nothing(name, codec, ending, tmp_path)
     assert read_transcript(path).sessions == clean
 
 
+@pytest.mark.parametrize("name", [name for name in TYPED if name.endswith(".md")])
+def test_spaces_at_the_ends_of_markdown_lines_change_no_prompt_or_command(name, tmp_path):
+    def gist():
+        [(_, turns)] = read_transcript(path).sessions
+        return [(turn.role == "user" and turn.text, turn.calls, turn.outcome) for turn in turns]
+
+    path = sample(name, tmp_path)
+    clean = gist()
+    path.write_text(path.read_text("utf-8").replace("\n", " \n"), "utf-8")
+    assert gist() == clean
+
+
 def damaged(value):
     """Copies of a JSON value with one field at a time set to a wrong type."""
     keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()

@@ -23,4 +23,4 @@ def command(session: Session, hosts: tuple[str, ...], scope: str, dry_run: bool,
     if named:
         session.open().store.require_folder()
     outcomes = install(hosts, project=project_folder(scope), kb=Path(root) if named else None, dry_run=dry_run)
-    present(outcomes, "installed", "installed already", dry_run=dry_run, as_json=as_json)
+    present(outcomes, "installed", "nothing to change", dry_run=dry_run, as_json=as_json)

@@ -43,7 +43,7 @@ def plan_install(host: str, *, program: Sequence[str], project: Path | None, kb:
             edits.append(FileEdit(path, before, after, receipt_for(path, load_receipt(path), None, "")))
     if project and edits:
         notes.append("These files name paths on this machine, so keep them out of the project's commits.")
-    if target.name == "codex" and project and target.files(None).hooks != files.hooks and _is_wired(target, None):
+    if target.name == "codex" and project and target.files(None).hooks != files.hooks and is_wired(target, None):
         notes.append(DOUBLE_RUN)
     return Plan(target.name, tuple(edits), tuple(notes))
 
@@ -64,7 +64,7 @@ def plan_uninstall(host: str, *, project: Path | None, along_with: Sequence[str]
         sharing = [other for other in map(host_named, HOSTS) if other.files(project).skills == files.skills]
         if not is_untouched(before):
             notes.append(f"{path} was written or edited by someone else, and was left alone.")
-        elif not any(_is_wired(other, project) for other in sharing if other.name not in (target.name, *along_with)):
+        elif not any(is_wired(other, project) for other in sharing if other.name not in (target.name, *along_with)):
             edits.append(FileEdit(path, before, None))
     return Plan(target.name, tuple(edits), tuple(notes))
 
@@ -79,7 +79,8 @@ def _settings_paths(files: Files) -> list[Path]:
     return [path for path in dict.fromkeys((files.hooks, files.servers)) if path]
 
 
-def _is_wired(host: Host, project: Path | None) -> bool:
+def is_wired(host: Host, project: Path | None) -> bool:
+    """Whether the host has any hook of ours at this scope."""
     # One host's broken file must not stand in the way of work on another.
     with contextlib.suppress(ReflectError):
         path = host.files(project).hooks

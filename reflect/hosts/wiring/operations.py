@@ -10,7 +10,7 @@ from typing import Any
 
 from reflect.errors import NotFound, ReflectError
 from reflect.hosts.wiring.command import launcher_for
-from reflect.hosts.wiring.install import plan_install, plan_uninstall
+from reflect.hosts.wiring.install import is_wired, plan_install, plan_uninstall
 from reflect.hosts.wiring.plan import Plan
 from reflect.hosts.wiring.registry import HOSTS, found_hosts, host_named
 from reflect.store.resources import fill
@@ -54,6 +54,8 @@ def install(hosts: Sequence[str], *, project: Path | None, kb: Path | None, dry_
 def uninstall(hosts: Sequence[str], *, project: Path | None, dry_run: bool = False) -> list[Outcome]:
     """With no host named, every one that has something of ours."""
     names = [host_named(host).name for host in hosts or HOSTS]
+    # A shared skill is reported under the first host that reads it, which should be one that was installed.
+    names.sort(key=lambda name: not is_wired(host_named(name), project))
     outcomes = _carry_out(names, lambda host: plan_uninstall(host, project=project, along_with=names), dry_run)
     return [outcome for outcome in outcomes if hosts or outcome.files or outcome.error]
 

@@ -38,7 +38,7 @@ def read_markdown(path: Path, head: str, lines: Iterator[tuple[int, str]]) -> li
         elif not found:
             continue
         elif kind == "user":
-            found[-1].person([_prompt("\n".join(text[5:].removesuffix("  ") for _, text in block))], number, started)
+            found[-1].person([_prompt("\n".join(text[5:].rstrip(" ") for _, text in block))], number, started)
         elif kind == "aider":
             for number, text in block:
                 found[-1].interrupted = found[-1].interrupted or text.startswith("> ^C")

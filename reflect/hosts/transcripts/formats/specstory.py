@@ -62,7 +62,7 @@ def _sections(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str, str]
             opening, body = "_**Agent**_", []
         elif body or text.strip():
             start = start if body or depth else number
-            body.append(text)
+            body.append(text.rstrip())  # An editor may leave spaces after a fence or a rule.
     if opening:
         yield start, opening, "\n".join(body)
 
