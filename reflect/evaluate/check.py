@@ -12,7 +12,6 @@ from reflect.model.note import Note
 from reflect.model.problem import Problem
 from reflect.store import header, notefile
 from reflect.store.change import read_inside
-from reflect.store.encoding import decode
 from reflect.store.resources import violations
 
 _WRAPPER_CHARS, _LABEL_CHARS = 200, 20
@@ -21,6 +20,7 @@ _LINKED = "n.key IN (SELECT note FROM links WHERE kind = 'evidence') OR n.kind I
 
 
 def check(index: Index) -> list[Problem]:
+    """The errors and warnings, in the order of their files and lines."""
     checker = _Checker(index)
     notes = index.notes(where=_LINKED)
     found = [*unreadable(index), *checker.links(notes), *checker.lessons(notes), *checker.budget(notes)]
@@ -39,14 +39,12 @@ def unreadable(index: Index) -> list[Problem]:
     shared = "SELECT id, path, line FROM notes WHERE id IN (SELECT id FROM notes GROUP BY id HAVING count(*) > 1)"
     for note_id, path, line in sorted(index.catalogue.rows(shared), key=lambda row: (row[1], row[2] or 0)):
         places[note_id].append((path, line))
-    twins = [
-        Problem(
-            path, line or _line_of(index, path, "id"), f"the id {note_id} is also used in {_other(found, path, line)}"
-        )
-        for note_id, found in places.items()
-        for path, line in found
-    ]
-    return [*index.catalogue.problems(), *twins]
+    problems = list(index.catalogue.problems())
+    for note_id, found in places.items():
+        for path, line in found:
+            message = f"the id {note_id} is also used in {_other(found, path, line)}"
+            problems.append(Problem(path, line or _line_of(index, path, "id"), message))
+    return problems
 
 
 def _other(places: Sequence[tuple[str, int | None]], path: str, line: int | None) -> str:
@@ -55,7 +53,7 @@ def _other(places: Sequence[tuple[str, int | None]], path: str, line: int | None
 
 
 def _document(index: Index, path: str) -> header.Document:
-    return header.split(notefile.unix_lines(decode(read_inside(index.store.root, path) or b"")[0]))
+    return header.split(notefile.text_of(read_inside(index.store.root, path) or b""))
 
 
 def _line_of(index: Index, path: str, field: str) -> int:
@@ -89,21 +87,16 @@ class _Checker:
                 yield from self._skill(note)
             if note.status == "stale":
                 lost = ", ".join(f"{source} is {fate}" for source, fate in note.standing.lost.items())
-                yield self._at(
-                    note, "id", f"stale ({lost or 'so is its evidence'}): run `reflect` to repair it", warning=True
-                )
+                message = f"stale ({lost or 'so is its evidence'}): run `reflect` to repair it"
+                yield self._at(note, "id", message, warning=True)
         for older, newer in conflicts([note for note in notes if note.kind == "pattern" and note.usable]):
             yield self._at(newer, "id", f"contradicts {older.id}; `reflect review` settles it", warning=True)
 
     def _skill(self, note: Note) -> Iterator[Problem]:
         fields = _document(self._index, note.path).fields
         if isinstance(metadata := fields.get("metadata"), dict):  # Agent Skills reads every value there as text.
-            fields = {
-                **fields,
-                "metadata": {
-                    name: value if isinstance(value, list | dict) else str(value) for name, value in metadata.items()
-                },
-            }
+            scalars = {name: str(value) for name, value in metadata.items() if not isinstance(value, list | dict)}
+            fields = {**fields, "metadata": metadata | scalars}
         for fault in violations("skill", fields):
             yield self._at(note, re.split(r"\W", fault)[0], f"not a valid skill: {fault}")
         if (folder := note.path.split("/")[1]) != fields.get("name", folder):

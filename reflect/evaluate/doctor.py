@@ -1,5 +1,6 @@
 """The health of the installation. It downloads nothing and starts nothing."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from reflect.errors import ReflectError
@@ -8,7 +9,8 @@ from reflect.evaluate.finding import Finding
 from reflect.index.backends import outage
 from reflect.index.index import Index
 from reflect.index.models import open_embedder
-from reflect.model.note import FOLDERS
+from reflect.model.kinds import FOLDERS
+from reflect.model.problem import Problem
 from reflect.model.text import count
 from reflect.store import git, queue, warm
 from reflect.store.trust import Mount
@@ -18,42 +20,43 @@ TANTIVY_FROM = 20_000
 
 
 def files(index: Index) -> Iterator[Finding]:
+    """What the knowledge base holds, and what in it cannot be read."""
     store = index.store
     index.reconcile()
     counts = index.catalogue.counts()
     held = ", ".join(f"{counts[kind]:,} in {folder}" for kind, folder in FOLDERS.items() if kind in counts)
     yield Finding("files", "ok", f"{store.root}: {held or 'no notes yet'}")
     if problems := [problem for problem in unreadable(index) if problem.severity == "error"]:
-        yield Finding(
-            "files", "error", f"{count(len(problems), 'problem')}, such as {problems[0]}", "Run `reflect check`."
-        )
-    for path, line, message in store.settings.warnings:
-        yield Finding("settings", "warning", f"{path}{f':{line}' if line else ''}: {message}")
+        message = f"{count(len(problems), 'problem')}, such as {problems[0]}"
+        yield Finding("files", "error", message, "Run `reflect check`.")
+    if store.exists and not os.access(store.root, os.W_OK):
+        yield Finding("files", "warning", f"{store.root} is read-only, so nothing can be learned or remembered")
+    for warning in store.settings.warnings:
+        yield Finding("settings", "warning", str(Problem(*warning)))
 
 
 def repository(index: Index) -> Iterator[Finding]:
+    """Whether git can commit."""
     store = index.store
     version = git.git_text(store.cache_folder, "--version")
     if not store.exists:
         yield Finding("git", "ok", version)
     elif not store.commits:
-        yield Finding(
-            "git", "info", "changes are left in the working tree", "`reflect config set commit true` commits them."
-        )
+        remedy = "`reflect config set commit true` commits them."
+        yield Finding("git", "info", "changes are left in the working tree", remedy)
     elif reason := git.operation_in_progress(store.root):
         yield Finding("git", "warning", f"{reason}, so changes are saved but not committed", "Finish that first.")
     elif (lock := (git.git_folder(store.root) or store.root) / "index.lock").exists():
-        yield Finding(
-            "git", "warning", f"{lock} keeps changes from being committed", "If no git is running, delete it."
-        )
+        remedy = "If no git is running, delete it."
+        yield Finding("git", "warning", f"{lock} keeps changes from being committed", remedy)
     else:
         edits = len(git.uncommitted(store.root))
-        yield Finding(
-            "git", "ok", f"{version}; {count(edits, 'file') + ' not committed' if edits else 'all committed'}"
-        )
+        state = f"{count(edits, 'file')} not committed" if edits else "all committed"
+        yield Finding("git", "ok", f"{version}; {state}")
 
 
 def search(index: Index) -> Iterator[Finding]:
+    """The keyword index, the embedding model and the watcher."""
     settings, passages = index.store.settings, index.catalogue.meta().get("texts", 0)
     if settings.index.keywords == "whoosh" and passages >= TANTIVY_FROM:
         remedy = "Install the `tantivy` extra, and run `reflect config set index.keywords tantivy`."
@@ -75,6 +78,7 @@ def search(index: Index) -> Iterator[Finding]:
 
 
 def learning(index: Index) -> Iterator[Finding]:
+    """The transcripts that were read or wait, and the judge."""
     root, backend = str(index.store.root), index.store.settings.judge.backend
     with open_turn_log(root) as log:
         states = log.files()
@@ -87,6 +91,7 @@ def learning(index: Index) -> Iterator[Finding]:
 
 
 def trust(mounts: Sequence[Mount]) -> Iterator[Finding]:
+    """The knowledge bases that wait for `reflect trust`."""
     for mount in mounts:
         if not mount.trusted:
             message = f"{mount.root} is not trusted, so it is not injected or enforced"

@@ -22,6 +22,7 @@ JOIN texts t ON t.key = p.key WHERE n.kind {AMONG} AND (p.at >= ?) = ?"""
 
 
 def findings(index: Index) -> Iterator[Finding]:
+    """For `doctor`."""
     if words := new_words(index):
         listed = ", ".join(f"{word} ({notes})" for word, notes in words[:_SHOWN])
         yield Finding("vocabulary", "info", f"new in the last {_RECENT.days} days, with the number of notes: {listed}")

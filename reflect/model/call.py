@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 
 class FileWrite(NamedTuple):
+    """One file that a tool call writes."""
+
     path: str
     """As the host gave it: absolute, or relative to the working folder."""
     added: str = ""
@@ -16,6 +18,8 @@ class FileWrite(NamedTuple):
 
 
 class ToolCall(NamedTuple):
+    """A shell command, an edit, or any other tool, of which only the name is known."""
+
     name: str
     """The host's own name for the tool."""
     command: str | None = None

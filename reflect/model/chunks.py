@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_HEADING = re.compile(r"(#{1,6})[ \t]+(.+?)[ \t#]*$")
+_HEADING = re.compile(r"(#{1,6})[ \t]+(.+?)(?:[ \t]+#+)?[ \t]*$")
 _FENCE = re.compile(r" {0,3}(```|~~~)")
 
 
 class Section(NamedTuple):
+    """The text under one heading."""
+
     headings: tuple[str, ...]
     """Its own heading last, after those that it stands under. Empty for text above the first."""
     line: int
@@ -17,6 +19,7 @@ class Section(NamedTuple):
 
 
 def sections(markdown: str) -> Iterator[Section]:
+    """In order. A heading inside a code fence is only text."""
     trail: list[tuple[int, str]] = []
     start, lines, fence = 1, list[str](), ""
     for number, line in enumerate(markdown.split("\n"), start=1):

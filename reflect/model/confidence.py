@@ -41,10 +41,12 @@ def decay_class(note: Note) -> str:
 
 
 def half_life(note: Note, half_lives: Mapping[str, float] = HALF_LIFE_DAYS) -> float:
+    """In days: the note's own, else that of its type. 0 never decays."""
     return half_lives[decay_class(note)] if note.half_life_days is None else note.half_life_days
 
 
 def last_confirmed(note: Note) -> datetime | None:
+    """The later of the note's own date and that of its newest evidence."""
     proved = datetime.fromisoformat(note.standing.last_proved) if note.standing.last_proved else None
     return max(filter(None, (note.when, proved)), default=None)
 
@@ -58,6 +60,7 @@ def freshness(note: Note, now: datetime, half_lives: Mapping[str, float] = HALF_
 
 
 def confidence(note: Note, now: datetime, half_lives: Mapping[str, float] = HALF_LIFE_DAYS) -> Confidence:
+    """From who wrote the note, how fresh it is, its evidence and its type."""
     # A note that was derived has only its evidence; any other is one piece of evidence itself.
     said_itself = note.by == "person" or (note.kind == "memory" and not note.derived_from)
     proofs = note.proof_count + (said_itself or not note.standing.derived)

@@ -10,10 +10,12 @@ _CLOCK = re.compile(r"\d:\d\d|\d\s*[ap]m\b|\b(now|hours?|minutes?|seconds?)\b", 
 
 
 def format_time(moment: datetime) -> str:
+    """In UTC, to the second: `2026-06-08T09:14:02Z`."""
     return moment.astimezone(UTC).replace(microsecond=0, tzinfo=None).isoformat() + "Z"
 
 
 def format_day(moment: datetime | None) -> str:
+    """The UTC day, or `undated`."""
     return moment.astimezone(UTC).date().isoformat() if moment else "undated"
 
 

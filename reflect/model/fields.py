@@ -9,12 +9,15 @@ from reflect.errors import InvalidInput
 from reflect.model.dates import format_time, parse_time
 from reflect.model.guard import parse_guard
 from reflect.model.note import LIST_FIELDS, STORED_STATUSES, TYPES, WRITERS
+from reflect.model.text import one_line, printable
 
 # A mistake in one of these must not widen who sees the note, so it waits as `pending` until it is mended.
 _SCOPE_FIELDS = ("status", "project", "context", "by")
 
 
 class CleanFields(NamedTuple):
+    """A note's fields, sorted into those that the core knows and the others."""
+
     known: dict[str, Any]
     extra: dict[str, Any]
     mistakes: list[tuple[str, str]]
@@ -22,10 +25,12 @@ class CleanFields(NamedTuple):
 
 
 def field_name(written: object) -> str:
+    """`occurred_at` for `Occurred At`, `occurred-at` or `occurredAt`."""
     return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(written).strip())).lower()
 
 
 def clean_fields(written: Mapping[Any, Any]) -> CleanFields:
+    """Each known field in its one clean form. A mistake costs only the field that has it."""
     clean = CleanFields({}, {}, [])
     for key, value in written.items():
         name = key if key in _READERS else field_name(key)
@@ -42,6 +47,7 @@ def clean_fields(written: Mapping[Any, Any]) -> CleanFields:
 
 
 def parse_flag(value: object) -> bool:
+    """True or false, in any of the usual words."""
     word = str(value).strip().lower()
     if word not in ("true", "yes", "y", "on", "1", "false", "no", "n", "off", "0"):
         raise InvalidInput(f"{value!r} is not true or false")
@@ -51,7 +57,12 @@ def parse_flag(value: object) -> bool:
 def _text(value: object) -> str:
     if isinstance(value, list | dict):
         raise InvalidInput("must be one line of text; put it in quotes")
-    return " ".join(str(value).split())
+    return one_line(str(value))
+
+
+def _path(value: object) -> str:
+    """Its spaces stay as they are, since `my  app` and `my app` are two folders."""
+    return printable(value).strip() if isinstance(value, str) and "\n" not in value.strip() else _text(value)
 
 
 def _texts(value: object) -> list[str]:
@@ -78,12 +89,10 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
 
 def _context(value: object) -> str:
     kind, colon, name = _text(value).partition(":")
-    if (kind.lower(), bool(colon), bool(name.strip())) not in _CONTEXT_SHAPES:
+    context = kind.lower() + colon + name.strip()
+    if not re.fullmatch("personal|team|agent:.+", context):
         raise InvalidInput(f"{value!r} is not personal, team or agent:<name>")
-    return kind.lower() + colon + name.strip()
-
-
-_CONTEXT_SHAPES = (("personal", False, False), ("team", False, False), ("agent", True, True))
+    return context
 
 
 def _days(value: object) -> float:
@@ -104,6 +113,8 @@ def _source(value: object) -> dict[str, Any]:
     source = {field_name(key): item for key, item in value.items() if item is not None}
     for name in source.keys() & {"host", "session", "branch", "trace"}:
         source[name] = _text(source[name])
+    if "file" in source:
+        source["file"] = _path(source["file"])
     if "line" in source:
         if not re.fullmatch(r"[0-9]{1,12}(\.0)?", line := _text(source["line"])):
             raise InvalidInput(f"line {line!r} is not a line number")
@@ -118,10 +129,11 @@ def _relations(value: object) -> dict[str, list[str]]:
 
 
 _READERS: dict[str, Callable[[object], object]] = {
-    **dict.fromkeys(("id", "title", "project", "author"), _text),
+    **dict.fromkeys(("id", "title", "author"), _text),
     **dict.fromkeys(LIST_FIELDS, _texts),
     **dict.fromkeys(("accepted", "important"), parse_flag),
     **dict.fromkeys(("occurred_at", "learned_at"), lambda value: format_time(parse_time(value))),
+    "project": _path,
     "type": _one_of(TYPES),
     "status": _one_of(STORED_STATUSES),
     "by": _one_of(WRITERS),

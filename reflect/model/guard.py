@@ -9,6 +9,8 @@ LADDER: tuple[Action, ...] = ("watch", "warn", "block")
 
 
 class Guard(NamedTuple):
+    """What a tool call may not do, and what happens if it does."""
+
     command: str | None = None
     """A program and its leading arguments, with flags in any order."""
     path: str | None = None

@@ -9,6 +9,8 @@ from reflect.errors import InvalidInput
 
 @dataclass(frozen=True)
 class Entry:
+    """One line. `detail` is the keys that only its action has; schemas/ledger.schema.json lists the actions."""
+
     at: str
     action: str
     id: str

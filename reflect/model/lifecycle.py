@@ -26,25 +26,31 @@ def baselines(entries: Iterable[Entry]) -> dict[str, dict[str, str]]:
 
 def supersede_cycle(notes: Mapping[str, Note], start: str) -> list[str]:
     """The ids on a chain of `supersedes` that leads from this note back to it, if there is one."""
-    trails, seen = [[start]], set()
-    while trails:
-        trail = trails.pop()
-        for older in notes[trail[-1]].supersedes if trail[-1] in notes else ():
+    reached_from: dict[str, str] = {}
+    waiting = [start]
+    while waiting:
+        newer = waiting.pop()
+        for older in notes[newer].supersedes if newer in notes else ():
             if older == start:
-                return [*trail, start]
-            if older not in seen:
-                seen.add(older)
-                trails.append([*trail, older])
+                trail = [newer]
+                while trail[-1] != start:
+                    trail.append(reached_from[trail[-1]])
+                return [*reversed(trail), start]
+            if older not in reached_from:
+                reached_from[older] = newer
+                waiting.append(older)
     return []
 
 
 def standings(notes: Mapping[str, Note], entries: Iterable[Entry], only_typos: OnlyTypos) -> dict[str, Standing]:
     """`notes` needs only those that link, are linked to, or are named in the ledger."""
-    judge = _Judge(notes, list(entries), only_typos)
-    return {note_id: judge.standing(note_id) for note_id in sorted(notes)}
+    graph = _EvidenceGraph(notes, list(entries), only_typos)
+    return {note_id: graph.standing(note_id) for note_id in sorted(notes)}
 
 
-class _Judge:
+class _EvidenceGraph:
+    """Who supports, supersedes and contradicts whom. Each standing is worked out once."""
+
     def __init__(self, notes: Mapping[str, Note], entries: list[Entry], only_typos: OnlyTypos) -> None:
         self.notes = notes
         self.only_typos = only_typos

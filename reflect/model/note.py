@@ -1,6 +1,7 @@
 """A note: one memory, episode, correction, pattern, skill, document, task or discovery."""
 
 import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,17 +10,9 @@ from typing import Any
 from reflect.errors import InvalidInput
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard, parse_guard
+from reflect.model.kinds import FOLDERS as FOLDERS
+from reflect.model.text import one_line
 
-FOLDERS = {
-    "memory": "memories",
-    "episode": "episodes",
-    "correction": "corrections",
-    "pattern": "patterns",
-    "skill": "skills",
-    "knowledge": "knowledge",
-    "task": "tasks",
-    "discovery": "discoveries",
-}
 TYPES = ("fact", "preference", "event", "entity", "relation", "procedure", "observation")
 STORED_STATUSES = ("pending", "active", "superseded", "expired")
 STATUSES = (*STORED_STATUSES, "stale")
@@ -36,6 +29,7 @@ def kind_named(name: str) -> str:
 
 
 def digest(*parts: str, length: int = 16) -> str:
+    """A short hash of these parts. Ids and ledgers store it, so it never changes."""
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:length]
 
 
@@ -61,6 +55,8 @@ class Standing:
 
 @dataclass(frozen=True)
 class Note:
+    """A note as it was read. docs/files.md explains the stored fields; `standing` and `confidence` are computed."""
+
     id: str
     kind: str
     path: str
@@ -98,18 +94,22 @@ class Note:
 
     @property
     def status(self) -> str:
+        """One of `STATUSES`, with the other notes and the ledger taken into account."""
         return self.standing.status if self.stored_status == "active" else self.stored_status
 
     @property
     def usable(self) -> bool:
+        """Whether it may be recalled and injected."""
         return self.stored_status == "active" and self.standing.usable
 
     @property
     def proof_count(self) -> int:
+        """How many pieces of evidence still hold."""
         return self.standing.proof_count
 
     @property
     def when(self) -> datetime | None:
+        """When it happened, else when it was learned."""
         return self.occurred_at or self.learned_at
 
     @property
@@ -119,6 +119,7 @@ class Note:
 
     @property
     def was_said(self) -> bool:
+        """Whether it comes from an agent session."""
         return self.kind in ("episode", "correction", "pattern") or "session" in self.source
 
     @property
@@ -130,7 +131,7 @@ class Note:
     def body(self) -> str:
         """The text without the heading that is its title."""
         first, _, rest = self.text.partition("\n")
-        return rest.strip() if first.startswith("# ") and first[2:].strip() == self.title else self.text
+        return rest.strip() if first.startswith("# ") and one_line(first[2:]) == self.title else self.text
 
     @property
     def quote(self) -> str:
@@ -150,6 +151,7 @@ class Note:
 
     @property
     def hash(self) -> str:
+        """What the ledger records of it as evidence."""
         return digest(self.substance)
 
     @property
@@ -157,10 +159,10 @@ class Note:
         """What the person approves by trusting someone else's guard, important note or skill. None for any other."""
         if not (self.guard or self.important or self.kind == "skill"):
             return None
-        described = str(self.extra.get("description", ""))
-        return digest(
-            self.id, self.substance, described, repr((self.guard, self.important, self.project, self.accepted))
-        )
+        # Ledgers and trust records store it, so it is made from the file's fields and never from a class's shape.
+        powers = [self.guard and self.guard.to_fields(), self.important, self.project, self.accepted]
+        description = str(self.extra.get("description", ""))
+        return digest(self.id, self.substance, description, json.dumps(powers, sort_keys=True))
 
     def fields(self) -> dict[str, Any]:
         """The stored fields in their clean form, which `from_fields` reads back."""
@@ -186,6 +188,7 @@ class Note:
         return {name: value for name, value in known.items() if value not in (None, [], {})}
 
     def to_json(self) -> dict[str, Any]:
+        """The note as `--json` prints it."""
         result = {**self.extra, **self.fields(), "kind": self.kind, "path": self.path, "text": self.text}
         result |= {"status": self.status, "confidence": round(self.confidence, 3)}
         if self.line:

@@ -6,10 +6,17 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Problem:
+    """A fault in a file, with its line where one can be named."""
+
     path: str
     line: int | None
     message: str
     severity: Literal["error", "warning"] = "error"
 
+    @property
+    def place(self) -> str:
+        """`path:line`, as editors and compilers write it."""
+        return f"{self.path}:{self.line}" if self.line else self.path
+
     def __str__(self) -> str:
-        return f"{self.path}:{self.line}: {self.message}" if self.line else f"{self.path}: {self.message}"
+        return f"{self.place}: {self.message}"

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any
 
@@ -19,6 +19,8 @@ _BRANCH = re.compile(r"[\w-]{1,64}")
 
 @dataclass(frozen=True)
 class Task:
+    """Work that an agent can pick up again. Each move returns a new task, or raises `Conflict` in the wrong state."""
+
     id: str
     title: str
     state: str = "running"
@@ -57,12 +59,11 @@ class Task:
         return replace(self, data=dict(sorted({**self.data, **named}.items())), branches={})
 
     def pause(self, question: str) -> "Task":
+        """With a question, the task waits until the person has answered it."""
         self._require("be paused", "running", "paused")
-        return (
-            replace(self, state="waiting", question=question, approval="")
-            if question
-            else replace(self, state="paused")
-        )
+        if question:
+            return replace(self, state="waiting", question=question, approval="")
+        return replace(self, state="paused")
 
     def resume(self) -> "Task":
         """A running task can be resumed too: that is how its agent finds it after being killed."""
@@ -70,10 +71,12 @@ class Task:
         return replace(self, state="running")
 
     def decide(self, approved: bool) -> "Task":
+        """Records the person's answer. The task is then paused, until its agent resumes it."""
         self._require("be approved or rejected", "waiting")
         return replace(self, state="paused", approval="approved" if approved else "rejected")
 
     def finish(self, outcome: str) -> "Task":
+        """Merges any branches, and keeps the outcome as the last step."""
         self._require("be finished", "running", "paused")
         return replace(self.merge(), state="finished", step=outcome or self.step)
 
@@ -88,17 +91,20 @@ class Task:
 
     def describe(self) -> str:
         """Everything that an agent needs to carry on."""
-        lines = [f"[{self.id}] {self.title} ({self.state})", *[f"Last step: {self.step}"] * bool(self.step)]
-        lines += [f"Asked: {self.question} ({self.approval or 'no answer yet'})"] * bool(self.question)
+        lines = [f"[{self.id}] {self.title} ({self.state})"]
+        if self.step:
+            lines.append(f"Last step: {self.step}")
+        if self.question:
+            lines.append(f"Asked: {self.question} ({self.approval or 'no answer yet'})")
         for name, part in (("Data", self.data), ("Branches", self.branches)):
-            lines += [f"{name}: {json.dumps(part, ensure_ascii=False)}"] * bool(part)
+            if part:
+                lines.append(f"{name}: {json.dumps(part, ensure_ascii=False)}")
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Any]:
-        names = (name for name in Task.__dataclass_fields__ if name != "updated_at")
-        return {name: getattr(self, name) for name in names} | {
-            "updated_at": self.updated_at and format_time(self.updated_at)
-        }
+        """The task as `--json` prints it."""
+        values = {each.name: getattr(self, each.name) for each in fields(Task)}
+        return values | {"updated_at": self.updated_at and format_time(self.updated_at)}
 
 
 def plain_data(data: object) -> dict[str, Any]:

@@ -18,6 +18,7 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, limit: int | None = None) -> str:
+    """Printable, with single spaces, and shortened to `limit` characters if one is given."""
     line = " ".join(printable(text).split())
     return shorten(line, limit) if limit else line
 
@@ -48,12 +49,14 @@ def block_quote(text: str) -> str:
 
 
 def code_span(text: str, limit: int = 120) -> str:
+    """One line of Markdown code, whatever backticks it holds."""
     line = one_line(text, limit)
     fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
     return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 file`, `1,200 files`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
@@ -63,6 +66,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def sentences(text: str) -> list[str]:
+    """Split at full stops, in Chinese and Japanese too, and at line breaks."""
     return [part.strip() for part in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text) if part.strip()]
 
 

@@ -13,6 +13,8 @@ Outcome = Literal["ok", "failed", "refused", "blocked"]
 
 @dataclass(frozen=True)
 class Session:
+    """One run of an agent, however many files it was written to."""
+
     host: str
     id: str
     """A resumed session has the id of its root."""

@@ -22,6 +22,8 @@ Span = tuple[datetime, datetime]
 
 
 class Window(NamedTuple):
+    """A stretch of time, which may be open at either end."""
+
     start: datetime | None
     end: datetime | None
     """Not part of the window."""
@@ -98,9 +100,9 @@ def _season(match: re.Match[str], today: datetime) -> Span:
 
 def _named_day(match: re.Match[str], today: datetime) -> Span:
     name = match["name"]
-    back = (
-        (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7 if name in _WEEKDAYS else name in ("yesterday", "last night")
-    )
+    back = {"today": 0, "yesterday": 1, "last night": 1}.get(name)
+    if back is None:
+        back = (today.weekday() - _WEEKDAYS.index(name)) % 7 or 7
     return (start := today - timedelta(days=back)), start + _DAY_LENGTH
 
 
@@ -134,7 +136,7 @@ _FORMS: list[tuple[re.Pattern[str], Callable[[re.Match[str], datetime], Span], b
     for pattern, read, needs_lead_in in (
         (rf"{_YEAR}-(?P<month>0[1-9]|1[0-2])(?:-(?P<day>\d\d))?", _date, False),
         (rf"{_DAY}(?: of)? {_MONTH}(?:,? ?{_YEAR})?", _date, False),
-        (rf"{_MONTH} {_DAY}(?:,? {_YEAR}|,(?=\d{{4}})\d{{4}})?", _date, False),
+        (rf"{_MONTH} {_DAY}(?:(?:, ?| ){_YEAR})?", _date, False),
         (rf"{_MONTH}(?:,| of)? {_YEAR}", _date, False),
         (_MONTH, _date, True),
         (rf"(?P<season>q[1-4]|spring|summer|autumn|fall|winter)(?: of)? {_YEAR}", _season, False),

@@ -24,6 +24,8 @@ CREATE TABLE IF NOT EXISTS tiers (note TEXT PRIMARY KEY, tier TEXT, pinned INTEG
 
 
 class Event(NamedTuple):
+    """One thing that happened to a note."""
+
     kind: str
     """`recalled` (asked for), `shown` (injected), `watched`, `warned`, `blocked`, `snoozed`, `spent` or `moved`."""
     note: str = ""
@@ -39,11 +41,14 @@ class Event(NamedTuple):
 
 
 class Activity:
+    """One knowledge base's `activity.sqlite`. `timeout` is the seconds to wait for another writer."""
+
     def __init__(self, root: str, timeout: float = 30) -> None:
         self._root = root
         self._timeout = timeout
 
     def record(self, events: Iterable[Event], trace: Mapping[str, Any] | None = None) -> None:
+        """Adds events, and the trace of the recall that caused them. Only the newest traces are kept."""
         now = clock.now()
         with state_database(self._root, "activity", _SCHEMA, self._timeout) as database:
             rows = [((event.at or now).timestamp(), *event[:-1]) for event in events]

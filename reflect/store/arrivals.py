@@ -29,6 +29,7 @@ def examine(root: str, record: Record, coming: str | None = None) -> None:
 
 
 def fingerprints(path: str, data: bytes, *, active: bool = False) -> set[str]:
+    """Those of the guards, important notes and skills in one file."""
     from reflect.store.notefile import parse_file
 
     notes = (note for note in parse_file(path, data).notes if not active or note.stored_status == "active")

@@ -2,8 +2,9 @@
 
 import difflib
 import json
+import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -22,12 +23,16 @@ from reflect.store.layout import kind_of
 from reflect.store.redaction import redact, redact_fields
 from reflect.store.resources import violations
 
-Origin = Literal["asked", "background", "hand-edit", "undo"]
+Origin = Literal["asked", "background", "hand-edit", "undo", "purge"]
+"""The last word of a commit's trailer. `undo` takes back only what was `asked` for."""
 _MAX_REASONS = 60
+_NOT_IN_PATHS = "\0\\:" if os.name == "nt" else "\0"
 
 
 @dataclass(frozen=True)
 class Edit:
+    """One file's content before and after a change. `before` is None for a new file."""
+
     before: bytes | None
     after: bytes | None
     """None deletes the file."""
@@ -97,7 +102,7 @@ class Change:
         ending = "\r\n" if text.endswith("\r\n") else "\n"
         text += ending if text and not text.endswith(("\n", "\r")) else ""
         self.put(path, encoding.encode(text + line + ending))
-        return text.count("\n") + 1
+        return notefile.unix_lines(text).count("\n") + 1
 
     def set_fields(self, note: Note, changes: Mapping[str, object | None]) -> Note:
         """Changes one line for each field. `guard.action` names one part of a field, and None removes one."""
@@ -119,19 +124,21 @@ class Change:
         if note.line is not None:
             return self.set_fields(note, {"id": note.id, "text": body})
         self._require_readable(note.path, data := self.read(note.path) or b"")
-        text = notefile.unix_lines(decode(data)[0])
+        text = notefile.text_of(data)
         head = text[: len(text) - len(header.split(text).body)]
         # Without a header of its own in front, text that starts like one would be read as one.
         head = head or ("---\n---\n" if body.lstrip().startswith("---") else "")
-        self.write(note.path, head.removesuffix("\n") + "\n" * bool(head) + body.strip() + "\n")
+        line_end = "\n" if head and not head.endswith("\n") else ""
+        self.write(note.path, f"{head}{line_end}{body.strip()}\n")
         return _sole_note(notefile.parse_file(note.path, self.read(note.path) or b""), note.path, strict=False)
 
     def body_of(self, note: Note) -> str:
         """A note's text as its file has it. `note.text` is redacted, and so must not be written back."""
-        text = notefile.unix_lines(decode(self.read(note.path) or b"")[0])
+        text = notefile.text_of(self.read(note.path) or b"")
         return note.text if note.line is not None else header.split(text).body.strip()
 
     def remove(self, note: Note) -> None:
+        """Deletes a note: its file, or its line of a JSONL file."""
         data = self.read(note.path)
         self.put(note.path, notefile.without_line(data, note.line) if data and note.line else None)
 
@@ -144,9 +151,8 @@ class Change:
     def record_derivation(self, note_id: str, sources: Iterable[Note], dropped: Iterable[str] = ()) -> None:
         """Records what a note rests on as that stands now. If any of it changes later, the note goes stale."""
         hashes = {source.id: source.hash for source in sources}
-        detail = {"dropped": sorted(dropped)}
-        at = format_time(self.at)
-        self.entries.append(Entry(at, "derive", note_id, "reflect", tuple(hashes.values()), tuple(hashes), "", detail))
+        entry = Entry(format_time(self.at), "derive", note_id, "reflect", tuple(hashes.values()), tuple(hashes))
+        self.entries.append(replace(entry, detail={"dropped": sorted(dropped)}))
 
     def make_id(self, ledger_before: bytes | None) -> str:
         """Unique within a ledger, and the same on every run with the same clock and input."""
@@ -161,6 +167,7 @@ class Change:
         return "\n\n".join([*filter(None, parts), f"{TRAILER}: {change_id} {self.origin}"]) + "\n"
 
     def diff(self) -> str:
+        """What the change would do to the files, as `git diff` shows it."""
         return "".join(unified_diff(path, edit.before, edit.after) for path, edit in sorted(self.edits.items()))
 
     def _require_readable(self, path: str, data: bytes) -> None:
@@ -172,7 +179,8 @@ class Change:
 def read_inside(root: Path, path: str) -> bytes | None:
     """A file of the knowledge base, refusing any path that could lead out of it or into git's own files."""
     parts = PurePosixPath(path).parts
-    if not parts or path.startswith("/") or "\\" in path or any(part.lower() in ("..", ".git") for part in parts):
+    escapes = path.startswith("/") or any(part.lower() in ("..", ".git") for part in parts)
+    if not parts or escapes or any(character in path for character in _NOT_IN_PATHS):
         raise InvalidInput(f"{path!r} is not a path inside the knowledge base")
     for depth in range(1, len(parts) + 1):
         if root.joinpath(*parts[:depth]).is_symlink():

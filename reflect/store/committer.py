@@ -57,6 +57,7 @@ class Committer:
         return commit
 
     def to_branch(self, branch: str, change: Change, message: str) -> str:
+        """Commits the change on a new branch, and leaves the files as they are."""
         if git.checkout_of(self._root) is None:
             raise InvalidInput(f"{self._root} is not in a git repository, so there can be no branch")
         private = git.ignored(self._root, change.edits)
@@ -93,8 +94,9 @@ class Committer:
 
 
 def hand_edit_message(root: Path, paths: list[str], *, discreet: bool) -> str:
-    change = Change(root, f"Hand edit: {paths[0]}" if len(paths) == 1 else f"Hand edits to {len(paths)} files")
-    change.origin = "hand-edit"
+    """The message of a commit that holds only the person's own edits."""
+    subject = f"Hand edit: {paths[0]}" if len(paths) == 1 else f"Hand edits to {len(paths)} files"
+    change = Change(root, subject, origin="hand-edit")
     return change.message(change.make_id(None), discreet=discreet)
 
 

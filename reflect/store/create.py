@@ -1,7 +1,7 @@
 """Makes a knowledge base, or adopts a folder of Markdown as one."""
 
 from reflect.errors import InvalidInput
-from reflect.model.note import FOLDERS
+from reflect.model.kinds import FOLDERS
 from reflect.model.text import count
 from reflect.store import git, layout, trust
 from reflect.store.locks import locked
@@ -35,8 +35,7 @@ def create(store: Store, *, dry_run: bool = False) -> Applied:
 
 def _add_missing_files(store: Store, *, dry_run: bool) -> Applied:
     adopted = len(layout.scan(str(store.root)))
-    change = store.change("Start a knowledge base")
-    change.origin = "background"  # Not something that `undo` should take back.
+    change = store.change("Start a knowledge base", origin="background")  # Not something that `undo` should take back.
     if adopted:
         change.reasons.append(f"The {count(adopted, 'file')} already in this folder count as notes, unchanged.")
     templates = sorted((resource_folder("templates") / "kb").iterdir(), key=lambda file: file.name == "reflect.toml")

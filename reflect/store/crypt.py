@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput, Unavailable
@@ -20,15 +19,18 @@ ATTRIBUTES = (
 
 
 def is_encrypted(root: Path) -> bool:
+    """Whether git is told to store this knowledge base encrypted."""
     attributes = root / ".gitattributes"
     return attributes.is_file() and b"filter=git-crypt" in attributes.read_bytes()
 
 
 def key_file(root: Path) -> Path:
+    """Where its key is kept, outside the knowledge base."""
     return Path(home.reflect_home(), "keys", f"{home.kb_key(str(root))}.key")
 
 
 def is_locked(root: Path) -> bool:
+    """Whether it is an encrypted clone that has no key yet."""
     return (root / ".git").exists() and is_encrypted(root) and not _installed_key(root).exists()
 
 
@@ -40,7 +42,9 @@ def require_unlocked(root: Path) -> None:
 
 
 def require_program() -> None:
-    if not shutil.which("git-crypt"):
+    from shutil import which  # Slow to import, and every command loads this module.
+
+    if not which("git-crypt"):
         raise Unavailable("git-crypt is not installed", "Install it with your package manager, and try again.")
 
 
@@ -54,6 +58,7 @@ def start(root: Path) -> None:
 
 
 def unlock(root: Path, key: Path) -> None:
+    """Decrypts a clone's files, after checking that the key is theirs."""
     from reflect.store.git import GitError, git, uncommitted
 
     require_program()
@@ -92,20 +97,14 @@ def move_key_outside(root: Path) -> None:
 
 def readable_in(root: Path, tip: str, without: str | None = None) -> list[str]:
     """The files that these commits store unencrypted, of those that should not be."""
-    from reflect.store.git import git, split_names
+    from reflect.store.git import git, read_blobs, split_names
 
     options = ("-z", "--raw", "-m", "--root", "--no-abbrev", "--no-renames", "--diff-filter=d", "--format=")
     parts = split_names(git(root, "log", *options, tip, *([f"^{without}"] if without else []), "--"))
     rows = ((head.split(), path) for head, path in zip(parts[::2], parts[1::2], strict=True))
     paths = {row[3]: path for row, path in rows if row[1].startswith("100") and Path(path).name not in _CLEAR}
-    output, place, found = git(root, "cat-file", "--batch", stdin="\n".join(paths).encode()), 0, set()
-    for path in paths.values():
-        start = output.index(b"\n", place) + 1
-        size = int(output[place:start].split()[2])
-        if size and not output.startswith(MAGIC, start):
-            found.add(path)
-        place = start + size + 1
-    return sorted(found)
+    stored = zip(paths.values(), read_blobs(root, list(paths)), strict=True)
+    return sorted({path for path, data in stored if data and not data.startswith(MAGIC)})
 
 
 def _a_ciphertext(root: Path) -> bytes | None:

@@ -10,7 +10,10 @@ from reflect.store.home import make_private, state_folder
 
 
 def connect(path: str, schema: str, timeout: float = 30) -> sqlite3.Connection:
-    """`schema` is `CREATE … IF NOT EXISTS` statements. Readers never wait for a writer."""
+    """`schema` is `CREATE … IF NOT EXISTS` statements. Readers never wait for a writer.
+
+    `user_version` is only a checksum that saves running those statements again. `formats.STATE_FORMAT` is the version.
+    """
     from zlib import crc32
 
     database = sqlite3.connect(path, timeout=timeout, check_same_thread=False)

@@ -6,6 +6,7 @@ from reflect.store.encoding import decode
 
 
 def unified_diff(path: str, before: bytes | None, after: bytes | None) -> str:
+    """None stands for a file that does not exist."""
     old, new = (decode(data or b"")[0].replace("\r\n", "\n").removesuffix("\n") for data in (before, after))
     lines = difflib.unified_diff(
         old.split("\n") if old else [],

@@ -15,6 +15,8 @@ _MARKS = (
 
 
 class Encoding(NamedTuple):
+    """How a file was saved: its codec and its byte order mark."""
+
     codec: str = "utf-8"
     mark: bytes = b""
 

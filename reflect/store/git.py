@@ -1,15 +1,15 @@
 """Every call of the git program, as small named operations."""
 
+import io
 import os
 import signal
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reflect.errors import ReflectError, Unavailable
 from reflect.store import clock
-from reflect.store.home import ancestors
-from reflect.store.project import git_folders
+from reflect.store.project import find_checkout, git_folders
 
 # Inside somebody's git hook, these point at their repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -21,13 +21,22 @@ _OPERATIONS = {
     "REVERT_HEAD": "a revert",
     "BISECT_LOG": "a bisection",
 }
+_BLOBS_PER_BATCH = 200
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
-# A detached `gc` would outlive the lock, and race with the next change.
-_QUIET = ("-c", "gc.autoDetach=false", "-c", "core.quotePath=false", "-c", "log.showSignature=false")
+_SETTINGS = (
+    *("-c", "gc.autoDetach=false"),  # A detached `gc` would outlive the lock, and race with the next change.
+    # The person's own settings must not change what we parse.
+    *("-c", "core.quotePath=false"),
+    *("-c", "log.showSignature=false"),
+    *("-c", "log.showRoot=true"),
+    *("-c", "log.follow=false"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+    *("-c", "i18n.commitEncoding=UTF-8"),
+)
 
 
 class GitError(ReflectError):
-    pass
+    """Git failed. The message is what it printed."""
 
 
 def git(
@@ -38,7 +47,7 @@ def git(
     environment |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
     if os.environ.get("REFLECT_NOW"):
         environment |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{clock.now().timestamp():.0f} +0000")
-    pipe, command = subprocess.PIPE, ["git", "-C", str(root), *_QUIET, *args]
+    pipe, command = subprocess.PIPE, ["git", "-C", str(root), *_SETTINGS, *args]
     try:
         process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=pipe, env={**environment, **(env or {})}, start_new_session=True
@@ -65,28 +74,44 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 
 
 def git_text(root: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+    """Runs git, and returns its output as stripped text."""
     return git(root, *args, stdin=stdin, env=env).decode("utf-8", "replace").strip()
 
 
 def split_names(listing: bytes) -> list[str]:
+    """The names in git's NUL-separated output."""
     return [os.fsdecode(name) for name in listing.split(b"\0") if name]
 
 
-def _joined(paths: Iterable[str]) -> bytes:
+def join_names(paths: Iterable[str]) -> bytes:
+    """Names as git's NUL-separated input."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def read_blobs(root: Path, ids: Sequence[str]) -> Iterator[bytes]:
+    """The content of each blob as git stores it. Only a batch of them is in memory at a time."""
+    for start in range(0, len(ids), _BLOBS_PER_BATCH):
+        batch = ids[start : start + _BLOBS_PER_BATCH]
+        output = io.BytesIO(git(root, "cat-file", "--batch", stdin="\n".join(batch).encode()))
+        for _ in batch:
+            size = int(output.readline().split()[2])
+            yield output.read(size + 1)[:-1]
 
 
 def checkout_of(root: Path) -> Path | None:
     """The top of the repository that holds this folder."""
-    return next((Path(folder) for folder in ancestors(str(root)) if os.path.exists(os.path.join(folder, ".git"))), None)
+    checkout = find_checkout(str(root))
+    return Path(checkout) if checkout else None
 
 
 def git_folder(root: Path) -> Path | None:
+    """The `.git` folder of the repository that holds this folder."""
     checkout = checkout_of(root)
     return Path(git_folders(str(checkout))[0]) if checkout else None
 
 
 def resolve(root: Path, revision: str = "HEAD") -> str | None:
+    """The commit that a revision names, if there is one."""
     try:
         return git_text(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
     except GitError:
@@ -129,12 +154,12 @@ def identity(root: Path, author: str | None = None) -> dict[str, str]:
 def commit_paths(root: Path, paths: Sequence[str], message: str, author: str | None = None) -> tuple[str, str | None]:
     """Commits these files and nothing else that is staged. Returns the commit and, if one is due, a warning."""
     env, warning = identity(root, author), None
-    git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=_joined(paths))
+    git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=join_names(paths))
     commit = ("commit", "--quiet", "--only", "--cleanup=whitespace", *_FROM_STDIN, f"--message={message}")
     try:
-        git(root, *commit, stdin=_joined(paths), env=env, timeout=30)
+        git(root, *commit, stdin=join_names(paths), env=env, timeout=30)
     except GitError as error:
-        git(root, "-c", f"core.hooksPath={os.devnull}", *commit, "--no-gpg-sign", stdin=_joined(paths), env=env)
+        git(root, "-c", f"core.hooksPath={os.devnull}", *commit, "--no-gpg-sign", stdin=join_names(paths), env=env)
         warning = f"committed unsigned and without git hooks, after this failure: {str(error).splitlines()[0]}"
     return git_text(root, "rev-parse", "HEAD"), warning
 
@@ -157,7 +182,7 @@ def commit_to_branch(
         for path, data in files.items():
             blob = git_text(root, "hash-object", "-w", f"--path={path}", "--stdin", stdin=data or b"")
             rows.append(f"{'0' if data is None else '100644'} {blob}\t{prefix}{path}")
-        git(root, "update-index", "-z", "--index-info", stdin=_joined(rows), env=env)
+        git(root, "update-index", "-z", "--index-info", stdin=join_names(rows), env=env)
         tree = git_text(root, "write-tree", env=env)
     finally:
         scratch_index.unlink(missing_ok=True)
@@ -168,9 +193,10 @@ def commit_to_branch(
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str]:
+    """Those of the paths that git ignores."""
     try:
         # check-ignore takes its paths literally anyway, and refuses to be told so.
         env = {"GIT_LITERAL_PATHSPECS": "0"}
-        return set(split_names(git(root, "check-ignore", "-z", "--stdin", stdin=_joined(paths), env=env)))
+        return set(split_names(git(root, "check-ignore", "-z", "--stdin", stdin=join_names(paths), env=env)))
     except GitError:  # It exits 1 when nothing is ignored.
         return set()

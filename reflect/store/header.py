@@ -14,7 +14,7 @@ from reflect.model.fields import field_name
 MAX_HEADER_CHARS = 200_000
 MAX_DEPTH = 20
 MAX_VALUES = 20_000
-"""Counted after aliases are expanded, which is what stops an alias bomb."""
+"""This and `MAX_HEADER_CHARS` also hold once aliases are expanded, which is what stops an alias bomb."""
 
 _OPENING = re.compile(r"\A(?:[ \t]*\n)*---[ \t]*\n")
 _CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.MULTILINE)
@@ -24,6 +24,8 @@ _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class BadHeader(InvalidInput):
+    """A header that cannot be read, with the line of the file where that shows."""
+
     def __init__(self, message: str, line: int) -> None:
         super().__init__(message)
         self.line = line
@@ -42,6 +44,7 @@ class Document:
 
 
 def split(text: str) -> Document:
+    """The header's fields and the body. Raises `BadHeader`."""
     if not (opening := _OPENING.match(text)):
         return Document(text)
     start, first_line = opening.end(), opening[0].count("\n") + 1
@@ -53,13 +56,15 @@ def split(text: str) -> Document:
     if not closing:
         raise BadHeader("the header that opens here has no closing ---", first_line - 1)
     mapping = _compose(source, first_line)
-    budget, lines = [MAX_VALUES], dict[str, int]()
+    lines: dict[str, int] = {}
     for key, _ in mapping.value:
         line = first_line + key.start_mark.line
+        if not isinstance(key, yaml.ScalarNode):
+            raise BadHeader("a field's name must be plain text", line)
         if (name := field_name(key.value)) in lines:
             raise BadHeader(f"{key.value} is given twice, here and on line {lines[name]}", line)
         lines[name] = line
-    return Document(text[closing.end() :], _value(mapping, 0, budget, first_line), lines, (start, closing.start()))
+    return Document(text[closing.end() :], _Expander(first_line).value(mapping), lines, (start, closing.start()))
 
 
 def _compose(source: str, first_line: int) -> yaml.MappingNode:
@@ -89,14 +94,34 @@ def _compose(source: str, first_line: int) -> yaml.MappingNode:
     return node
 
 
-def _value(node: yaml.Node, depth: int, budget: list[int], line: int) -> Any:
-    budget[0] -= 1
-    if depth > MAX_DEPTH or budget[0] < 0:
-        raise BadHeader(f"the header nests deeper than {MAX_DEPTH} levels or holds over {MAX_VALUES:,} values", line)
-    if isinstance(node, yaml.SequenceNode):
-        return [_value(item, depth + 1, budget, line) for item in node.value]
-    if isinstance(node, yaml.MappingNode):
-        return {str(key.value): _value(item, depth + 1, budget, line) for key, item in node.value}
+class _Expander:
+    """Turns YAML nodes into plain values, within the limits however often aliases repeat them."""
+
+    def __init__(self, line: int) -> None:
+        self._line = line
+        self._values = 0
+        self._characters = 0
+
+    def value(self, node: yaml.Node, depth: int = 0) -> Any:
+        self._values += 1
+        self._characters += len(node.value) if isinstance(node, yaml.ScalarNode) else 0
+        if depth > MAX_DEPTH:
+            raise BadHeader(f"the header nests deeper than {MAX_DEPTH} levels", self._line)
+        if self._values > MAX_VALUES or self._characters > MAX_HEADER_CHARS:
+            message = f"the header holds over {MAX_VALUES:,} values or {MAX_HEADER_CHARS:,} characters"
+            raise BadHeader(f"{message} once its aliases are expanded", self._line)
+        if isinstance(node, yaml.SequenceNode):
+            return [self.value(item, depth + 1) for item in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return {self._key(key, depth + 1): self.value(item, depth + 1) for key, item in node.value}
+        return _scalar(node)
+
+    def _key(self, node: yaml.Node, depth: int) -> str:
+        value = self.value(node, depth)  # A template's `{{date}}` is a mapping whose key is a mapping.
+        return str(node.value if isinstance(node, yaml.ScalarNode) else value)
+
+
+def _scalar(node: yaml.Node) -> Any:
     text = str(node.value)
     if getattr(node, "style", None):
         return text
@@ -109,6 +134,7 @@ def _value(node: yaml.Node, depth: int, budget: list[int], line: int) -> Any:
 
 
 def render(fields: Mapping[str, Any], body: str) -> str:
+    """A new Markdown file."""
     return f"---\n{''.join(render_field(name, value) for name, value in fields.items())}---\n{body.strip()}\n"
 
 
@@ -146,17 +172,43 @@ def set_field(text: str, keys: tuple[str, ...], value: object | None) -> str:
     mapping = _compose_with_places(source)
     if mapping.flow_style:
         raise InvalidInput("the header is written as one {…} mapping; write one field a line, or edit it by hand")
-    return text[:start] + _set_in(source, mapping, keys, value, len(source)) + text[end:]
+    try:
+        edited = text[:start] + _set_in(source, mapping, keys, value, len(source)) + text[end:]
+        after = split(edited)
+        expected = _field_at(split(f"---\n{render_field(keys[0], _nest(keys[1:], value))}---\n").fields, keys)
+        intact = _field_at(after.fields, keys) == expected and _all_but(after, keys[0]) == _all_but(document, keys[0])
+    except (BadHeader, ValueError):
+        intact = False
+    if not intact:  # Anchors, aliases and rare layouts tie a field to the text around it.
+        raise InvalidInput(f"{keys[0]} cannot be changed without disturbing the rest of the header", "Edit it by hand.")
+    return edited
+
+
+def _field_at(value: object, keys: tuple[str, ...]) -> object:
+    for name in keys:
+        parts = value if isinstance(value, dict) else {}
+        value = next((item for key, item in parts.items() if field_name(key) == field_name(name)), None)
+    return value
+
+
+def _all_but(document: Document, name: str) -> tuple[dict[str, Any], str]:
+    return {key: value for key, value in document.fields.items() if field_name(key) != field_name(name)}, document.body
 
 
 def _compose_with_places(source: str) -> yaml.MappingNode:
-    node = yaml.compose(source, yaml.SafeLoader)  # The Python parser's marks count characters on every platform.
+    try:
+        node = yaml.compose(source, yaml.SafeLoader)  # The Python parser's marks count characters on every platform.
+    except yaml.YAMLError as error:
+        # It takes a tab for a mistake where the C parser takes it for a space.
+        if "\t" not in source:
+            raise InvalidInput(f"the header cannot be changed: {' '.join(str(error).split())}") from error
+        return _compose_with_places(source.replace("\t", " "))
     return node if isinstance(node, yaml.MappingNode) else yaml.MappingNode("", [])
 
 
 def _set_in(source: str, mapping: yaml.MappingNode, keys: tuple[str, ...], value: object | None, end: int) -> str:
     indent = " " * mapping.value[0][0].start_mark.column if mapping.value else ""
-    key, node = next((pair for pair in mapping.value if field_name(pair[0].value) == keys[0]), (None, None))
+    key, node = next((pair for pair in mapping.value if field_name(pair[0].value) == field_name(keys[0])), (None, None))
     if key is None or node is None:
         added = "" if value is None else render_field(keys[0], _nest(keys[1:], value), indent)
         return source[:end] + added + source[end:]
@@ -165,7 +217,7 @@ def _set_in(source: str, mapping: yaml.MappingNode, keys: tuple[str, ...], value
     if keys[1:] and isinstance(node, yaml.MappingNode):
         if not node.flow_style:
             return _set_in(source, node, keys[1:], value, line_end)
-        parts = {field_name(name): item for name, item in _value(node, 0, [MAX_VALUES], 0).items()} | {keys[1]: value}
+        parts = {field_name(name): item for name, item in _Expander(0).value(node).items()} | {keys[1]: value}
         inline = _inline({name: item for name, item in parts.items() if item is not None})
         return source[: node.start_mark.index] + inline + source[last:]
     if value is None:

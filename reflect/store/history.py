@@ -1,5 +1,6 @@
 """Reads the past of a knowledge base from git."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +14,8 @@ TRAILER = "Reflect-Change"
 
 @dataclass(frozen=True)
 class Commit:
+    """One commit, with its paths relative to the knowledge base."""
+
     id: str
     at: datetime
     author: str
@@ -22,7 +25,7 @@ class Commit:
     change: str | None
     """The id of the `Change` that made it; None for a commit made by hand."""
     origin: str | None
-    """`asked`, `background`, `hand-edit` or `undo`."""
+    """`asked`, `background`, `hand-edit`, `undo` or `purge`."""
 
     def to_json(self) -> dict[str, object]:
         return {**vars(self), "at": format_time(self.at), "paths": list(self.paths)}
@@ -33,20 +36,23 @@ def commits(root: Path, path: str = ".", limit: int | None = None) -> list[Commi
     if not checkout_of(root) or not resolve(root):
         return []
     options = ("--relative", "--name-only", "--no-renames", "-z", *([f"--max-count={limit}"] if limit else []))
-    listing = git(root, "log", *options, "--format=%x01%H%x02%at%x02%an%x02%s%x02%b%x02", "--", path)
-    found = []
-    for record in listing.split(b"\1")[1:]:
-        head, _, names = record.rpartition(b"\2")
-        commit, at, author, subject, body = head.decode("utf-8", "replace").split("\2", 4)
-        text, marked, trailer = f"\n{body}".rpartition(f"\n{TRAILER}: ")
-        change, origin, *_ = [*trailer.split(), None, None] if marked else [None, None]
-        paths = tuple(split_names(names.lstrip(b"\0").removeprefix(b"\n")))
-        when = datetime.fromtimestamp(int(at), UTC)
-        found.append(Commit(commit, when, author, subject, (text if marked else body).strip(), paths, change, origin))
-    return found
+    # NUL is the one separator that no message can hold.
+    listing = git(root, "log", *options, "--format=%x00%x00%H%x00%at%x00%an%x00%s%x00%b", "--", path)
+    return [_commit(record) for record in re.split(rb"\0\0(?=[0-9a-f]{40,64}\0\d+\0)", listing)[1:]]
+
+
+def _commit(record: bytes) -> Commit:
+    *head, names = record.split(b"\0", 5)
+    commit, at, author, subject, body = (part.decode("utf-8", "replace") for part in head)
+    change, origin = None, None
+    if trailers := list(re.finditer(rf"(?m)^{TRAILER}: (\S+) ?(\S+)?", body)):
+        body, (change, origin) = body[: trailers[-1].start()], trailers[-1].groups()
+    paths = tuple(split_names(names.removeprefix(b"\n")))
+    return Commit(commit, datetime.fromtimestamp(int(at), UTC), author, subject, body.strip(), paths, change, origin)
 
 
 def patch(root: Path, commit: str, path: str = ".") -> str:
+    """The diff of one commit, for one file or for the whole knowledge base."""
     options = ("--format=", "--relative", "--no-color", "--no-ext-diff", "--end-of-options")
     return git(root, "show", *options, commit, "--", path).decode("utf-8", "replace")
 

@@ -1,17 +1,23 @@
-"""Where things live on this machine. Only `os` is imported, because every hook starts here."""
+"""Where things live on this machine. Import-light, because every hook starts here."""
 
 import os
 
+from reflect.errors import InvalidInput
+from reflect.store.formats import STATE_FORMAT, require_format
+
 
 def reflect_home() -> str:
+    """`REFLECT_HOME`, which holds the personal knowledge base, the settings, the state and the cache."""
     return os.path.abspath(os.path.expanduser(os.environ.get("REFLECT_HOME") or "~/.reflect"))
 
 
 def personal_root() -> str:
+    """The personal knowledge base, whether or not it exists yet."""
     return os.path.realpath(os.path.join(reflect_home(), "kb"))
 
 
 def config_file() -> str:
+    """The person's own settings."""
     return os.path.join(reflect_home(), "config.toml")
 
 
@@ -27,7 +33,21 @@ def kb_key(root: str) -> str:
     return sha256(os.fsencode(os.path.realpath(root))).hexdigest()[:12]
 
 
+def require_known_state() -> None:
+    """Refuses local state that a later release has migrated. Without its `format` file, the state has format 1."""
+    try:
+        with open(path := state_path("format"), "rb") as file:
+            stated = file.read(20).strip() or b"1"
+    except OSError:
+        return
+    if not stated.isdigit():
+        raise InvalidInput(f"{path} must hold a whole number", "Delete that one file.")
+    require_format(path, int(stated), STATE_FORMAT)
+
+
 def state_folder(root: str) -> str:
+    """One knowledge base's own part of the local state."""
+    require_known_state()
     return state_path(kb_key(root))
 
 
@@ -39,8 +59,12 @@ def cache_folder(root: str) -> str:
 def make_private(folder: str) -> str:
     """Makes a folder of the cache or the local state, which only this user may enter."""
     if not os.path.isdir(folder):
+        os.makedirs(reflect_home(), mode=0o700, exist_ok=True)  # The personal knowledge base is in there too.
         for level in (os.path.dirname(folder), folder):
             os.makedirs(level, mode=0o700, exist_ok=True)
+        if os.path.isdir(state_path()) and not os.path.exists(state_path("format")):
+            with open(state_path("format"), "w", encoding="ascii") as file:
+                file.write(f"{STATE_FORMAT}\n")
     return folder
 
 
@@ -53,6 +77,7 @@ def ancestors(folder: str) -> list[str]:
 
 
 def is_knowledge_base(folder: str) -> bool:
+    """Whether the folder has the `reflect.toml` that marks one."""
     return os.path.isfile(os.path.join(folder, "reflect.toml"))
 
 

@@ -7,10 +7,12 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.store.atomic import TEMPORARY_SUFFIX, replace_atomically
 from reflect.store.change import Edit, read_inside
+from reflect.store.formats import JOURNAL_FORMAT, require_format
 
 
 @dataclass(frozen=True)
@@ -23,19 +25,17 @@ class Owed:
 
 
 class Journal:
+    """Two files: the plan of the change that is being written, and the commits that git could not take yet."""
+
     def __init__(self, root: Path, folder: Path) -> None:
         self._root = root
         self._plan = folder / "journal.json"
         self._owed = folder / "owed.json"
 
-    @property
-    def interrupted(self) -> bool:
-        return self._plan.exists()
-
     def write(self, edits: Mapping[str, Edit], commit: Owed) -> None:
         """Writes every file, or puts back those that it had written and raises. `close` ends the change."""
         files = {path: {"before": _hash(edit.before), "after": _pack(edit.after)} for path, edit in edits.items()}
-        replace_atomically(self._plan, json.dumps({"files": files, "commit": asdict(commit)}).encode())
+        _save(self._plan, files=files, commit=asdict(commit))
         written = []
         try:
             for path, edit in edits.items():
@@ -49,8 +49,8 @@ class Journal:
 
     def finish_interrupted(self) -> Owed | None:
         """Writes what a killed process had not. A file that somebody has edited since is left as it is."""
+        plan = _load(self._plan)
         try:
-            plan = json.loads(self._plan.read_bytes())
             for path, file in plan["files"].items():
                 if _hash(read_inside(self._root, path)) == file["before"]:
                     self._put(path, None if file["after"] is None else base64.b64decode(file["after"]))
@@ -61,17 +61,20 @@ class Journal:
             return None  # Not a plan of ours, since ours are written atomically: nothing was started from it.
 
     def close(self) -> None:
+        """Ends the change, so that nobody completes it again."""
         self._plan.unlink(missing_ok=True)
 
     def owed(self) -> list[Owed]:
+        """The commits that wait, oldest first."""
         try:
-            return [Owed(**item) for item in json.loads(self._owed.read_bytes())]
-        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
+            return [Owed(**item) for item in _load(self._owed).get("commits", ())]
+        except TypeError:
             return []
 
     def set_owed(self, commits: list[Owed]) -> None:
+        """Replaces the list of commits that wait."""
         if commits:
-            replace_atomically(self._owed, json.dumps([asdict(commit) for commit in commits]).encode())
+            _save(self._owed, commits=[asdict(commit) for commit in commits])
         else:
             self._owed.unlink(missing_ok=True)
 
@@ -84,6 +87,21 @@ class Journal:
         if path.count("/") > 1:
             with contextlib.suppress(OSError):  # It still holds something.
                 file.parent.rmdir()
+
+
+def _save(file: Path, **content: object) -> None:
+    replace_atomically(file, json.dumps({"format": JOURNAL_FORMAT, **content}).encode())
+
+
+def _load(file: Path) -> dict[str, Any]:
+    """Empty if the file is missing, or is not one of ours."""
+    try:
+        content = dict(json.loads(file.read_bytes()))
+        found = int(content["format"])
+    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
+        return {}
+    require_format(file, found, JOURNAL_FORMAT)
+    return content
 
 
 def _hash(data: bytes | None) -> str | None:

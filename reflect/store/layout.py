@@ -1,19 +1,11 @@
-"""Which files of a knowledge base are notes. Only `os` is imported, because hooks scan too."""
+"""Which files of a knowledge base are notes. Import-light, because hooks scan too."""
 
 import os
 from collections.abc import Iterable
 
-_KINDS = {
-    "memories": "memory",
-    "episodes": "episode",
-    "corrections": "correction",
-    "patterns": "pattern",
-    "skills": "skill",
-    "knowledge": "knowledge",
-    "tasks": "task",
-    "discoveries": "discovery",
-    "ledger": "ledger",
-}
+from reflect.model.kinds import FOLDERS
+
+_KINDS = {folder: kind for kind, folder in FOLDERS.items()} | {"ledger": "ledger"}
 _NOT_NOTES = ("readme", "license", "licence", "contributing", "changelog", "agents", "claude", "gemini")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
 MARKDOWN = (".md", ".markdown")
@@ -57,7 +49,10 @@ def look(root: str, path: str) -> str:
 
 
 def scan(root: str, folders: Iterable[str] = ("",)) -> dict[str, str]:
-    """The signature of every note and ledger file under these folders. A symbolic link gets `link`, unfollowed."""
+    """The signature of every note and ledger file under these folders.
+
+    What cannot be read gets a word in place of a signature: `link`, `misnamed` or `unreadable`.
+    """
     found: dict[str, str] = {}
     waiting = [f"{folder}/" if folder else "" for folder in folders if not os.path.islink(os.path.join(root, folder))]
     while waiting:

@@ -6,6 +6,7 @@ from reflect.store.home import make_private, state_path
 
 
 def machine_id() -> str:
+    """Made on first use, and the same for every process from then on."""
     path = os.path.join(make_private(state_path()), "machine")
     if not os.path.exists(path):
         draft = f"{path}.{os.urandom(4).hex()}"

@@ -1,6 +1,7 @@
 """A file's bytes to notes and problems, and one note's changed fields back to bytes."""
 
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -28,6 +29,8 @@ _SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-too
 
 @dataclass
 class Parsed:
+    """What one file holds."""
+
     notes: list[Note] = field(default_factory=list)
     entries: dict[int, Entry] = field(default_factory=dict)
     """Ledger lines, by their number."""
@@ -39,6 +42,7 @@ def is_jsonl(path: str) -> bool:
 
 
 def size_problem(path: str, size: int) -> Problem | None:
+    """The refusal of a file this large, if it is over the limit."""
     limit = MAX_JSONL_BYTES if is_jsonl(path) else MAX_MARKDOWN_BYTES
     return Problem(path, None, f"the file is larger than {limit // 10**6} MB; split it") if size > limit else None
 
@@ -57,7 +61,7 @@ def parse_file(path: str, data: bytes, first_line: int = 1) -> Parsed:
     if too_large := size_problem(path, len(data)):
         return Parsed(problems=[too_large])
     try:
-        text = unix_lines(decode(data)[0])
+        text = text_of(data)
     except InvalidInput as error:
         return Parsed(problems=[Problem(path, None, str(error))])
     if (line := conflict_line(text)) and kind != "ledger":
@@ -79,7 +83,13 @@ def parse_file(path: str, data: bytes, first_line: int = 1) -> Parsed:
     return parsed
 
 
+def text_of(data: bytes) -> str:
+    """A file's text, whatever its encoding, with `\\n` for every line ending."""
+    return unix_lines(decode(data)[0])
+
+
 def unix_lines(text: str) -> str:
+    """With `\\n` for every line ending, and without the Ctrl-Z that old Windows tools end a file with."""
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
@@ -91,19 +101,25 @@ def _json_lines(path: str, text: str, first: int, problems: list[Problem]) -> It
             problems.append(Problem(path, number, f"the line is longer than {MAX_LINE_CHARS:,} characters"))
             continue
         try:
-            value = json.loads(line, parse_constant=lambda _: None)
-            if line.count("[") + line.count("{") > header.MAX_DEPTH and _depth(value) > header.MAX_DEPTH:
-                raise RecursionError
-            # A lone surrogate is legal JSON, but nothing downstream can store it.
-            escaped = "\\ud" in line or "\\uD" in line
-            yield (
-                number,
-                json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")) if escaped else value,
-            )
+            yield number, _json_value(line)
         except RecursionError:
             problems.append(Problem(path, number, f"the line nests deeper than {header.MAX_DEPTH} levels"))
         except ValueError as error:
             problems.append(Problem(path, number, f"the line is not valid JSON: {getattr(error, 'msg', error)}"))
+
+
+def _json_value(line: str) -> Any:
+    """Without what Python's JSON accepts but nothing downstream can store: NaN, infinity and lone surrogates."""
+    value = json.loads(line, parse_constant=lambda _: None, parse_float=_finite)
+    if line.count("[") + line.count("{") > header.MAX_DEPTH and _depth(value) > header.MAX_DEPTH:
+        raise RecursionError
+    if "\\ud" in line or "\\uD" in line:
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value
+
+
+def _finite(written: str) -> float | str:
+    return number if math.isfinite(number := float(written)) else written
 
 
 def _depth(value: object) -> int:
@@ -194,6 +210,7 @@ def restore_line_ends(original: str, edited: str) -> str:
 
 
 def without_line(data: bytes, line: int) -> bytes:
+    """The file without one line, counted from 1."""
     text, encoding = decode(data)
     parts = re.split(r"(\r\n|\r|\n)", text)
     del parts[2 * line - 2 : 2 * line]
@@ -210,12 +227,15 @@ def _edit_json_line(text: str, note: Note, changes: Mapping[str, object | None])
     for dotted, value in changes.items():
         target, (*above, name) = written, dotted.split(".")
         for parent in above:
-            target = target.setdefault(_key_for(target, parent), {})
+            if not isinstance(target.get(key := _key_for(target, parent)), dict):
+                target[key] = {}
+            target = target[key]
         if value is None:
             target.pop(_key_for(target, name), None)
         else:
             target[_key_for(target, name)] = value
-    parts[place] = json.dumps(written, ensure_ascii=False)
+    # A lone surrogate stays the escape that it was.
+    parts[place] = json.dumps(written, ensure_ascii=False).encode(errors="backslashreplace").decode()
     return "".join(parts)
 
 

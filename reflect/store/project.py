@@ -10,6 +10,8 @@ PIN_FILE = ".reflect-project"
 
 
 class Project(NamedTuple):
+    """A code base, which notes can be limited to."""
+
     name: str
     """The pinned name, else the normalised remote, else the path."""
     root: str
@@ -24,7 +26,7 @@ def identify(cwd: str, remote: str | None = None) -> Project:
     """`remote` is what a transcript recorded. It names the project if the folder is no longer a repository."""
     # A folder from another system's transcript is only a name.
     folders = ancestors(os.path.realpath(cwd)) if os.path.isabs(cwd) else []
-    checkout = _checkout(folders)
+    checkout = find_checkout(folders[0]) if folders else None
     within = folders[: folders.index(checkout) + 1] if checkout else folders
     pinned = next(((name, folder) for folder in within if (name := _first_line(folder, PIN_FILE))), None)
     root, names, branch = folders[0] if folders else cwd, [], None
@@ -77,13 +79,14 @@ def git_folders(checkout: str) -> tuple[str, str]:
 
 def head_stamp(folder: str) -> str:
     """Changes when the HEAD of the repository around this folder moves."""
-    checkout = _checkout(ancestors(folder))
+    checkout = find_checkout(folder)
     files = [os.path.join(git_folders(checkout)[0], name) for name in ("HEAD", "logs/HEAD")] if checkout else []
     return " ".join(f"{status.st_size}:{status.st_mtime_ns}" for status in map(os.stat, filter(os.path.exists, files)))
 
 
-def _checkout(folders: list[str]) -> str | None:
-    return next((folder for folder in folders if os.path.exists(os.path.join(folder, ".git"))), None)
+def find_checkout(folder: str) -> str | None:
+    """The top of the repository that holds this folder."""
+    return next((above for above in ancestors(folder) if os.path.exists(os.path.join(above, ".git"))), None)
 
 
 def _remote(git_folder: str) -> str | None:

@@ -6,6 +6,8 @@ from hashlib import sha256
 
 
 class Purged:
+    """The length, the first two characters and a salted hash of each purged text."""
+
     def __init__(self, stored: str | None) -> None:
         self._marks: list[tuple[str, int, str, str]] = json.loads(stored or "[]")
 

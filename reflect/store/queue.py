@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from reflect.store.home import make_private, state_path
 
@@ -45,6 +45,7 @@ def _records(path: str) -> list[dict[str, object]]:
 
 
 def queued(root: str) -> list[dict[str, object]]:
+    """The records that wait for this knowledge base."""
     return [record for path in _files() for record in _records(path) if record.get("kb", root) == root]
 
 
@@ -54,12 +55,12 @@ def claim(root: str) -> Iterator[list[dict[str, object]]]:
     if records := queued(root):
         try:  # Set aside, so that hooks can go on appending while the old lines are worked off.
             os.replace(state_path(QUEUE), state_path(f"{QUEUE}.{os.urandom(4).hex()}"))
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionError):  # Set aside already, or on Windows open in a hook.
             records = queued(root)
     yield records
     for path in _files() if records else ():
         if os.path.basename(path) != QUEUE:
             if left := [record for record in _records(path) if record not in records]:
                 _append("".join(json.dumps(record) + "\n" for record in left).encode())
-            if os.path.exists(path):
+            with suppress(FileNotFoundError):  # Another knowledge base's run got there first.
                 os.unlink(path)

@@ -23,6 +23,8 @@ class Offline(Unavailable):
 
 
 class Upstream(NamedTuple):
+    """The remote branch that a knowledge base syncs with."""
+
     remote: str
     branch: str
 
@@ -35,6 +37,7 @@ class Upstream(NamedTuple):
 
 
 def setting(root: Path, name: str) -> str:
+    """One of git's own settings, or an empty string."""
     return git_text(root, "config", "--default=", "--get", name)
 
 
@@ -85,6 +88,7 @@ def track(root: Path, upstream: Upstream) -> None:
 
 
 def clone(url: str, folder: Path) -> None:
+    """Clones, and checks out a branch even if the remote's HEAD names none."""
     try:
         _talk(folder.parent, "clone", "--quiet", "--origin=origin", "--", url, str(folder))
     except GitError as error:

@@ -20,11 +20,13 @@ def _template(name: str) -> Template:
 
 
 def fill(template: str, /, **values: str) -> str:
+    """A file of templates/ with its `$names` filled in."""
     return _template(template).substitute(values).strip() + "\n"
 
 
 @cache
 def schema(name: str) -> dict[str, Any]:
+    """The JSON Schema of a `note`, a `skill` or a `ledger` line."""
     return dict(json.loads((resource_folder("schemas") / f"{name}.schema.json").read_bytes()))
 
 

@@ -11,10 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError, Unavailable
+from reflect.errors import Conflict, NotFound, ReflectError, Unavailable
 from reflect.store import home
-from reflect.store.formats import current_format
+from reflect.store.crypt import is_encrypted
+from reflect.store.formats import current_format, require_format
 from reflect.store.locks import Busy, locked
+from reflect.store.project import find_checkout, git_folders
 from reflect.store.settings import load_settings
 
 if TYPE_CHECKING:
@@ -41,7 +43,10 @@ class Applied:
 
 
 class Store:
+    """A knowledge base's folder and settings. Git and the writing code are imported only when they are needed."""
+
     def __init__(self, root: Path, overrides: Mapping[str, object] | None = None) -> None:
+        home.require_known_state()
         self.root = Path(os.path.realpath(root))
         self.overrides = dict(overrides or {})
         self.settings = load_settings(str(self.root), overrides)
@@ -56,6 +61,7 @@ class Store:
 
     @property
     def own_repository(self) -> bool:
+        """Whether the folder is the top of a git repository, and not a part of somebody's code."""
         return (self.root / ".git").exists()
 
     @property
@@ -83,17 +89,17 @@ class Store:
         return digest(self.writer, length=4)
 
     def require_folder(self) -> None:
+        """Refuses a path that does not exist. The personal knowledge base is made on its first write."""
         if not self.root.is_dir() and not self.is_personal:
             raise NotFound(f"there is no knowledge base at {self.root}", f"Make one with `reflect init {self.root}`.")
 
     def require_known_format(self) -> bool:
-        """Returns whether the format is an earlier one, which needs migrating."""
-        if not 1 <= self.settings.format <= current_format():
-            message = f"has format {self.settings.format}, and this reflect reads formats up to {current_format()}"
-            raise InvalidInput(f"{self.root / 'reflect.toml'} {message}", "Upgrade reflect. Nothing was changed.")
+        """Refuses a later format. Returns whether it is an earlier one, which needs migrating."""
+        require_format(self.root / "reflect.toml", self.settings.format, current_format())
         return self.settings.format < current_format()
 
     def change(self, subject: str, *, by: str = "person", origin: "Origin" = "asked") -> "Change":
+        """An empty change. `subject` is the first line of its commit message."""
         from reflect.store.change import Change
 
         return Change(self.root, subject, by=by, origin=origin)
@@ -105,10 +111,10 @@ class Store:
             yield
             return
         try:
-            self._local_folder.mkdir(exist_ok=True)
-            if not self.own_repository and not (self._local_folder / ".gitignore").exists():
-                (self._local_folder / ".gitignore").write_text("*\n")
-            with locked(self._local_folder / "write", f"writing to {self.root}", timeout):
+            self.journal_folder.mkdir(exist_ok=True)
+            if not self.own_repository and not (self.journal_folder / ".gitignore").exists():
+                (self.journal_folder / ".gitignore").write_text("*\n")
+            with locked(self.journal_folder / "write", f"writing to {self.root}", timeout):
                 self._finish_interrupted()
                 yield
         except OSError as error:
@@ -117,12 +123,14 @@ class Store:
 
     def recover(self) -> None:
         """Completes a change that a killed process left half done. Costs one `stat` when there is none."""
-        if (self._local_folder / "journal.json").exists():
+        if self._interrupted:
             try:
                 with self.lock(timeout=0):
                     return
             except Busy:
                 return  # Its writer is alive after all.
+            except Unavailable as error:  # A full or read-only disk must not stop reading too.
+                log.warning("an interrupted change is not finished yet: %s", error)
 
     def apply(
         self, change: "Change", *, dry_run: bool = False, branch: str | None = None, defer_commit: bool = False
@@ -133,6 +141,7 @@ class Store:
         """
         if not change:
             return Applied(dry_run=dry_run)
+        self.require_known_format()
         if dry_run:
             self._add_ledger_lines(change)
             return Applied(tuple(sorted(change.edits)), diff=change.diff(), dry_run=True)
@@ -153,14 +162,12 @@ class Store:
 
     @property
     def commits(self) -> bool:
-        from reflect.store.git import checkout_of
-
-        return self.own_repository or (self.settings.commit and checkout_of(self.root) is not None)
+        """Whether changes are committed, or left in the working tree."""
+        return self.own_repository or (self.settings.commit and find_checkout(str(self.root)) is not None)
 
     @property
     def encrypted(self) -> bool:
-        attributes = self.root / ".gitattributes"
-        return attributes.is_file() and b"filter=git-crypt" in attributes.read_bytes()
+        return is_encrypted(self.root)
 
     def _write(self, change: "Change", message: str, defer_commit: bool) -> str | None:
         from reflect.store.journal import Owed
@@ -172,13 +179,17 @@ class Store:
         self._journal.write(change.edits, owed)
         commit = None
         if self.commits:
-            self._journal.set_owed([*self._journal.owed(), owed])
+            try:
+                self._journal.set_owed([*self._journal.owed(), owed])
+            except OSError as error:  # The files are written, and the open journal has the next command commit them.
+                log.warning("saved, but not committed yet: %s. The next change commits it.", error.strerror)
+                return None
             commit = None if defer_commit else self._committer.settle()
         self._journal.close()
         return commit
 
     def _finish_interrupted(self) -> None:
-        if not (self._local_folder / "journal.json").exists():
+        if not self._interrupted:
             return
         started = time.time()
         owed = self._journal.finish_interrupted()
@@ -210,10 +221,8 @@ class Store:
         return change_id
 
     @property
-    def _local_folder(self) -> Path:
+    def journal_folder(self) -> Path:
         """For the lock and the journal. With the files, not in REFLECT_HOME, which two writers may not share."""
-        from reflect.store.project import git_folders
-
         if self.own_repository:
             return Path(git_folders(str(self.root))[0]) / "reflect"
         if (folder := self.root / ".reflect-local").is_symlink():
@@ -221,13 +230,17 @@ class Store:
         return folder
 
     @property
+    def _interrupted(self) -> bool:
+        return (self.journal_folder / "journal.json").exists()
+
+    @property
     def _journal(self) -> "Journal":
         from reflect.store.journal import Journal
 
-        return Journal(self.root, self._local_folder)
+        return Journal(self.root, self.journal_folder)
 
     @property
     def _committer(self) -> "Committer":
         from reflect.store.committer import Committer
 
-        return Committer(self.root, self._journal, self._local_folder, discreet=self.encrypted)
+        return Committer(self.root, self._journal, self.journal_folder, discreet=self.encrypted)

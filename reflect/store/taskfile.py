@@ -15,7 +15,6 @@ from reflect.model.task import MAX_DATA_CHARS, STATES, Task, plain_data
 from reflect.model.text import printable
 from reflect.store import header, layout, notefile
 from reflect.store.change import Change, read_inside
-from reflect.store.encoding import decode
 from reflect.store.redaction import redact
 
 log = logging.getLogger("reflect")
@@ -42,6 +41,7 @@ def read_tasks(root: Path, *, only_open: bool = False) -> tuple[list[tuple[Task,
 
 
 def parse_task(path: str, data: bytes) -> tuple[Task, Note]:
+    """The task in a file, and the same file as a note."""
     parsed = notefile.parse_file(path, data)
     if parsed.problems or not parsed.notes:
         raise InvalidInput(str(parsed.problems[0]) if parsed.problems else f"{path} is empty")
@@ -55,7 +55,7 @@ def parse_task(path: str, data: bytes) -> tuple[Task, Note]:
             raise InvalidInput(f"checkpoints is {checkpoints!r}, which is not a whole number")
         updated = parse_time(written["updated_at"]) if written.get("updated_at") else note.when
         # Not `note.text`, which is redacted as prose and may be JSON no longer.
-        saved, branches = _read_block(header.split(notefile.unix_lines(decode(data)[0])).body)
+        saved, branches = _read_block(header.split(notefile.text_of(data)).body)
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from error
     state = state if note.stored_status == "active" else "finished"

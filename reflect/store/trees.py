@@ -6,13 +6,15 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from reflect.store.git import GitError, git, git_folder, git_text, identity, split_names
+from reflect.store.git import GitError, git, git_folder, git_text, identity, join_names, split_names
 
 PLAIN = "100644"
 REGULAR = (PLAIN, "100755")
 
 
 class Blob(NamedTuple):
+    """A file as a commit holds it."""
+
     mode: str
     id: str
 
@@ -29,10 +31,12 @@ def merge_base(root: Path, one: str, other: str) -> str | None:
 
 
 def contains(root: Path, commit: str, ancestor: str) -> bool:
+    """Whether `ancestor` is in the history of `commit`."""
     return merge_base(root, commit, ancestor) == ancestor
 
 
 def count_commits(root: Path, tip: str, without: str | None) -> int:
+    """The commits that `tip` has and `without` lacks, merges aside."""
     return int(git_text(root, "rev-list", "--count", "--no-merges", tip, *([f"^{without}"] if without else [])))
 
 
@@ -45,6 +49,7 @@ def changes(root: Path, old: str | None, new: str) -> dict[str, Blob | None]:
 
 
 def renames(root: Path, old: str, new: str) -> dict[str, str]:
+    """The new path of each file that moved between two commits."""
     parts = split_names(git(root, "diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", old, new))
     return dict(zip(parts[1::3], parts[2::3], strict=True))
 
@@ -81,7 +86,7 @@ def make_commit(root: Path, parents: Collection[str], blobs: Mapping[str, Blob |
 
 
 def stage(root: Path, paths: Iterable[str]) -> None:
-    listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    listing = join_names(paths)
     git(root, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing, timeout=3600)
 
 
@@ -92,6 +97,7 @@ def check_out(root: Path, old: str, new: str) -> None:
 
 
 def move_head(root: Path, old: str, new: str) -> None:
+    """Moves the current branch, unless it has left `old` in the meantime."""
     git(root, "update-ref", "-m", "reflect sync", "HEAD", new, old, env=identity(root))
 
 
@@ -121,5 +127,5 @@ def _scratch(root: Path) -> "tempfile.TemporaryDirectory[str]":
 def _set_entries(root: Path, blobs: Mapping[str, Blob | None], env: Mapping[str, str]) -> None:
     nothing = Blob("0", "0" * len(empty_tree(root))) if None in blobs.values() else None
     rows = ((blob or nothing, path) for path, blob in sorted(blobs.items(), key=lambda item: item[1] is not None))
-    listing = b"".join(os.fsencode(f"{blob.mode} {blob.id}\t{path}") + b"\0" for blob, path in rows if blob)
+    listing = join_names(f"{blob.mode} {blob.id}\t{path}" for blob, path in rows if blob)
     git(root, "update-index", "-z", "--index-info", stdin=listing, env=env)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from reflect.errors import ReflectError
 from reflect.store import home, layout
-from reflect.store.project import Project, git_folders
+from reflect.store.project import Project, find_checkout, git_folders
 from reflect.store.settings import Settings
 
 _REFLOG_BYTES = 1 << 16
@@ -26,6 +26,7 @@ class Mount(NamedTuple):
     """Those that came from somebody else since. They are not approved, whatever `approved` says."""
 
     def approves(self, fingerprint: str | None) -> bool:
+        """Whether a note with this fingerprint may be injected and enforced. Most notes have none."""
         if not self.trusted or fingerprint in self.waiting:
             return False
         return fingerprint is None or self.approved is None or fingerprint in self.approved
@@ -58,18 +59,21 @@ def following(root: str, head: str | None, *, own: bool) -> dict[str, Any]:
 
 
 def load(root: str) -> dict[str, Any] | None:
+    """The trust record that `grant` describes, or None if the knowledge base is not trusted."""
     record = _read_json(trust_file(root))
     needed = following(root, None, own=False) if isinstance(record, dict) and "head" in record else {"approved": []}
     return record if isinstance(record, dict) and record.keys() >= needed.keys() else None
 
 
 def save(root: str, record: dict[str, Any]) -> None:
+    """Writes a trust record, noting how much of the reflog it accounts for."""
     if "head" in record:
         record.setdefault("reflog", _size(_git_file(root, "logs/HEAD")))
     _write_json(trust_file(root), record)
 
 
 def revoke(root: str) -> None:
+    """Makes the knowledge base untrusted again."""
     if os.path.exists(trust_file(root)):
         os.unlink(trust_file(root))
 
@@ -81,6 +85,7 @@ def approve_everywhere(fingerprints: Iterable[str]) -> None:
 
 
 def mount(origin: str, root: str, *, named: bool = False) -> Mount:
+    """How far one knowledge base is trusted now, after looking at anything that was pulled into it."""
     root = os.path.realpath(os.path.expanduser(root))
     if named or (record := load(root)) is None:
         return Mount(origin, root, named or root == home.personal_root())
@@ -93,9 +98,8 @@ def mount(origin: str, root: str, *, named: bool = False) -> Mount:
         except (ReflectError, OSError):  # Then nobody can tell what has arrived.
             if shared or not record["own"]:
                 return Mount(origin, root, True, frozenset(record["approved"]))
-    return Mount(
-        origin, root, True, None, frozenset(record["waiting"]) - _shared() if record["waiting"] else frozenset()
-    )
+    waiting = frozenset(record["waiting"])
+    return Mount(origin, root, True, None, waiting - _shared() if waiting else waiting)
 
 
 def catch_up(root: str, coming: str | None = None, *, shared: bool = False) -> dict[str, Any] | None:
@@ -118,6 +122,7 @@ def catch_up(root: str, coming: str | None = None, *, shared: bool = False) -> d
 
 
 def _is_current(root: str, record: dict[str, Any]) -> bool:
+    """Whether nothing can have arrived since the record was written."""
     if record.get("looks", {}) != _looks(root, record):
         return False
     if record.get("stamp") == _stamp(root):
@@ -149,8 +154,7 @@ def _looks(root: str, record: dict[str, Any]) -> dict[str, str]:
 
 
 def _git_file(root: str, name: str) -> str:
-    checkouts = (folder for folder in home.ancestors(root) if os.path.exists(os.path.join(folder, ".git")))
-    return os.path.join(git_folders(next(checkouts, root))[0], name)
+    return os.path.join(git_folders(find_checkout(root) or root)[0], name)
 
 
 def _size(path: str) -> int:
@@ -196,4 +200,7 @@ def mounts(root: str, named: bool, project: Project | None, settings: Settings) 
     if shipped and not os.path.islink(shipped) and home.is_knowledge_base(shipped):
         found.append(mount("project", shipped))
     found += [mount("team", mirror_folder(name) if "://" in name else name) for name in settings.team.kbs]
-    return [each for place, each in enumerate(found) if each.root not in [other.root for other in found[:place]]]
+    first_by_root: dict[str, Mount] = {}
+    for each in found:
+        first_by_root.setdefault(each.root, each)
+    return list(first_by_root.values())

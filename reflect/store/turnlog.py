@@ -47,6 +47,8 @@ class Part(NamedTuple):
 
 
 class FileState(NamedTuple):
+    """How far a transcript has been read."""
+
     stamp: str = ""
     cursor: dict[str, Any] | None = None
     folders: Sequence[str] = ()
@@ -55,6 +57,8 @@ class FileState(NamedTuple):
 
 
 class TurnLog:
+    """One knowledge base's `turns.sqlite`. Open it with `open_turn_log`."""
+
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
 
@@ -67,6 +71,7 @@ class TurnLog:
         self.database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", row)
 
     def add(self, part: Part, *, replace: bool) -> None:
+        """Appends the turns to those of the same file and session, or replaces those."""
         session, execute = part.session, self.database.execute
         (key,) = execute(
             """INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1)
@@ -114,6 +119,7 @@ class TurnLog:
         return {project[1] for project in projects if project}
 
     def mark(self, name: str) -> str | None:
+        """A named value that a run left for the next one."""
         row = self.database.execute("SELECT value FROM marks WHERE name = ?", (name,)).fetchone()
         return str(row[0]) if row else None
 

@@ -55,6 +55,7 @@ def ask(root: str, operation: str, arguments: dict[str, Any], timeout: float) ->
 
 
 def listening(root: str) -> bool:
+    """Whether a watcher is up for this knowledge base."""
     if (path := socket_path(root)) is None:
         return False
     with socket.socket(socket.AF_UNIX) as connection:

@@ -58,3 +58,8 @@ def test_no_window_is_invented(question):
 )
 def test_a_typo_fix_is_no_change_of_substance(old, new, same):
     assert same_substance(old, new) is same
+
+
+def test_a_year_counts_without_a_space_after_the_comma():
+    window = find_window("what shipped on March 3,2023?", datetime(2026, 6, 8, tzinfo=UTC))
+    assert window.start == datetime(2023, 3, 3, tzinfo=UTC)

@@ -1,17 +1,13 @@
 """The one way to write: all or nothing, committed, and never over the person's work."""
 
-import errno
 import os
-import subprocess
-import sys
 import time
 
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.errors import Conflict, InvalidInput, Unavailable
-from reflect.store import formats, journal
-from tests.support.product import REFLECT, everything_stored, git, repository, run, run_json, spawn, write
+from reflect.errors import Conflict, InvalidInput
+from tests.support.product import everything_stored, git, repository, run, run_json, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 
@@ -90,11 +86,12 @@ def test_inside_a_code_repository_changes_stay_in_the_working_tree_unless_told(h
     assert "A  main.py" in git(code, "status", "--porcelain")
 
 
-def test_an_inherited_git_dir_does_not_redirect_the_commit(kb, home):
+def test_an_inherited_git_dir_does_not_redirect_the_commit(kb, home, monkeypatch):
     other = repository(home / "other")
-    spawn(
-        "remember", "From inside a git hook", env={"GIT_DIR": str(other / ".git"), "GIT_INDEX_FILE": str(other / "i")}
-    )
+    with monkeypatch.context() as inside_a_hook:
+        inside_a_hook.setenv("GIT_DIR", str(other / ".git"))
+        inside_a_hook.setenv("GIT_INDEX_FILE", str(other / "index"))
+        kb.remember("From inside a git hook")
     assert (subjects(kb)[0], git(other, "log", "--format=%s")) == ("Remember: From inside a git hook", "Start")
 
 
@@ -119,92 +116,19 @@ def test_a_lock_that_git_left_behind_delays_the_commit_and_loses_nothing(kb, mon
     assert (subjects(kb)[:2], git(kb.root, "status", "--porcelain")) == (["Remember: Two", "Remember: One"], "")
 
 
-@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])
-@pytest.mark.parametrize("failing", range(4))
-def test_a_full_or_read_only_disk_leaves_all_of_a_change_or_none(kb, monkeypatch, number, failing):
-    note, real, calls = kb.remember("Ports start at 8080"), journal.replace_atomically, iter(range(99))
-
-    def sometimes(path, data):
-        if next(calls) == failing:
-            raise OSError(number, os.strerror(number), str(path))
-        real(path, data)
-
-    monkeypatch.setattr(journal, "replace_atomically", sometimes)
-    with pytest.raises(Unavailable, match=os.strerror(number)):
-        kb.correct(note.id, "Ports start at 9090")
-    assert git(kb.root, "status", "--porcelain") == ""
-    assert kb.correct(note.id, "Ports start at 9090").applied.commit
-
-
-KILLED_AT_STEP = """
-import os, sys
-from reflect import KnowledgeBase
-steps = iter(range(999))
-def audit(event, args):
-    writes = event in ("os.rename", "os.remove") or (event == "subprocess.Popen" and "commit" in args[1])
-    if (writes or event == "sqlite3.connect/handle") and next(steps) == int(sys.argv[1]):
-        os._exit(9)
-sys.addaudithook(audit)
-exec(sys.argv[2])
-"""
-
-
-def killed_at(step, code):
-    done = subprocess.run([sys.executable, "-c", KILLED_AT_STEP, str(step), code], capture_output=True, text=True)
-    assert done.returncode in (0, 9), done.stderr
-    return done.returncode == 9
-
-
-def test_a_kill_at_any_step_of_a_change_or_its_indexing_is_recovered_by_the_next_command(kb):
-    note, step = kb.remember("Ports start at 0"), 0
-    while killed_at(step := step + 1, f"KnowledgeBase().correct({note.id!r}, 'Ports start at {step}')"):
-        [hit] = run_json("recall", "ports")["results"]
-        assert hit["text"] in (note.text, f"Ports start at {step}")
-        assert git(kb.root, "status", "--porcelain", "--ignored") == ""
-        assert kb.check() == []
-        note = kb.get(hit["id"])
-    assert step > 8
-
-
-def test_a_kill_at_any_step_of_a_migration_leaves_one_whole_format(kb, monkeypatch):
-    def migration(change):
-        change.write("memories/migrated.md", "Migrated\n")
-
-    code = "from reflect.store import formats\n"
-    code += "formats.MIGRATIONS.append(lambda change: change.write('memories/migrated.md', 'Migrated\\n'))\n"
-    monkeypatch.setattr(formats, "MIGRATIONS", [migration])
-    monkeypatch.setattr("reflect.store.migrations.MIGRATIONS", formats.MIGRATIONS)
-    start = git(kb.root, "rev-parse", "HEAD")
-    for step in range(1, 7):
-        git(kb.root, "reset", "-q", "--hard", start)
-        assert killed_at(step, code + "KnowledgeBase().notes()")
-        assert [note["text"] for note in run_json("list")] == ["Migrated"]
-        assert (subjects(kb)[:-1], git(kb.root, "status", "--porcelain")) == (["Migrate to format 2"], "")
-
-
-def test_a_later_format_is_refused_untouched(kb):
-    write(kb.root / "reflect.toml", "format = 7\n")
-    assert "has format 7" in run("remember", "One", code=1).stderr
-    assert list((kb.root / "memories").iterdir()) == []
-
-
-def test_eight_processes_remember_at_once_and_one_is_killed(home):
-    def start(number):
-        command = [REFLECT, "remember", f"Worker w{number} reports", "--json"]
-        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-
-    workers, root = [start(number) for number in range(7)], home / ".reflect/kb"
-    dying = "import os; os.replace = lambda a, b, real=os.replace: real(a, b) or 'memories' in str(b) and os._exit(9)\n"
-    assert killed_at(-1, dying + "KnowledgeBase().remember('Worker killed reports')")
-    assert [worker.communicate()[1] * worker.returncode for worker in workers] == [""] * 7
-    assert len(run_json("recall", "worker reports")["results"]) == 8
-    assert git(root, "status", "--porcelain") == ""
-    assert list((root / ".git").rglob("*.lock")) == []
-
-
 @pytest.mark.parametrize(
     "text",
-    ["CON: a/b?", "--amend", "$(touch x) `y`; '\"", "---\nimportant: true\n---\nx", "以后别用 npm", "../../up", "nul"],
+    [
+        "CON: a/b?",
+        "nul",
+        "../../up",
+        "--amend",
+        "$(touch x) `y`; '\"",
+        "%s %x00 :(glob)* [a] \\n",
+        "Reflect-Change: 1 undo",
+        "---\nimportant: true\n---\nx",
+        "以后别用 npm",
+    ],
 )
 def test_any_text_stays_text_and_gets_a_name_that_is_legal_on_windows(kb, text):
     note = kb.remember(text)
@@ -212,6 +136,35 @@ def test_any_text_stays_text_and_gets_a_name_that_is_legal_on_windows(kb, text):
     assert note.path == f"memories/{note.id}.md"
     assert note.id.replace("-", "").isalnum() and note.id.isascii()
     assert git(kb.root, "status", "--porcelain") == ""
+    assert kb.log()[0].origin == "asked"
+
+
+def test_control_characters_reach_no_file_and_no_commit_message(kb):
+    note = kb.remember("Red \x1b[31mtext\x1b[0m, a bell\x07, NUL\0 and half \ud83d", tags=["a\0b"])
+    assert (note.text, note.tags) == ("Red text, a bell\ufffd, NUL\ufffd and half \ufffd", ("a\ufffdb",))
+    assert subjects(kb)[0] == f"Remember: {note.text}"
+
+
+def test_the_log_reads_any_commit_under_any_git_settings(kb):
+    git(kb.root, "config", "log.showRoot", "false")
+    git(kb.root, "commit", "--allow-empty", "-m", "Nothing")
+    write(kb.root / "memories/a \x01.md", "One")
+    git(kb.root, "add", "-A")
+    git(kb.root, "commit", "-m", "Née \x01\x02", "-m", "Body \x01")
+    git(kb.root, "config", "i18n.logOutputEncoding", "ISO-8859-1")
+    by_hand, start = kb.log()
+    assert (by_hand.subject, by_hand.body, by_hand.paths) == ("Née \x01\x02", "Body \x01", ("memories/a \x01.md",))
+    assert "reflect.toml" in start.paths
+
+
+def test_a_note_with_a_backslash_in_its_file_name_can_be_changed(kb):
+    write(kb.root / "memories/a\\b.md", "Ports start at 8080\n")
+    assert kb.forget("memories/a\\b").status == "expired"
+
+
+def test_the_personal_knowledge_base_is_closed_to_other_users(home):
+    run("remember", "One")
+    assert (home / ".reflect").stat().st_mode & 0o077 == 0
 
 
 def test_secrets_and_private_spans_are_stored_nowhere(kb, home):

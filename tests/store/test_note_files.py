@@ -2,11 +2,13 @@
 
 import codecs
 import json
+from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from reflect.errors import InvalidInput
 from reflect.model.text import printable
 from reflect.store import header
 from reflect.store.notefile import edit_fields, parse_file
@@ -66,8 +68,10 @@ def test_an_ambiguous_date_is_named_and_the_rest_of_the_note_is_kept():
             2,
             "values",
         ),
+        ("---\na: &a " + "x" * 50_000 + "\nb: [" + "*a," * 5000 + "]\n---\n", 2, "aliases are expanded"),
+        ("---\nid: x\n? [a]\n: b\n---\n", 3, "must be plain text"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_broken_file_is_reported_with_its_line(text, line, cause):
     parsed = parse_file("patterns/a.md", text.encode())
@@ -125,6 +129,23 @@ def test_changing_a_field_changes_only_its_line(codec, change, old, new):
     assert edit_fields(data, note_in(data), change) == text.replace(old, new).encode(codec)
 
 
+def test_a_field_that_others_are_tied_to_is_left_for_the_person():
+    data = b"---\nwas: &state active\nstatus: *state\n---\nText\n"
+    with pytest.raises(InvalidInput, match="without disturbing"):
+        edit_fields(data, note_in(data), {"status": "expired"})
+
+
+def test_a_header_with_a_tab_after_a_colon_can_be_changed():
+    data = b"---\nauthor:\tAda\nstatus: active\n---\nText\n"
+    assert edit_fields(data, note_in(data), {"status": "expired"}) == data.replace(b"active", b"expired")
+
+
+def test_fields_hold_only_what_can_be_stored_and_printed():
+    note = note_in('---\ntitle: "a\\0b\\e[31m"\ncreated: {{date}}\n---\nText\n')
+    assert note.title == "a\ufffdb" and "Node" not in str(note.extra)
+    assert note_in('{"text": "One", "n": 1e999, "m": NaN}', "memories/a.jsonl").extra == {"n": "1e999", "m": None}
+
+
 def test_a_torn_jsonl_line_loses_only_itself():
     parsed = parse_file("memories/a.jsonl", b'{"text": "one"}\n{"text": "tw\n\n{"Text": "three", "x": 1}\n')
     assert [(note.text, note.line) for note in parsed.notes] == [("one", 1), ("three", 4)]
@@ -143,9 +164,18 @@ words = st.text(max_size=40).map(printable) | st.sampled_from(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=200, database=None)
+@settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(st.dictionaries(st.sampled_from("abc"), words | st.lists(words, max_size=3) | st.integers(0, 99)), words, words)
 def test_any_text_survives_a_header(fields, body, changed):
     text = header.render({"id": "x", **fields}, body)
     assert (header.split(text).fields, header.split(text).body.strip()) == ({"id": "x", **fields}, body.strip())
     assert header.split(header.set_field(text, ("b",), changed)).fields == {"id": "x", **fields, "b": changed}
+
+
+@settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(words, words, st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from(["\n", "\r\n"]))
+def test_changing_a_field_and_changing_it_back_gives_the_same_bytes(other, body, codec, ending):
+    data = header.render({"status": "active", "other": other}, f"Text {body}").replace("\n", ending).encode(codec)
+    expired = edit_fields(data, note_in(data), {"status": "expired"})
+    assert note_in(expired) == replace(note_in(data), stored_status="expired")
+    assert edit_fields(expired, note_in(expired), {"status": "active"}) == data

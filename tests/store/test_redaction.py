@@ -4,7 +4,7 @@ import sys
 
 import pytest
 import yaml
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reflect.model.call import FileWrite
@@ -183,12 +183,22 @@ def test_fields_are_redacted_by_key_and_by_content():
 PIECES = ["password", "TOKEN", " is ", "=", ": ", " ", "\n", '"', "'", "\\", "hunter2", GITHUB, "<private>", "--", "é"]
 texts = st.lists(st.sampled_from([*PIECES, "</private>", "://a:", "@b", "mysql -p", ", "]), max_size=12).map("".join)
 
+repeatable = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 
+
+@repeatable
 @given(texts)
 def test_redacting_twice_changes_nothing(text):
     assert redact(redact(text)) == redact(text)
 
 
+@repeatable
+@given(texts, st.sampled_from([token for token in TOKENS if token not in PIECES]), texts)
+def test_a_token_survives_no_surroundings(before, token, after):
+    assert token not in redact(f"{before} {token} {after}")
+
+
+@repeatable
 @given(texts)
 def test_json_and_yaml_hold_what_the_text_alone_would_give(text):
     clean = {"text": redact(text), "n": 1}

@@ -22,6 +22,23 @@ def test_setting_one_keeps_the_comments(home):
     assert "backend" not in file.read_text()
 
 
+def test_a_setting_is_changed_under_the_name_that_the_person_gave_it(home):
+    file = write(home / ".reflect/config.toml", "[Half-Life]\nEvent = 0.00001\n")
+    assert run_json("config", "get", "half_life.event") == 0.00001
+    run("config", "set", "half_life.event", "2")
+    assert file.read_text() == "[Half-Life]\nEvent = 2.0\n"
+
+
+def test_it_says_when_a_change_has_no_effect():
+    assert "Nothing to change" in run("config", "unset", "judge.model").stdout
+    assert "REFLECT_WATCH is set, and overrides this" in run("config", "set", "watch", "true").stderr
+
+
+def test_a_rule_of_hashes_between_settings_is_only_a_comment(kb):
+    write(kb.root / "reflect.toml", f"format = 1\n{'#' * 80}\n[recall]\nbudget = 5\n")
+    assert run_json("config", "get", "recall.budget") == 5
+
+
 def test_a_knowledge_base_cannot_name_an_endpoint(kb):
     write(kb.root / "reflect.toml", 'format = 1\n[embedding]\nbase_url = "http://127.0.0.1:9"\n')
     result = run("config", "get", "embedding.base_url")
@@ -35,6 +52,7 @@ def test_a_knowledge_base_cannot_name_an_endpoint(kb):
     [
         ("[half_life]\nevent = -3\n", "config.toml:2: half_life.event: -3 is not a number of 0 or more"),
         ("[index]\n\nkeywords = 'lucene'\n", "config.toml:3: index.keywords: 'lucene' is not one of whoosh, tantivy"),
+        ("[recall]\nbudget = 1e300\n", "config.toml:2: recall.budget: 1e+300 is too large"),
         ("watch = \n", "config.toml:1: not valid TOML"),
     ],
 )
@@ -65,6 +83,13 @@ def test_a_project_is_its_pin_else_its_remote_else_its_path(home):
     assert identify(str(home / "api-fix"))[::3] == ("github.com/acme/api", "fix")
     write(root / ".reflect-project", "\ufeffpayments\r\n")
     assert identify(str(inner)).names == ("payments", "github.com/acme/api", str(root))
+
+
+@pytest.mark.parametrize("name", ["my  app", "仕事\u3000api"])
+def test_a_project_keeps_its_notes_whatever_spaces_its_folder_has(no_vectors, home, monkeypatch, name):
+    monkeypatch.chdir(repository(home / name))
+    run("remember", "Ports start at 8080")
+    assert [hit["project"] for hit in run_json("recall", "ports")["results"]] == [str(home / name)]
 
 
 def test_the_nearest_marker_decides(home):

@@ -6,7 +6,7 @@ from reflect.cli.output import print_json, say_styled, styled, tell, warn
 
 @reflect_command("check", MAINTENANCE, "check", "check --staged", "check --kb kb --range origin/main..HEAD")
 @click.option("--staged", is_flag=True, help="Apply path and content guards to what git has staged instead.")
-@click.option("--range", "revisions", metavar="BASE..HEAD", help="The same for what these commits change.")
+@click.option("--range", "revisions", metavar="BASE..HEAD", help="Apply them to what these commits change instead.")
 @json_option
 def command(session: Session, staged: bool, revisions: str | None, as_json: bool) -> None:
     """Validate the files, and run each guard's own examples.
@@ -27,11 +27,11 @@ def command(session: Session, staged: bool, revisions: str | None, as_json: bool
         problems = session.open().check()
     if as_json:
         print_json([vars(problem) for problem in problems])
-    for problem in problems if not as_json else ():
-        where = f"{problem.path}:{problem.line}" if problem.line else problem.path
-        severity = styled(problem.severity, fg="red" if problem.severity == "error" else "yellow")
-        say_styled(styled(f"{where}: "), severity, styled(f": {problem.message}"))
-    if not problems:
+    elif problems:
+        for problem in problems:
+            severity = styled(problem.severity, fg="red" if problem.severity == "error" else "yellow")
+            say_styled(styled(f"{problem.place}: "), severity, styled(f": {problem.message}"))
+    else:
         tell("No problems.")
     if any(problem.severity == "error" for problem in problems):
         raise click.exceptions.Exit(1)

@@ -21,12 +21,15 @@ def command(session: Session, as_json: bool) -> None:
         findings = [Finding("settings", "error", str(error), error.remedy)]
     if as_json:
         print_json([vars(finding) for finding in findings])
-    for finding in findings if not as_json else ():
-        say_styled(
-            styled(f"{finding.severity:<8}", fg=_COLOURS[finding.severity]),
-            styled(f"{finding.topic:<12} {finding.message}"),
-        )
-        if finding.remedy:
-            say(f"{'':<21}{finding.remedy}", dim=True)
+    else:
+        for finding in findings:
+            _show(finding)
     if any(finding.severity == "error" for finding in findings):
         raise click.exceptions.Exit(1)
+
+
+def _show(finding: Finding) -> None:
+    severity = styled(f"{finding.severity:<8}", fg=_COLOURS[finding.severity])
+    say_styled(severity, styled(f"{finding.topic:<12} {finding.message}"))
+    if finding.remedy:
+        say(f"{'':<21}{finding.remedy}", dim=True)

@@ -28,7 +28,8 @@ def command(
     """
     from reflect.kb.team import Team
 
-    team = Team(kb := session.open(folder or session.path or locate()[0]))
+    kb = session.open(folder or session.path or locate()[0])
+    team = Team(kb)
     applied = team.init(url=url, encrypt=encrypt, key=key, dry_run=dry_run)
     if applied.paths:
         message = f"{'Cloned your' if url else 'Made a'} knowledge base in {kb.root}"

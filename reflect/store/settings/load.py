@@ -6,14 +6,17 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reflect.errors import InvalidInput
+from reflect.store.formats import current_format
 from reflect.store.home import config_file
 from reflect.store.settings.sections import Section, Settings
 
 _TRUE, _FALSE = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
-_BARE_FORMAT = re.compile(rb"(?:\s*#[^\n]*\n)*\s*format *= *(\d+)\s*(?:#[^\n]*\s*)*")
+_TOO_LARGE = 10**12
+_BARE_FORMAT = re.compile(rb"(?:\s*+#[^\n]*+\n)*+\s*+format *= *([1-9]\d{0,8})\s*+(?:#[^\n]*+\s*+)*+")
 
 
 def load_settings(root: str | None, overrides: Mapping[str, object] | None = None) -> Settings:
+    """Every layer applied in turn, for the knowledge base at `root` or for none."""
     settings = Settings()
     if root:
         _apply_file(settings, os.path.join(root, "reflect.toml"), shared=True)
@@ -28,10 +31,17 @@ def load_settings(root: str | None, overrides: Mapping[str, object] | None = Non
 
 
 def environment_name(key: str) -> str:
+    """The variable that overrides a setting: `REFLECT_RECALL_BUDGET` for `recall.budget`."""
     return "REFLECT_" + key.upper().replace(".", "_")
 
 
+def clean_key(written: str) -> str:
+    """A setting's or a section's name, whatever its letter case and with hyphens or underscores."""
+    return written.strip().lower().replace("-", "_")
+
+
 def find_slot(settings: Settings, key: str) -> tuple[Section, str]:
+    """The section and attribute that hold a setting."""
     slots = settings.slots()
     if key not in slots:
         raise InvalidInput(f"there is no setting {key!r}{_suggestion(key, slots)}", "`reflect config` lists them all.")
@@ -47,9 +57,7 @@ def convert(slot: tuple[Section, str], value: object) -> object:
             raise InvalidInput(f"{value!r} is not true or false")
         return word.lower() in _TRUE
     if isinstance(default, int | float):
-        if not re.fullmatch(r"\d[\d_]*(\.0+)?" if isinstance(default, int) else r"\d[\d_]*(\.\d*)?|\.\d+", word):
-            raise InvalidInput(f"{value!r} is not a {'whole ' if isinstance(default, int) else ''}number of 0 or more")
-        return type(default)(float(word.replace("_", "")))
+        return _number(value, whole=isinstance(default, int))
     if isinstance(default, tuple):
         items = value if isinstance(value, list | tuple) else word.split(",")
         return tuple(str(item).strip() for item in items if str(item).strip())
@@ -58,6 +66,18 @@ def convert(slot: tuple[Section, str], value: object) -> object:
     if name in section.choices and (word := word.lower()) not in section.choices[name]:
         raise InvalidInput(f"{value!r} is not one of {', '.join(section.choices[name])}")
     return word
+
+
+def _number(value: object, *, whole: bool) -> float:
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = -1.0
+    if not number >= 0 or (whole and number < _TOO_LARGE and not number.is_integer()):
+        raise InvalidInput(f"{value!r} is not a {'whole ' if whole else ''}number of 0 or more")
+    if number >= _TOO_LARGE:
+        raise InvalidInput(f"{value!r} is too large; the limit is {_TOO_LARGE - 1:,}")
+    return int(number) if whole else number
 
 
 def _assign(settings: Settings, key: str, slot: tuple[Section, str], value: object, origin: str) -> None:
@@ -79,15 +99,17 @@ def _apply_file(settings: Settings, path: str, *, shared: bool) -> None:
     if shared and (bare := _BARE_FORMAT.fullmatch(data)):  # The usual file, and no need to import a parser for it.
         settings.format = int(bare[1])
         return
-    text, table = _parse(path, data)
-    slots = settings.slots()
-    for key, value in _flatten(table):
-        line = _line_of(text, key)
-        if shared and key == "format":
-            if not str(value).isdigit():
-                raise InvalidInput(f"{path}:{line}: format must be a whole number, not {value!r}")
-            settings.format = int(value)
-        elif key not in slots:
+    text, values = _parse(path, data)
+    slots, lines = settings.slots(), _lines_of_keys(text)
+    if shared:
+        if not re.fullmatch(r"[1-9][0-9]{0,8}", stated := str(values.pop("format", 1))):
+            raise InvalidInput(f"{path}:{lines.get('format', 1)}: format must be a whole number from 1, not {stated!r}")
+        settings.format = int(stated)
+        if settings.format > current_format():
+            return  # Its settings are a later release's, and `Store` refuses it for that reason.
+    for key, value in values.items():
+        line = lines.get(key)
+        if key not in slots:
             settings.warnings.append((path, line, f"there is no setting {key!r}{_suggestion(key, slots)}"))
         elif shared and slots[key][1] not in slots[key][0].shareable:
             settings.warnings.append((path, line, f"{key} is ignored here: only your own config.toml may set it"))
@@ -102,29 +124,30 @@ def _parse(path: str, data: bytes) -> tuple[str, dict[str, Any]]:
 
     try:
         text = decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")
-        return text, tomllib.loads(text)
-    except (InvalidInput, tomllib.TOMLDecodeError, RecursionError) as error:
+        return text, dict(_flatten(tomllib.loads(text)))
+    except (InvalidInput, ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise InvalidInput(f"{path}{':' + line[1] if line else ''}: not valid TOML: {error}") from error
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
-        key = prefix + name.strip().lower().replace("-", "_")
+        key = prefix + clean_key(name)
         if isinstance(value, dict):
             yield from _flatten(value, f"{key}.")
         else:
             yield key, value
 
 
-def _line_of(text: str, key: str) -> int | None:
+def _lines_of_keys(text: str) -> dict[str, int]:
+    lines: dict[str, int] = {}
     table = ""
-    for number, line in enumerate(text.lower().replace("-", "_").split("\n"), start=1):
-        if header := re.match(r"\s*\[([\w. ]+)\]", line):
-            table = header[1].strip() + "."
-        elif table + line.partition("=")[0].strip() == key:
-            return number
-    return None
+    for number, line in enumerate(text.split("\n"), start=1):
+        if header := re.match(r"\s*\[([\w. -]+)\]", line):
+            table = clean_key(header[1]) + "."
+        else:
+            lines.setdefault(table + clean_key(line.partition("=")[0]), number)
+    return lines
 
 
 def _suggestion(key: str, known: Mapping[str, object]) -> str:

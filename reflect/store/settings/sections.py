@@ -7,6 +7,8 @@ from typing import ClassVar
 
 
 class Section:
+    """A table of the TOML files. Each annotated attribute is a setting, and its value the default."""
+
     shareable: ClassVar[tuple[str, ...]] = ()
     """What a knowledge base's own `reflect.toml` may set. Never a command, a key, an endpoint or a path."""
     choices: ClassVar[dict[str, tuple[str, ...]]] = {}
@@ -102,6 +104,8 @@ class Hindsight(Section):
 
 
 class Settings(Section):
+    """The settings in force. The top-level ones are attributes here, and the rest are in sections."""
+
     watch: bool = True
     commit: bool = False
     writer: str = ""
