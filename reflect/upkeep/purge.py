@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from reflect.errors import Conflict, InvalidInput, NotFound
+from reflect.errors import Conflict, InvalidInput, NotFound, Unavailable
 from reflect.index.index import Index
 from reflect.model.lifecycle import baselines
 from reflect.model.note import Note
@@ -30,21 +30,25 @@ class Purge:
         self._store = index.store
         self._root = index.store.root
         self._target = text_target(matching or "") if note_id is None else self._note_target(note_id)
-        self._matching = matching
+        self._matching = matching and matching.strip()
         self._transcripts: list[str] = []
         self._binary: list[str] = []
         self._exported = False
+        self._commits: int | None = None
         self.files = 0
         """How many files `from_files` found it in."""
         self.notes = sorted({note.id for note in self._target.notes})
         """The notes that go altogether."""
 
     def from_files(self, *, dry_run: bool = False) -> Applied:
-        """And from the cache and the local state."""
+        """Removes it from the files, the cache and the local state, as one commit that `undo` leaves alone."""
         store, root, words = self._store, str(self._root), self._target.words
         with locked(store.state_folder / "learn", "learning"), store.lock(dry_run=dry_run):
-            edits = dict(self._edits())
-            change = store.change("Purge a note" if self.notes else "Purge a piece of text")
+            try:
+                edits = dict(self._edits())
+            except OSError as error:
+                raise Unavailable(f"cannot read {error.filename}: {error.strerror}", "Nothing was changed.") from error
+            change = store.change("Purge a note" if self.notes else "Purge a piece of text", origin="purge")
             # A change would first commit these as they are, and so put into history what was never there.
             uncommitted = git.uncommitted(self._root) if store.commits and not dry_run else set()
             self._record(change, edits)
@@ -57,9 +61,9 @@ class Purge:
             self.files = len(edits)
             if dry_run:
                 return store.apply(change, dry_run=True)
-            for journal in self._journals():
+            for journal in store.journal_folder.glob("*.json"):  # The messages of commits that are still owed.
                 purge_state.scrub_file(journal, words)
-            applied = store.apply(change)
+            applied, self._commits = store.apply(change), None
             self._transcripts = purge_state.purge_turn_log(root, self._target)
             self._index.clear()
             purge_state.purge_state(root, words)
@@ -72,7 +76,10 @@ class Purge:
         return Applied(tuple(sorted({*map(words.scrub, (*applied.paths, *edits))})), applied.commit)
 
     def commits_holding_it(self) -> int:
-        return len(purge_history.commits_holding(self._root, self._target))
+        """How many commits have it in a file, a name or their message."""
+        if self._commits is None:
+            self._commits = len(purge_history.commits_holding(self._root, self._target))
+        return self._commits
 
     def why_history_stays(self) -> str | None:
         """The reason why `from_history` would refuse, if there is one."""
@@ -83,28 +90,29 @@ class Purge:
         return purge_history.obstacle(self._root)
 
     def from_history(self) -> None:
-        """Cannot be undone. Reflogs and unreachable objects go too."""
+        """Rewrites every branch and tag without it, which cannot be undone. Reflogs and unreachable objects go too."""
         if reason := self.why_history_stays():
             raise Conflict(f"history was not rewritten: {reason}")
         with self._store.lock():
             purge_history.rewrite(self._root, self._target)
+        self._commits = 0
         self._index.reconcile()
 
-    def what_remains(self, *, rewritten: bool) -> list[str]:
+    def what_remains(self) -> list[str]:
         """Where it may still be found, and what to do about each place."""
         remains = [f"{path} is not text, and still holds it" for path in self._binary]
         if shared := self._target.shared_with:
             remains.append(f"other notes say some of the same, and keep those words: {', '.join(shared[:5])}")
-        if not rewritten or self._store.encrypted:
+        if (held := self.commits_holding_it()) or self._store.encrypted:
             remedy = self.why_history_stays() or "run the same command with --yes to rewrite it"
-            remains.append(f"git history {'may still hold' if rewritten else 'still holds'} it: {remedy}")
+            remains.append(f"git history {'still holds' if held else 'may still hold'} it: {remedy}")
         for remote in git.git_text(self._root, "remote").split() if git.checkout_of(self._root) else ():
             remains.append(
                 f"the remote {remote} and its clones keep whatever was pushed, and a pull or a sync brings that back: "
                 f"after a rewrite, run `git push --force --all {remote}` and have every clone made anew"
             )
-        if held := [self._target.words.scrub(path) for path in self._transcripts if os.path.exists(path)]:
-            remains.append(f"it still stands in {count(len(held), 'transcript')} of your agents: {', '.join(held[:5])}")
+        if files := [self._target.words.scrub(path) for path in self._transcripts if os.path.exists(path)]:
+            remains.append(f"it is still in {count(len(files), 'transcript')} of your agents: {', '.join(files[:5])}")
         if self._exported:
             remains.append("exported rules and skills keep it until `reflect export` is run there again")
         if not self.notes:
@@ -162,14 +170,13 @@ class Purge:
             if kept and derived not in self.notes:
                 change.record_derivation(scrub(derived), kept)
 
-    def _journals(self) -> list[Path]:
-        """The messages of commits that are still owed."""
-        own = git.git_folder(self._root) if self._store.own_repository else None
-        return list((own / "reflect" if own else self._root / ".reflect-local").glob("*.json"))
-
 
 def _every_file(root: Path) -> Iterator[str]:
-    for parent, folders, names in os.walk(root):
+    def refuse(error: OSError) -> None:
+        if not isinstance(error, FileNotFoundError):
+            raise error  # A folder that cannot be read may hold it.
+
+    for parent, folders, names in os.walk(root, onerror=refuse):
         folders[:] = sorted(name for name in folders if name not in (".git", ".reflect-local"))
         paths = (Path(parent, name) for name in sorted(names) if name != ".git")
         yield from (path.relative_to(root).as_posix() for path in paths if path.is_file() and not path.is_symlink())

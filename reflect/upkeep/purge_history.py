@@ -13,7 +13,7 @@ from reflect.store import git
 from reflect.upkeep.purge_target import Target
 
 _EVERY_COMMIT = ("log", "--all", "--reflog", "--full-history")
-_HOURS = 3600.0
+_AN_HOUR = 3600.0
 
 
 def versions(root: Path, wanted: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, str, bytes]]:
@@ -22,26 +22,24 @@ def versions(root: Path, wanted: Callable[[str], bool] = lambda _: True) -> Iter
         return
     options = ("--raw", "-m", "--root", "--relative", "--no-abbrev", "--no-renames", "-z", "--format=%x01%H")
     rows = []
-    for record in git.git(root, *_EVERY_COMMIT, *options, "--", ".", timeout=_HOURS).split(b"\1")[1:]:
+    for record in git.git(root, *_EVERY_COMMIT, *options, "--", ".", timeout=_AN_HOUR).split(b"\1")[1:]:
         commit, *fields = git.split_names(record)
         for change, path in zip(fields[::2], fields[1::2], strict=False):
             _, mode, _, blob, _ = change.split()
-            rows += [(commit, path, blob)] if mode.startswith("100") and wanted(path) else []
-    for start in range(0, len(rows), 200):  # In batches, as each version of a long ledger is read whole.
-        batch = rows[start : start + 200]
-        output, place = git.git(root, "cat-file", "--batch", stdin="".join(f"{r[2]}\n" for r in batch).encode()), 0
-        for commit, path, _ in batch:
-            begin = output.index(b"\n", place) + 1
-            end = begin + int(output[place:begin].split()[2])
-            yield commit, path, output[begin:end]
-            place = end + 1
+            if mode.startswith("100") and wanted(path):
+                rows.append((commit, path, blob))
+    for (commit, path, _), data in zip(rows, git.read_blobs(root, [blob for _, _, blob in rows]), strict=True):
+        yield commit, path, data
 
 
 def commits_holding(root: Path, target: Target) -> set[str]:
+    """The commits that have the target in their message, or in a file that they added or changed."""
     if not git.checkout_of(root):
         return set()
-    log = git.git_text(root, *_EVERY_COMMIT, "--format=%x01%H %B", *() if (root / ".git").exists() else ("--", "."))
-    found = {record.partition(" ")[0] for record in log.split("\1") if target.words.found_in(record.partition(" ")[2])}
+    only_ours = () if (root / ".git").exists() else ("--", ".")
+    log = git.git_text(root, *_EVERY_COMMIT, "-z", "--format=%H %B", *only_ours)
+    messages = (record.partition(" ") for record in log.split("\0"))
+    found = {commit for commit, _, message in messages if target.words.found_in(message)}
     for commit, path, data in versions(root):
         if commit not in found and (target.words.found_in(path) or target.clean(path, data) != data):
             found.add(commit)
@@ -70,13 +68,13 @@ def rewrite(root: Path, target: Target) -> None:
         for report in folder.glob("fast_import_crash_*"):
             report.unlink()
         reason = target.words.scrub((done.stderr or done.stdout).decode("utf-8", "replace").strip())
-        raise git.GitError(f"git-filter-repo failed: {reason.rpartition(os.linesep)[2]}", "History still holds it.")
+        raise git.GitError(f"git-filter-repo failed: {''.join(reason.splitlines()[-1:])}", "History still holds it.")
     (folder / "index").unlink(missing_ok=True)
     git.git(root, "reset", "--quiet")
     for name in ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG"):
         (folder / name).unlink(missing_ok=True)
     git.git(root, "reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
-    git.git(root, "gc", "--quiet", "--prune=now", timeout=_HOURS)
+    git.git(root, "gc", "--quiet", "--prune=now", timeout=_AN_HOUR)
 
 
 def _filter(target: Target) -> None:

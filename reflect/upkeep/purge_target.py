@@ -11,7 +11,7 @@ from reflect.model.text import one_line, sentences
 from reflect.store import notefile
 from reflect.store.encoding import decode
 from reflect.store.layout import kind_of
-from reflect.upkeep.purge_words import MARK, SHORTEST, Words, is_reserved
+from reflect.upkeep.purge_words import MARK, SHORTEST, Words, reserved_word
 
 _SHORTEST_SENTENCE = 20
 """Characters. A shorter sentence of a note may well stand elsewhere by chance."""
@@ -19,6 +19,8 @@ _SHORTEST_SENTENCE = 20
 
 @dataclass(frozen=True)
 class Target:
+    """The words to remove everywhere, and the notes and turns that go whole."""
+
     words: Words
     notes: Sequence[Note] = ()
     """Those that go altogether, in every version that they had."""
@@ -30,14 +32,14 @@ class Target:
     """By path, for a pattern that stays but may be worded after a correction that goes: the title of another."""
 
     def clean(self, path: str, data: bytes) -> bytes | None:
-        """None if the file has to go."""
+        """The file without the target, or None if the whole file has to go."""
+        if self._owns(path):
+            return None
         try:
             original, encoding = decode(data)
         except InvalidInput:
-            return None if self._owns(path) else data
+            return data
         text, ids = original, {note.id for note in self.notes}
-        if self._owns(path):
-            return None
         traces = {*ids, *(session for session, _ in self.turns)}
         if any(note.path == path for note in self.notes) or any(trace in text for trace in traces):
             for note in reversed(notefile.parse_file(path, data).notes):
@@ -54,8 +56,9 @@ class Target:
             scrubbed = re.sub(rf"(?m)^# [^\r\n]*{MARK}[^\r\n]*", lambda _: f"# {self.new_titles[path]}", scrubbed)
         if scrubbed != text and self.notes and kind_of(path) == "skill":
             scrubbed = re.sub(rf"(?m)^- {MARK}\b.* -->\r?\n?", "", scrubbed)
-        text = scrubbed
-        return data if text == original else encoding.encode(text) if text.strip() else None
+        if scrubbed == original:
+            return data
+        return encoding.encode(scrubbed) if scrubbed.strip() else None
 
     def holds_turn(self, session: object, line: object) -> bool:
         return (session, line) in self.turns or (session, None) in self.turns
@@ -75,10 +78,12 @@ class Target:
 
 
 def text_target(text: str) -> Target:
+    """Refuses a text whose removal would wreck the files."""
     if len(text := text.strip()) < SHORTEST:
         raise InvalidInput(f"the text has fewer than {SHORTEST} characters, so it would match far too much")
-    if is_reserved(text) or re.fullmatch(r"[\d:TZ-]{1,5}|\W+", text):
-        raise InvalidInput("the text is part of the files' own format", "Give more of the words around it.")
+    if (word := reserved_word(text)) or re.fullmatch(r"[\d:TZ-]{1,5}|\W+", text):
+        message = f"the text is part of the files' own format, as in {f'`{word}`' if word else 'dates and punctuation'}"
+        raise InvalidInput(message, "Give more of the words around it.")
     return Target(Words([text], whole_words=False))
 
 
@@ -93,7 +98,7 @@ def note_target(note_id: str, present: Sequence[Note], past: Sequence[Note]) -> 
         if "session" in note.source and (note.kind in ("episode", "correction") or note.by == "reflect")
     )
     phrases = {phrase for note in going for phrase in _phrases(note)} | set(_episode_titles(known, turns))
-    phrases = {phrase for phrase in phrases if len(phrase) >= SHORTEST and not is_reserved(phrase)}
+    phrases = {phrase for phrase in phrases if len(phrase) >= SHORTEST and not reserved_word(phrase)}
     built_on = {lesson for note in going for lesson in note.supports}
     anywhere, shared = Words(phrases, whole_words=True), []
     for other in present:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from reflect.model.note import FOLDERS
+from reflect.model.kinds import FOLDERS
 from reflect.model.text import slug
 from reflect.store.resources import schema
 
@@ -14,9 +14,13 @@ SHORTEST = 4
 _GAP = r"(?:\s|\\+[nrt]|(?<=\n)>|(?<=\\n)>)+"
 _SHORTEST_START = 8
 _LONGEST_NAME = 80
+_SYNTAX = ("true", "false", "null", "format", "reflect-change", "merge=union", "filter=git-crypt")
+_FILE_NAMES = ("ledger", ".jsonl", "skill.md", "reflect.toml", ".gitignore", ".gitattributes")
 
 
 class Words:
+    """Some phrases, in any letter case. With `whole_words`, not where they are part of a longer word."""
+
     def __init__(self, phrases: Iterable[str], *, whole_words: bool) -> None:
         patterns = []
         for phrase in sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase)):
@@ -31,6 +35,7 @@ class Words:
         return bool(self._pattern.search(text))
 
     def scrub(self, text: str) -> str:
+        """The text with `PURGED` in their place."""
         return self._pattern.sub(_mark, text)
 
 
@@ -61,13 +66,13 @@ def _character(character: str) -> str:
 def _vocabulary() -> frozenset[str]:
     def names(part: object) -> Iterable[str]:
         if isinstance(part, dict):
-            yield from (*part.get("properties", ()), *part.get("enum", ()))
+            yield from (*part.get("properties", ()), *part.get("enum", ()), *part.get("examples", ()))
             yield from (name for inner in part.get("properties", {}).values() for name in names(inner))
 
     found = (name for kind in ("note", "ledger", "skill") for name in names(schema(kind)))
-    return frozenset({*found, *FOLDERS.values(), "ledger", "true", "false", "null", "reflect-change", MARK.lower()})
+    return frozenset({*found, *FOLDERS.values(), *_SYNTAX, *_FILE_NAMES, MARK.lower()})
 
 
-def is_reserved(phrase: str) -> bool:
-    """Whether the files' own structure is spelled with it, so that removing it would break them."""
-    return any(phrase.lower() in word for word in _vocabulary())
+def reserved_word(phrase: str) -> str | None:
+    """A word of the files' own structure that is spelled with this phrase, and that removing it would break."""
+    return min((word for word in _vocabulary() if phrase.lower() in word), key=lambda w: (len(w), w), default=None)

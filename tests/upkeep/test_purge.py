@@ -1,9 +1,12 @@
+import errno
 import json
+import os
 import shutil
 import subprocess
 
 import pytest
 
+from reflect.errors import Unavailable
 from reflect.store import queue, warm
 from tests.support.product import (
     REFLECT,
@@ -125,6 +128,28 @@ def test_what_was_never_committed_is_not_committed_by_the_purge(kb, home):
     assert draft.read_text() == "The door code is PURGED\n" and b"zeppelin" not in stored(home)
 
 
+def test_undo_does_not_bring_back_what_was_purged(kb):
+    write(kb.root / "memories/door.md", "The door code is zeppelin42\n")
+    git(kb.root, "add", "-A")
+    git(kb.root, "commit", "-m", "Add a note")
+    run("purge", "--matching", "zeppelin42")
+    assert "nothing to undo" in run("undo", code=1).stderr
+
+
+def test_a_folder_that_cannot_be_read_stops_the_purge(kb, monkeypatch):
+    kb.remember("The door code is zeppelin42")
+    purge, real = kb.purge(matching="zeppelin42"), os.scandir
+
+    def scandir(folder):
+        if str(folder).endswith("memories"):
+            raise PermissionError(errno.EACCES, "Permission denied", folder)
+        return real(folder)
+
+    with monkeypatch.context() as locked_out, pytest.raises(Unavailable, match="memories: Permission denied"):
+        locked_out.setattr(os, "scandir", scandir)
+        purge.from_files()
+
+
 def test_a_code_repository_is_never_rewritten(home):
     shop = repository(home / "shop")
     run("init", shop / "kb")
@@ -136,7 +161,16 @@ def test_a_code_repository_is_never_rewritten(home):
     assert git(shop, "rev-parse", "HEAD") == head and b"zeppelin" not in everything_stored(shop / "kb")
 
 
-@pytest.mark.parametrize(("text", "cause"), [("ab", "fewer than"), ("project", "own format"), ("2026", "own format")])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("ab", "fewer than"),
+        ("Ports", "`supports`"),
+        ("2026", "dates"),
+        ("format", "`format`"),
+        ("verdict", "`verdict`"),
+    ],
+)
 def test_a_text_that_would_wreck_the_files_is_refused(kb, text, cause):
     assert cause in run("purge", "--matching", text, code=1).stderr
 

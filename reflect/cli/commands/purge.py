@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 
 import click
 
@@ -24,26 +25,34 @@ def command(
     """
     if (note_id is None) == (matching is None):
         raise click.UsageError("Give an ID or --matching TEXT.")
-    purge = session.open().purge(
-        note_id, matching=decode(sys.stdin.buffer.read())[0].strip() if matching == "-" else matching
-    )
+    purge = session.open().purge(note_id, matching=_from_stdin() if matching == "-" else matching)
     applied, commits = purge.from_files(dry_run=dry_run), purge.commits_holding_it()
-    question = f"Rewrite git history, where it stands in {count(commits, 'commit')}? This cannot be undone."
     # With --yes even if no commit holds it: an object that was only ever staged might.
-    rewrite = not (dry_run or purge.why_history_stays()) and (
-        yes or (commits > 0 and sys.stdin.isatty() and click.confirm(question, err=True))
-    )
+    rewrite = not dry_run and not purge.why_history_stays() and (yes or _confirmed(commits))
     if rewrite:
         purge.from_history()
-    remaining = purge.what_remains(rewritten=rewrite or not commits) if not dry_run else []
+        applied = replace(applied, commit=None)  # That id is gone with the old history.
+    remains = [] if dry_run else purge.what_remains()
     if as_json:
-        outcome = {"notes": purge.notes, "commits": commits, "history_rewritten": rewrite, "remains": remaining}
-        print_json({**applied.to_json(), **outcome, **({"commit": None} if rewrite else {})})
+        outcome = {"notes": purge.notes, "commits": commits, "history_rewritten": rewrite, "remains": remains}
+        print_json({**applied.to_json(), **outcome})
     elif dry_run:
         print_diff(applied.diff)
-        tell(f"Dry run: nothing was changed. In git history, it stands in {count(commits, 'commit')}.")
+        tell(f"Dry run: nothing was changed. Git history holds it in {count(commits, 'commit')}.")
     else:
-        say(f"Purged from {count(purge.files, 'file')}, the cache and local state{', and git history' * rewrite}.")
+        places = "the cache, the local state and git history" if rewrite else "the cache and the local state"
+        say(f"Purged from {count(purge.files, 'file')}, {places}.")
         if len(purge.notes) > 1:
             say(f"These notes went together: {', '.join(purge.notes)}")
-    warn(remaining)
+    warn(remains)
+
+
+def _from_stdin() -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt("The text to purge (it is not shown)", hide_input=True, err=True))
+    return decode(sys.stdin.buffer.read())[0]
+
+
+def _confirmed(commits: int) -> bool:
+    question = f"Git history holds it in {count(commits, 'commit')}. Rewrite the history? This cannot be undone."
+    return commits > 0 and sys.stdin.isatty() and click.confirm(question, err=True)
