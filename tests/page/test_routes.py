@@ -122,6 +122,20 @@ def test_a_session_has_its_injections_verdicts_and_cost(kb, home):
     assert http.get("/api/page/session?id=other").status_code == 404
 
 
+def test_the_entity_graph_follows_the_notes(kb):
+    kb.remember("Checkout keeps its orders in Postgres", entities=["Checkout", "Postgres"])
+    http = client(kb)
+    assert [node["name"] for node in get(http, "graph")["nodes"]] == ["Checkout", "Postgres"]
+    kb.remember("Staging has its own database", entities=["Staging", "Postgres"])
+    around = get(http, "graph", around="staging")
+    assert [(node["name"], node["weight"]) for node in around["nodes"]] == [
+        ("Staging", 1),
+        ("Postgres", 2),
+        ("Checkout", 1),
+    ]
+    assert [note["title"] for note in around["entity"]["notes"]] == ["Staging has its own database"]
+
+
 def test_a_search_does_not_look_like_a_change(kb):
     kb.remember("Staging runs Postgres 16")
     http = client(kb)
