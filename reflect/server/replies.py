@@ -43,6 +43,8 @@ def _expected(request: Request, error: Exception) -> Json:
 
 def _invalid(_: Request, error: Exception) -> Json:
     assert isinstance(error, RequestValidationError)
+    if isinstance(error.body, bytes):  # As from `curl -d`, which calls it a form.
+        return failure(422, "the body was not sent as JSON", "Add the header `Content-Type: application/json`.")
     faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:5]]
     return failure(422, "; ".join(faults), "/openapi.json describes each request.")
 

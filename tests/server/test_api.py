@@ -135,6 +135,11 @@ def test_tokens_are_kept_hashed_and_take_effect_without_a_restart(kb, home):
     assert client.get("/api/whoami").status_code == 503
 
 
+def test_a_body_without_its_content_type_is_told_so(kb):
+    reply = TestClient(create_app(kb), base_url="http://127.0.0.1").post("/api/remember", content='{"text": "Ports"}')
+    assert (reply.status_code, "Content-Type: application/json" in reply.json()["remedy"]) == (422, True)
+
+
 def test_size_and_rate_limits(home, monkeypatch):
     now = [0]
     monkeypatch.setattr("reflect.server.gate.monotonic", lambda: now[0])

@@ -95,7 +95,7 @@ def sync(session: Session, dry_run: bool, as_json: bool) -> None:
     """Send each outbox and refresh each local copy now. Exits 1 if a server is down or has refused a write."""
     mounts = _mounts(session)
     done = {} if dry_run else {each.url: {"sent": len(each.sent), "error": each.error} for each in mounts.sync()}
-    servers = [server | {"sent": 0} | done.get(server["url"], {}) for server in mounts.status()]
+    servers: list[dict[str, Any]] = [server | {"sent": 0} | done.get(server["url"], {}) for server in mounts.status()]
     if as_json:
         print_json(servers)
     elif not servers:
