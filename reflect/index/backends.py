@@ -18,6 +18,7 @@ FALLBACK_NOTICE = "PostgreSQL is down, so the local index answers"
 
 
 def open_keywords(store: Store, folder: Path) -> Keywords:
+    """The keyword engine, which keeps its files under `folder`."""
     if (database := _database(store)) is None:
         return _local_keywords(store, folder)
     from reflect.index.postgres.database import member_of
@@ -29,6 +30,7 @@ def open_keywords(store: Store, folder: Path) -> Keywords:
 
 
 def open_vectors(store: Store, folder: Path, space: str) -> Vectors:
+    """The store for one embedding space, which keeps its files under `folder`."""
     if (database := _database(store)) is None:
         return _local_vectors(store, folder, space)
     from reflect.index.postgres.database import member_of
@@ -37,6 +39,11 @@ def open_vectors(store: Store, folder: Path, space: str) -> Vectors:
 
     shared = PostgresVectors(database, member_of(store), space, store.settings.index.vector_index_from)
     return VectorsWithFallback(shared, partial(_local_vectors, store, folder, space), folder / f"{space}.postgres")
+
+
+def local_keywords_folder(store: Store, folder: Path) -> Path:
+    """Each local engine has its own, so that a change of the setting never mixes their files."""
+    return folder / store.settings.index.keywords
 
 
 def outage(store: Store) -> str | None:
@@ -75,17 +82,17 @@ def _database(store: Store) -> "Database | None":
 
 
 def _local_keywords(store: Store, folder: Path) -> Keywords:
-    engine = store.settings.index.keywords
-    if engine == "whoosh":
+    folder = local_keywords_folder(store, folder)
+    if store.settings.index.keywords == "whoosh":
         from reflect.index.whoosh_keywords import WhooshKeywords
 
-        return WhooshKeywords(folder / engine)
+        return WhooshKeywords(folder)
     try:
         from reflect.index.tantivy_keywords import TantivyKeywords
     except ImportError as error:
         remedy = "Install reflect with its `tantivy` extra, or run `reflect config unset index.keywords`."
         raise Unavailable("index.keywords is tantivy, which is not installed", remedy) from error
-    return TantivyKeywords(folder / engine)
+    return TantivyKeywords(folder)
 
 
 def _local_vectors(store: Store, folder: Path, space: str) -> Vectors:

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from reflect.index.engines import CacheDamaged
@@ -14,7 +14,7 @@ from reflect.model.note import Note, Standing
 from reflect.model.problem import Problem
 from reflect.store.database import connect
 
-VERSION = 1
+VERSION = 2
 """Raise it when the tables, the passages or the terms change: a cache of another version is rebuilt."""
 
 _SCHEMA = """
@@ -33,7 +33,8 @@ CREATE INDEX IF NOT EXISTS notes_undated ON notes (path) WHERE undated;
 CREATE INDEX IF NOT EXISTS notes_with_standing ON notes (id) WHERE standing IS NOT NULL;
 CREATE TABLE IF NOT EXISTS texts (key INTEGER PRIMARY KEY, length INTEGER, terms TEXT, searched TEXT);
 CREATE TABLE IF NOT EXISTS passages (
-    note INTEGER, ordinal INTEGER, key INTEGER, thread TEXT, place INTEGER, turn TEXT, at REAL, text TEXT);
+    note INTEGER, ordinal INTEGER, key INTEGER, thread TEXT, place INTEGER, turn TEXT, at REAL, text TEXT,
+    tells_time INTEGER);
 CREATE INDEX IF NOT EXISTS passages_by_note ON passages (note);
 CREATE INDEX IF NOT EXISTS passages_by_key ON passages (key);
 CREATE INDEX IF NOT EXISTS passages_by_thread ON passages (thread, place) WHERE thread IS NOT NULL;
@@ -46,15 +47,23 @@ CREATE INDEX IF NOT EXISTS ledger_by_action ON ledger (action);
 CREATE INDEX IF NOT EXISTS ledger_by_id ON ledger (id);
 CREATE TABLE IF NOT EXISTS problems (path TEXT, line INTEGER, message TEXT, severity TEXT);
 CREATE TABLE IF NOT EXISTS muted (turn TEXT PRIMARY KEY, why TEXT, until REAL) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS retired (key INTEGER PRIMARY KEY, id TEXT, generation INTEGER)
+CREATE TABLE IF NOT EXISTS retired (key INTEGER PRIMARY KEY, path TEXT, generation INTEGER)
 """
 AMONG = "IN (SELECT value FROM json_each(?))"
 """SQL for "is one of", whose parameter is `among(values)`: any number of values, and none of them ever SQL."""
 NOTE_COLUMNS = "n.kind, n.path, n.line, n.learned, n.standing, n.fields"
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_SECOND = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
 
 
 def among(values: Iterable[object]) -> str:
+    """The parameter for `AMONG`."""
     return json.dumps(list(values))
+
+
+def as_datetime(seconds: float) -> datetime:
+    """A time as the catalogue stores it. `datetime.fromtimestamp` refuses those before 1970 on Windows."""
+    return _EPOCH + timedelta(seconds=min(seconds, _LAST_SECOND))
 
 
 class Catalogue:
@@ -66,6 +75,7 @@ class Catalogue:
             self._database = connect(path, _SCHEMA, timeout)
             # Purging deletes the whole cache, so it need not pay for overwriting each deleted row.
             self._database.executescript("PRAGMA secure_delete=OFF; PRAGMA wal_autocheckpoint=32;")
+            self._database.execute("PRAGMA cache_size=-32000")  # KiB. Candidates lie all over the file.
 
     def close(self) -> None:
         with self._lock:
@@ -85,6 +95,7 @@ class Catalogue:
             yield self._database
 
     def meta(self) -> dict[str, Any]:
+        """What the last reconcile recorded: `generation`, the totals of `texts` and `terms`, and how things stood."""
         return dict(self.rows("SELECT name, value FROM meta"))
 
     def notes(self, where: str = "1", *values: object) -> list[Note]:
@@ -106,6 +117,7 @@ class Catalogue:
         return sorted(map(Entry.from_json, lines), key=lambda entry: entry.at)
 
     def ledger_lines(self) -> list[tuple[str, int, Any]]:
+        """The path, line number and JSON of each."""
         return [
             (path, line, json.loads(entry)) for path, line, entry in self.rows("SELECT path, line, entry FROM ledger")
         ]
@@ -115,15 +127,17 @@ class Catalogue:
         return sorted(found, key=lambda problem: (problem.path, problem.line or 0, problem.message))
 
     def counts(self) -> dict[str, int]:
+        """How many notes there are of each kind."""
         return dict(self.rows("SELECT kind, count(*) FROM notes GROUP BY kind"))
 
 
 def note_from_row(row: Sequence[Any]) -> Note:
+    """`row` holds `NOTE_COLUMNS`."""
     kind, path, line, learned, standing, stored = row
     fields, text, extra = json.loads(stored)
     rest: dict[str, Any] = {}
     if "learned_at" not in fields and learned is not None:
-        rest["learned_at"] = datetime.fromtimestamp(learned, UTC)
+        rest["learned_at"] = as_datetime(learned)
     if standing:
         parts = json.loads(standing)
         rest["standing"] = Standing(**{**parts, "evidence": tuple(parts["evidence"])})

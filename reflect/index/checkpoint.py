@@ -15,6 +15,8 @@ _POOLING = "1_Pooling/config.json"
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A model's files, and the name that the settings give it."""
+
     name: str
     folder: Path
 
@@ -80,7 +82,7 @@ def _fetch(name: str) -> Path:
         _fetch_pooling(name)
         for file in _FILES[1:]:  # The weights come last: once they are there, the checkpoint is whole.
             hf_hub_download(name, file)
-    except Exception as error:  # The hub passes on the errors of whichever HTTP client it uses, which share no base.
+    except Exception as error:  # The hub passes on the errors of its HTTP client and of Xet, which share no base.
         reason = (str(error).strip().splitlines() or [type(error).__name__])[0]
         remedy = "Run `reflect index` when online, or set embedding.model to a folder that holds the model."
         raise Unavailable(f"the model {name} could not be downloaded: {reason}", remedy) from error

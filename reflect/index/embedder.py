@@ -10,6 +10,8 @@ Matrix = NDArray[np.float32]
 
 
 class Embedder(Protocol):
+    """Turns texts into vectors."""
+
     name: str
     space: str
     """Vectors can be compared only when this is equal."""

@@ -1,7 +1,6 @@
 """What a keyword engine and a vector store must do. Both know a passage only by its key."""
 
 import os
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -10,11 +9,6 @@ from reflect.errors import Unavailable
 
 if TYPE_CHECKING:
     from reflect.index.embedder import Matrix
-
-Postings = Sequence[tuple[int, int, int]]
-"""For one term: each passage's key, the term's count in it, and its length in terms."""
-
-_K1, _B = 1.2, 0.5
 
 
 class CacheDamaged(Unavailable):
@@ -26,15 +20,21 @@ class CacheDamaged(Unavailable):
         """The engine has thrown its own files away, and the rest of the cache can stay."""
 
 
-class Keywords(Protocol):
-    def update(self, added: Iterable[tuple[int, str]], removed: Collection[int]) -> None:
-        """`added` pairs a key with its terms, joined by spaces."""
+class KeywordSearch(Protocol):
+    """What recall asks of a keyword engine."""
 
     def frequency(self, term: str) -> int:
         """How many passages hold the term. Deleted ones must not count, or a rebuild would change the scores."""
 
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         """Every passage that holds one of the terms, best first, produced only as far as it is consumed."""
+
+
+class Keywords(KeywordSearch, Protocol):
+    """A keyword engine that is kept up to date."""
+
+    def update(self, added: Iterable[tuple[int, str]], removed: Collection[int]) -> None:
+        """`added` pairs a key with its terms, joined by spaces."""
 
     def seal(self) -> str:
         """Differs whenever what is stored does. The catalogue keeps it, and so notices damage and cut-off updates."""
@@ -45,6 +45,8 @@ class Keywords(Protocol):
 
 
 class Vectors(Protocol):
+    """The vectors of one embedding space."""
+
     def stamp(self) -> str:
         """Differs after anybody's write."""
 
@@ -66,24 +68,6 @@ class Vectors(Protocol):
     def clear(self) -> None: ...
 
 
-def saturation(count: int, length: int, mean_length: float) -> float:
-    """BM25's share for a term that a passage holds `count` times."""
-    return count * (_K1 + 1) / (count + _K1 * (1 - _B + _B * length / mean_length))
-
-
-def rank_postings(postings: Callable[[str], Postings], weights: Mapping[str, float], mean: float) -> Iterator[int]:
-    scores: dict[int, float] = defaultdict(float)
-    for term, weight in weights.items():
-        # `saturation`, written out: this loop is most of a keyword search.
-        top, base, slope = weight * (_K1 + 1), _K1 * (1 - _B), _K1 * _B / mean
-        for key, count, length in postings(term):
-            scores[key] += top * count / (count + base + slope * length)
-    by_score: dict[float, list[int]] = defaultdict(list)
-    for key, score in scores.items():
-        by_score[score].append(key)
-    return (key for score in sorted(by_score, reverse=True) for key in sorted(by_score[score]))
-
-
 def widening(search: Callable[[int], Sequence[int]], first: int) -> Iterator[int]:
     """An endless ranking from an engine that needs a limit: asks for four times as many whenever it runs out."""
     seen: set[int] = set()
@@ -98,6 +82,7 @@ def widening(search: Callable[[int], Sequence[int]], first: int) -> Iterator[int
 
 
 def folder_seal(folder: Path) -> str:
+    """The names and sizes of an engine's files."""
     try:
         files = [entry for entry in os.scandir(folder) if "lock" not in entry.name.lower()]
         return " ".join(sorted(f"{entry.name}:{entry.stat().st_size}" for entry in files))

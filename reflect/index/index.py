@@ -14,8 +14,8 @@ from reflect import __version__
 from reflect.errors import InvalidInput, NotFound, Unavailable
 from reflect.index.backends import open_keywords
 from reflect.index.catalogue import AMONG, VERSION, Catalogue, among
+from reflect.index.embeddings import Embeddings
 from reflect.index.engines import CacheDamaged, Keywords
-from reflect.index.vector_side import VectorSide
 from reflect.model.confidence import confidence
 from reflect.model.ledger import Entry
 from reflect.model.note import Note
@@ -35,7 +35,7 @@ def silently(_what: str, _done: int, _total: int) -> None:
 
 
 class Index:
-    """Safe across threads and processes. Call `reconcile` before reading."""
+    """Catalogue, keywords and vectors. Safe across threads and processes. Call `reconcile` before reading."""
 
     def __init__(self, store: Store, *, download: bool = True, patience: float = 600) -> None:
         """`patience` is how many seconds to wait while another process updates the cache."""
@@ -47,27 +47,30 @@ class Index:
         """Held by whoever uses the engines."""
         self._patience = patience
         self._folder = store.cache_folder / f"{__version__}-{VERSION}"
+        self._catalogue_file = self._folder / "catalogue.sqlite"
+        self.keywords_folder = self._folder / "keywords"
         self._catalogue: Catalogue | None = None
         self._inode = 0
         self._failed = False
         self._keywords: Keywords | None = None
         vectors = store.cache_folder / "vectors"
-        self.vectors = VectorSide(vectors, store, lambda: self.catalogue, self.guard, download=download)
+        self.vectors = Embeddings(vectors, store, lambda: self.catalogue, self.guard, download=download)
 
     @property
     def catalogue(self) -> Catalogue:
         with self.guard:
             if self._catalogue is None:
+                # Asking the store for its cache folder makes that again, and private, if it was deleted.
                 (self.store.cache_folder / self._folder.name).mkdir(exist_ok=True)
-                self._catalogue = Catalogue(str(self._folder / "catalogue.sqlite"), min(self._patience, 30))
-                self._inode = _inode(self._folder / "catalogue.sqlite")
+                self._catalogue = Catalogue(str(self._catalogue_file), min(self._patience, 30))
+                self._inode = _inode(self._catalogue_file)
             return self._catalogue
 
     @property
     def keywords(self) -> Keywords:
         with self.guard:
             if self._keywords is None:
-                self._keywords = open_keywords(self.store, self._folder / "keywords")
+                self._keywords = self._open_keywords()
             return self._keywords
 
     def close(self) -> None:
@@ -106,19 +109,30 @@ class Index:
             remedy = "Free some space or check its permissions. The cache is safe to delete."
             raise Unavailable(f"cannot use the cache in {self._folder.parent}: {error}", remedy) from error
 
+    def before_work(self, files: int, passages: int) -> None:
+        """Called before so many files are read or passages indexed. A subclass may raise to refuse that."""
+
     def clear(self, *, vectors: bool = True) -> None:
+        """Deletes the cache, which the next `reconcile` builds again."""
         with self.guard, self._locked():
             self.close()
             for part in self.store.cache_folder.iterdir():
                 if part.is_dir() and (vectors or part.name != "vectors"):
                     shutil.rmtree(part, ignore_errors=True)
 
+    def _open_keywords(self) -> Keywords:
+        return open_keywords(self.store, self.keywords_folder)
+
+    def _was_replaced(self) -> bool:
+        """Whether the cache has been deleted or rebuilt since this process opened it."""
+        return _inode(self._catalogue_file) != self._inode
+
     def _locked(self) -> contextlib.AbstractContextManager[None]:
         return locked(self.store.cache_folder / "update", "indexing", self._patience)
 
     def _reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
-        if self._catalogue and _inode(self._folder / "catalogue.sqlite") != self._inode:
-            self.close()  # The cache was deleted or rebuilt under us.
+        if self._catalogue and self._was_replaced():
+            self.close()
         # A pass that fails has taken the watcher's changes with it, so the next one looks at everything.
         changes, failed_before, self._failed = self.changes(), self._failed, True
         done = self._follow(None if failed_before else changes, also)
@@ -129,20 +143,22 @@ class Index:
         root, meta = str(self.store.root), self.catalogue.meta()
         head, intact = head_stamp(root), meta.get("seal") == self.keywords.seal()
         changes = {*changes, *also} if meta and changes is not None else None
-        if intact and meta.get("head") == head and (not changes if changes is not None else _same(root, meta)):
-            return None
+        if intact and meta.get("head") == head:
+            unchanged = _scan_matches(root, meta) if changes is None else not changes
+            if unchanged:
+                return None
 
         from reflect.index.reconcile import Reconciler  # With the parsers, which a read of an unchanged index spares.
 
         with self._locked():
-            if _inode(self._folder / "catalogue.sqlite") != self._inode:
+            if self._was_replaced():
                 self.close()
                 changes = None
-            on_disk = layout.scan(root) if changes is None else {path: layout.look(root, path) for path in changes}
-            reconciler = Reconciler(self.store.root, self.catalogue, self.keywords, self.progress)
-            return reconciler.run(
-                on_disk, _listing(on_disk) if changes is None else "", head, partial=changes is not None
-            )
+            reconciler = Reconciler(self.store.root, self.catalogue, self.keywords, self.progress, self.before_work)
+            if changes is not None:
+                return reconciler.run({path: layout.look(root, path) for path in changes}, "", head, partial=True)
+            on_disk = layout.scan(root)
+            return reconciler.run(on_disk, _listing(on_disk), head, partial=False)
 
     def notes(self, *kinds: str, where: str = "1", values: Sequence[object] = ()) -> list[Note]:
         """Every note of these kinds, or of all, whatever its status and project."""
@@ -151,6 +167,7 @@ class Index:
         return self.rated(self.catalogue.notes(where, *values))
 
     def by_id(self, ids: Iterable[str]) -> dict[str, Note]:
+        """Those of these notes that exist."""
         return {note.id: note for note in self.rated(self.catalogue.by_id(ids).values())}
 
     def get(self, name: str) -> Note:
@@ -158,7 +175,10 @@ class Index:
         name = name.encode("utf-8", "replace").decode()
         if note := self.by_id([name]).get(name):
             return note
-        path = os.path.relpath(os.path.realpath(name), self.store.root).replace(os.sep, "/") if "\0" not in name else ""
+        try:
+            path = os.path.relpath(os.path.realpath(name), self.store.root).replace(os.sep, "/")
+        except ValueError:  # A NUL, or on Windows a working folder on another drive.
+            path = ""
         found = self.notes(where="n.path IN (?, ?, ?)", values=(name, path, f"skills/{name}/SKILL.md"))
         if not found and len(name) >= 4:
             found = self.notes(where="substr(n.id, 1, ?1) = ?2 OR substr(n.id, -?1) = ?2", values=(len(name), name))
@@ -171,18 +191,21 @@ class Index:
         return found[0]
 
     def entries(self, *actions: str, about: str | None = None) -> list[Entry]:
+        """The ledger's lines with these actions, or all, oldest first."""
         return self.catalogue.entries(actions, about=about)
 
     def rated(self, notes: Iterable[Note]) -> list[Note]:
+        """The same notes, each with its confidence as of now."""
         now, half_lives = clock.now(), self.store.settings.half_life.as_mapping()
         return [replace(note, confidence=confidence(note, now, half_lives).total) for note in notes]
 
 
 def _listing(on_disk: dict[str, str]) -> str:
+    """One hash of every file's signature."""
     return hashlib.sha256(repr(sorted(on_disk.items())).encode("utf-8", "replace")).hexdigest()[:20]
 
 
-def _same(root: str, meta: dict[str, object]) -> bool:
+def _scan_matches(root: str, meta: dict[str, object]) -> bool:
     return bool(meta.get("listing")) and meta["listing"] == _listing(layout.scan(root))
 
 

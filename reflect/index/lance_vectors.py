@@ -1,6 +1,7 @@
 """Vectors in LanceDB."""
 
 import os
+import re
 import shutil
 import warnings
 from collections.abc import Collection, Iterator, Sequence
@@ -13,11 +14,13 @@ import numpy as np
 
 from reflect.index.embedder import Matrix
 from reflect.index.engines import CacheDamaged, widening
-from reflect.index.memory import MemoryVectors
+from reflect.index.memory_vectors import MemoryVectors
 from reflect.store.locks import locked
 
 _TABLE = "vectors"
 _PER_LIST = 10_000
+_NOT_DAMAGE = re.compile(r"os error (?:13|24|27|28|30|69|112|122)\b")
+"""No permission, no file handles, or a disk that is full or read-only. LanceDB has the number only in its message."""
 
 
 class LanceVectors:
@@ -30,7 +33,9 @@ class LanceVectors:
         self._table: Any = None
         self._keys: set[int] = set()
         self._held: tuple[object, MemoryVectors] = (None, MemoryVectors())
+        """The vectors that were last fetched by key, and what was asked for."""
         self._copy: MemoryVectors | None = MemoryVectors()
+        """All the vectors, or None once LanceDB's index has taken over."""
 
     def stamp(self) -> str:
         try:
@@ -158,12 +163,11 @@ class LanceVectors:
             try:
                 yield
             except (OSError, RuntimeError, ValueError) as error:
-                if "os error 28" in str(error) or "os error 13" in str(error):  # Full or read-only, but not damaged.
-                    raise OSError(f"cannot write vectors: {str(error).splitlines()[0]}") from error
+                cause = str(error).partition("\n")[0]
+                if _NOT_DAMAGE.search(str(error)):
+                    raise OSError(f"cannot write vectors: {cause}") from error
                 self.clear()
-                raise CacheDamaged(
-                    f"the vector index cannot be read: {str(error).splitlines()[0]}", cleared=True
-                ) from error
+                raise CacheDamaged(f"the vector index cannot be read: {cause}", cleared=True) from error
 
 
 def _among(keys: Collection[int]) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from reflect.errors import Unavailable
 from reflect.index.checkpoint import Checkpoint, hub_home
 from reflect.index.embedder import Matrix
+from reflect.index.families import family_of
 from reflect.store.atomic import replace_atomically
 
 _GRAPH_VERSION = 1
@@ -71,13 +72,13 @@ def _in_parallel(work: Callable[[str], _T], texts: Sequence[str]) -> list[_T]:
 
 
 class LocalEmbedder:
+    """An `Embedder` that loads its model on first use."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._checkpoint = checkpoint
         self.name = checkpoint.name
         self.space = checkpoint.fingerprint
-        # The E5 models were trained with these words in front, and lose accuracy without them.
-        is_e5 = "e5-" in checkpoint.name.lower().rstrip("/").rsplit("/", 1)[-1]
-        self._query, self._passage = ("query: ", "passage: ") if is_e5 else ("", "")
+        self._family = family_of(checkpoint.name)
 
     @cached_property
     def _encoder(self) -> _Encoder:
@@ -88,7 +89,8 @@ class LocalEmbedder:
         return self._checkpoint.pools_first_token
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
-        encoder, prefix = self._encoder, self._query if query else self._passage
+        encoder = self._encoder
+        prefix = self._family.query_prefix if query else self._family.passage_prefix
 
         def vector(text: str) -> Any:
             tokens = encoder.run(prefix + text[: _MAX_TOKENS * 12])
@@ -99,6 +101,8 @@ class LocalEmbedder:
 
 
 class CrossEncoder:
+    """Reads a query and a text together, and gives a logit for how well the text answers."""
+
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._encoder = _Encoder(checkpoint)
 

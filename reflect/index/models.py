@@ -32,6 +32,7 @@ def _local(checkpoint: Checkpoint, _fingerprint: str) -> "Embedder":
 
 @lru_cache(maxsize=1)
 def open_reranker(name: str) -> "CrossEncoder":
+    """Fetches the model if need be. Raises `Unavailable` when it cannot be had."""
     from reflect.index.local_model import CrossEncoder
 
     return CrossEncoder(find_checkpoint(name, download=True))

@@ -13,8 +13,15 @@ PASSAGE_CHARS = 900
 _TURN_HEADING = re.compile(r"(?:(\d{4}-\d\d-\d\d \d\d:\d\d) · )?line (\d+)")
 _WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 
+_TELLS_TIME = re.compile(
+    r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:19|20)\d\d|for \w+ (?:years|months|weeks)"
+    r"|(?:last|next|this|past) (?:week|weekend|month|year|night|summer|winter|spring|fall|autumn|\w+day))\b"
+)
+
 
 class Passage(NamedTuple):
+    """A short note, one turn of an episode, or one piece of a long note."""
+
     text: str
     """What is shown."""
     searched: str
@@ -31,18 +38,25 @@ class Passage(NamedTuple):
         """Engines know a passage by its content, so that a move, a copy or a branch switch costs them nothing."""
         return int.from_bytes(hashlib.sha256(self.searched.encode("utf-8", "replace")).digest()[:8], "big") >> 1
 
+    @property
+    def tells_time(self) -> bool:
+        """Whether its own words say when something was."""
+        return bool(_TELLS_TIME.search(self.text))
+
 
 def turn_key(session: object, line: object) -> str:
+    """Names one line of a transcript."""
     return f"{session}:{line}"
 
 
 def passages(note: Note) -> list[Passage]:
+    """A note's passages, in order."""
     session, line = note.source.get("session"), note.source.get("line")
     if note.kind == "episode" and (turns := list(_turns(note))):
         return turns
     labels = " ".join((*note.tags, *note.entities, *note.aliases))
     if len(note.text) > PASSAGE_CHARS:
-        return list(_long(note, labels))
+        return list(_pieces_of_long_note(note, labels))
     title = "" if note.title.removesuffix("…")[:40] in " ".join(note.text[:200].split()) else note.title
     searched = "\n".join(filter(None, (title, note.text.removeprefix("# "), labels)))
     text = note.text or note.title
@@ -53,12 +67,13 @@ def passages(note: Note) -> list[Passage]:
     return [Passage(text, searched)]
 
 
-def _long(note: Note, labels: str) -> Iterator[Passage]:
+def _pieces_of_long_note(note: Note, labels: str) -> Iterator[Passage]:
     place = 0
     for section in sections(note.text):
         context = " / ".join(dict.fromkeys((note.title, *section.headings)))
         heading = f"## {section.headings[-1]}\n" if section.headings and section.headings[-1] != note.title else ""
-        for piece in pieces(section.text, PASSAGE_CHARS) or [""] * bool(heading):
+        only_heading = [""] if heading else []
+        for piece in pieces(section.text, PASSAGE_CHARS) or only_heading:
             yield Passage(heading + piece, f"{context}\n{piece}\n{labels}".strip(), note.path + note.id, place)
             place += 1
 

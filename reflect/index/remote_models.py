@@ -30,6 +30,8 @@ def _unit_rows(rows: Sequence[Any], expected: int, name: str) -> Matrix:
 
 
 class OpenAiEmbedder:
+    """Any server that offers OpenAI's `/embeddings`."""
+
     def __init__(self, settings: Embedding) -> None:
         self.name = settings.model
         self._url = (settings.base_url or "https://api.openai.com/v1").rstrip("/") + "/embeddings"

@@ -1,49 +1,18 @@
-"""Whoosh's answers without Whoosh, for a process that asks one question: a scan is quicker than importing it."""
+"""Keyword search without an engine, by scanning the terms in the catalogue."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from functools import cached_property
-from pathlib import Path
-
+from reflect.index.bm25 import Postings, PostingsSearch
 from reflect.index.catalogue import Catalogue
-from reflect.index.engines import Keywords, Postings, folder_seal, rank_postings
 
 
-class ScannedKeywords:
-    """Reads the terms from the catalogue, and passes writes on to the engine that keeps its files in `folder`."""
+class ScannedKeywords(PostingsSearch):
+    """For a single question, where a scan is quicker than importing an engine or filling one."""
 
-    def __init__(self, catalogue: Callable[[], Catalogue], folder: Path, engine: Callable[[], Keywords]) -> None:
-        self._catalogue = catalogue
-        self._folder = folder
-        self._engine = engine
+    def __init__(self, catalogue: Catalogue) -> None:
+        # Each term gets its own pair of spaces, so that one that stands twice in a row is counted twice.
+        self._texts = catalogue.rows("SELECT key, ' ' || replace(terms, ' ', '  ') || ' ' FROM texts")
         self._known: dict[str, Postings] = {}
 
-    def update(self, added: Iterable[tuple[int, str]], removed: Collection[int]) -> None:
-        self.close()
-        self._engine().update(added, removed)
-
-    def frequency(self, term: str) -> int:
-        return len(self._postings(term))
-
-    def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
-        return rank_postings(self._postings, weights, mean_length)
-
-    def seal(self) -> str:
-        return folder_seal(self._folder)
-
-    def clear(self) -> None:
-        self.close()
-        self._engine().clear()
-
-    def close(self) -> None:
-        self._known.clear()
-        vars(self).pop("_texts", None)
-
-    @cached_property
-    def _texts(self) -> list[tuple[int, str]]:
-        # Doubled, so that a term that stands twice in a row is counted twice.
-        return self._catalogue().rows("SELECT key, ' ' || replace(terms, ' ', '  ') || ' ' FROM texts")
-
-    def _postings(self, term: str) -> Postings:
+    def postings(self, term: str) -> Postings:
         if term not in self._known:
             word = f" {term} "
             self._known[term] = [

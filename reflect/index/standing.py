@@ -30,6 +30,7 @@ def involved(catalogue: Catalogue) -> set[str]:
 
 
 def refresh_standings(root: Path, catalogue: Catalogue, database: sqlite3.Connection) -> None:
+    """Works out the standing of every involved note again, inside the caller's transaction."""
     entries = catalogue.entries((*STANDING_ACTIONS, "learn"))
     notes = catalogue.by_id(involved(catalogue) | {source for entry in entries for source in entry.sources})
     result = standings(notes, entries, typo_check(root))
@@ -80,6 +81,7 @@ def counted_version(root: Path, path: str, note_id: str, counted_hash: str) -> N
 
 
 def typo_check(root: Path) -> OnlyTypos:
+    """Tells from git whether a note has had only its spelling mended since it was counted as evidence."""
     return lambda note, counted_hash: _only_typos(root, note.path, note.id, note.substance, counted_hash)
 
 

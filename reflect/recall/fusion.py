@@ -2,13 +2,13 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from reflect.recall.query import Plan, Query
 from reflect.recall.retrievers import DEPTH
-from reflect.recall.shelf import Card
+from reflect.recall.view import Candidate
 
 WEIGHTS: Mapping[str, float] = {
     "keywords": 0.2,
@@ -46,134 +46,168 @@ _RANK_WEIGHTS = {
     "author": 0.5,
 }
 _NEGATED = 0.5
-_TELLS_TIME = re.compile(
-    r"(?i)\b(?:yesterday|today|tonight|tomorrow|ago|recently|since|(?:19|20)\d\d|for \w+ (?:years|months|weeks)"
-    r"|(?:last|next|this|past) (?:week|weekend|month|year|night|summer|winter|spring|fall|autumn|\w+day))\b"
-)
 
 
-def standardised(values: Mapping[Card, float], size: int, least: float = 0.0) -> dict[Card, float]:
+def standardised(values: Mapping[Candidate, float], size: int, least: float = 0.0) -> dict[Candidate, float]:
     """How far each score stands above the retriever's cut-off, in units of that retriever's own spread."""
     best = sorted(values.values(), reverse=True)[:DEPTH]
     floor = best[-1] if len(best) == DEPTH else least
-    spread = math.sqrt(sum(max(value - floor, 0) ** 2 for value in best) / min(max(size, DEPTH // 3), DEPTH))
-    return {card: (value - floor) / spread for card, value in values.items() if value > floor}
+    squares = sum([(value - floor) ** 2 for value in best if value > floor])
+    spread = math.sqrt(squares / min(max(size, DEPTH // 3), DEPTH))
+    return {candidate: (value - floor) / spread for candidate, value in values.items() if value > floor}
 
 
-def _of(cards: Sequence[Card], retriever: str) -> dict[Card, float]:
-    return {card: card.scores[retriever] for card in cards if retriever in card.scores}
+def _of(candidates: Sequence[Candidate], retriever: str) -> dict[Candidate, float]:
+    return {candidate: candidate.scores[retriever] for candidate in candidates if retriever in candidate.scores}
 
 
-def text_scores(cards: Sequence[Card], size: int) -> tuple[dict[Card, float], dict[Card, float]]:
-    vectors = _of(cards, "vectors")
+def text_scores(candidates: Sequence[Candidate], size: int) -> tuple[dict[Candidate, float], dict[Candidate, float]]:
+    """The standardised scores by keywords, and those by vectors."""
+    vectors = _of(candidates, "vectors")
     # With too few passages for a cut-off, the floor is what they would score if they had nothing to do with the query.
-    unrelated = math.fsum(score - card.lift for card, score in vectors.items()) / (len(vectors) or 1)
-    return standardised(_of(cards, "keywords"), size), standardised(vectors, size, unrelated)
+    unrelated = math.fsum(score - candidate.lift for candidate, score in vectors.items()) / (len(vectors) or 1)
+    return standardised(_of(candidates, "keywords"), size), standardised(vectors, size, unrelated)
 
 
-def fuse_standardised(cards: Sequence[Card], query: Query, size: int, rarity: Mapping[str, float]) -> None:
-    keywords, vectors = text_scores(cards, size)
+def fuse_standardised(candidates: Sequence[Candidate], query: Query, size: int, rarity: Mapping[str, float]) -> None:
+    """Gives each the weighted sum of its signals. `size` is how many passages there are in all."""
+    keywords, vectors = text_scores(candidates, size)
+    weights = _weights(candidates, query, keywords, rarity)
+    match = {candidate: (keywords.get(candidate, 0) + vectors.get(candidate, 0)) / 2 for candidate in candidates}
+    for candidate, signals in _context(candidates, match, size).items():
+        signals |= candidate.scores
+        signals["keywords"], signals["vectors"] = keywords.get(candidate, 0), vectors.get(candidate, 0)
+        if query.phrases and candidate.matched:
+            text = candidate.text.casefold()
+            signals["phrase"] = sum(phrase in text for phrase in query.phrases) / len(query.phrases)
+        if candidate.thread:
+            signals["substance"] = math.log(min(len(candidate.text) + 1, 400) / 120)
+            signals["question"] = candidate.text.rstrip().endswith(("?", "？"))
+            signals["dated"] = candidate.tells_time
+        if query.asks_when:
+            signals["says when"] = candidate.tells_time
+        candidate.parts = {name: weights[name] * value for name, value in signals.items() if value}
+        candidate.score = max(sum(candidate.parts.values()), 0.01)
+
+
+def _weights(
+    candidates: Sequence[Candidate], query: Query, keywords: Mapping[Candidate, float], rarity: Mapping[str, float]
+) -> dict[str, float]:
     weights = {**WEIGHTS, **_BY_PLAN.get(query.plan, {})}
-    if not any(card.cosine is not None for card in cards):
+    if not any(candidate.cosine is not None for candidate in candidates):
         weights |= _WITHOUT_VECTORS
     elif keywords and query.plan != "exact":
         # The only passage with one word of a long question stands far out, yet may have little to do with it.
-        best = max(keywords, key=lambda card: (keywords[card], card.order))
+        best = max(keywords, key=lambda candidate: (keywords[candidate], candidate.order))
         covered = math.fsum(rarity[term] for term in best.matched) / math.fsum(rarity.values())
         weights |= {name: weights[name] * covered for name in ("keywords", "nearby keywords", "session keywords")}
-    match = {card: (keywords.get(card, 0) + vectors.get(card, 0)) / 2 for card in cards}
-    for card, signals in _context(cards, match, size).items():
-        signals |= card.scores
-        signals["keywords"], signals["vectors"] = keywords.get(card, 0), vectors.get(card, 0)
-        if query.phrases and card.matched:
-            text = card.text.casefold()
-            signals["phrase"] = sum(phrase in text for phrase in query.phrases) / len(query.phrases)
-        if card.thread:
-            signals |= _worth_of_turn(card.text)
-        if query.asks_when:
-            signals["says when"] = _worth_of_turn(card.text)["dated"]
-        card.parts = {name: weights[name] * value for name, value in signals.items() if value}
-        card.score = max(sum(card.parts.values()), 0.01)
+    return weights
 
 
-@lru_cache(maxsize=5000)
-def _worth_of_turn(text: str) -> Mapping[str, float]:
-    return {
-        "substance": math.log(min(len(text) + 1, 400) / 120),
-        "question": text.rstrip().endswith(("?", "？")),
-        "dated": bool(_TELLS_TIME.search(text)),
-    }
-
-
-def _context(cards: Sequence[Card], match: Mapping[Card, float], size: int) -> dict[Card, dict[str, float]]:
+def _context(
+    candidates: Sequence[Candidate], match: Mapping[Candidate, float], size: int
+) -> dict[Candidate, dict[str, float]]:
     """An answer often lacks the question's words, which stand in the turn before it or elsewhere in its session."""
-    threads: dict[object, list[Card]] = defaultdict(list)
-    signals: dict[Card, dict[str, float]] = {}
-    nearby: dict[Card, float] = {}
-    for card in cards:
-        if card.thread:
-            threads[card.shelf, card.thread].append(card)
-        else:  # A note that stands alone is its own context, and must not lose to a conversation for having no other.
-            nearby[card] = own = card.scores.get("keywords", 0)
-            signals[card] = {"written down": 1, "session": match[card], "neighbours": 3 * match[card]}
-            signals[card]["session keywords"] = own
+    threads: dict[object, list[Candidate]] = defaultdict(list)
+    signals: dict[Candidate, dict[str, float]] = {}
+    for candidate in candidates:
+        if candidate.thread:
+            threads[candidate.view, candidate.thread].append(candidate)
+        else:
+            signals[candidate] = _context_of_lone_note(candidate, match[candidate])
     for thread in threads.values():
-        places = {card.place: card for card in sorted(thread, key=match.__getitem__)}
-        whole = {"session": max(map(match.__getitem__, thread)), "session keywords": _covered(thread)}
-        for card in thread:
-            earlier, before, after, later = (places.get(card.place + step) for step in (-2, -1, 1, 2))
-            nearby[card] = _covered([other for other in (earlier, before, card, after) if other and other.matched])
-            signals[card] = {
-                **whole,
-                "neighbours": sum(match[other] for other in (earlier, before, after, later) if other),
-                "answers": match[before] if before and "?" in before.text else 0,
-                "opening": card.place <= (0 if card.turn else 2),
-            }
+        signals |= _context_in_thread(thread, match)
     fullest = max((own["session keywords"] for own in signals.values()), default=0) or 1
-    spread = standardised(nearby, size)
-    for card, own_signals in signals.items():
-        own_signals["session keywords"] /= fullest
-        own_signals["nearby keywords"] = spread.get(card, 0)
+    nearby = standardised({candidate: own["nearby keywords"] for candidate, own in signals.items()}, size)
+    for candidate, own in signals.items():
+        own["session keywords"] /= fullest
+        own["nearby keywords"] = nearby.get(candidate, 0)
     return signals
 
 
-def _covered(cards: Sequence[Card]) -> float:
+def _context_of_lone_note(candidate: Candidate, match: float) -> dict[str, float]:
+    """It is its own context, and must not lose to a conversation for having no other."""
+    keywords = candidate.scores.get("keywords", 0)
+    return {
+        "written down": 1,
+        "session": match,
+        "neighbours": 3 * match,
+        "session keywords": keywords,
+        "nearby keywords": keywords,
+    }
+
+
+def _context_in_thread(
+    thread: Sequence[Candidate], match: Mapping[Candidate, float]
+) -> dict[Candidate, dict[str, float]]:
+    at_place = {candidate.place: candidate for candidate in sorted(thread, key=match.__getitem__)}.get
+    best_match, session_keywords = max(map(match.__getitem__, thread)), _covered(thread)
+    signals: dict[Candidate, dict[str, float]] = {}
+    for candidate in thread:
+        place = candidate.place
+        earlier, before, after, later = (
+            at_place(place - 2),
+            at_place(place - 1),
+            at_place(place + 1),
+            at_place(place + 2),
+        )
+        signals[candidate] = {
+            "session": best_match,
+            "session keywords": session_keywords,
+            "neighbours": sum([match[other] for other in (earlier, before, after, later) if other]),
+            "answers": match[before] if before and "?" in before.text else 0,
+            "opening": place <= (0 if candidate.turn else 2),
+            "nearby keywords": _covered([other for other in (earlier, before, candidate, after) if other]),
+        }
+    return signals
+
+
+def _covered(candidates: Sequence[Candidate]) -> float:
     """The BM25 score that these passages reach between them, each term counted where it is strongest."""
     best: dict[str, float] = {}
-    for card in cards:
-        for term, share in card.matched.items():
+    for candidate in candidates:
+        for term, share in candidate.matched.items():
             if share > best.get(term, 0):
                 best[term] = share
     return math.fsum(best.values())
 
 
-def ranks(cards: Sequence[Card], retriever: str) -> dict[Card, int]:
-    """1-based. Equal scores share a rank."""
-    scores = _of(cards, retriever)
-    first = {score: rank for rank, score in reversed(list(enumerate(sorted(scores.values(), reverse=True), start=1)))}
-    return {card: first[score] for card, score in scores.items()}
+class Ranks:
+    """Where each of one retriever's finds stands among the others."""
+
+    def __init__(self, candidates: Sequence[Candidate], retriever: str) -> None:
+        self._retriever = retriever
+        self._scores = sorted(_of(candidates, retriever).values())
+
+    def __len__(self) -> int:
+        return len(self._scores)
+
+    def of(self, candidate: Candidate) -> int:
+        """1-based. Equal scores share a rank."""
+        return len(self._scores) - bisect_right(self._scores, candidate.scores[self._retriever]) + 1
 
 
-def fuse_by_rank(cards: Sequence[Card]) -> None:
+def fuse_by_rank(candidates: Sequence[Candidate]) -> None:
     """`weight × sqrt(score) / (60 + rank)`, with each retriever's scores scaled to run from 0 to 1."""
     for retriever, weight in _RANK_WEIGHTS.items():
-        scores = _of(cards, retriever)
-        low, high = min(scores.values(), default=0) * (retriever == "vectors"), max(scores.values(), default=0)
-        for card, rank in ranks(cards, retriever).items():
-            scaled = (scores[card] - low) / (high - low) if high > low else 1.0
-            card.parts[retriever] = weight * math.sqrt(scaled) / (60 + rank)
-    for card in cards:
-        card.score = sum(card.parts.values())
+        scores, ranks = _of(candidates, retriever), Ranks(candidates, retriever)
+        low = min(scores.values(), default=0) if retriever == "vectors" else 0
+        high = max(scores.values(), default=0)
+        for candidate, score in scores.items():
+            scaled = (score - low) / (high - low) if high > low else 1.0
+            candidate.parts[retriever] = weight * math.sqrt(scaled) / (60 + ranks.of(candidate))
+    for candidate in candidates:
+        candidate.score = sum(candidate.parts.values())
 
 
-def apply_negations(cards: Sequence[Card], query: Query) -> None:
+def apply_negations(candidates: Sequence[Candidate], query: Query) -> None:
     """Lowers or rules out a passage that is about an unwanted word. One that rejects it too is what was asked for."""
     for word, firm in query.negated.items():
         mention = re.compile(
             rf"(?i)(\b(?:not?|never|without|don['’]t|instead of)\s+(?:\w+\s+)?)?(?<!\w){re.escape(word)}s?(?!\w)"
         )
-        for card in cards:
-            mentions = mention.findall(card.text)
+        for candidate in candidates:
+            mentions = mention.findall(candidate.text)
             if mentions and (firm or not any(mentions)):
-                card.parts["negated"] = -card.score * (1 if firm else _NEGATED)
-                card.score += card.parts["negated"]
+                candidate.parts["negated"] = -candidate.score * (1 if firm else _NEGATED)
+                candidate.score += candidate.parts["negated"]

@@ -3,37 +3,38 @@
 from datetime import datetime
 
 from reflect.index.catalogue import Catalogue
-from reflect.index.filing import Filing
-from reflect.index.memory import MemoryKeywords, MemoryVectors
+from reflect.index.catalogue_writer import CatalogueWriter
+from reflect.index.scanned_keywords import ScannedKeywords
 from reflect.recall.request import Scope
-from reflect.recall.shelf import Shelf
+from reflect.recall.view import View
 from reflect.store import history
 from reflect.store.layout import kind_of
 
 
-def past_shelf(present: Shelf, scope: Scope, moment: datetime) -> Shelf | None:
-    """A small index in memory, from git. The same files are hidden on the present shelf."""
+def past_view(present: View, scope: Scope, moment: datetime) -> View | None:
+    """A small index in memory, from git. The same files are hidden on the present view."""
     root = present.source.index.store.root
     files = {
         path: data for path, data in history.files_as_of(root, moment).items() if kind_of(path) not in (None, "ledger")
     }
     if not files:
         return None
-    catalogue, keywords = Catalogue(":memory:"), MemoryKeywords()
+    catalogue = Catalogue(":memory:")
     committed = history.first_committed(root, list(files))
     with catalogue.transaction() as database:
-        filing = Filing(database, 0)
+        writer = CatalogueWriter(database, 0)
         for path, data in files.items():
-            filing.file(path, data, min(committed.get(path, moment), moment).timestamp())
-        totals = {"texts": len(filing.added), "terms": filing.finish()[1]}
+            writer.put(path, data, min(committed.get(path, moment), moment).timestamp())
+        totals = {"texts": len(writer.added), "terms": writer.finish()[1]}
         database.executemany("INSERT INTO meta VALUES (?, ?)", totals.items())
         database.executemany("INSERT INTO muted VALUES (?, ?, ?)", present.catalogue.rows("SELECT * FROM muted"))
-    keywords.update(filing.added.items(), ())
-    past = Shelf(present.source, catalogue, keywords, scope)
+    past = View(present.source, catalogue, ScannedKeywords(catalogue), scope)
     if not scope.inactive:
         past.hide("id", present.catalogue.column("SELECT id FROM notes WHERE until <= ?", moment.timestamp()))
     present.hide("path", files)
     if present.vectors:
+        from reflect.index.memory_vectors import MemoryVectors
+
         embedder, vectors = present.vectors[0], MemoryVectors()
         texts = dict(catalogue.rows("SELECT key, searched FROM texts"))
         known = present.vectors[1].fetch(texts)

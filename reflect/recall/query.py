@@ -43,6 +43,8 @@ _TYPE_HINTS = {
 
 @dataclass
 class Query:
+    """A question, taken apart."""
+
     text: str
     """What is embedded: the question without the parts that other retrievers answer."""
     weights: dict[str, float] = field(default_factory=dict)
@@ -61,6 +63,7 @@ class Query:
     """A preposition, the event that it names and the whole phrase. The event's date has to be looked up."""
     asks_when: bool = False
     suggested: tuple[str, ...] = ()
+    """Note ids from another search engine, best first."""
     specificity: float = 0.0
     """The share of its words that are identifiers, numbers or quoted."""
     plan: Plan = "semantic"
@@ -75,6 +78,7 @@ class Query:
 
 
 def parse(question: str, now: datetime, lookup: Lookup, *, timeline: bool = False) -> Query:
+    """`now` is what "yesterday" is counted from. `timeline` forces that plan."""
     text = " ".join(question.split())
     query = Query(text, window=find_window(text, now), asks_when=bool(_ASKS_WHEN.match(text)))
     query.types = [name for name, hint in _TYPE_HINTS.items() if re.search(rf"(?i)\b(?:{hint})\b", text)]
@@ -88,14 +92,19 @@ def parse(question: str, now: datetime, lookup: Lookup, *, timeline: bool = Fals
     query.weights = {**query.weights, **dict.fromkeys(terms(query.text)[:MAX_TERMS], 1.0)}
     if query.window and not timeline:  # "Friday" and "2026-06-08" may be words of the note, too.
         query.weights = {**dict.fromkeys(terms(query.window.phrase), _AUTHOR_WEIGHT), **query.weights}
+    _take_phrases(query, text)
+    query.plan = _plan(query, timeline=timeline)
+    return query
+
+
+def _take_phrases(query: Query, text: str) -> None:
+    """Notes what is quoted or looks like an identifier, and how much of the question that is."""
     quoted = ["".join(groups) for groups in _QUOTED.findall(text)]
     words = [word.strip("?!,.;:()[]{}'\"`") for word in _QUOTED.sub(" ", query.text).split()]
     identifiers = [word for word in words if _IDENTIFIER.search(word)]
     query.phrases = list(dict.fromkeys(phrase.casefold() for phrase in (*quoted, *identifiers)))[:MAX_TERMS]
     content = len(quoted) + sum(word.lower() not in STOP_WORDS for word in words if word)
     query.specificity = round((len(quoted) + len(identifiers)) / max(content, 1), 2)
-    query.plan = _plan(query, timeline=timeline)
-    return query
 
 
 def _plan(query: Query, *, timeline: bool) -> Plan:
@@ -107,6 +116,7 @@ def _plan(query: Query, *, timeline: bool) -> Plan:
 
 
 def _take_negations(query: Query, text: str) -> str:
+    """Notes the unwanted words, and returns the text without those that rule a passage out."""
     for match in _NEGATION.finditer(text):
         if terms(match["what"]) and terms(text[: match.start()]):
             query.negated[match["what"].rstrip(".").casefold()] = bool(match["firm"])

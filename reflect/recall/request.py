@@ -10,7 +10,7 @@ from reflect.index.catalogue import AMONG, among
 from reflect.index.passages import link_name
 from reflect.model.dates import format_day
 from reflect.model.note import TYPES, Note
-from reflect.model.text import estimate_tokens
+from reflect.model.text import estimate_tokens, one_line, printable
 
 MAX_QUERY_CHARS = 10_000
 
@@ -34,6 +34,7 @@ class Scope:
     unasked: bool = False
     """For injection: leaves out too the words behind a lesson that the person has deleted."""
     except_session: str | None = None
+    """Leaves out this session's own episode."""
     outside_projects: bool = False
     """`projects` is only a folder that is no repository. If no note names it, the search is of every project."""
 
@@ -49,15 +50,18 @@ class Scope:
         if self.contexts is not None:
             tests.append((f"coalesce(n.context, '') {AMONG}", among(self.contexts)))
         for column, allowed in (("kind", self.kinds), ("type", self.types)):
-            tests += [(f"n.{column} {AMONG}", among(allowed))] * bool(allowed)
+            if allowed:
+                tests.append((f"n.{column} {AMONG}", among(allowed)))
         tagged = "EXISTS (SELECT 1 FROM links WHERE kind = 'tag' AND target = ? AND note = n.key)"
         tests += [(tagged, link_name(tag)) for tag in self.tags]
-        for column, bounds in (("p.at", self.occurred), ("n.learned", self.learned)):
-            tests += [
-                (f"{column} {sign} ?", at.timestamp()) for sign, at in zip((">=", "<="), bounds, strict=True) if at
-            ]
+        for column, (start, end) in (("p.at", self.occurred), ("n.learned", self.learned)):
+            if start:
+                tests.append((f"{column} >= ?", start.timestamp()))
+            if end:
+                tests.append((f"{column} <= ?", end.timestamp()))
         if self.except_session:
-            tests.append(("(n.kind != 'episode' OR instr(coalesce(p.turn, ''), ?) != 1)", f"{self.except_session}:"))
+            own_turns = f"{printable(self.except_session)}:"
+            tests.append(("(n.kind != 'episode' OR instr(coalesce(p.turn, ''), ?) != 1)", own_turns))
         tests += self._in_force()
         return " AND ".join(test for test, _ in tests) or "1", [value for _, value in tests]
 
@@ -75,6 +79,8 @@ class Scope:
 
 @dataclass(frozen=True)
 class Request:
+    """One search: the question, where to look, and how much to give."""
+
     query: str
     scope: Scope = Scope()
     limit: int = 10
@@ -102,6 +108,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Hit:
+    """One result of a recall."""
+
     note: Note
     score: float
     text: str
@@ -115,31 +123,42 @@ class Hit:
     similarity: float | None = None
     """That passage's cosine with the query."""
     root: str = ""
+    """The folder of the knowledge base that holds it."""
 
     @property
     def id(self) -> str:
+        """The note's id."""
         return self.note.id
 
     def heading(self) -> str:
+        """One line with the id, the type and both dates."""
         note = self.note
-        dates = [f"happened {format_day(self.at)}"] * bool(note.occurred_at) + [
-            f"learned {format_day(note.learned_at)}"
-        ]
-        labels = [note.type or note.kind, *[note.status] * (note.status != "active"), *dates]
-        labels += [f"proved {note.proof_count}×"] * (note.proof_count > 1)
-        labels += [self.origin] * (self.origin in ("project", "team"))
-        return f"[{note.id}] {' · '.join(labels)}"
+        labels = [note.type or note.kind]
+        if note.status != "active":
+            labels.append(note.status)
+        if note.occurred_at:
+            labels.append(f"happened {format_day(self.at)}")
+        labels.append(f"learned {format_day(note.learned_at)}")
+        if note.proof_count > 1:
+            labels.append(f"proved {note.proof_count}×")
+        if self.origin in ("project", "team"):
+            labels.append(self.origin)
+        return f"[{one_line(note.id)}] {' · '.join(labels)}"
 
     def printed(self) -> str:
+        """The heading and the indented text, as `reflect recall` shows them."""
         lines = [line for line in self.text.removeprefix("# ").splitlines() if line.strip()]
         return "\n  ".join([self.heading(), *lines]) + "\n\n"
 
     def to_json(self) -> dict[str, Any]:
+        """The note's JSON, with `score` and `origin`."""
         return {**self.note.to_json(), "text": self.text, "score": round(self.score, 4), "origin": self.origin}
 
 
 @dataclass(frozen=True)
 class Recall:
+    """The answer to a search: its results, best first or in order of time, and how they came about."""
+
     results: list[Hit]
     trace: str
     """The id under which `reflect trace` finds the explanation."""
@@ -149,8 +168,10 @@ class Recall:
 
     @property
     def tokens(self) -> int:
+        """An estimate for the texts of all the results."""
         return sum(estimate_tokens(hit.text) for hit in self.results)
 
     def to_json(self, *, explain: bool = False) -> dict[str, Any]:
+        """As `reflect recall --json` prints it."""
         answer = {"results": [hit.to_json() for hit in self.results], "trace": self.trace, "notices": [*self.notices]}
         return {**answer, "explain": self.explanation} if explain else answer

@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 from reflect.errors import Unavailable
-from reflect.index.catalogue import AMONG, among
+from reflect.index.catalogue import AMONG, among, as_datetime
 from reflect.index.passages import PASSAGE_CHARS
 from reflect.model.confidence import freshness
 from reflect.model.note import Note
 from reflect.model.text import estimate_tokens, same_substance
 from reflect.recall.request import Hit, Request
-from reflect.recall.shelf import Card, Shelf
+from reflect.recall.view import Candidate, View
 from reflect.store.activity import Activity
 
 COLD_EPISODE_DAYS = 60
@@ -22,8 +22,11 @@ _PASSAGE_SHARE = 0.6
 _COLD, _TAGGED = 0.85, 1.05
 _BY_KIND = {"pattern": 1.15, "episode": 0.9, "skill": 0.9}
 """A lesson counts for more than the talk that it came from, or the skill that repeats it."""
-_BEHIND = f"""n.kind = 'correction' AND n.key IN (SELECT key FROM notes WHERE id {AMONG}
-    UNION SELECT note FROM links WHERE kind = 'evidence' AND target = ?)"""
+_QUOTED_TURNS = f"""
+SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key
+WHERE n.kind = 'correction' AND p.turn NOT NULL AND n.key IN (
+    SELECT key FROM notes WHERE id {AMONG} UNION SELECT note FROM links WHERE kind = 'evidence' AND target = ?)
+"""
 
 
 @dataclass
@@ -31,56 +34,68 @@ class Pick:
     """A note with its best passages."""
 
     note: Note
-    cards: list[Card]
+    candidates: list[Candidate]
+    """Best first."""
     score: float
     boosts: dict[str, float] = field(default_factory=dict)
 
     @property
+    def best(self) -> Candidate:
+        return self.candidates[0]
+
+    @property
     def final(self) -> float:
+        """The score with its boosts."""
         total = self.score
         for boost in self.boosts.values():
             total *= boost
         return total
 
-    def shown(self, passages: int = _PASSAGES) -> list[Card]:
-        good = [card for card in self.cards if card.score >= _PASSAGE_SHARE * self.cards[0].score]
-        if not self.cards[0].turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
+    def shown(self, passages: int = _PASSAGES) -> list[Candidate]:
+        """The passages that are worth showing, in the note's own order."""
+        good = [candidate for candidate in self.candidates if candidate.score >= _PASSAGE_SHARE * self.best.score]
+        if not self.best.turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
             good = [
-                card for card in good if card is self.cards[0] or card.matched or card.lift >= self.cards[0].lift > -1
+                candidate
+                for candidate in good
+                if candidate is self.best or candidate.matched or candidate.lift >= self.best.lift > -1
             ]
-        return sorted(good[:passages], key=lambda card: card.ordinal)
+        return sorted(good[:passages], key=lambda candidate: candidate.ordinal)
 
     def text(self, passages: int = _PASSAGES) -> str:
+        """The whole of a short note, or else its best passages."""
         if self.note.kind != "episode" and len(self.note.text) <= PASSAGE_CHARS:
             return self.note.text or self.note.title
-        heading = [f"# {self.note.title}"] * (self.note.kind != "episode" and self.note.title not in self.cards[0].text)
-        return "\n\n".join([*heading, *(card.text for card in self.shown(passages))])
+        parts = [candidate.text for candidate in self.shown(passages)]
+        if self.note.kind != "episode" and self.note.title not in self.best.text:
+            parts.insert(0, f"# {self.note.title}")
+        return "\n\n".join(parts)
 
 
-def choose(cards: Sequence[Card], now: datetime, wanted: int, dropped: dict[str, str]) -> list[Pick]:
+def choose(candidates: Sequence[Candidate], now: datetime, wanted: int, dropped: dict[str, str]) -> list[Pick]:
     """At least `wanted` different notes if there are so many, however many collapse into one."""
     count = wanted + wanted // 2
-    while len(picks := collapse(_pick_notes(cards, now, count), dropped)) < wanted and count < len(cards):
+    while len(picks := collapse(_pick_notes(candidates, now, count), dropped)) < wanted and count < len(candidates):
         count *= 3
     return picks
 
 
-def _pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
+def _pick_notes(candidates: Sequence[Candidate], now: datetime, count: int) -> list[Pick]:
     """The best `count` notes. Boosts are bounded, so that an old exact answer still beats a fresh vague one."""
-    grouped: dict[tuple[Shelf, int], list[Card]] = defaultdict(list)
-    for card in cards:
-        if len(grouped) < count or (card.shelf, card.note) in grouped:
-            grouped[card.shelf, card.note].append(card)
+    grouped: dict[tuple[View, int], list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        if len(grouped) < count or (candidate.view, candidate.note) in grouped:
+            grouped[candidate.view, candidate.note].append(candidate)
     picks = []
-    for shelf in dict.fromkeys(shelf for shelf, _ in grouped):
-        notes, store = shelf.notes(key for owner, key in grouped if owner is shelf), shelf.source.index.store
+    for view in dict.fromkeys(view for view, _ in grouped):
+        notes, store = view.notes(key for owner, key in grouped if owner is view), view.source.index.store
         try:
             tiers = Activity(str(store.root), timeout=0.2).tiers(note.id for note in notes.values())
         except (Unavailable, OSError):
             tiers = {}  # Storing the trace meets the same failure, and reports it.
         half_lives = store.settings.half_life.as_mapping()
         for key, note in notes.items():
-            own = grouped[shelf, key]
+            own = grouped[view, key]
             boosts = {
                 "confidence": 0.95 + 0.1 * note.confidence,
                 "freshness": 0.95 + 0.05 * freshness(note, now, half_lives),
@@ -93,7 +108,8 @@ def _pick_notes(cards: Sequence[Card], now: datetime, count: int) -> list[Pick]:
 
 
 def ordered(picks: Sequence[Pick]) -> list[Pick]:
-    return sorted(picks, key=lambda pick: (-pick.final, pick.cards[0].order))
+    """Best first."""
+    return sorted(picks, key=lambda pick: (-pick.final, pick.best.order))
 
 
 def default_tier(note: Note, now: datetime) -> str:
@@ -115,17 +131,19 @@ def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
             dropped[pick.note.id] = "shown as its patterns"
             continue
         if pick.note.kind == "episode":
-            if (first := pick.cards[0]).turn in quoted:  # Its other turns were found for standing beside that one.
-                pick.cards = [card for card in pick.cards if card.turn not in quoted and card.matched]
+            if (first := pick.best).turn in quoted:  # Its other turns were found for standing beside that one.
+                pick.candidates = [
+                    candidate for candidate in pick.candidates if candidate.turn not in quoted and candidate.matched
+                ]
             else:
-                pick.cards = [card for card in pick.cards if card.turn not in quoted]
-            if not pick.cards:
+                pick.candidates = [candidate for candidate in pick.candidates if candidate.turn not in quoted]
+            if not pick.candidates:
                 dropped[pick.note.id] = f"quoted by {quoted[first.turn or '']}"
                 continue
-            pick.score = pick.cards[0].score
+            pick.score = pick.best.score
         text = pick.text()
         # The same words on another day are another event.
-        day = pick.cards[0].at // 86400 if pick.note.type == "event" else None
+        day = pick.best.at // 86400 if pick.note.type == "event" else None
         peers = alike[day, *re.findall(r"\d+", text)]
         if twin := next((other for other, its_text in peers if _near_copies(its_text, text)), None):
             if twin.note.id != pick.note.id:
@@ -143,36 +161,50 @@ def _near_copies(a: str, b: str) -> bool:
 
 
 def _under_patterns(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
-    present = {(pick.cards[0].shelf.source.index, pick.note.id): pick for pick in picks}
+    """Puts a correction's pattern in its place, even one that the search did not find."""
+    present = {(pick.best.view.source.index, pick.note.id): pick for pick in picks}
     kept = []
     for pick in picks:
-        shelf, pattern = pick.cards[0].shelf, None
-        built = [other.note.id for other in picks if pick.note.id in other.note.derived_from]
-        for lesson in (*pick.note.supports, *built) if pick.note.kind == "correction" else ():
-            key = (shelf.source.index, lesson)
-            if key not in present and (cards := shelf.select("n.id = ?", lesson)):
-                for note in shelf.notes([cards[0].note]).values():
-                    cards[0].parts, cards[0].matched = dict(pick.cards[0].parts), dict(pick.cards[0].matched)
-                    cards[0].scores, cards[0].cosine = dict(pick.cards[0].scores), pick.cards[0].cosine
-                    present[key] = Pick(note, cards[:1], 0.0, {**pick.boosts, "kind": _BY_KIND["pattern"]})
-                    kept.append(present[key])
+        if pick.note.kind != "correction":
+            kept.append(pick)
+            continue
+        derived = [other.note.id for other in picks if pick.note.id in other.note.derived_from]
+        for lesson in (*pick.note.supports, *derived):
+            key = (pick.best.view.source.index, lesson)
+            if key not in present and (fetched := _in_place_of(pick, lesson)):
+                present[key] = fetched
+                kept.append(fetched)
             if pattern := present.get(key):
                 pattern.score = max(pattern.score, pick.score)
                 dropped[pick.note.id] = f"shown as {lesson}"
                 break
-        if pattern is None:
+        else:
             kept.append(pick)
     return ordered(kept)
 
 
+def _in_place_of(correction: Pick, pattern_id: str) -> Pick | None:
+    """The pattern, if it is in scope, with the reasons for which its correction was found."""
+    found = correction.best
+    for candidate in found.view.select("n.id = ?", pattern_id)[:1]:
+        if note := found.view.notes([candidate.note]).get(candidate.note):
+            candidate.parts, candidate.matched, candidate.scores = (
+                dict(found.parts),
+                dict(found.matched),
+                dict(found.scores),
+            )
+            candidate.cosine = found.cosine
+            return Pick(note, [candidate], 0.0, {**correction.boosts, "kind": _BY_KIND["pattern"]})
+    return None
+
+
 def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
+    """Each turn that stands behind one of these lessons, with that lesson's id."""
     quoted: dict[str, str] = {}
     for pick in picks:
         if pick.note.kind in ("pattern", "correction"):
-            query = f"SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key WHERE {_BEHIND} AND p.turn NOT NULL"
-            turns = pick.cards[0].shelf.catalogue.column(
-                query, among((pick.note.id, *pick.note.derived_from)), pick.note.id
-            )
+            ids = among((pick.note.id, *pick.note.derived_from))
+            turns = pick.best.view.catalogue.column(_QUOTED_TURNS, ids, pick.note.id)
             quoted |= dict.fromkeys(turns, pick.note.id)
     return quoted
 
@@ -189,7 +221,7 @@ def within_budget(
             break
         whole = _hit(pick, rarity)
         for passages in range(_PASSAGES, 0, -1):
-            at = datetime.fromtimestamp(pick.shown(passages)[0].at, UTC)
+            at = as_datetime(pick.shown(passages)[0].at)
             hit = replace(whole, text=pick.text(passages), at=at)
             text = hit.printed() if request.as_printed else hit.text
             if len(text) <= characters and estimate_tokens(text) <= tokens:
@@ -202,7 +234,7 @@ def within_budget(
 
 
 def _hit(pick: Pick, rarity: Mapping[str, float]) -> Hit:
-    best, source = pick.cards[0], pick.cards[0].shelf.source
+    best, source = pick.best, pick.best.view.source
     coverage = sum(rarity[term] for term in best.matched) / (sum(rarity.values()) or 1)
     similarity, root = best.cosine, str(source.index.store.root)
     return Hit(pick.note, pick.final, "", source.origin, None, coverage, similarity, root)

@@ -1,12 +1,13 @@
 """Why a recall gave what it gave, in a form that can be stored and shown."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reflect.errors import Unavailable
 from reflect.model.dates import format_time
 from reflect.model.text import estimate_tokens
-from reflect.recall.fusion import ranks
+from reflect.recall.fusion import Ranks
 from reflect.recall.query import Query
 from reflect.recall.ranking import Ranking
 from reflect.recall.request import Hit, Recall, Request
@@ -19,6 +20,11 @@ from reflect.store.settings import Settings
 _RETRIEVERS = ("keywords", "vectors", "graph", "time", "labels", "type", "author", "suggested")
 
 
+def new_trace_id() -> str:
+    """For a recall or an injection."""
+    return f"t-{os.urandom(5).hex()}"
+
+
 def explain(
     trace: str,
     request: Request,
@@ -29,19 +35,25 @@ def explain(
     dropped: Mapping[str, str],
     settings: Settings,
 ) -> dict[str, Any]:
-    by_retriever = {name: ranks(ranking.candidates, name) for name in _RETRIEVERS}
+    """The trace of one recall, as `--explain` and `reflect trace` give it."""
+    found = set(ranking.candidates)
+    by_retriever = {name: Ranks(ranking.candidates, name) for name in _RETRIEVERS}
     picked = {id(pick.note): pick for pick in picks}
 
     def result(hit: Hit) -> dict[str, Any]:
         pick = picked[id(hit.note)]
-        card = pick.cards[0]
+        candidate = pick.best
         return {
             "id": hit.id,
             "origin": hit.origin,
             "score": round(hit.score, 4),
-            "ranks": {name: places[card] for name, places in by_retriever.items() if card in places},
+            "ranks": {
+                name: ranks.of(candidate)
+                for name, ranks in by_retriever.items()
+                if name in candidate.scores and candidate in found
+            },
             "similarity": hit.similarity and round(hit.similarity, 3),
-            "parts": _rounded(card.parts),
+            "parts": _rounded(candidate.parts),
             "boosts": _rounded(pick.boosts),
             "tokens": estimate_tokens(hit.text),
         }
@@ -57,7 +69,7 @@ def explain(
         "scope": {
             name: [*map(str, value)] if isinstance(value, tuple) else str(value) for name, value in scope.items()
         },
-        "candidates": {name: len(places) for name, places in by_retriever.items() if places},
+        "candidates": {name: len(ranks) for name, ranks in by_retriever.items() if ranks},
         "results": [result(hit) for hit in hits],
         "dropped": dict(dropped),
         "tokens": sum(estimate_tokens(hit.text) for hit in hits),

@@ -209,6 +209,21 @@ def test_a_hooks_scan_scores_as_the_keyword_engine_does(kb, api):
     assert [(hit.id, pytest.approx(hit.score)) for hit in indexed] == [(hit.id, hit.score) for hit in scanned]
 
 
+def test_a_hook_leaves_much_indexing_to_the_worker(kb, api):
+    for number in range(201):
+        write(kb.root / f"memories/m{number}.md", f"Note {number}")
+    arguments = {"kind": "start", "host": "codex", "session": "new"}
+    with Hurried(str(kb.root), str(api), named=False) as hurried:
+        assert hurried.inject(arguments) == {
+            "faults": ["nothing was recalled: there is more to index than a hook has time for"],
+            "unindexed": True,
+        }
+    kb.reindex()
+    with Hurried(str(kb.root), str(api), named=False) as hurried:
+        answer = hurried.inject(arguments)
+    assert (len(ids(answer["text"])), answer["unindexed"]) == (3, False)
+
+
 def test_a_start_mentions_open_tasks_and_other_agents_new_discoveries_once(kb, api):
     task = kb.using(cwd=str(api)).tasks.start("Migrate the ledger")
     run("discover", "The staging VPN needs MTU 1380", "--agent", "scout")

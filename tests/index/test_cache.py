@@ -2,6 +2,8 @@
 
 import json
 import shutil
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ from reflect.index.checkpoint import find_checkpoint
 from reflect.index.lance_vectors import LanceVectors
 from tests.index.test_engines import NOTES, answers, fill
 from tests.support.product import git, run, run_json, spawn, write
-from tests.support.scripted_model import ScriptedModel
+from tests.support.scripted_model import ScriptedModel, word_vector
 
 
 def size(folder):
@@ -36,10 +38,20 @@ def test_any_index_file_cut_in_half_is_noticed_and_rebuilt(kb, home, keywords):
             assert answers(again, "proxy reset", "pnpm") == expected, name
 
 
+def test_a_keyword_index_overwritten_with_zeros_is_rebuilt_on_the_next_edit(no_vectors, kb):
+    fill(kb)
+    kb.reindex()
+    kb.close()
+    for file in (kb.index.keywords_folder / "whoosh").iterdir():
+        file.write_bytes(bytes(file.stat().st_size))
+    write(kb.root / "memories/code.md", "The proxy is gone")
+    assert [hit.text for hit in kb.recall("proxy").results] == ["The proxy is gone"]
+
+
 def test_three_hundred_edits_leave_the_cache_within_three_times_a_fresh_one(kb):
     worst = 0
     for number in range(300):
-        write(kb.root / "memories/a.md", f"Port {number}")
+        write(kb.root / "memories/a.md", f"---\nlearned_at: 2026-01-01\n---\nPort {number}")
         kb.reindex()
         worst = max(worst, size(kb.store.cache_folder) if number % 10 == 9 else 0)
     kb.reindex(rebuild=True)
@@ -57,7 +69,6 @@ def test_another_model_of_the_same_size_gets_its_own_space(kb, home):
         folder / "model.safetensors",
     )
     with KnowledgeBase(settings={"embedding.model": str(folder)}) as other:
-        other.fills_vectors = False
         other.index.vectors.fill = lambda *_, **__: 0  # As while another process is still embedding.
         meanwhile = other.recall("proxy")
         assert meanwhile.notices == ("answered from keywords alone: 6 passages of 6 still lack a vector",)
@@ -128,11 +139,6 @@ def test_an_openai_compatible_embedder_and_what_happens_when_it_is_down(kb):
 
 @pytest.mark.parametrize("model", ["amazon.titan-embed-text-v2:0", "cohere.embed-english-v3"])
 def test_a_bedrock_embedder(kb, monkeypatch, model):
-    from http.server import BaseHTTPRequestHandler, HTTPServer
-    from threading import Thread
-
-    from tests.support.scripted_model import word_vector
-
     class Bedrock(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -149,7 +155,7 @@ def test_a_bedrock_embedder(kb, monkeypatch, model):
         monkeypatch.setenv(f"AWS_{name}", value)
     fill(kb)
     with HTTPServer(("127.0.0.1", 0), Bedrock) as server:
-        Thread(target=server.serve_forever, daemon=True).start()
+        Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         settings = {
             "provider": "bedrock",
             "model": model,

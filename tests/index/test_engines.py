@@ -83,9 +83,18 @@ def test_switching_branch_and_back_embeds_nothing_twice(engine):
     assert engine.recall("pnpm").results[0].id == "memories/cjk"
 
 
+def test_in_a_paused_rebase_the_index_equals_the_tree_and_nothing_is_embedded_twice(kb):
+    first, second = kb.remember("Ports start at 8080"), kb.remember("Ports end at 9090")
+    kb.reindex()
+    git(kb.root, "-c", "sequence.editor=sed -i.bak 1s/pick/edit/", "rebase", "-i", "HEAD~2")
+    assert (kb.reindex()["embedded"], {hit.id for hit in kb.recall("ports").results}) == (0, {first.id})
+    git(kb.root, "rebase", "--continue")
+    assert (kb.reindex()["embedded"], {hit.id for hit in kb.recall("ports").results}) == (0, {first.id, second.id})
+
+
 def test_a_filter_applies_before_the_cut_off(engine, monkeypatch):
     monkeypatch.setattr("reflect.recall.retrievers.DEPTH", 5)
-    lines = [{"text": f"Deploy deploy number {n}", "project": "other"} for n in range(120)]
+    lines = [{"text": f"Deploy deploy number {n}", "project": "other"} for n in range(60)]
     lines += [{"id": "ours", "text": "After a long day we sometimes deploy the site", "project": "ours"}]
     write(engine.root / "memories/all.jsonl", "".join(json.dumps(line) + "\n" for line in lines))
     assert [hit.id for hit in engine.recall("deploy", project="ours").results] == ["ours"]

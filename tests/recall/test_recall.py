@@ -127,10 +127,10 @@ def test_the_two_clocks_filter_apart(no_vectors, kb):
 
 
 def test_as_of_gives_superseded_edited_and_deleted_notes_as_they_were(kb, monkeypatch):
-    monkeypatch.setenv("REFLECT_NOW", "2027-03-01")
+    monkeypatch.setenv("REFLECT_NOW", "2097-03-01")
     texts = ("Staging runs Postgres 15", "Staging listens on 8080", "Staging sleeps at night", "Staging has no backups")
     corrected, edited, deleted, forgotten = (kb.remember(text) for text in texts)
-    monkeypatch.setenv("REFLECT_NOW", "2027-06-01")
+    monkeypatch.setenv("REFLECT_NOW", "2097-06-01")
     kb.correct(corrected.id, "Staging runs Postgres 16")
     kb.forget(forgotten.id)
     write(kb.root / edited.path, (kb.root / edited.path).read_text().replace("on 8080", "on 9090"))
@@ -139,8 +139,8 @@ def test_as_of_gives_superseded_edited_and_deleted_notes_as_they_were(kb, monkey
     def believed(day):
         return sorted(hit["text"] for hit in run_json("recall", "staging", *["--as-of", day] * bool(day))["results"])
 
-    assert believed("2027-02-01") == []
-    assert believed("2027-04-01") == sorted(texts)
+    assert believed("2097-02-01") == []
+    assert believed("2097-04-01") == sorted(texts)
     assert believed("") == ["Staging listens on 9090", "Staging runs Postgres 16"]
 
 
@@ -162,7 +162,8 @@ def test_a_lesson_stays_in_its_project(no_vectors, kb, home, monkeypatch):
 @given(budget=st.integers(0, 900), tokens=st.integers(0, 200))
 def test_a_budget_holds_and_gives_whole_items_by_rank(no_vectors, kb, budget, tokens):
     texts = {f"n{n}": f"Deploy rule {n}: " + "word " * (n * 7 % 30) + "end" for n in range(12)}
-    store(kb, **texts)
+    if not kb.notes():  # Every example shares the knowledge base.
+        store(kb, **texts)
     everything, found = ids(kb.recall("deploy", 50)), kb.recall("deploy", 50, budget=budget, max_tokens=tokens)
     assert sum(len(hit.text) for hit in found.results) <= budget and found.tokens <= tokens
     assert all(hit.text == texts[hit.id] for hit in found.results)
@@ -195,7 +196,7 @@ def test_a_long_note_gives_its_best_passage(no_vectors, kb):
 def test_every_recall_leaves_a_trace(kb, options):
     store(kb, **FACTS)
     with KnowledgeBase(settings=options) as tuned:
-        found = tuned.recall("which Postgres does staging run?", rerank=not options)
+        found = tuned.recall("which Postgres does staging run? \ud800", rerank=not options)
     trace = run_json("trace", found.trace)
     best = trace["results"][0]
     assert (best["id"], best["ranks"]) == ("db", {"keywords": 1, "vectors": 1})
@@ -221,6 +222,28 @@ def test_ask_quotes_without_an_llm_and_puts_patterns_first(no_vectors, kb):
         "“Install packages with uv” [patterns/uv]\n“Installing packages with pip broke staging” [fact]\n"
     )
     assert run("ask", "what is for lunch?").stdout == "The notes do not say.\n"
+
+
+def test_ask_quotes_a_leading_sign_that_is_no_markup(no_vectors, kb):
+    store(kb, a=">5 retries trip the breaker", b="#ops hears when the breaker trips")
+    assert {text for text, _ in kb.ask("breaker trips").sentences} == {
+        "“>5 retries trip the breaker”",
+        "“#ops hears when the breaker trips”",
+    }
+
+
+def test_a_notes_text_and_id_cannot_steer_the_terminal(no_vectors, kb):
+    store(kb, **{"a\x1b[2J": "Port \x1b]0;title\x07 8080 \0 100% \\ \ud800"})
+    for command in (["recall", "port", "--explain"], ["timeline"], ["ask", "port"], ["trace"]):
+        shown = run(*command).stdout
+        assert "port" in shown.lower()
+        assert not set(shown) & set("\x1b\x07\0\ud800")
+
+
+def test_the_first_and_last_dates_can_anchor_a_question(no_vectors, kb):
+    store(kb, old=event("The moon landing", "1969-07-20"), last=event("The final freeze", "9999-12-31T23:59:59Z"))
+    assert ids(kb.recall("what changed after the moon landing?")) == ["last"]
+    assert "old" not in ids(kb.recall("what changed after the final freeze?"))
 
 
 def test_ask_searches_again_and_drops_what_the_notes_do_not_support(no_vectors, kb, monkeypatch):

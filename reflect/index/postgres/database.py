@@ -58,6 +58,7 @@ def member_of(store: Store) -> int:
 
 
 def database_of(store: Store) -> "Database":
+    """One for each address and schema, shared by all that this process opens."""
     key = (store.settings.index.postgres_url, schema_of(store))
     with _opening:
         if (database := _open.get(key)) is None:
@@ -66,11 +67,14 @@ def database_of(store: Store) -> "Database":
 
 
 def outage_of(url: str) -> str | None:
+    """Why this address was down at the last try, if it was."""
     with _opening:
         return next((each.outage for (known, _), each in _open.items() if known == url and each.outage), None)
 
 
 class Database:
+    """A pool of connections to one knowledge base's schema."""
+
     def __init__(self, url: str, schema: str) -> None:
         try:
             self._options: dict[str, Any] = _PATIENCE | conninfo_to_dict(url)

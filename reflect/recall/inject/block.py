@@ -32,6 +32,7 @@ class Item:
 
     @property
     def line(self) -> str:
+        """As it stands in the block."""
         return _inert(f"[{one_line(self.id)}] {self.text}") + "\n"
 
 
@@ -49,6 +50,7 @@ class Block:
         return len(line) <= self.characters_left and estimate_tokens(line) <= self._tokens_left
 
     def add(self, item: Item, *, regardless: bool = False) -> bool:
+        """Returns whether it was added. `regardless` adds it even over the budget."""
         if not (regardless or self.fits(item.line)):
             self.dropped[item.id] = "over the budget"
             return False
@@ -64,6 +66,7 @@ class Block:
 
     @property
     def text(self) -> str:
+        """What the agent is given, which is nothing at all for an empty block."""
         newest_first = sorted(self.items, key=lambda item: -item.at.timestamp() if item.at else 0)
         body = "".join([*(item.line for item in newest_first), *self._footer])
         return body and _OPENING + body + _CLOSING
@@ -81,10 +84,15 @@ def for_the_person(notice: str) -> str:
 def label(note: Note, origin: str, at: datetime | None) -> str:
     """When it is from, and on whose authority it stands."""
     marks = [f"{at:%Y-%m-%d}"] if at else []
-    marks += ["important"] * note.important + [f"{origin} knowledge base"] * (origin in ("project", "team"))
+    if note.important:
+        marks.append("important")
+    if origin in ("project", "team"):
+        marks.append(f"{origin} knowledge base")
     if note.by == "agent" and not note.accepted:
         marks.append("written by an agent, unconfirmed")
-    return ", ".join(marks + ["from a document"] * (note.kind == "knowledge"))
+    if note.kind == "knowledge":
+        marks.append("from a document")
+    return ", ".join(marks)
 
 
 def wording(note: Note, evidence: Sequence[Note] = (), passage: str = "") -> str:
@@ -102,6 +110,7 @@ def wording(note: Note, evidence: Sequence[Note] = (), passage: str = "") -> str
 
 
 def said(words: str) -> str:
+    """The person's words, as a quotation."""
     return f"the person said: “{one_line(words)}”"
 
 

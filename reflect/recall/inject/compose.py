@@ -6,8 +6,8 @@ from typing import Any
 
 from reflect.model.text import estimate_tokens
 from reflect.recall.inject import start
-from reflect.recall.inject.bearing import topic
 from reflect.recall.inject.block import Block
+from reflect.recall.inject.relevance import topic
 from reflect.recall.inject.window import Window
 from reflect.recall.request import Scope
 from reflect.recall.shelf import Source
@@ -20,6 +20,8 @@ _TASK_TERMS = 2
 
 @dataclass(frozen=True)
 class Given:
+    """A block, the moment that it was made for, and the explanation of the search behind it."""
+
     moment: str
     block: Block
     search: Mapping[str, Any] = field(default_factory=dict)
@@ -32,6 +34,7 @@ class Composer:
         self._sources, self._scope, self._window, self._limits = sources, scope, window, limits
 
     def start(self, branch: str | None, extra_lines: Callable[[], Iterable[str]]) -> Given:
+        """The block for a session's start. `extra_lines` go below the notes, as far as there is room."""
         block = self._block(self._limits.start_chars)
         start.add_important(block, self._sources, self._scope)
         start.add_top(block, self._sources, self._scope, branch, clock.now())
@@ -41,6 +44,7 @@ class Composer:
         return self._entered(Given("start", block))
 
     def prompt(self, text: str, *, vectors: bool) -> Given:
+        """The block for one prompt."""
         window, block, search = self._window, self._block(self._limits.prompt_chars), None
         if window.behind:
             start.add_newly_learned(block, self._sources, self._scope, window.behind, window.shown)

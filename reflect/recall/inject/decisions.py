@@ -35,12 +35,16 @@ _ASIDE = re.compile(r"(?i)\b(?:by the way|btw|unrelated|speaking of|aside|separa
 
 @dataclass(frozen=True)
 class Turn:
+    """What the person typed in one turn."""
+
     key: str
     words: str
 
 
 @dataclass(frozen=True)
 class Session:
+    """An earlier session that matches the prompt."""
+
     id: str
     label: str
     at: datetime
@@ -122,13 +126,14 @@ def _items(sessions: Sequence[Session], every: Sequence[_Sentence], chosen: Sequ
         turns: dict[int, str] = {}
         last: dict[int, int] = {}
         for each in sorted((each for each in chosen if each.session == number), key=lambda s: (s.turn, s.place)):
-            gap = "… " * (each.place != last.get(each.turn, -1) + 1)
+            gap = "" if each.place == last.get(each.turn, -1) + 1 else "… "
             turns[each.turn], last[each.turn] = f"{turns.get(each.turn, '')} {gap}{each.text}", each.place
-        for turn in {each.turn for each in every if each.session == number and each.place > last.get(each.turn, 1e9)}:
+        shown = (each for each in every if each.session == number and each.turn in last)
+        for turn in {each.turn for each in shown if each.place > last[each.turn]}:
             turns[turn] += " …"
         if turns:
             text = f"({session.label}) " + said("” “".join(words.strip() for words in turns.values()))
             covers = tuple(session.turns[turn].key for turn in turns)
-            reasons = {"bearing": session.strength}
+            reasons = {"relevance": session.strength}
             items.append(Item(session.id, text, session.at, session.origin, session.strength, reasons, covers))
     return items

@@ -6,26 +6,31 @@ from reflect.index.passages import turn_key
 from reflect.model.note import Note
 from reflect.recall.inject.block import Item, label, wording
 from reflect.recall.request import Scope
-from reflect.recall.shelf import Shelf, Source
+from reflect.recall.shelf import Source
+from reflect.recall.view import View
 
 KINDS = ("pattern", "correction", "memory", "skill", "knowledge", "episode")
 """Not discoveries or tasks, which can hold a tool's output."""
 
 
 def unasked_scope(projects: Sequence[str], session: str, agent: str) -> Scope:
-    contexts = ("", "personal", "team", *[f"agent:{agent}"] * bool(agent))
+    """What this session may be given: its project's notes, and no other agent's."""
+    contexts = ("", "personal", "team", *([f"agent:{agent}"] if agent else []))
     return Scope(tuple(projects), KINDS, contexts=contexts, unasked=True, except_session=session or None)
 
 
-def shelf_of(source: Source, scope: Scope) -> Shelf:
-    return Shelf(source, source.index.catalogue, source.index.keywords, scope)
+def view_of(source: Source, scope: Scope) -> View:
+    """One knowledge base as it stands today, without vectors."""
+    return View(source, source.index.catalogue, source.index.keywords, scope)
 
 
 def may_be_given(note: Note) -> bool:
+    """A skill is given only once the person has accepted it."""
     return note.usable and (note.kind != "skill" or note.accepted)
 
 
 def item_for(note: Note, source: Source, reasons: dict[str, float], passage: str = "") -> Item:
+    """`reasons` add up to its score. `passage` stands in for the text of a long note."""
     evidence = _newest_first(source.index.by_id(note.standing.evidence).values()) if note.kind == "pattern" else []
     evidence = [each for each in evidence if each.kind == "correction" and each.usable]
     at = evidence[0].when if evidence and not note.accepted else note.when

@@ -3,23 +3,23 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
+from reflect.index.catalogue import as_datetime
 from reflect.index.passages import PASSAGE_CHARS
 from reflect.index.terms import terms
-from reflect.recall.inject import bearing
+from reflect.recall.inject import relevance
 from reflect.recall.inject.block import Block, label
 from reflect.recall.inject.decisions import Session, Turn, amends, excerpts, quoted_words
-from reflect.recall.inject.notes import item_for, may_be_given, shelf_of
+from reflect.recall.inject.notes import item_for, may_be_given, view_of
 from reflect.recall.query import MAX_TERMS
 from reflect.recall.request import Hit, Request, Scope
 from reflect.recall.search import search
 from reflect.recall.shelf import Source
 
 _PROMPT_CHARS = 2000
-_CANDIDATES = {False: 12, True: 30}
-"""More with vectors, which fill the first places with sessions that are alike only in tone."""
+_RESULTS, _RESULTS_WITH_VECTORS = 12, 30
+"""Vectors fill the first places with sessions that are alike only in tone."""
 _STRONG = 1.8
 """What a later prompt needs, where the first needs 1."""
 _NEAR_BEST, _NEAR_AMENDMENT = 0.55, 0.35
@@ -37,8 +37,8 @@ class _Match:
     hit: Hit
     source: Source
     strength: float
-    words: frozenset[str]
     turns: Sequence[tuple[Turn, float]] = ()
+    """For an episode, what the person said and when."""
 
 
 def add_matches(
@@ -51,9 +51,10 @@ def add_matches(
     first: bool,
     vectors: bool,
 ) -> Mapping[str, Any]:
-    """Returns the search's own explanation."""
-    found = search(sources, Request(prompt := prompt[:_PROMPT_CHARS], scope, _CANDIDATES[vectors], vectors=vectors))
-    asked, weights = list(dict.fromkeys(terms(prompt)[:MAX_TERMS])), bearing.Weights(sources)
+    """Fills the block for a session's `first` prompt or a later one, and returns the search's own explanation."""
+    prompt, limit = prompt[:_PROMPT_CHARS], _RESULTS_WITH_VECTORS if vectors else _RESULTS
+    found = search(sources, Request(prompt, scope, limit, vectors=vectors))
+    asked, weights = list(dict.fromkeys(terms(prompt)[:MAX_TERMS])), relevance.TermWeights(sources)
     model, by_root = found.explanation["settings"]["model"], {str(s.index.store.root): s for s in sources}
     matches, amendments, needed = [], [], 1 if first else _STRONG
     for hit in (hit for hit in found.results if may_be_given(hit.note)):
@@ -67,14 +68,21 @@ def add_matches(
     matches.sort(key=lambda match: -match.strength)
     episodes = [match for match in matches if match.turns]
     sessions = _sessions([*episodes, *amendments], asked, weights, block) if episodes else []
+    # Decisions keep at least half of the room, unless a note matches better than any session.
+    covered = _add_notes(block, matches, shown, kept_free=block.characters_left // 2 if sessions else 0)
+    for item in excerpts([each for each in sessions if first or each.id not in shown], asked, covered, block.fits):
+        block.add(item)
+    return found.explanation
+
+
+def _add_notes(block: Block, matches: Sequence[_Match], shown: Collection[str], kept_free: int) -> set[str]:
+    """Adds the best matches that are no sessions, and returns all that has been shown by then."""
     notes = [match for match in matches if not match.turns]
     covered = set(shown)
-    # Decisions keep at least half of the room, unless a note matches better than any session.
-    kept_free = block.characters_left // 2 if sessions else 0
     for match in notes[:_NOTES]:
         note = match.hit.note
         passage = match.hit.text if len(note.text) > PASSAGE_CHARS and note.kind in ("memory", "knowledge") else ""
-        item = item_for(note, match.source, {"bearing": match.strength}, passage)
+        item = item_for(note, match.source, {"relevance": match.strength}, passage)
         if note.id in covered:
             block.dropped[note.id] = "shown already"
         elif match is not matches[0] and len(item.line) > block.characters_left - kept_free:
@@ -83,37 +91,40 @@ def add_matches(
             block.dropped[note.id] = "far below the best match"
         elif block.add(item):
             covered.update(item.covers)
-    for item in excerpts([each for each in sessions if first or each.id not in shown], asked, covered, block.fits):
-        block.add(item)
-    return found.explanation
+    return covered
 
 
 def _match(
-    hit: Hit, source: Source, scope: Scope, asked: Sequence[str], weights: bearing.Weights, model: str | None
+    hit: Hit, source: Source, scope: Scope, asked: Sequence[str], weights: relevance.TermWeights, model: str | None
 ) -> _Match:
     turns = _best_stretch(_turns(hit, source, scope), asked, weights) if hit.note.kind == "episode" else []
     if hit.note.kind == "episode" and not turns:
-        return _Match(hit, source, 0.0, frozenset())
+        return _Match(hit, source, 0.0)
     labels = (hit.note.title, *hit.note.tags, *hit.note.entities, *hit.note.aliases)
     words = frozenset(terms(" ".join([turn.words for turn, _ in turns] or [hit.text, *labels])))
     signs = [
-        bearing.by_words(asked, words, weights) / (_SESSION_DOUBT if turns else 1),
-        bearing.by_meaning(hit.similarity, model),
+        relevance.by_words(asked, words, weights) / (_SESSION_DOUBT if turns else 1),
+        relevance.by_meaning(hit.similarity, model),
     ]
     # Where both can be had, each checks the other: a shared word can be chance, and so can a near vector.
     strength = signs[0] if hit.similarity is None else 0.65 * max(signs) + 0.35 * min(signs)
-    return _Match(hit, source, strength, words, turns)
+    return _Match(hit, source, strength, turns)
 
 
 def _turns(hit: Hit, source: Source, scope: Scope) -> list[tuple[Turn, float]]:
     """Through the scope, which leaves out the turns whose lesson has been superseded or deleted."""
-    cards = shelf_of(source, scope).select("n.id = ? AND n.path = ?", hit.id, hit.note.path, tail="ORDER BY p.ordinal")
-    turns = [(Turn(card.turn or f"{hit.id}:{card.ordinal}", quoted_words(card.text)), card.at) for card in cards]
+    candidates = view_of(source, scope).select(
+        "n.id = ? AND n.path = ?", hit.id, hit.note.path, tail="ORDER BY p.ordinal"
+    )
+    turns = [
+        (Turn(candidate.turn or f"{hit.id}:{candidate.ordinal}", quoted_words(candidate.text)), candidate.at)
+        for candidate in candidates
+    ]
     return [(turn, at) for turn, at in turns if turn.words]
 
 
 def _best_stretch(
-    turns: list[tuple[Turn, float]], asked: Sequence[str], weights: bearing.Weights
+    turns: list[tuple[Turn, float]], asked: Sequence[str], weights: relevance.TermWeights
 ) -> list[tuple[Turn, float]]:
     if len(turns) <= _STRETCH:
         return turns
@@ -126,9 +137,11 @@ def _best_stretch(
     return turns[start : start + _STRETCH]
 
 
-def _sessions(matches: Sequence[_Match], asked: Sequence[str], weights: bearing.Weights, block: Block) -> list[Session]:
+def _sessions(
+    matches: Sequence[_Match], asked: Sequence[str], weights: relevance.TermWeights, block: Block
+) -> list[Session]:
     """The best session, then a later one that may have amended it, then others that come close to it."""
-    focus = [bearing.focus(asked, [turn.words for turn, _ in match.turns], weights) for match in matches]
+    focus = [relevance.focus(asked, [turn.words for turn, _ in match.turns], weights) for match in matches]
     scored = [(math.sqrt(match.strength * each), _session(match)) for match, each in zip(matches, focus, strict=True)]
     (most, best), *others = sorted(scored, key=lambda pair: -pair[0])
     kept = []
@@ -144,6 +157,6 @@ def _sessions(matches: Sequence[_Match], asked: Sequence[str], weights: bearing.
 
 
 def _session(match: _Match) -> Session:
-    at, origin = datetime.fromtimestamp(match.turns[-1][1], UTC), match.source.origin
+    at, origin = as_datetime(match.turns[-1][1]), match.source.origin
     turns = [turn for turn, _ in match.turns]
     return Session(match.hit.id, label(match.hit.note, origin, at), at, origin, turns, match.strength)

@@ -1,13 +1,12 @@
 """An injection as local state keeps it: a `shown` event for each note, and a trace in the shape of a recall's."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
 from reflect.model.dates import format_time
 from reflect.model.text import estimate_tokens
 from reflect.recall.inject.block import Block
-from reflect.recall.trace import storable
+from reflect.recall.trace import new_trace_id, storable
 from reflect.store import clock
 from reflect.store.activity import Activity, Event
 
@@ -25,7 +24,7 @@ _UNSEARCHED: Mapping[str, Any] = {
 
 def record(root: str, block: Block, search: Mapping[str, Any], moment: str, where: Event) -> str:
     """`search` explains the search behind the block, if there was one. `where` has the session, host and project."""
-    trace, total = f"t-{os.urandom(5).hex()}", estimate_tokens(block.text)
+    trace, total = new_trace_id(), estimate_tokens(block.text)
     tokens = [estimate_tokens(item.line) for item in block.items]
     if tokens:
         tokens[0] += total - sum(tokens)  # The wrapper's, so that the events add up to what the agent was given.

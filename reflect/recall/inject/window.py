@@ -12,6 +12,8 @@ _KEPT_DAYS = 30
 
 
 class Window:
+    """One session's, or one sub-agent's. It starts empty if its file is missing or damaged."""
+
     def __init__(self, root: str, host: str, session: str, subagent: str | None = None) -> None:
         name = sha256(json.dumps([host, session, subagent]).encode()).hexdigest()[:20]
         self._path = os.path.join(home.state_folder(root), "windows", name)
@@ -44,6 +46,7 @@ class Window:
         self.save()
 
     def save(self) -> None:
+        """Replaces the file in one step, since the hooks of one session can overlap."""
         home.make_private(os.path.dirname(self._path))
         with open(temporary := f"{self._path}.{os.urandom(4).hex()}", "w", encoding="ascii") as file:
             json.dump(self._state(), file)
@@ -60,6 +63,7 @@ def unlearned_since(root: str, session: str) -> float:
 
 
 def drop_old_windows(root: str) -> None:
+    """Deletes those that no hook has saved for a month."""
     with contextlib.suppress(FileNotFoundError), os.scandir(os.path.join(home.state_folder(root), "windows")) as files:
         for file in files:
             if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86400:

@@ -20,21 +20,22 @@ _KEPT_VERSIONS = 3
 _KEPT_RETIRED = 20_000
 
 
-class Filing:
+class CatalogueWriter:
     """One transaction's worth of changes, and what they mean for the engines."""
 
     def __init__(self, database: sqlite3.Connection, generation: int) -> None:
         self._database = database
         self._generation = generation
         self._let_go: dict[int, str] = {}
+        """The texts of removed passages, each with its file."""
         self.added: dict[int, str] = {}
         """The terms of each text that the keyword engine lacks."""
         self.ids: set[str] = set()
         """The notes that came, went or changed."""
         self.ledger_changed = False
 
-    def file(self, path: str, data: bytes, dated: float) -> None:
-        """`dated` is the learned time of the notes that state none."""
+    def put(self, path: str, data: bytes, dated: float) -> None:
+        """Replaces the rows of one file. `dated` is the learned time of the notes that state none."""
         table = "ledger" if kind_of(path) == "ledger" else "notes"
         contents: dict[int | None, str] = {}
         if notefile.is_jsonl(path) and (lines := _lines_of(path, data)):
@@ -56,12 +57,14 @@ class Filing:
             self.date(path, dated)
 
     def date(self, path: str, dated: float) -> None:
+        """Sets the learned time of the file's notes that state none."""
         stale = "SELECT key FROM notes WHERE path = :path AND undated AND learned != :dated"
         values = {"path": path, "dated": dated}
         self._database.execute(f"UPDATE passages SET at = :dated WHERE note IN ({stale} AND occurred IS NULL)", values)
         self._database.execute(f"UPDATE notes SET learned = :dated WHERE key IN ({stale})", values)
 
     def drop(self, path: str) -> None:
+        """Removes the rows of one file."""
         self._remove([key for (key,) in self._database.execute("SELECT key FROM notes WHERE path = ?", (path,))])
         if kind_of(path) == "ledger":
             self._database.execute("DELETE FROM ledger WHERE path = ?", (path,))
@@ -69,6 +72,7 @@ class Filing:
         self.report(path, ())
 
     def report(self, path: str, problems: Iterable[Problem]) -> None:
+        """Replaces the problems of one file."""
         self._database.execute("DELETE FROM problems WHERE path = ?", (path,))
         rows = [(path, problem.line, problem.message, problem.severity) for problem in problems]
         self._database.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
@@ -85,7 +89,7 @@ class Filing:
         if retired:
             execute(
                 """DELETE FROM retired WHERE key IN (SELECT key FROM (
-                       SELECT key, dense_rank() OVER (PARTITION BY id ORDER BY generation DESC) AS version,
+                       SELECT key, dense_rank() OVER (PARTITION BY path ORDER BY generation DESC) AS version,
                               row_number() OVER (ORDER BY generation DESC) AS age FROM retired
                    ) WHERE version > ? OR age > ?)""",
                 (_KEPT_VERSIONS, _KEPT_RETIRED),
@@ -104,7 +108,8 @@ class Filing:
             content = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:20]
             if filed.get(content):
                 key, line = filed[content].pop()
-                moved += [(number, key)] * (line != number)
+                if line != number:
+                    moved.append((number, key))
                 lines[number - 1] = ""
             else:
                 contents[number] = content
@@ -145,9 +150,10 @@ class Filing:
                 words = terms(passage.searched)
                 self.added[text_key] = joined = " ".join(words)
                 execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (text_key, len(words), joined, passage.searched))
+            where = (passage.thread, passage.place, passage.turn)
             execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                (key, ordinal, text_key, passage.thread, passage.place, passage.turn, at, passage.text),
+                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (key, ordinal, text_key, *where, at, passage.text, passage.tells_time),
             )
 
 

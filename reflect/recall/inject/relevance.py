@@ -1,9 +1,10 @@
-"""Whether a note bears on a prompt. Search always has a best result; unasked, that is not reason enough to show it."""
+"""How relevant a note is to a prompt. Being the best result of a search is no reason to be shown unasked."""
 
 import math
 from collections.abc import Collection, Sequence
 from functools import cache
 
+from reflect.index.families import family_of
 from reflect.index.index import Index
 from reflect.index.terms import terms
 from reflect.recall.shelf import Source
@@ -15,8 +16,6 @@ _EVERYDAY = """add all already always any anything app back bad best better big 
     see set should show something sound start still stop sure take tell test thank thing think time today try two up
     update use want way well without work write wrong yeah yes"""
 _EVERYDAY_WEIGHT = 0.2
-_COSINE_FLOORS, _USUAL_FLOOR = {"e5-": 0.79, "bge-": 0.55}, 0.25
-"""What each family of models gives to two texts that have little to do with each other."""
 _LEAST_SIZE = 200
 """A few notes say nothing of how rare a word is, so the count is taken to be among at least this many."""
 
@@ -31,7 +30,7 @@ def topic(text: str) -> list[str]:
     return [term for term in dict.fromkeys(terms(text)) if term not in _everyday()]
 
 
-class Weights:
+class TermWeights:
     """How much a term says, from 0 to 1, by its rarity in the knowledge bases."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -41,6 +40,7 @@ class Weights:
         self._known: dict[str, float] = {}
 
     def of(self, words: Collection[str]) -> float:
+        """The sum over the different terms among these."""
         for term in set(words) - self._known.keys():
             count = max(sum(_frequency(index, term) for index in self._indexes), 1)
             rarity = math.log((self.size + 1) / count) / math.log(self.size + 1)
@@ -53,24 +53,24 @@ def _frequency(index: Index, term: str) -> int:
         return index.keywords.frequency(term)
 
 
-def by_words(prompt: Collection[str], note: Collection[str], weights: Weights) -> float:
+def by_words(prompt: Collection[str], note: Collection[str], weights: TermWeights) -> float:
     """1 is just enough. More is asked where more is shared by chance: of long texts, and among many notes."""
     shared = set(prompt) & set(note)
     if not shared - _everyday():
         return 0.0
     asked, held = (len(set(words) - _everyday()) for words in (prompt, note))
-    return weights.of(shared) / (
-        0.45 + 0.15 * math.log10(weights.size / _LEAST_SIZE) + 0.055 * math.pow(asked, 0.35) * math.sqrt(held)
-    )
+    for_many_notes = 0.15 * math.log10(weights.size / _LEAST_SIZE)
+    for_long_texts = 0.055 * math.pow(asked, 0.35) * math.sqrt(held)
+    return weights.of(shared) / (0.45 + for_many_notes + for_long_texts)
 
 
-def focus(prompt: Collection[str], turns: Sequence[str], weights: Weights) -> float:
+def focus(prompt: Collection[str], turns: Sequence[str], weights: TermWeights) -> float:
     """How much of a session is about the prompt, above all its opening, which tends to name the subject."""
     parts = (set(terms(turns[0])), set(terms(" ".join(turns))))
     return sum(weights.of(part.intersection(prompt)) / math.sqrt(len(part) + 10) for part in parts)
 
 
 def by_meaning(cosine: float | None, model: str | None) -> float:
-    """On the same scale."""
-    floor = next((floor for family, floor in _COSINE_FLOORS.items() if family in (model or "").lower()), _USUAL_FLOOR)
+    """How near a note's vector is to the prompt's, on the scale of `by_words`."""
+    floor = family_of(model or "").unrelated_cosine
     return 0.0 if cosine is None else max(cosine - floor, 0) / (0.28 * (1 - floor))

@@ -22,7 +22,7 @@ _BATCH = 64
 _WRITE_EVERY = 1024
 
 
-class VectorSide:
+class Embeddings:
     """Each embedding space has a store of its own, so two models' vectors can never meet."""
 
     def __init__(
@@ -47,6 +47,7 @@ class VectorSide:
         """Why the model cannot be used, once that has been tried."""
 
     def embedder(self) -> "Embedder | None":
+        """None if vectors are switched off, or cannot be had: `trouble` then says why."""
         if self._embedder is None:
             try:  # A download that failed is not tried again, but one that another process has made is found.
                 self._embedder = open_embedder(
@@ -58,6 +59,7 @@ class VectorSide:
         return self._embedder
 
     def open(self) -> "tuple[Embedder, Vectors] | None":
+        """The embedder and its vector store, if there is an embedder."""
         with self._guard:
             if self._opened is None and (embedder := self.embedder()):
                 self._opened = embedder, open_vectors(self._store, self._folder, embedder.space)
