@@ -10,6 +10,8 @@ _EVERY_SECONDS = 300.0
 
 
 class Chores:
+    """Runs the knowledge base's chores on a thread, one round at a time."""
+
     def __init__(self, kb: KnowledgeBase, note_trouble: Callable[[str], None]) -> None:
         self._kb = kb
         self._note_trouble = note_trouble

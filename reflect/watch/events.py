@@ -12,12 +12,16 @@ from reflect.store.layout import kind_of
 _WRITES = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent),
     *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent),
+    # From version 7, watchdog has kinds of their own for a change of permissions or time, and for lost events.
+    *(kind for name, kind in vars(events).items() if name in ("FileAttribEvent", "DirAttribEvent", "EventsLostEvent")),
 ]
 _MOST_PATHS = 1000
 """Beyond this the system's own queue may have overflowed, and one scan is as quick anyway."""
 
 
 class Changes(events.FileSystemEventHandler):
+    """Watches one knowledge base's folder, and sets `wake` whenever there is something to `take`."""
+
     def __init__(self, root: str, wake: threading.Event) -> None:
         self._root = root
         self._wake = wake
@@ -48,16 +52,30 @@ class Changes(events.FileSystemEventHandler):
         return paths if self._watching and all(emitter.is_alive() for emitter in self._observer.emitters) else None
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        for full in filter(None, (event.src_path, event.dest_path)):
-            path = os.path.relpath(os.fsdecode(full), self._root).replace(os.sep, "/")
+        files = [os.fsdecode(file) for file in (event.src_path, event.dest_path) if file]
+        # Where case is ignored, the old name of such a rename still leads to the file.
+        only_case_changed = len(files) == 2 and files[0].casefold() == files[1].casefold()
+        if not files:  # The system's queue has overflowed.
+            self._note(None)
+        for file in files:
+            path = os.path.relpath(file, self._root).replace(os.sep, "/")
             if path != "." and (path.startswith(".") or "/." in path):
                 continue
-            with self._lock:
-                odd = event.is_directory or path.encode("utf-8", "replace").decode() != path
-                if odd or self._paths is None or len(self._paths) > _MOST_PATHS:
-                    self._paths = None
-                elif kind_of(path) or not os.path.exists(full) or os.path.islink(full):
-                    self._paths.add(path)
-                elif path != "reflect.toml":
-                    continue
-            self._wake.set()
+            misnamed, gone = path.encode("utf-8", "replace").decode() != path, not os.path.lexists(file)
+            # Windows cannot say whether what has gone was a folder.
+            may_be_folder = event.is_directory or (os.name == "nt" and gone and not kind_of(path))
+            if may_be_folder or misnamed or only_case_changed:
+                self._note(None)
+            elif kind_of(path) or gone or os.path.islink(file):
+                self._note(path)
+            elif path == "reflect.toml":
+                self._wake.set()
+
+    def _note(self, path: str | None) -> None:
+        """None asks for a scan of everything."""
+        with self._lock:
+            if path is None or self._paths is None or len(self._paths) > _MOST_PATHS:
+                self._paths = None
+            else:
+                self._paths.add(path)
+        self._wake.set()

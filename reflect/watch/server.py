@@ -31,20 +31,26 @@ class Server:
 
     @property
     def reachable(self) -> bool:
-        return os.path.exists(self._path) and os.stat(self._path).st_ino == self._inode
+        """Whether the path still leads here. It does not once the local state has been deleted."""
+        try:
+            return os.stat(self._path).st_ino == self._inode
+        except FileNotFoundError:
+            return False
 
     def close(self) -> None:
         self._closed = True
         if self.reachable:
-            with socket.socket(socket.AF_UNIX) as nudge:
+            with socket.socket(socket.AF_UNIX) as nudge:  # Closing a socket does not wake `accept`.
                 nudge.connect_ex(self._path)
-            os.unlink(self._path)
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(self._path)
         self._socket.close()
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
             while not self._closed:
-                threading.Thread(target=self._serve, args=self._socket.accept()[:1], daemon=True).start()
+                connection, _ = self._socket.accept()
+                threading.Thread(target=self._serve, args=[connection], daemon=True).start()
 
     def _serve(self, connection: socket.socket) -> None:
         # A client that gives up, or only looks whether anyone listens, is no fault of ours.

@@ -17,9 +17,10 @@ from reflect.kb import KnowledgeBase
 from reflect.model.text import count
 from reflect.store import home, warm
 from reflect.store.locks import Busy, locked
-from reflect.watch import memory
+from reflect.watch import heap
 from reflect.watch.chores import Chores
 from reflect.watch.events import Changes
+from reflect.watch.lingering import LingeringConnection
 from reflect.watch.server import Server
 
 _SETTLE_SECONDS = 0.03
@@ -30,28 +31,35 @@ _CHECK_SECONDS = 60.0
 def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None:
     """One that runs in the foreground takes over from one that started by itself, and never exits for being idle."""
     sys.setswitchinterval(0.0005)  # The query is embedded on a thread, which would wait 5 ms for each of its turns.
-    memory.share_one_heap()
+    gc.set_threshold(20_000)  # A recall makes thousands of objects, and by default is stopped for every 700.
+    heap.share_between_threads()
     if background:
         os.chdir(os.path.abspath(os.sep))  # It must not keep the folder that it was started in busy.
+        if not os.path.isdir(root):
+            return
+        wait_for_lock = 0
     else:
-        warm.ask(root, "stop", {"background_only": True}, timeout=10)
+        is_stopping = warm.ask(root, "stop", {"background_only": True}, timeout=30)
+        wait_for_lock = 60 if is_stopping else 5
     with KnowledgeBase(root, download=not background) as kb:
         kb.store.require_folder()
-        if kb.store.is_personal:
+        if kb.store.is_personal and not background:
             kb.writable()
         try:
-            with locked(kb.store.state_folder / "watch", f"watching {root}", timeout=0 if background else 5):
+            with locked(kb.store.state_folder / "watch", f"watching {root}", timeout=wait_for_lock):
                 restart = Watcher(kb, background, report).run()
         except Busy:
             if background:
                 return
             raise
-    if restart:
-        arguments = ["--kb", root, "watch", *["--background"] * background]
-        os.execv(sys.executable, [sys.executable, "-P", "-m", "reflect", *arguments])
+    if restart and os.path.isdir(root):  # Deleting the folder changes its settings first.
+        command = [sys.executable, "-P", "-m", "reflect", "--kb", root, "watch"]
+        os.execv(sys.executable, [*command, "--background"] if background else command)
 
 
 class Watcher:
+    """The main thread indexes. Each request is answered on a thread of its own."""
+
     def __init__(self, kb: KnowledgeBase, background: bool, report: Callable[[str], None]) -> None:
         self._kb = kb
         self._background = background
@@ -65,6 +73,7 @@ class Watcher:
         self._passes = 0
         self._troubles: deque[str] = deque(maxlen=5)
         self._chores = Chores(kb, self._note_trouble)
+        self._activity = LingeringConnection(Path(home.state_folder(str(kb.root)), "activity.sqlite"))
         kb.fills_vectors = False
 
     def run(self) -> bool:
@@ -115,9 +124,9 @@ class Watcher:
             if not self._warm:
                 self._kb.warm_up()
                 gc.freeze()  # Or every so often a recall would wait for a walk over all that the libraries loaded.
-                self._warm = True
+                self._warm, self._asked_at = True, time.monotonic()
             if index.embed(wait=False, stop=lambda: self._stopping):
-                memory.give_back()
+                heap.give_back()
             self._chores.start_what_is_due()
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it, and the next change tries again.
             self._warm = True
@@ -142,6 +151,7 @@ class Watcher:
         if request.get("circumstances") != warm.circumstances() or not (self._warm or operation == "recall"):
             return None
         self._asked_at = time.monotonic()
+        self._activity.hold()
         try:
             kb = self._kb.using(cwd=arguments.pop("cwd"), named=arguments.pop("named"))
             return kb.answer(str(operation), arguments)

@@ -4,7 +4,6 @@ import os
 import shutil
 import stat
 import subprocess
-import time
 
 import pytest
 
@@ -21,15 +20,15 @@ def ready(kb):
     return eventually(lambda: (found := status(kb)) and found["warm"] and found)
 
 
-def asked(kb, query):
+def asked(kb, query, as_printed=False):
     """The watcher's own answer. None if it declines."""
-    arguments = {"query": query, "as_printed": False, "explain": False, "cwd": os.getcwd(), "named": False}
+    arguments = {"query": query, "as_printed": as_printed, "explain": False, "cwd": os.getcwd(), "named": False}
     answer = warm.ask(str(kb.root), "recall", arguments, timeout=60)
     return answer and [hit["text"] for hit in answer["results"]]
 
 
 @pytest.fixture
-def start(request):
+def start():
     started = []
 
     def starter(kb, *flags):
@@ -54,7 +53,20 @@ def test_the_answers_are_the_same_with_and_without_it(kb, start, monkeypatch):
     assert stat.S_IMODE(os.stat(warm.socket_path(str(kb.root))).st_mode) == 0o600
 
 
-def test_it_follows_edits_and_does_nothing_for_reads(no_vectors, kb, start):
+def test_reading_and_searching_cause_no_index_work(no_vectors, kb, start):
+    note = write(kb.root / "memories/a.md", "Port 8080")
+    start(kb)
+    before = status(kb), kb.index.catalogue.rows("PRAGMA data_version")
+    for _ in range(20):
+        assert (note.read_text(), asked(kb, "port")) == ("Port 8080", ["Port 8080"])
+    assert (status(kb), kb.index.catalogue.rows("PRAGMA data_version")) == before
+    assert kb.why("memories/a")["use"]["recalled"] == 20
+
+    shutil.rmtree(kb.store.cache_folder)
+    assert asked(kb, "port") == ["Port 8080"]
+
+
+def test_it_follows_an_editors_save_and_a_moved_folder(no_vectors, kb, start):
     teach(kb, "one", "Add x", "Always use uv, never pip")
     note, [correction] = write(kb.root / "memories/a.md", "Port 8080"), kb.notes("corrections")
     start(kb)
@@ -74,23 +86,14 @@ def test_it_follows_edits_and_does_nothing_for_reads(no_vectors, kb, start):
     (kb.root / "memories/deep").rename(kb.root.parent / "gone")
     eventually(lambda: asked(kb, "zebras") == [])
 
-    time.sleep(0.3)
-    passes = status(kb)["passes"]
-    for _ in range(20):
-        assert (note.read_text(), asked(kb, "port")) == ("Port 9090", ["Port 9090"])
-    assert (status(kb)["passes"], status(kb)["troubles"]) == (passes, [])
-
-    shutil.rmtree(kb.store.cache_folder)
-    assert asked(kb, "port") == ["Port 9090"]
-
 
 def test_it_restarts_on_a_change_of_settings_and_declines_other_circumstances(no_vectors, kb, start, monkeypatch):
     kb.remember("Port 8080")
     start(kb)
     run("config", "set", "recall.budget", "5")
-    assert asked(kb, "port") is None
+    assert not asked(kb, "port", as_printed=True)
     eventually(lambda: asked(kb, "port"))
-    assert run("recall", "port").stdout == ""
+    assert asked(kb, "port", as_printed=True) == []
     monkeypatch.setenv("REFLECT_RECALL_BUDGET", "500")
     assert (asked(kb, "port"), "8080" in run("recall", "port").stdout) == (None, True)
 
@@ -105,16 +108,20 @@ def test_after_it_is_killed_the_next_recall_works_alone_and_starts_another(no_ve
         background = ready(kb)["pid"]
         spawn("watch", "--background")
         assert status(kb)["pid"] == background
-        assert start(kb) and eventually(lambda: (status(kb) or {}).get("pid") not in (None, background))
+        start(kb)
+        eventually(lambda: (status(kb) or {}).get("pid") not in (None, background))
     finally:
         run("watch", "--stop")
 
 
-@pytest.mark.parametrize("reason", ["idle", "folder gone"])
-def test_it_exits_by_itself(no_vectors, kb, start, monkeypatch, reason):
-    monkeypatch.setenv("REFLECT_WATCHER_IDLE_MINUTES", "0.05" if reason == "idle" else "30")
-    process = start(kb, "--background")
-    if reason != "idle":
-        shutil.rmtree(kb.root)
-    assert process.wait(60) == 0
+def test_it_exits_when_idle(no_vectors, kb):
+    assert "Watching" in spawn("watch", "--background", env={"REFLECT_WATCHER_IDLE_MINUTES": "0.001"}).stderr
     assert not warm.listening(str(kb.root))
+
+
+def test_it_exits_when_its_folder_is_gone_and_does_not_make_it_again(no_vectors, kb, start):
+    process = start(kb, "--background")
+    shutil.rmtree(kb.root)
+    assert process.wait(60) == 0
+    spawn("watch", "--background")  # As when it restarts for the deleted settings file.
+    assert (warm.listening(str(kb.root)), kb.root.exists()) == (False, False)

@@ -11,10 +11,11 @@ def _libc(function: str, *arguments: int) -> None:
         call(*arguments)
 
 
-def share_one_heap() -> None:
+def share_between_threads() -> None:
     """By default each thread gets a heap of its own, and LanceDB's compaction leaves megabytes behind in each."""
     _libc("mallopt", _M_ARENA_MAX, 1)
 
 
 def give_back() -> None:
+    """Returns freed memory to the system."""
     _libc("malloc_trim", 0)
