@@ -12,6 +12,7 @@ def _pairs(values: Mapping[str, Any], pattern: str = "{} {}") -> str:
 
 
 def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:
+    """What `--explain` and `reflect trace` print."""
     yield f"trace {trace['id']} · {trace['at']} · plan: {trace['plan']} · {trace['tokens']} tokens"
     yield f"  query       {one_line(trace['query'], 200)}"
     for label, key in (
@@ -33,9 +34,10 @@ def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:
 
 
 def print_why(why: Mapping[str, Any]) -> None:
+    """Prints the answer of `KnowledgeBase.why`."""
     note, parts = why["note"], why["confidence"]
     say(note["title"], bold=True)
-    state = note["status"] + " and out of use" * (note["status"] == "stale" and not why["in_use"])
+    state = "stale and out of use" if note["status"] == "stale" and not why["in_use"] else note["status"]
     vouched = f"by {note['by']}, {'accepted' if note['accepted'] else 'not accepted'}"
     say(
         f"{note['id']} · {note['kind']} · {state} · {vouched} · {note.get('project', 'every project')}",
@@ -62,7 +64,10 @@ def print_why(why: Mapping[str, Any]) -> None:
         say("\nHistory", bold=True)
     for commit in why["history"][:10]:
         say(f"  {commit['id'][:7]} {commit['at'][:10]} {commit['subject']}")
-    use = why["use"]
+    _use(why["use"])
+
+
+def _use(use: Mapping[str, Any]) -> None:
     counts = {name: use[name] or None for name in ("recalled", "shown", "watched", "warned", "blocked")}
     say("\nUse on this machine", bold=True)
     say(

@@ -27,4 +27,6 @@ def command(session: Session, /, words: tuple[str, ...], as_json: bool, **option
         count(len(answer.traces), "search", "searches"),
         f"{answer.input_tokens + answer.output_tokens:,} LLM tokens",
     ]
-    tell(", ".join(usage + [f"{count(len(answer.dropped), 'unsupported sentence')} dropped"] * bool(answer.dropped)))
+    if answer.dropped:
+        usage.append(f"{count(len(answer.dropped), 'unsupported sentence')} dropped")
+    tell(", ".join(usage))

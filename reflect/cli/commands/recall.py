@@ -17,14 +17,23 @@ from reflect.store import home, warm
 )
 @click.argument("words", nargs=-1, required=True, metavar="QUERY")
 @click.option("-k", "--limit", type=click.IntRange(min=1), default=10, metavar="N", help="At most this many results.")
-@click.option("--budget", type=click.IntRange(min=0), metavar="CHARS", help="Default: 2,000, and none with --json.")
-@click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="A budget in tokens.")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=0),
+    metavar="CHARS",
+    help="Give whole results up to this many characters. Default: 2,000, and no limit with --json.",
+)
+@click.option("--max-tokens", type=click.IntRange(min=0), metavar="N", help="The same budget, in tokens.")
 @click.option("--rerank", is_flag=True, help="Reorder the best results with a cross-encoder.")
 @click.option("--explain", is_flag=True, help="Show the plan, ranks, boosts and what was left out.")
 @filter_options
 @json_option
 def command(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Search the notes."""
+    """Search the notes.
+
+    QUERY is plain words. It may name a time, as in "last week" or "since the v2 release". Put -- before a query that
+    starts with a dash.
+    """
     arguments = {**filters(**options), "query": " ".join(words), "as_printed": not as_json}
     root, named = home.locate(session.path)
     answer = warm.ask(root, "recall", {**arguments, "cwd": os.getcwd(), "named": named}, timeout=30)

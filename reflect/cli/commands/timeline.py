@@ -14,7 +14,10 @@ from reflect.model.text import one_line
 @filter_options
 @json_option
 def command(session: Session, /, words: tuple[str, ...], limit: int, as_json: bool, **options: Any) -> None:
-    """Show what happened in order, with when it happened and when it was learned."""
+    """Show what happened in order, with when it happened and when it was learned.
+
+    Without a TOPIC, it shows the latest notes of all.
+    """
     found = session.open().timeline(" ".join(words), limit, **filters(**options))
     warn(found.notices)
     if as_json:

@@ -9,7 +9,10 @@ from reflect.cli.output import print_json, say
 @click.argument("trace_id", required=False, metavar="[ID]")
 @json_option
 def command(session: Session, trace_id: str | None, as_json: bool) -> None:
-    """Explain an earlier recall or injection, by default the latest."""
+    """Explain an earlier recall or injection, by default the latest.
+
+    ID is the `trace` of `reflect recall --json`, or the one that `reflect why` names.
+    """
     trace = session.open().trace(trace_id)
     if as_json:
         print_json(trace)
