@@ -25,6 +25,13 @@ WARN = "command: pip install, action: warn"
 NO_LOG = r"content: 'console\.log', path: '*.js', action: "
 
 
+@pytest.fixture
+def shop(home, no_vectors, monkeypatch):
+    """A project, and no knowledge base until a test learns or writes one: the hook needs neither git nor an index."""
+    monkeypatch.chdir(folder := repository(home / "shop", f"https://{PROJECT}.git"))
+    return folder
+
+
 def settle():
     """Files younger than the clock's grain are not cached, and these tests are about the cache."""
     time.sleep(0.03)
@@ -95,13 +102,21 @@ def test_a_late_warning_knows_what_the_file_held_before(shop):
         "project: example.com/other/shop",
         "context: agent:codex",
         "by: reflect\naccepted: true\nderived_from: [c-gone]",
-        "<<<<<<< ours\ntags: a\n=======\ntags: b\n>>>>>>> theirs",
     ],
 )
 def test_a_guard_that_does_not_hold_here_does_nothing(head):
     pattern(head=f"project: {PROJECT}")
     assert denied(PIP)
     pattern(head=head)
+    assert ask(PIP) == ""
+    assert len(counted()) == 1
+
+
+@pytest.mark.parametrize("part", ["head", "text"])
+def test_a_pattern_with_conflict_markers_is_not_enforced(part):
+    pattern()
+    assert denied(PIP)
+    pattern(**{part: "<<<<<<< ours\ntags: a\n=======\ntags: b\n>>>>>>> theirs"})
     assert ask(PIP) == ""
     assert len(counted()) == 1
 
@@ -195,7 +210,7 @@ def test_a_projects_guard_needs_trust_and_approval(shop):
 
 def test_a_linked_pattern_is_never_followed(shop):
     outside = pattern(root=shop)
-    (folder := Path(places.personal_root(), "patterns")).mkdir(exist_ok=True)
+    (folder := Path(places.personal_root(), "patterns")).mkdir(parents=True)
     (folder / "p-uv.md").symlink_to(outside)
     assert not denied(PIP)
 

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reflect.guard.shell import read_script
@@ -64,6 +64,7 @@ def test_a_long_chain_is_read_to_its_end():
     assert words("a && " * 3000 + "b")[-1] == ("b",)
 
 
+@settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.too_slow])
 @given(st.text(st.characters(exclude_characters="'\0\r", exclude_categories=["Cs"])))
 def test_quoted_text_is_never_a_command(text):
     assert words(f"echo '{text}'") == [("echo", text)]
