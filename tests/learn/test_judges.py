@@ -92,7 +92,8 @@ def test_one_bad_verdict_changes_nothing(kb, waiting, bad, cause):
 
 @pytest.mark.parametrize("text", ['[\n{"id": }]', '{"id": "a\u2028b"}\r\n{"id": }\r\n'], ids=["list", "one a line"])
 def test_verdicts_that_are_not_json_name_the_line(home, text):
-    assert "v.json:2: not valid JSON" in run("review", "--apply", write(home / "v.json", text), code=1).stderr
+    error = run("review", "--apply", write(home / "v.json", text), code=1).stderr
+    assert "v.json:2: not valid JSON: Expecting value" in error
 
 
 def test_a_verdict_on_what_an_earlier_one_superseded_does_not_cost_the_others(kb):
