@@ -38,9 +38,7 @@ def test_a_correction_in_one_host_reaches_the_others_next_session(clients, teach
 def test_the_mcp_tools_answer_and_the_skill_is_offered(clients, host):
     run("remember", "Staging runs Postgres 16")
     clients.env["REFLECT_INJECT_WINDOW_TOKENS"] = "0"
-    # Codex goes ahead without a server that is still starting, and a scripted model is quicker than any real one.
-    config, table = clients.home / ".codex/config.toml", "[mcp_servers.reflect]\n"
-    config.write_text(config.read_text().replace(table, f"{table}required = true\nstartup_timeout_sec = 60\n"))
+    clients.make_codex_wait_for_mcp()
     script = [Mcp("recall", {"query": "staging database"}), Mcp("remember", {"text": "CI runs on Buildkite"}), "Done."]
     before, after, _ = clients.start(host, "Hello.", script).requests
     assert ("Postgres 16" in before.text, "Postgres 16" in after.text) == (False, True)

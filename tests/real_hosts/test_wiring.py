@@ -34,6 +34,8 @@ def events(clients):
 def test_the_client_takes_our_settings_and_our_answers(clients, install, host, scope):
     project = clients.project if scope == "project" else None
     install(host, project)
+    if host == "codex":
+        clients.make_codex_wait_for_mcp(project)
     script = [Shell("touch allowed"), Shell("touch pip"), Mcp("recall"), "Done."]
     session = clients.start(host, "Run the tests.", script)
 

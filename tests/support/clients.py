@@ -141,6 +141,9 @@ class Clients:
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Claude Code is to wait for an MCP server that starts slowly.
+            "MCP_CONNECTION_NONBLOCKING": "0",
+            **dict.fromkeys(("MCP_CONNECT_TIMEOUT_MS", "MCP_TIMEOUT"), str(TIMEOUT * 1000)),
             "MOCK_API_KEY": "scripted",
             "GOOGLE_GEMINI_BASE_URL": model.url,
             "GEMINI_API_KEY": "scripted",
@@ -197,6 +200,12 @@ class Clients:
         with (self.home / ".codex" / "config.toml").open("a") as config:
             for hook in hooks:
                 config.write(f'\n[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"\n')
+
+    def make_codex_wait_for_mcp(self, project=None):
+        """It goes ahead without a server that is still starting, and a scripted model is quicker than any real one."""
+        config, table = (project or self.home) / ".codex/config.toml", "[mcp_servers.reflect]\n"
+        waiting = f"{table}required = true\nstartup_timeout_sec = {TIMEOUT}\n"
+        config.write_text(config.read_text().replace(table, waiting))
 
     def transcripts(self, host):
         pattern = {"claude-code": ".claude/projects", "codex": ".codex/sessions", "gemini": ".gemini/tmp/*/chats"}[host]
