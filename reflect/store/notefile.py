@@ -90,7 +90,7 @@ def text_of(data: bytes) -> str:
 
 def unix_lines(text: str) -> str:
     """With `\\n` for every line ending, and without the Ctrl-Z that old Windows tools end a file with."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def _json_lines(path: str, text: str, first: int, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
@@ -109,8 +109,8 @@ def _json_lines(path: str, text: str, first: int, problems: list[Problem]) -> It
 
 
 def _json_value(line: str) -> Any:
-    """Without what Python's JSON accepts but nothing downstream can store: NaN, infinity and lone surrogates."""
-    value = json.loads(line, parse_constant=lambda _: None, parse_float=_finite)
+    """NaN and infinity become text, and a lone surrogate `?`: Python reads them, but nothing can store them."""
+    value = json.loads(line, parse_constant=str, parse_float=_finite)
     if line.count("[") + line.count("{") > header.MAX_DEPTH and _depth(value) > header.MAX_DEPTH:
         raise RecursionError
     if "\\ud" in line or "\\uD" in line:

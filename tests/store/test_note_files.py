@@ -33,6 +33,7 @@ def note_in(data, path="memories/a.md"):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "\n  \n" + CLEAN,
+        CLEAN + "\x1a\x1a",
         CLEAN.replace("---\n", "---  \n"),
         CLEAN.replace("tags: [a, b]", "Tags: a, b"),
         CLEAN.replace("tags: [a, b]", "tags:\n  - a\n  - b"),
@@ -143,7 +144,7 @@ def test_a_header_with_a_tab_after_a_colon_can_be_changed():
 def test_fields_hold_only_what_can_be_stored_and_printed():
     note = note_in('---\ntitle: "a\\0b\\e[31m"\ncreated: {{date}}\n---\nText\n')
     assert note.title == "a\ufffdb" and "Node" not in str(note.extra)
-    assert note_in('{"text": "One", "n": 1e999, "m": NaN}', "memories/a.jsonl").extra == {"n": "1e999", "m": None}
+    assert note_in('{"text": "One", "n": 1e999, "m": NaN}', "memories/a.jsonl").extra == {"n": "1e999", "m": "NaN"}
 
 
 def test_a_torn_jsonl_line_loses_only_itself():
