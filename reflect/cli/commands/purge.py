@@ -5,6 +5,7 @@ import click
 
 from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
+from reflect.cli.progress import BAR
 from reflect.model.text import count
 from reflect.store.encoding import decode
 
@@ -55,4 +56,5 @@ def _from_stdin() -> str:
 
 def _confirmed(commits: int) -> bool:
     question = f"Git history holds it in {count(commits, 'commit')}. Rewrite the history? This cannot be undone."
+    BAR.wipe()
     return commits > 0 and sys.stdin.isatty() and click.confirm(question, err=True)
