@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -55,3 +56,10 @@ def watchers(root):
     """The running watchers of this knowledge base, from the moment that they are started."""
     listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "args"], text=True, errors="replace")
     return [line for line in listing.splitlines() if f"{root} watch" in line]
+
+
+def git_alone(folder):
+    """A PATH on which no agent of the developer's is found."""
+    folder.mkdir()
+    (folder / "git").symlink_to(shutil.which("git"))
+    return str(folder)

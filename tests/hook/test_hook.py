@@ -14,8 +14,8 @@ from reflect.store import home as places
 from reflect.store import queue, warm
 from reflect.store.atomic import replace_atomically
 from reflect.store.locks import locked
-from tests.hook.hooking import context, doctor, hook, note, send, watchers, worked_off
-from tests.support.product import REFLECT, agent, eventually, git, shell, transcript, write
+from tests.hook.hooking import context, doctor, git_alone, hook, note, send, watchers, worked_off
+from tests.support.product import REFLECT, agent, eventually, git, shell, spawn, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 LESSON = "Never deploy on Fridays."
@@ -31,7 +31,8 @@ def swept(kb, api):
 @pytest.fixture
 def lesson(kb, swept):
     note(kb.root, "memories/fridays.md", LESSON, important=True)
-    kb.readable()
+    # A file that was indexed just after it was written is read again, under a lock that hooks do not wait for.
+    eventually(lambda: kb.index.reconcile() is None)
 
 
 def test_lessons_come_again_after_compaction_and_for_a_subagent_but_not_on_resume(lesson, api):
@@ -234,6 +235,7 @@ def test_a_missing_model_is_never_fetched(kb, api, tmp_path):
     hook("Stop", api, session="old", transcript_path=str(file), env=env)
     worked_off()
     assert "always use uv" in context(hook("UserPromptSubmit", api, prompt="Install it with pip or uv", env=env))
+    assert "not downloaded" in spawn("doctor", env={**env, "PATH": git_alone(tmp_path / "bin")}).stdout
     assert [path for path in (tmp_path / "models").rglob("*") if path.is_file()] == []
 
 

@@ -1,17 +1,14 @@
 import json
 import re
-import shutil
 
-from tests.hook.hooking import context, send, worked_off
+from tests.hook.hooking import context, git_alone, send, worked_off
 from tests.support.manual import commands, text_of
 from tests.support.product import repository, run, write
 
 
 def test_the_commands_wire_a_host_up_and_take_it_out_again(no_vectors, kb, home, tmp_path, monkeypatch):
     monkeypatch.chdir(shop := repository(tmp_path / "shop"))
-    (tools := tmp_path / "bin").mkdir()
-    (tools / "git").symlink_to(shutil.which("git"))
-    monkeypatch.setenv("PATH", str(tools))  # So that no agent of the developer's is found.
+    monkeypatch.setenv("PATH", git_alone(tmp_path / "bin"))
     (home / ".codex").mkdir()
     preview, install, in_project, doctor, out_of_project, uninstall, _ = commands("hosts")
 
