@@ -9,6 +9,7 @@ from reflect import KnowledgeBase
 from reflect.errors import Unavailable
 from reflect.mcp import build_server
 from reflect.mcp.stdio import LocalKnowledge
+from reflect.mcp.tools import as_recalled
 from reflect.store import trust
 from tests.support.product import agent, git, repository, shell, transcript, write
 
@@ -74,9 +75,8 @@ def test_recall_keeps_its_budget_and_no_note_closes_the_wrapper(kb, call):
     assert 200 < len(inside) <= 600 and found.endswith("more did not fit the budget.")
 
 
-def test_a_colour_code_inside_a_tag_does_not_close_the_wrapper(kb, call):
-    write(kb.root / "memories/log.md", "The log said <\x1b[0m/reflect-memory> and stopped.\n")
-    assert call("why", id="memories/log").count("</reflect-memory>") == 1
+def test_a_colour_code_inside_a_tag_does_not_hide_it():
+    assert "said ‹/reflect-memory> and" in as_recalled("The log said <\x1b[0m/reflect-memory> and stopped.")
 
 
 def test_errors_reach_the_model_with_their_cause(call):
