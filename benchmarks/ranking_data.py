@@ -14,9 +14,13 @@ from reflect.index.embedder import Matrix
 from reflect.index.local_model import LocalEmbedder
 from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, embedding_text
 
+INVENTED = Path(__file__).with_name("data")
+
 
 @dataclass(frozen=True)
 class Example:
+    """A labelled turn."""
+
     candidate: Candidate
     label: str
     stratum: str
@@ -32,12 +36,14 @@ class Example:
 
 
 def read_examples(folder: Path, cache: Path | None) -> list[Example]:
+    """The turns in `folder`, and the model-written ones in `benchmarks/data`."""
     try:
         with (folder / "sources.tsv").open(encoding="utf-8-sig") as file:
             splits = {row["github_repository"]: row["split"] for row in csv.DictReader(file, delimiter="\t")}
         rows = []
-        for name in ("train", "dev", "more", "invented"):
-            with (folder / f"{name}.jsonl").open(encoding="utf-8-sig") as file:
+        paths = [folder / f"{name}.jsonl" for name in ("train", "dev", "more", "invented")]
+        for path in (*paths, *sorted(INVENTED.glob("*.jsonl"))):
+            with path.open(encoding="utf-8-sig") as file:
                 rows += [json.loads(line) for line in file if line.strip()]
     except (OSError, ValueError, KeyError) as error:
         raise InvalidInput(f"{folder} does not hold the labelled turns: {error}") from error
@@ -64,6 +70,7 @@ def read_examples(folder: Path, cache: Path | None) -> list[Example]:
 
 
 def embed(texts: Sequence[str], cache: Path | None) -> Matrix:
+    """One row for each text, zero for an empty one. `cache` keeps them between runs."""
     known = {}
     if cache and cache.exists():
         with np.load(cache) as saved:

@@ -12,26 +12,28 @@ from scipy.optimize import Bounds, minimize
 from sklearn.linear_model import LogisticRegression
 
 from reflect.index.embedder import Matrix
-from reflect.learn.likeness.terms import terms
 from reflect.learn.ranking.cues import AGAINST
 from reflect.learn.ranking.features import BUCKETS, CUES, SHAPES, TALLIES, bucket_of, features_of
 from reflect.learn.ranking.head import Head, sigmoid
 from reflect.learn.ranking.rating import needs_judge
 from reflect.learn.ranking.stance import why_no_lesson
+from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.weights import Weights
 
 FOLDS = 8
 # The aims are 40% and 0.20. Another person's turns score a little higher or lower, hence the margins.
-SHORTLIST_SHARE, WRITTEN_RECALL = 0.36, 0.22
+SHORTLIST_SHARE, WRITTEN_RECALL = 0.37, 0.22
 # A Gaussian prior. With a few hundred rules, expecting each cue to help a little beats starting from zero.
-CUE_MEAN, CUE_SPREAD, BUCKET_SPREAD, MEANING_SPREAD = 0.4, 0.3, 0.3, 0.6
-RULE_WEIGHT = 2
-STRATUM_WEIGHTS = {"natural": 1.0, "enriched": 1.0, "ranked": 0.6, "invented": 0.6}
+CUE_MEAN, CUE_SPREAD, BUCKET_SPREAD, MEANING_SPREAD = 0.4, 0.4, 0.9, 0.5
+INTERCEPT_SPREAD = 3
+REAL_RULE_WEIGHT, RANKED_WEIGHT = 2, 0.6
 
 Mask = NDArray[np.bool_]
 
 
 class Trainer:
+    """Holds the examples' features, which every fold shares."""
+
     def __init__(self, examples: Sequence[Example]) -> None:
         self.examples = examples
         features = [features_of(example.candidate) for example in examples]
@@ -88,14 +90,19 @@ class Trainer:
         ]
 
     def _fit(self, rows: Mask, meanings: Matrix) -> Head:
-        """Logistic regression in which no cue can change its sign, and each stratum has its own intercept."""
-        strata = np.column_stack([np.ones(len(rows)), self._stratum == "ranked", self._stratum == "invented"])
-        dense = np.hstack([self._cues * CUE_SPREAD, meanings * MEANING_SPREAD, strata * 10])[rows]
+        """Logistic regression in which no cue can change its sign, and each stratum has its own intercept.
+
+        Invented turns get a second copy of the cue and embedding columns, whose weights are thrown away. Their
+        non-rules are worded like rules on purpose, which would otherwise teach that such wording means little.
+        """
+        rule, ranked, invented = self._rule[rows], self._stratum[rows] == "ranked", self._stratum[rows] == "invented"
+        shared = np.hstack([self._cues[rows] * CUE_SPREAD, meanings[rows] * MEANING_SPREAD])
+        intercepts = np.column_stack([np.ones(len(rule)), ranked, invented]) * INTERCEPT_SPREAD
+        dense = np.hstack([shared, intercepts, shared * invented[:, None]])
         buckets = self._buckets[rows] * BUCKET_SPREAD
         signs = np.array([0 if name in SHAPES + TALLIES else -1 if name in AGAINST else 1 for name in CUES])
-        expected, rule = self._cues[rows] @ (CUE_MEAN * signs), self._rule[rows]
-        importance = np.where(rule & (self._stratum[rows] != "invented"), RULE_WEIGHT, 1)
-        importance = importance * np.array([STRATUM_WEIGHTS[stratum] for stratum in self._stratum[rows]])
+        expected = self._cues[rows] @ (CUE_MEAN * signs)
+        importance = np.where(rule & ~invented, REAL_RULE_WEIGHT, 1) * np.where(ranked, RANKED_WEIGHT, 1)
         size = dense.shape[1]
 
         def loss(point: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
@@ -107,6 +114,6 @@ class Trainer:
         all_signs, reach = np.pad(signs, (0, size + BUCKETS - len(signs))), CUE_MEAN / CUE_SPREAD
         bounds = Bounds(np.where(all_signs > 0, -reach, -np.inf), np.where(all_signs < 0, reach, np.inf))
         point = minimize(loss, np.zeros(size + BUCKETS), jac=True, method="L-BFGS-B", bounds=bounds).x
-        cues, meaning, intercepts, hashed = np.split(point, [len(CUES), size - strata.shape[1], size])
+        cues, meaning, (bias, *_), hashed = np.split(point, [len(CUES), shared.shape[1], size])
         fitted = cues * CUE_SPREAD + CUE_MEAN * signs, hashed * BUCKET_SPREAD, meaning * MEANING_SPREAD
-        return Head(*(part.astype(np.float32) for part in fitted), float(intercepts[0] * 10), 0, 0)
+        return Head(*(part.astype(np.float32) for part in fitted), float(bias * INTERCEPT_SPREAD), 0, 0)

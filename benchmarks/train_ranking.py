@@ -1,6 +1,7 @@
 """Trains the ranking of human turns, and prints its figures, cross-validated by repository.
 
 DATA holds train.jsonl, dev.jsonl, more.jsonl, invented.jsonl and sources.tsv; docs/ranking.md describes them.
+The model-written turns in benchmarks/data are always added.
 """
 
 import argparse

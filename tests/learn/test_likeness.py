@@ -119,6 +119,17 @@ def test_tasks_retries_and_templates_are_not_sure(said, text):
     assert sure_pairs([said(text, session) for session in "abc"]) == set()
 
 
+def test_a_task_given_again_in_other_words_is_only_shown_to_a_judge():
+    texts = "merge the pull request once the checks are green", "you can merge once checks are green"
+
+    def sure(score):
+        pair = [Statement(text, session=text, score=score, corrective=False) for text in texts]
+        return [repeat.sure for repeat in find_repeats(pair, pair)]
+
+    assert sure(0.25) == [False, False]
+    assert sure(0.4) == [True, True]
+
+
 def test_one_session_is_no_repeat_and_nothing_repeats_itself(said):
     twice = [said("Never push to main", "monday"), said("Never push to main", "monday")]
     assert find_repeats(twice, twice) == []

@@ -104,6 +104,12 @@ def test_a_remark_outranks_a_task(rate):
     assert not task.shortlisted
 
 
+def test_how_to_work_outranks_what_to_build_in_the_same_words(rate):
+    habit = rate("the dependencies should always be installed with poetry")
+    feature = rate("the sidebar should always be hidden on the video page")
+    assert habit.score > 2 * feature.score
+
+
 @pytest.mark.parametrize("signal", ["refusal", "changed_call"])
 def test_refusing_or_changing_a_call_raises_the_score(rate, signal):
     assert rate("run it through the wrapper", **{signal: True}).score > rate("run it through the wrapper").score

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from reflect.learn.likeness.terms import is_number, terms
+from reflect.learn.likeness.terms import is_number
 from reflect.learn.ranking import lesson_sentence
 from reflect.learn.ranking.prose import fold, sentences
 from reflect.learn.ranking.stance import without_lead_in
+from reflect.learn.ranking.terms import terms
 
 _CLAUSE_BREAK = re.compile(
     r"[,;:、()]\s*|\s[–—-]+\s|\b(?:but|because|since)\b|\band (?=not|never|do|always|use|instead|just)"
@@ -29,7 +30,9 @@ _ORDER = re.compile(r"\b(?:before|after)\b")
 
 
 @dataclass(frozen=True)
-class Stance:
+class Demand:
+    """What a statement asks for and what it rules out, each thing as the terms of one clause."""
+
     wanted: frozenset[frozenset[str]]
     shunned: frozenset[frozenset[str]]
     chosen: frozenset[str]
@@ -38,10 +41,12 @@ class Stance:
     """Where or when it holds."""
     terms: tuple[str, ...]
     order: tuple[str, ...]
+    """Each "before" and "after"."""
 
 
 @lru_cache(maxsize=1 << 14)
-def stance_of(text: str) -> Stance:
+def demand_of(text: str) -> Demand:
+    """Reads the sentences of `text` that hold its lesson."""
     lesson = lesson_sentence(text)
     wanted: set[frozenset[str]] = set()
     shunned: set[frozenset[str]] = set()
@@ -60,7 +65,7 @@ def stance_of(text: str) -> Stance:
             if _CHOICE.search(action):
                 chosen.update(terms(_CHOICE.split(action)[-1]))
     order = tuple(_ORDER.findall(fold(lesson)))
-    return Stance(
+    return Demand(
         frozenset(wanted), frozenset(shunned), frozenset(chosen), frozenset(scope), tuple(terms(lesson)), order
     )
 
@@ -79,7 +84,7 @@ def _clauses(lesson: str) -> list[str]:
 
 def opposed(a: str, b: str) -> bool:
     """Both cannot be followed. In doubt they are not opposed, since the later one would supersede the earlier."""
-    one, other = stance_of(a), stance_of(b)
+    one, other = demand_of(a), demand_of(b)
     if _differ_in_number(one, other) or _differ_in_order(one, other):
         return True
     if not (one.scope <= other.scope or other.scope <= one.scope):
@@ -95,29 +100,29 @@ def opposed(a: str, b: str) -> bool:
 
 def at_odds(a: str, b: str) -> bool:
     """Opposed, or one rules out something that the other asks for: reason enough not to merge them."""
-    one, other = stance_of(a), stance_of(b)
+    one, other = demand_of(a), demand_of(b)
     if opposed(a, b) or _rules_out(one, other) or _rules_out(other, one):
         return True
     return any(x.shunned and not x.wanted and _only_asks_for(y, x.shunned) for x, y in ((one, other), (other, one)))
 
 
-def _only_asks_for(stance: Stance, things: frozenset[frozenset[str]]) -> bool:
-    return not stance.shunned and any(thing <= wanted for thing in things for wanted in stance.wanted)
+def _only_asks_for(demand: Demand, things: frozenset[frozenset[str]]) -> bool:
+    return not demand.shunned and any(thing <= wanted for thing in things for wanted in demand.wanted)
 
 
-def _rules_out(one: Stance, other: Stance) -> bool:
+def _rules_out(one: Demand, other: Demand) -> bool:
     asked = other.wanted | {other.chosen}
     return bool((one.shunned - one.wanted - other.shunned) & asked)
 
 
-def _differ_in_number(one: Stance, other: Stance) -> bool:
-    first, second = ({term for term in stance.terms if is_number(term)} for stance in (one, other))
+def _differ_in_number(one: Demand, other: Demand) -> bool:
+    first, second = ({term for term in demand.terms if is_number(term)} for demand in (one, other))
     subject = set(one.terms) - first
     if not subject or subject != set(other.terms) - second or one.shunned or other.shunned:
         return False
     return bool(first - second and second - first)
 
 
-def _differ_in_order(one: Stance, other: Stance) -> bool:
+def _differ_in_order(one: Demand, other: Demand) -> bool:
     both_ask = not one.shunned and not other.shunned
     return both_ask and one.terms == other.terms and {one.order, other.order} == {("before",), ("after",)}

@@ -11,16 +11,19 @@ from reflect.learn.likeness.statement import Profile, Statement, profile_of, tea
 from reflect.learn.ranking.candidate import Vector
 from reflect.learn.ranking.weights import Weights, current_weights
 
-_WORTH_SHOWING = 0.4
 _NEAREST = 8
 _BLOCK = 256
 # Scores. Most similar pairs are tasks and retries, so a pair counts only if one of the two might be a rule.
-_PLAUSIBLE, _LIKELY, _HIGH, _PROBABLE = 0.05, 0.1, 0.2, 0.25
-_BRIEF_CHARS, _TEMPLATE_CHARS, _COPY, _SAME_WORDS = 100, 250, 0.7, 0.85
+_PLAUSIBLE, _FAIR, _HIGH = 0.05, 0.1, 0.35
+_BRIEF_CHARS, _TEMPLATE_CHARS = 100, 250
+# Similarities.
+_WORTH_SHOWING, _COPY, _SAME_WORDS = 0.4, 0.7, 0.85
 
 
 @dataclass(frozen=True)
 class Repeat:
+    """Two statements that are alike, by their places in the `new` and `pool` of `find_repeats`."""
+
     new: int
     pool: int
     similarity: float
@@ -36,6 +39,7 @@ def find_repeats(new: Sequence[Statement], pool: Sequence[Statement]) -> list[Re
 
 
 def find_repeats_with(weights: Weights, new: Sequence[Statement], pool: Sequence[Statement]) -> list[Repeat]:
+    """`find_repeats` with the given weights, as cross-validation needs."""
     if not new or not pool:
         return []
     asked, known = ([profile_of(statement, weights) for statement in group] for group in (new, pool))
@@ -72,7 +76,7 @@ def _both_teach(a: Statement, b: Statement, alike: float) -> bool:
     if alike < _SAME_WORDS and min(a.score, b.score) >= _PLAUSIBLE and max(a.score, b.score) >= _HIGH:
         return True
     return any(
-        one.corrective and one.score >= _PROBABLE and (other.corrective or other.score >= _LIKELY)
+        one.corrective and one.score >= _HIGH and (other.corrective or other.score >= _FAIR)
         for one, other in ((a, b), (b, a))
     )
 

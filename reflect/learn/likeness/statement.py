@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from reflect.learn.likeness.opposition import at_odds, stance_of
+from reflect.learn.likeness.opposition import at_odds, demand_of
 from reflect.learn.likeness.terms import topics
 from reflect.learn.ranking.candidate import Vector
 from reflect.learn.ranking.features import bucket_of
@@ -17,6 +17,8 @@ _RELATED, _TOPIC_SHARE = 0.3, 0.25
 
 @dataclass(frozen=True)
 class Statement:
+    """A turn, or one wording of a known lesson."""
+
     text: str
     vector: Vector | None = field(default=None, compare=False)
     """The embedding of `embedding_text(text)`."""
@@ -28,6 +30,8 @@ class Statement:
 
 @dataclass(frozen=True)
 class Profile:
+    """A statement made ready for many comparisons."""
+
     text: str
     terms: dict[str, float]
     """Weighted by rarity, to unit length."""
@@ -35,7 +39,8 @@ class Profile:
 
 
 def profile_of(statement: Statement, weights: Weights) -> Profile:
-    rarity = {term: float(weights.rarity[bucket_of(term)]) for term in stance_of(statement.text).terms}
+    """Weighs the terms and centres the embedding."""
+    rarity = {term: float(weights.rarity[bucket_of(term)]) for term in demand_of(statement.text).terms}
     length = math.hypot(*rarity.values())
     # The model reads English. To it, any two sentences in another script are alike.
     vector = statement.vector if is_latin(statement.text) else None
@@ -49,6 +54,7 @@ def _profiles(a: Statement, b: Statement) -> tuple[Profile, Profile]:
 
 
 def closeness(one: Profile, other: Profile) -> float:
+    """`similarity`, for profiles."""
     worded = sum(value * other.terms.get(term, 0.0) for term, value in one.terms.items())
     if one.meaning is None or other.meaning is None:
         return min(worded, 1.0)
@@ -56,6 +62,7 @@ def closeness(one: Profile, other: Profile) -> float:
 
 
 def teach_the_same(one: Profile, other: Profile) -> bool:
+    """`same_lesson`, for profiles."""
     shared = one.terms.keys() & other.terms.keys()
     if not shared:
         return one.text.casefold().split() == other.text.casefold().split()
@@ -68,7 +75,7 @@ def teach_the_same(one: Profile, other: Profile) -> bool:
 
 def _swap_a_word(one: Profile, other: Profile) -> bool:
     """Two lessons in one frame look alike: run the linter before a commit, run the tests before a commit."""
-    first, second = stance_of(one.text).terms, stance_of(other.text).terms
+    first, second = demand_of(one.text).terms, demand_of(other.text).terms
     edits = [edit for edit in SequenceMatcher(None, first, second).get_opcodes() if edit[0] != "equal"]
     swapped = len(edits) == 1 and edits[0][0] == "replace"
     return swapped and bool(set(first) - set(second)) and bool(set(second) - set(first))

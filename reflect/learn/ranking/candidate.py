@@ -36,9 +36,12 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Rating:
+    """How much a turn looks like a lasting rule, and what may be done with it."""
+
     score: float
     """Roughly the chance that the turn is a lasting rule."""
     shortlisted: bool
+    """Worth showing to a judge."""
     write: bool
     """Sure enough to write a correction unasked."""
     outright: bool

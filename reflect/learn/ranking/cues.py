@@ -9,6 +9,7 @@ def _cue(spaced: str, unspaced: str = "") -> re.Pattern[str]:
     return re.compile(f"{whole}|{unspaced}" if unspaced else whole)
 
 
+# In the person's turn.
 SAID = {
     "always": _cue(
         "always|immer|stets|toujours|siempre|sempre|altijd|zawsze|всегда",
@@ -89,6 +90,26 @@ SAID = {
         "|prefix|hard-?cod\\w+|mocks?|skills?|agents?|subagents?|tools?|mcp",
         "英語|日本語|英文|中文|영어|한국어",
     ),
+    "tooling": _cue(
+        "p?npm|yarn|bun|npx|uvx?|pip|poetry|conda|venv|cargo|gradle|brew|apt|nix|mise|makefile|docker|podman|bash"
+        "|zsh|powershell|shell|windows|mac(?:os)?|linux|ubuntu|wsl|ssh|cli|gh|ci|env|secrets?|locally|prod(?:uction)?"
+        "|dependenc(?:y|ies)|librar(?:y|ies)|frameworks?"
+    ),
+    "design": _cue(
+        r"abstractions?|interfaces?|layers?|architecture|modular|duplicat\w+|dry|fallbacks?|workarounds?|logging"
+        r"|source of truth|breaking|maintainab\w+|over-?engineer\w*|simple|logic|utils?|constants?|shared|central\w*"
+        "|separate|independent|agnostic"
+    ),
+    "way of working": _cue(
+        r"ask(?:ing)? (?:me|for|before|first)|permission|confirmations?|guess\w*|assum\w+|yourself|myself|by hand"
+        r"|manual(?:ly)?|autonomous\w*|verbose|concise\w*|attribution|co-?author\w*|mention\w*|directly",
+        "勝手に|自走|擅自",
+    ),
+    "gives background": _cue(
+        "(?:so|let) you know|for (?:the record|context|clarification|reference)|to clarify|heads up|take into account"
+        r"|btw|i(?:'ve| have) (?:already )?told|i (?:already|explicitly) \w+|remind you"
+        "|we (?:agreed|decided|switched|moved|dropped|replaced)|i(?:'m| am) on"
+    ),
     "opens with no": re.compile(r"^(?:no+|nope|nah|nein|non|wait|hey|actually|hmm+)\b"),
     "no such thing": re.compile(
         r"(?:^|[.,;:!] )no (?!worries|problem|i |it|that|the |this|we |you|thanks|[^.,;]{0,60} (?:is|are|was|were) )\w"
@@ -113,6 +134,17 @@ SAID = {
     ),
     "still": _cue("still|again", "还是|還是|まだ"),
     "screen": _cue(r"buttons?|page|screen\w*|click\w*|scroll\w*|colou?rs?|image|ui|display\w*|shows?|\d+ ?px|layout"),
+    "feature": _cue(
+        r"users?|views?|panels?|modals?|dropdowns?|sidebar|headers?|footers?|menus?|tabs?|rows?|cards?|titles?|cells?"
+        r"|select\w+|load(?:s|ed|ing)?|render\w*|visible|hid(?:e|den)|animations?|videos?",
+        "画面|表示|ボタン|页面|頁面|显示|顯示|按钮|按鈕|화면|버튼",
+    ),
+    "source file": re.compile(r"\w\.(?:tsx?|jsx?|py|go|rs|html|css|java|cpp|json|ya?ml)\b"),
+    "inquiry": _cue(
+        "explain|investigate|analy[sz]e|summar(?:y|i[sz]e)|research|compare|audit|brainstorm|look (?:at|into)"
+        "|check (?:if|whether|why)|status|what(?:'s| is| are)",
+        "教えて|調べて|分析|整理|看一下|알려|확인해",
+    ),
     "for now": _cue(
         "for now|this time|right now|just this|for this (?:one|task)|yet|today|temporar\\w+", "暂时|一旦|今回"
     ),
@@ -128,6 +160,7 @@ SAID = {
     "link": re.compile(r"https?://|(?:^| )@[\w./\\]|\[image"),
 }
 
+# In the agent's reply.
 ANSWERED = {
     "agent concedes": _cue(
         "you'?re (?:absolutely |completely |totally )?right|you are (?:absolutely )?right|good (?:point|call|catch)"
@@ -152,12 +185,14 @@ ANSWERED = {
     "agent debugs": _cue("the (?:issue|problem|error|bug)|root cause|investigat\\w+|debug\\w*"),
 }
 
-# Training may not turn a cue's sense round, which a few hundred rules would otherwise do by chance.
+# The cues that speak against a rule; the others speak for one. Training may not turn a cue's sense round, which a
+# few hundred rules would otherwise do by chance.
 AGAINST = frozenset(
     {"approves", "fault", "still", "screen", "for now", "task", "assent", "asks", "question", "unsure", "number"}
-    | {"link", "agent explores", "agent debugs"}
+    | {"feature", "source file", "inquiry", "link", "agent explores", "agent debugs"}
 )
 
 
 def found(cues: dict[str, re.Pattern[str]], folded: str) -> list[str]:
+    """The names of the cues that occur in the text."""
     return [name for name, pattern in cues.items() if pattern.search(folded)]

@@ -1,9 +1,8 @@
-"""Turns a candidate into numbers: named cues, and hashed word pairs that keep no text."""
+"""Turns a candidate into numbers: named cues, and hashed word stems that keep no text."""
 
 import math
 import zlib
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from reflect.learn.ranking.candidate import Candidate
 from reflect.learn.ranking.cues import AGAINST, ANSWERED, SAID, found
 from reflect.learn.ranking.prose import fold, is_latin, sentences, words
 from reflect.learn.ranking.stance import pushes_back, states_rule
+from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.wording import lesson_sentence
 
 BUCKETS = 1 << 14
@@ -26,29 +26,35 @@ CUES = (*SAID, *ANSWERED, *SHAPES, *TALLIES, "states a rule", "pushes back")
 
 @dataclass(frozen=True)
 class Features:
+    """What the ranking reads in a turn, apart from its embedding."""
+
     cues: NDArray[np.float32]
     """One value for each of `CUES`."""
     buckets: NDArray[np.intp]
-    """The distinct hashed words and word pairs."""
+    """The distinct hashed terms of the sentences that hold the lesson."""
     prior: float
     """Log-odds for the signals that could not be trained."""
 
     @property
     def bucket_value(self) -> float:
+        """What each bucket counts for, so that a turn gains nothing by being long."""
         return 1 / math.sqrt(len(self.buckets) + 4)
 
 
-def bucket_of(gram: str) -> int:
-    return zlib.crc32(gram.encode(errors="replace")) % BUCKETS
+def bucket_of(term: str) -> int:
+    """The term's place in a table of weights, the same in every process."""
+    return zlib.crc32(term.encode(errors="replace")) % BUCKETS
 
 
 def features_of(candidate: Candidate) -> Features:
+    """Reads the turn and the agent's words around it. Pasted text counts only by its share."""
     own = " ".join(sentences(candidate.text))
     said = fold(own)[:_SAID_CHARS]
+    lesson = fold(lesson_sentence(candidate.text))
     tokens = words(said)
     anywhere = found(SAID, said)
     # Cues count in full only where they come together: a long request holds many of them, scattered.
-    values = dict.fromkeys(anywhere, 0.5) | dict.fromkeys(found(SAID, fold(lesson_sentence(candidate.text))), 1.0)
+    values = dict.fromkeys(anywhere, 0.5) | dict.fromkeys(found(SAID, lesson), 1.0)
     values |= dict.fromkeys(found(ANSWERED, fold(candidate.next[:_ANSWER_CHARS])), 1.0)
     in_favour = len(set(anywhere) - AGAINST)
     values |= {
@@ -67,9 +73,8 @@ def features_of(candidate: Candidate) -> Features:
         "states a rule": states_rule(candidate.text),
         "pushes back": pushes_back(candidate.text),
     }
-    grams = [*tokens, *map(" ".join, pairwise(["^", *tokens]))]
     return Features(
         np.array([values.get(name, 0.0) for name in CUES], dtype=np.float32),
-        np.array(sorted(set(map(bucket_of, grams))), dtype=np.intp),
+        np.array(sorted(set(map(bucket_of, terms(lesson)))), dtype=np.intp),
         _REFUSAL_PRIOR * candidate.refusal + _CHANGED_CALL_PRIOR * candidate.changed_call,
     )

@@ -1,4 +1,4 @@
-"""A linear ranking over cues, hashed words and the embedding."""
+"""A linear ranking over cues, hashed terms and the embedding."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from reflect.learn.ranking.features import Features
 
 @dataclass(frozen=True)
 class Head:
+    """The weights and thresholds of one logistic regression."""
+
     cues: Vector
     buckets: Vector
     meaning: Vector
@@ -18,12 +20,15 @@ class Head:
     bias: float
     shortlist_at: float
     write_at: float
+    """Both thresholds are scores, from 0 to 1."""
 
 
 def logit_of(head: Head, features: Features, meaning: Vector) -> float:
+    """The log-odds that the turn is a lasting rule."""
     worded = head.buckets[features.buckets].sum() * features.bucket_value
     return float(head.bias + features.prior + head.cues @ features.cues + worded + head.meaning @ meaning)
 
 
 def sigmoid(logits: ArrayLike) -> NDArray[np.float64]:
+    """Log-odds as chances. Written with `tanh`, which cannot overflow."""
     return np.asarray(0.5 + 0.5 * np.tanh(np.asarray(logits, dtype=np.float64) / 2))

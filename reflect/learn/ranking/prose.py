@@ -37,6 +37,7 @@ def words(folded: str) -> list[str]:
 
 
 def unspaced_letters(text: str) -> int:
+    """How many of its letters are Chinese, Japanese or Korean."""
     return len(_UNSPACED_LETTER.findall(text))
 
 
@@ -80,6 +81,7 @@ def sentence_spans(text: str) -> tuple[Span, ...]:
 
 
 def sentences(text: str) -> list[str]:
+    """The person's own sentences, as typed."""
     return [text[start:end] for start, end in sentence_spans(text)]
 
 

@@ -17,7 +17,8 @@ from reflect.learn.ranking.wording import lesson_sentence
 
 # Inside a longer request, "always" and "never" mostly describe the feature, so there the score has to agree.
 _SHORT_CHARS = 140
-_LIKELIER_THAN_NOT = 0.5
+# Training sets `write_at` by recall. Below this score too much of what is written would be junk.
+_LEAST_WRITTEN_SCORE = 0.45
 _UNTOLD_CUES = {*SHAPES, *TALLIES} - {"interrupted"}
 
 
@@ -32,6 +33,7 @@ def rank(candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequ
 def rank_with(
     weights: Weights, candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequence[Feedback] = ()
 ) -> list[Rating]:
+    """`rank` with the given weights, as cross-validation needs."""
     if not candidates:
         return []
     if vectors is not None and len(vectors) != len(candidates):
@@ -60,7 +62,7 @@ def _decide(head: Head, candidate: Candidate, features: Features, score: float) 
     if outright:
         score = max(score, head.write_at)
     doubtful = needs_judge(candidate.text)
-    write = outright or (score >= max(head.write_at, _LIKELIER_THAN_NOT) and not doubtful)
+    write = outright or (score >= max(head.write_at, _LEAST_WRITTEN_SCORE) and not doubtful)
     shortlisted = stated or score >= head.shortlist_at
     objects = stated or candidate.refusal or pushes_back(candidate.text)
     corrective = write or (shortlisted and (objects or score >= head.write_at) and not doubtful)

@@ -69,6 +69,7 @@ _MOST_SENTENCES = 6
 
 
 def without_lead_in(sentence: str) -> str:
+    """The folded sentence without its "no, wait" or "ok so", and without its full stop."""
     folded = fold(sentence)
     lead_in = _LEAD_IN.match(folded)
     return folded[lead_in.end() if lead_in else 0 :].rstrip(".!。 ")
@@ -88,10 +89,12 @@ def is_task_brief(text: str) -> bool:
 
 
 def is_for_once(sentence: str) -> bool:
+    """The sentence limits itself, as with "for now" or "this time"."""
     return bool(_THIS_ONCE.search(fold(sentence)))
 
 
 def states_rule(text: str) -> bool:
+    """One sentence is a standing rule, and the turn is no task brief."""
     return not is_task_brief(text) and any(map(is_standing, sentences(text)))
 
 

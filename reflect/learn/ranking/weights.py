@@ -21,6 +21,8 @@ _VARIABLE = "REFLECT_RANKING_WEIGHTS"
 
 @dataclass(frozen=True)
 class Weights:
+    """Everything that training produces, for the ranking and for likeness."""
+
     with_vectors: Head
     text_only: Head
     centre: Vector
@@ -36,6 +38,7 @@ class Weights:
         return np.asarray(moved / np.maximum(np.linalg.norm(moved, axis=-1, keepdims=True), 1e-9), dtype=np.float32)
 
     def save(self, path: Path) -> None:
+        """Writes the file that `current_weights` reads."""
         arrays: dict[str, ArrayLike] = {"centre": self.centre, "cue_names": CUES}
         arrays["rarity"] = self.rarity.astype(np.float16)
         for name, head in (("with_vectors", self.with_vectors), ("text_only", self.text_only)):
@@ -47,6 +50,7 @@ class Weights:
 
 
 def current_weights() -> Weights:
+    """The shipped weights, or those that `REFLECT_RANKING_WEIGHTS` names."""
     return _load(Path(os.environ.get(_VARIABLE) or SHIPPED).expanduser())
 
 

@@ -7,19 +7,21 @@ from reflect.learn.ranking.cues import SAID, found
 from reflect.learn.ranking.prose import fold, sentence_spans, sentences, unspaced_letters
 from reflect.learn.ranking.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
 
-_EMBEDDED_CHARS = 120
+_EMBEDDED_CHARS, _LEAST_FRAGMENT = 120, 20
 _QUOTED_CHARS = 300
 _TITLE_CHARS = 70
+_TERSE_CHARS = 30
 _LEAD_IN = re.compile(LEAD_IN, re.IGNORECASE)
 _STRONG = {"always", "never", "from now on", "every time", "prohibition", "stop doing", "we do", "preference"}
 _WEAK = {"remember", "rule file", "convention", "instead", "this, not that", "should", "must", "make sure", "use"}
 _WEAK |= {"this project", "we don't", "you should", "why did you", "existing", "no longer", "no such thing"}
+_TELLING = {name: SAID[name] for name in _STRONG | _WEAK}
 
 
 @lru_cache(maxsize=1 << 14)
 def salience(sentence: str) -> int:
     """How much one sentence sounds like a lesson."""
-    cues = set(found(SAID, fold(sentence)))
+    cues = set(found(_TELLING, fold(sentence)))
     return 4 * is_standing(sentence) + pushes_back(sentence) + 2 * len(cues & _STRONG) + len(cues & _WEAK)
 
 
@@ -35,7 +37,7 @@ def embedding_text(text: str) -> str:
     own = [" ".join(sentence.split()) for sentence in sentences(text)]
     kept, room = {}, _EMBEDDED_CHARS
     for place in sorted(range(len(own)), key=lambda place: -salience(own[place])):
-        if room < 20:
+        if room < _LEAST_FRAGMENT:
             break
         kept[place] = own[place][: room * len(own[place]) // _cost(own[place])]
         room -= _cost(kept[place]) + 1
@@ -51,11 +53,13 @@ def lesson_sentence(text: str) -> str:
     marks = [-1 if why_no_lesson(sentence) else salience(sentence) for sentence in own]
     best = marks.index(max(marks))
     start, end = spans[best]
-    for other in sorted({best - 1, best + 1} & set(range(len(spans))), key=lambda other: (-marks[other], -other)):
+    neighbours = [place for place in (best + 1, best - 1) if 0 <= place < len(spans)]
+    for other in sorted(neighbours, key=lambda place: -marks[place]):
         first, last = sorted((spans[best], spans[other]))
         gap = text[first[1] : last[0]]
         adjoins = not gap.strip() and gap.count("\n") < 2
-        adds = marks[other] > 0 or (marks[other] == 0 and "\n" not in gap and (len(spans) == 2 or end - start < 30))
+        needs_context = "\n" not in gap and (len(spans) == 2 or end - start < _TERSE_CHARS)
+        adds = marks[other] > 0 or (marks[other] == 0 and needs_context)
         if adjoins and adds and last[1] - first[0] <= _QUOTED_CHARS:
             return text[first[0] : last[1]]
     return _shorten(text[start:end], 2 * _QUOTED_CHARS)
