@@ -8,7 +8,13 @@ from reflect.model.text import one_line
 
 
 def _pairs(values: Mapping[str, Any], pattern: str = "{} {}") -> str:
-    return ", ".join(pattern.format(name, value) for name, value in values.items() if value is not None)
+    return ", ".join(pattern.format(name, _plain(value)) for name, value in values.items() if value is not None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return f"({_pairs(value)})"
+    return f"({', '.join(map(str, value))})" if isinstance(value, list | tuple) else value
 
 
 def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:

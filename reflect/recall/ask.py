@@ -11,6 +11,7 @@ from reflect.index.terms import terms
 from reflect.llm import BadAnswer, Llm
 from reflect.model.dates import format_day
 from reflect.model.text import one_line, sentences
+from reflect.recall.inject.decisions import quoted_words
 from reflect.recall.request import Hit, Recall
 
 _QUOTED = 4
@@ -132,12 +133,19 @@ def _prompt(question: str, hits: Sequence[Hit]) -> str:
 
 def _quotes(question: str, hits: Sequence[Hit]) -> list[tuple[str, Hit]]:
     wanted, best = set(terms(question)), max((hit.score for hit in hits), default=0)
-    quotes = []
-    for hit in _lessons_first([hit for hit in hits if hit.score >= _STRONG * best])[:_QUOTED]:
-        lines = [_MARKUP.sub("", line) for line in sentences(hit.text) if not line.startswith("## ")] or [
-            hit.note.title
-        ]
-        if len(lines) >= 3 or hit.text.startswith("#"):
-            lines = [max(lines, key=lambda line: len(wanted & set(terms(line))))]
-        quotes.append((f"“{one_line(' '.join(lines), 400)}”", hit))
-    return quotes
+    strong = _lessons_first([hit for hit in hits if hit.score >= _STRONG * best])
+    return [(f"“{one_line(_excerpt(hit, wanted), 400)}”", hit) for hit in strong[:_QUOTED]]
+
+
+def _excerpt(hit: Hit, wanted: set[str]) -> str:
+    """A short note whole, and of a longer one the sentence with most of the question's terms."""
+    is_episode = hit.note.kind == "episode"
+    text = (is_episode and quoted_words(hit.text)) or hit.text
+    lines = [_MARKUP.sub("", line) for line in sentences(text) if not line.startswith("## ")] or [hit.note.title]
+    if len(lines) < 3 and not text.startswith("#"):
+        return " ".join(lines)
+    shared = {line: len(wanted.intersection(terms(line))) for line in lines}
+    first, *others = sorted(shared, key=lambda line: -shared[line])
+    if is_episode and others and shared[others[0]]:  # One turn tends to raise a matter, and a later one to settle it.
+        return " … ".join(line for line in shared if line in (first, others[0]))
+    return first

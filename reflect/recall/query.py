@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from reflect.index.passages import link_name
@@ -117,7 +118,7 @@ def _plan(query: Query, *, timeline: bool) -> Plan:
 
 def _take_negations(query: Query, text: str) -> str:
     """Notes the unwanted words, and returns the text without those that rule a passage out."""
-    for match in _NEGATION.finditer(text):
+    for match in islice(_NEGATION.finditer(text), MAX_TERMS):
         if terms(match["what"]) and terms(text[: match.start()]):
             query.negated[match["what"].rstrip(".").casefold()] = bool(match["firm"])
     # After "without" or "not", the word stays in the question: the answer may well say "without Docker" too.

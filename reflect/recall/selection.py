@@ -1,5 +1,6 @@
 """From ranked passages to the notes that are shown: boosts, collapsing, and the budget."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -46,20 +47,13 @@ class Pick:
     @property
     def final(self) -> float:
         """The score with its boosts."""
-        total = self.score
-        for boost in self.boosts.values():
-            total *= boost
-        return total
+        return math.prod(self.boosts.values(), start=self.score)
 
     def shown(self, passages: int = _PASSAGES) -> list[Candidate]:
         """The passages that are worth showing, in the note's own order."""
         good = [candidate for candidate in self.candidates if candidate.score >= _PASSAGE_SHARE * self.best.score]
         if not self.best.turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
-            good = [
-                candidate
-                for candidate in good
-                if candidate is self.best or candidate.matched or candidate.lift >= self.best.lift > -1
-            ]
+            good = [each for each in good if each is self.best or each.matched or each.lift >= self.best.lift > -1]
         return sorted(good[:passages], key=lambda candidate: candidate.ordinal)
 
     def text(self, passages: int = _PASSAGES) -> str:
@@ -131,12 +125,10 @@ def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
             dropped[pick.note.id] = "shown as its patterns"
             continue
         if pick.note.kind == "episode":
-            if (first := pick.best).turn in quoted:  # Its other turns were found for standing beside that one.
-                pick.candidates = [
-                    candidate for candidate in pick.candidates if candidate.turn not in quoted and candidate.matched
-                ]
-            else:
-                pick.candidates = [candidate for candidate in pick.candidates if candidate.turn not in quoted]
+            first = pick.best
+            pick.candidates = [each for each in pick.candidates if each.turn not in quoted]
+            if first.turn in quoted:  # The turns without a match were found only for standing beside that one.
+                pick.candidates = [each for each in pick.candidates if each.matched]
             if not pick.candidates:
                 dropped[pick.note.id] = f"quoted by {quoted[first.turn or '']}"
                 continue
@@ -188,12 +180,8 @@ def _in_place_of(correction: Pick, pattern_id: str) -> Pick | None:
     found = correction.best
     for candidate in found.view.select("n.id = ?", pattern_id)[:1]:
         if note := found.view.notes([candidate.note]).get(candidate.note):
-            candidate.parts, candidate.matched, candidate.scores = (
-                dict(found.parts),
-                dict(found.matched),
-                dict(found.scores),
-            )
-            candidate.cosine = found.cosine
+            candidate.parts, candidate.scores = dict(found.parts), dict(found.scores)
+            candidate.matched, candidate.cosine = dict(found.matched), found.cosine
             return Pick(note, [candidate], 0.0, {**correction.boosts, "kind": _BY_KIND["pattern"]})
     return None
 

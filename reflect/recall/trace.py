@@ -36,7 +36,6 @@ def explain(
     settings: Settings,
 ) -> dict[str, Any]:
     """The trace of one recall, as `--explain` and `reflect trace` give it."""
-    found = set(ranking.candidates)
     by_retriever = {name: Ranks(ranking.candidates, name) for name in _RETRIEVERS}
     picked = {id(pick.note): pick for pick in picks}
 
@@ -47,11 +46,7 @@ def explain(
             "id": hit.id,
             "origin": hit.origin,
             "score": round(hit.score, 4),
-            "ranks": {
-                name: ranks.of(candidate)
-                for name, ranks in by_retriever.items()
-                if name in candidate.scores and candidate in found
-            },
+            "ranks": {name: ranks.of(candidate) for name, ranks in by_retriever.items() if name in candidate.scores},
             "similarity": hit.similarity and round(hit.similarity, 3),
             "parts": _rounded(candidate.parts),
             "boosts": _rounded(pick.boosts),

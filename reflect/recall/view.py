@@ -79,13 +79,10 @@ class View:
 
     def select(self, where: str, *values: object, tail: str = "", start: str = _JOINED) -> list[Candidate]:
         """The passages in scope that meet a condition of our own. One that is found again is the same object."""
-        query = (
-            f"SELECT {_CANDIDATE} FROM {start} JOIN texts t ON t.key = p.key WHERE ({where}) AND {self._where} {tail}"
-        )
+        tables, known = f"{start} JOIN texts t ON t.key = p.key", self.candidates
+        query = f"SELECT {_CANDIDATE} FROM {tables} WHERE ({where}) AND {self._where} {tail}"
         rows = self.catalogue.rows(query, *values, *self._values)
-        return [
-            self.candidates.get(row[0]) or self.candidates.setdefault(row[0], Candidate(self, *row)) for row in rows
-        ]
+        return [known.get(row[0]) or known.setdefault(row[0], Candidate(self, *row)) for row in rows]
 
     def add_best(self, ranked: Iterator[int], depth: int) -> int:
         """Adds the best `depth` or more passages in scope from an engine's whole ranking, and returns how many."""
@@ -115,9 +112,8 @@ class View:
         if not targets:
             return []
         where = f"p.note IN (SELECT note FROM links WHERE kind {AMONG} AND target {AMONG})"
-        return self.select(
-            where, among(kinds), among(targets), tail=f"ORDER BY p.at DESC, n.id, p.ordinal LIMIT {limit}"
-        )
+        newest = f"ORDER BY p.at DESC, n.id, p.ordinal LIMIT {limit}"
+        return self.select(where, among(kinds), among(targets), tail=newest)
 
     def has_link(self, kind: str, target: str) -> bool:
         """Whether any note in scope has this link."""

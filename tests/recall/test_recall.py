@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from reflect import KnowledgeBase
 from reflect.errors import InvalidInput
-from tests.support.product import git, repository, run, run_json, write
+from tests.support.product import git, repository, run, run_json, shell, transcript, write
 from tests.support.scripted_model import ScriptedModel
 
 
@@ -88,6 +88,11 @@ def test_a_negated_word_lowers_or_rules_out(no_vectors, kb):
     store(kb, a="Run tests in Docker, tests first", b="Run tests on the host", c="Run tests without Docker by make")
     assert ids(kb.recall("tests except docker")) == ["b"]
     assert ids(kb.recall("run tests without docker"))[0] == "c"
+
+
+def test_only_so_many_negated_words_count(no_vectors, kb):
+    query = "tests " + " ".join(f"without tool{number}" for number in range(500))
+    assert len(kb.recall(query).explanation["parsed"]["negated"]) == 64
 
 
 def test_an_old_exact_answer_beats_a_fresh_vague_one(kb):
@@ -222,6 +227,13 @@ def test_ask_quotes_without_an_llm_and_puts_patterns_first(no_vectors, kb):
         "“Install packages with uv” [patterns/uv]\n“Installing packages with pip broke staging” [fact]\n"
     )
     assert run("ask", "what is for lunch?").stdout == "The notes do not say.\n"
+
+
+def test_ask_quotes_from_an_episode_what_the_person_raised_and_settled(no_vectors, kb, home):
+    said = ["The carrier rejects our polling.", shell("grep carrier attempts.log"), "Hm. Seven attempts fit. Thanks."]
+    kb.learn(transcript(home / "chat.jsonl", *said))
+    [(quote, _)] = kb.ask("how many attempts does the carrier allow?", project="*").sentences
+    assert quote == "“The carrier rejects our polling. … Seven attempts fit.”"
 
 
 def test_ask_quotes_a_leading_sign_that_is_no_markup(no_vectors, kb):
