@@ -31,4 +31,5 @@ class LingeringConnection:
         with self._lock:
             connection, self._connection = self._connection, None
         if connection:
-            connection.close()
+            with contextlib.closing(connection), contextlib.suppress(sqlite3.Error):
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")  # Closing would do it too, but lock hooks out.

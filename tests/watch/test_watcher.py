@@ -11,6 +11,8 @@ from reflect.store import warm
 from tests.learn.test_loop import PIP, teach
 from tests.support.product import REFLECT, eventually, run, run_json, spawn, write
 
+SOON_IDLE = {"REFLECT_WATCHER_IDLE_MINUTES": "0.001"}
+
 
 def status(kb):
     return warm.ask(str(kb.root), "status", {}, timeout=10)
@@ -106,7 +108,7 @@ def test_after_it_is_killed_the_next_recall_works_alone_and_starts_another(no_ve
     try:
         assert "9090" in spawn("recall", "port", env={"REFLECT_WATCH": "on"}).stdout
         background = ready(kb)["pid"]
-        spawn("watch", "--background")
+        spawn("watch", "--background", env=SOON_IDLE)
         assert status(kb)["pid"] == background
         start(kb)
         eventually(lambda: (status(kb) or {}).get("pid") not in (None, background))
@@ -115,7 +117,7 @@ def test_after_it_is_killed_the_next_recall_works_alone_and_starts_another(no_ve
 
 
 def test_it_exits_when_idle(no_vectors, kb):
-    assert "Watching" in spawn("watch", "--background", env={"REFLECT_WATCHER_IDLE_MINUTES": "0.001"}).stderr
+    assert "Watching" in spawn("watch", "--background", env=SOON_IDLE).stderr
     assert not warm.listening(str(kb.root))
 
 
@@ -123,5 +125,5 @@ def test_it_exits_when_its_folder_is_gone_and_does_not_make_it_again(no_vectors,
     process = start(kb, "--background")
     shutil.rmtree(kb.root)
     assert process.wait(60) == 0
-    spawn("watch", "--background")  # As when it restarts for the deleted settings file.
+    spawn("watch", "--background", env=SOON_IDLE)  # As when it restarts for the deleted settings file.
     assert (warm.listening(str(kb.root)), kb.root.exists()) == (False, False)
