@@ -12,6 +12,8 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 
 from reflect import KnowledgeBase
 from reflect.errors import ReflectError
+from reflect.recall.request import Request
+from reflect.recall.search import search
 from tests.support.product import agent, git, transcript, write
 
 WORDS = st.sampled_from(["uv", "pip", "tox", "nox", "ruff"])
@@ -19,7 +21,9 @@ PLACES = st.integers(0, 20)
 
 
 def view(kb):
-    answers = [[(hit.id, round(hit.score, 6)) for hit in kb.recall(word).results] for word in ("uv pip", "tox port")]
+    sources = kb.sources()  # Searched directly: keeping a trace of each recall would take a third of the time.
+    found = (search(sources, Request(query, vectors=False)).results for query in ("uv pip", "tox port"))
+    answers = [[(hit.id, round(hit.score, 6)) for hit in hits] for hits in found]
     return [note.to_json() for note in kb.notes()], answers, kb.index.catalogue.problems()
 
 
@@ -50,7 +54,8 @@ class Session(RuleBasedStateMachine):
     @precondition(lambda self: self.kb.notes())
     @rule(place=PLACES, command=st.sampled_from(["forget", "correct", "undo"]))
     def command(self, place, command):
-        arguments = {"forget": [self.pick(place).id], "correct": [self.pick(place).id, "Use ruff"], "undo": []}
+        note = self.pick(place)
+        arguments = {"forget": [note.id], "correct": [note.id, "Use ruff"], "undo": []}
         with contextlib.suppress(ReflectError):
             getattr(self.kb, command)(*arguments[command])
 
@@ -88,7 +93,8 @@ class Session(RuleBasedStateMachine):
     def the_index_equals_a_rebuilt_one(self):
         self.steps += 1
         grown, copy = view(self.kb), self.folder / f"copy{self.steps}"
-        with KnowledgeBase(shutil.copytree(self.kb.root, copy)) as rebuilt:
+        shutil.copytree(self.kb.root, copy, ignore=shutil.ignore_patterns("*.sample"))
+        with KnowledgeBase(copy) as rebuilt:
             assert view(rebuilt) == grown
 
     @invariant()
