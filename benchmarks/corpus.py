@@ -26,6 +26,7 @@ SENTENCES = 1500
 
 @cache
 def sentences() -> list[str]:
+    """What every note is made of. Each has common words and two invented names, some of which are rare."""
     rng = random.Random(1)
     syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
     names = ["".join(rng.choices(syllables, k=3)) for _ in range(3000)]

@@ -15,9 +15,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import corpus
+import numpy as np
 from measuring import REFLECT, milliseconds, run, scratch_home, timed
 
 from reflect import KnowledgeBase
+from reflect.index.memory_vectors import MemoryVectors
 from reflect.store import warm
 
 
@@ -66,6 +68,7 @@ def until_found(kb, number):
 
 
 def warm_recall():
+    """10,000 notes on the default engines, through the watcher."""
     kb, keywords = prepared(10_000)
     queries = corpus.queries(300)
     with watcher(kb) as pid:
@@ -104,7 +107,8 @@ def large():
         if name == "indexed":
             kb, figures["keyword index, s"] = opened, keywords
     embedder, vectors = kb.index.vectors.open()
-    exact, found = vectors._holding(vectors.stored()), []
+    exact, found, stored = MemoryVectors(), [], vectors.fetch(vectors.stored())
+    exact.add(list(stored), np.array(list(stored.values())))
     for query in embedder.embed(queries[:100], query=True):
         # As recall uses it: the index brings 150 candidates, which are then scored exactly.
         candidates = set(itertools.islice(vectors.ranked(query), 150))
@@ -113,6 +117,7 @@ def large():
 
 
 def first_index(count=5000):
+    """How near a whole first index comes to the embedder's own speed."""
     kb = KnowledgeBase()
     kb.init()
     corpus.write_notes(kb.root, count)
@@ -123,6 +128,7 @@ def first_index(count=5000):
 
 
 def edits(count=10_000):
+    """Whether the watcher grows."""
     kb, _ = prepared(10_000)
     files, sizes = sorted((kb.root / "memories").rglob("m-*.md")), {}
     with watcher(kb) as pid:
