@@ -6,6 +6,7 @@ from contextlib import ExitStack, suppress
 from itertools import count, cycle, takewhile
 
 import httpx
+import psycopg
 import pytest
 
 from reflect import KnowledgeBase
@@ -26,6 +27,12 @@ def start(stack, home, name, **env):
 def ticket(*numbers):
     """One word that no other ticket has, however it is split or stemmed."""
     return "zq" + "q".join(str(number).translate(str.maketrans("0123456789", "bcdfghjkmp")) for number in numbers) + "x"
+
+
+def passages_in(url):
+    with psycopg.connect(url) as database:
+        schemas = database.execute("SELECT schemaname FROM pg_tables WHERE tablename = 'passages'").fetchall()
+        return sum(database.execute(f'SELECT count(*) FROM "{name}".passages').fetchone()[0] for (name,) in schemas)
 
 
 def test_no_acknowledged_write_is_lost(home, postgres):  # noqa: F811
@@ -73,6 +80,7 @@ def test_no_acknowledged_write_is_lost(home, postgres):  # noqa: F811
         wait_until(lambda: len({port for *_, port in acknowledged}) == 2)
         servers[0].kill()
         wait_for_more_writes()
+        wait_until(lambda: passages_in(postgres.url) > 0)  # Or the local index would have answered all along.
         postgres.kill()
         wait_for_more_writes()
         done.set()
