@@ -46,7 +46,7 @@ def rank(views: Sequence[View], query: Query, settings: Recalling) -> Ranking:
     model = next((view.vectors[0].name for view in views if view.vectors), "")
     ranking = Ranking(floor=settings.similarity_floor or family_of(model).similarity_floor)
     for view in views:
-        view.start_search()
+        view.forget_candidates()
     size = _retrieve(views, query, ranking)
     with ranking.timing("fusion"):
         candidates = ranking.candidates

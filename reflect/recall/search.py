@@ -54,6 +54,8 @@ def _open_views(sources: Sequence[Source], request: Request, notices: list[str])
                 if past := past_view(view, request.scope, request.scope.as_of):
                     views.append(past)
                     stack.callback(past.catalogue.close)
+        for view in views:  # It and its candidates refer to each other, which only the cycle collector would free.
+            stack.callback(view.forget_candidates)
         yield views
 
 

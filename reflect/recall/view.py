@@ -69,8 +69,8 @@ class View:
         self._passages_with: dict[int, int] = {}
         self._where, self._values = scope.sql()
 
-    def start_search(self) -> None:
-        """Forgets what the last search found."""
+    def forget_candidates(self) -> None:
+        """So that the next search starts afresh."""
         self.candidates, self._passages_with = {}, {}
 
     def hide(self, column: str, values: Iterable[str]) -> None:
