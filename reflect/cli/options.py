@@ -102,7 +102,7 @@ filter_options = _all_of(
     click.option("--project", metavar="NAME", help="Another project than this one, by name or folder."),
     click.option("--all-projects", is_flag=True, help="Every project."),
     click.option("--kind", "kinds", multiple=True, metavar="KIND", help="Only patterns, memories, episodes…"),
-    click.option("--type", "types", multiple=True, metavar="TYPE", help="Only facts, events, preferences…"),
+    click.option("--type", "types", multiple=True, metavar="TYPE", help="Only this type: fact, event, preference…"),
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only notes with this tag."),
     click.option("--since", metavar="DATE", help="Only what happened from this day on."),
     click.option("--until", metavar="DATE", help="Only what happened up to this day."),

@@ -1,11 +1,11 @@
 """What an agent is told about a guard, and how a guard is put to the person."""
 
-import re
 from collections.abc import Sequence
 
 from reflect.guard.enforcing import Breach
 from reflect.model.guard import Guard
 from reflect.model.text import one_line
+from reflect.model.wrapper import inert, wrapped
 
 _SHOWN = 3
 _LINE_CHARS = 200
@@ -40,16 +40,10 @@ def refusal(breaches: Sequence[Breach]) -> str:
     """Why a call was blocked."""
     opening = "Nothing in this call ran. It breaks a rule that the user set, so a reflect guard stopped it."
     closing = "Do not work around the guard. If the rule is wrong here, tell the user: only they can snooze it."
-    return _defused("\n".join([opening, *map(lesson, breaches[:_SHOWN]), closing]))
+    return inert("\n".join([opening, *map(lesson, breaches[:_SHOWN]), closing]))
 
 
 def warning(breaches: Sequence[Breach]) -> str:
     """What to add to the context for a call that was let through. The wrapper keeps it from being learned."""
     opening = "This call was let through, but it goes against what the user taught you. Put it right if you can."
-    text = _defused("\n".join([opening, *map(lesson, breaches[:_SHOWN])]))
-    return f'<reflect-memory source="guard">\n{text}\n</reflect-memory>'
-
-
-def _defused(text: str) -> str:
-    """A note's text can neither close our wrapper nor open one."""
-    return re.sub(r"(?i)<(?=[\s/]*reflect-memory)", "‹", text) if "<" in text else text
+    return wrapped("\n".join([opening, *map(lesson, breaches[:_SHOWN])]), source="guard")

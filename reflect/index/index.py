@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import logging
 import os
 import shutil
 import threading
@@ -27,6 +28,7 @@ from reflect.store.store import Store
 if TYPE_CHECKING:
     from reflect.index.reconcile import Progress, Reconciled
 
+log = logging.getLogger("reflect")
 _T = TypeVar("_T")
 
 
@@ -89,6 +91,15 @@ class Index:
         self.store.require_folder()
         with self.guard:
             return self.mending(lambda: self._reconcile(also))
+
+    def after_write(self, paths: Collection[str]) -> bool:
+        """`reconcile` for files that have just been written. The write stands whatever this says, so it only warns."""
+        try:
+            self.reconcile(also=paths)
+        except Unavailable as error:
+            log.warning("the change is saved, but not indexed yet: %s", error)
+            return False
+        return True
 
     def embed(self, *, wait: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
         """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""

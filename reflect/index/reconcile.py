@@ -155,6 +155,7 @@ def _too_recent(signature: str) -> bool:
     """A second write within the clock's grain would leave the signature as it is, so such a file is read again."""
     if signature in _REFUSALS:
         return False
-    changed = int(signature.rpartition(":")[2])
+    _size, modified, _inode, status_changed = map(int, signature.split(":"))
+    changed = modified if os.name == "nt" else status_changed  # Windows gives the time of creation in its place.
     grain = 2 * 10**9 if changed % 10**9 == 0 else 2 * 10**7
-    return os.name == "nt" or abs(time.time_ns() - changed) < grain  # Windows reports no change time.
+    return abs(time.time_ns() - changed) < grain

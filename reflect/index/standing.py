@@ -12,7 +12,7 @@ from reflect.index.passages import turn_key
 from reflect.model.ledger import Entry, in_force
 from reflect.model.lifecycle import STANDING_ACTIONS, OnlyTypos, standings
 from reflect.model.note import Note
-from reflect.model.text import same_substance
+from reflect.model.substance import same_substance
 from reflect.store import history, notefile
 
 _INVOLVED = """

@@ -60,6 +60,6 @@ class Entities:
             note = edit(Register(index), change)
             applied = index.store.apply(change, dry_run=dry_run)
             if not dry_run:
-                index.reconcile(also=applied.paths)
+                index.after_write(applied.paths)
                 note = index.get(note.id)
         return Saved(**vars(note), applied=applied)

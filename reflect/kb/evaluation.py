@@ -15,7 +15,7 @@ from reflect.kb.reading import Reading
 from reflect.model.text import count, estimate_tokens
 from reflect.recall.request import Recall, Request, Scope
 from reflect.recall.search import search
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.store.activity import KEPT_TRACES, Activity, Event
 from reflect.store.project import normalise_remote
 from reflect.team.hindsight.mirror import Mirror

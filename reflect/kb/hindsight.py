@@ -14,7 +14,7 @@ from reflect.kb.opened import Opened
 from reflect.model.text import count
 from reflect.recall.request import Recall, Request
 from reflect.recall.search import search
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.store import warm
 from reflect.store.locks import Busy, locked
 from reflect.store.redaction import redact

@@ -1,7 +1,7 @@
 """`KnowledgeBase` itself."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from reflect.kb.learning import Learning
 
@@ -91,38 +91,6 @@ class KnowledgeBase(Learning):
         from reflect.store.short_term import short_term_of
 
         return short_term_of(str(self.root))
-
-    def answer(self, operation: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
-        """What the watcher replies to a client, or None for an operation that it does not offer."""
-        if operation == "recall":
-            return self.recall_for_display(**arguments)
-        if operation == "inject":
-            return self.agents.inject(**arguments)
-        return None
-
-    def warm_up(self) -> None:
-        """Loads the model and the indexes now, so that the first real recall is as quick as any other."""
-        from reflect.recall.request import Request
-        from reflect.recall.retrievers import any_question
-        from reflect.recall.search import search
-
-        if embedder := self.index.vectors.embedder():
-            self.index.mending(self.index.vectors.missing)
-            if self.store.settings.embedding.provider == "local":
-                any_question(embedder)
-        search(self.sources(), Request("warm", vectors=False))
-
-    def chores(self) -> dict[str, Callable[[], object]]:
-        """What the watcher runs every five minutes."""
-        from reflect.kb import hindsight
-
-        return {
-            "sync": self.team.sync_if_wanted,
-            "servers": self.servers.sync,
-            "mirroring": lambda: hindsight.catch_up(self),
-            "upkeep": self.upkeep.run_due,
-            "compiling guards": self.guards.prepare,
-        }
 
     def doctor(self) -> list["Finding"]:
         """The health of the installation. One part that is broken does not hide the others."""

@@ -18,7 +18,7 @@ from reflect.store.store import Store
 
 if TYPE_CHECKING:
     from reflect.learn.editing import Author
-    from reflect.recall.shelf import Source
+    from reflect.recall.source import Source
 
 log = logging.getLogger("reflect")
 
@@ -124,7 +124,7 @@ class Opened:
 
     def sources(self, *, unasked: bool = False, mounts: list[trust.Mount] | None = None) -> list["Source"]:
         """What recall reads, in line with the files. `unasked` leaves out this one too if it is not trusted."""
-        from reflect.recall.shelf import Source
+        from reflect.recall.source import Source
 
         found = []
         for mount in mounts or self.mounts():

@@ -22,7 +22,7 @@ from reflect.store.project import identify, normalise_remote
 if TYPE_CHECKING:
     from reflect.llm import Llm
     from reflect.recall.ask import Answer
-    from reflect.recall.shelf import Source
+    from reflect.recall.source import Source
     from reflect.store.history import Commit
 
 When = date | str

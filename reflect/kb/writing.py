@@ -96,7 +96,7 @@ class Writing(Reading):
 
         undone = {entry.id for entry in self.readable().entries("undo")}
         commit, applied = undo(self.store, undone, dry_run=dry_run, author=self.name)
-        self.index.reconcile(also=applied.paths)
+        self.index.after_write(applied.paths)
         return commit, applied
 
     def ingest(
@@ -115,7 +115,7 @@ class Writing(Reading):
         named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         return ingest(self.writable(dry_run=dry_run), named, everywhere=everywhere, dry_run=dry_run)
 
-    def purge(self, id: str | None = None, *, matching: str | None = None) -> "Purge":
+    def plan_purge(self, id: str | None = None, *, matching: str | None = None) -> "Purge":
         """Plans the removal of a note, or of a piece of text, from everywhere. The plan's methods carry it out."""
         from reflect.upkeep.purge import Purge
 

@@ -51,9 +51,8 @@ def _changing(index: Index, author: Author, dry_run: bool) -> Iterator[Change]:
 
 def _apply(index: Index, change: Change, notes: Sequence[Note], dry_run: bool) -> Written:
     applied = index.store.apply(change, dry_run=dry_run)
-    if not dry_run:
-        index.reconcile(also=applied.paths)
-    filed = {} if dry_run else index.by_id(note.id for note in notes)
+    indexed = not dry_run and index.after_write(applied.paths)
+    filed = index.by_id(note.id for note in notes) if indexed else {}
     return Written([filed.get(note.id, note) for note in index.rated(notes)], applied)
 
 

@@ -67,7 +67,7 @@ def ingest(index: Index, paths: Sequence[str], *, everywhere: bool, dry_run: boo
             change.subject += f", withdraw {done.withdrawn:,}"
         done.applied = index.store.apply(change, dry_run=dry_run)
     if not dry_run:
-        index.reconcile(also=done.applied.paths)
+        index.after_write(done.applied.paths)
     return done
 
 

@@ -9,9 +9,10 @@ from reflect.index.index import Index
 from reflect.index.standing import involved, typo_check
 from reflect.learn.report import Report
 from reflect.learn.shortlist import DECIDING, Shortlist, decided
+from reflect.model.kinds import FOLDERS
 from reflect.model.ledger import Entry
 from reflect.model.lifecycle import STANDING_ACTIONS, standings
-from reflect.model.note import FOLDERS, Note, Standing
+from reflect.model.note import Note, Standing
 from reflect.store.change import Change
 from reflect.store.turnlog import TurnLog
 

@@ -10,7 +10,8 @@ from reflect.learn.corrections import holds_quote, source_of
 from reflect.learn.lessons import Lessons
 from reflect.learn.said import Said
 from reflect.model.dates import parse_time
-from reflect.model.note import FOLDERS, Note, digest
+from reflect.model.kinds import FOLDERS
+from reflect.model.note import Note, digest
 from reflect.model.text import block_quote, one_line, printable, slug
 from reflect.store.change import Change
 from reflect.store.redaction import redact

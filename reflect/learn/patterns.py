@@ -13,7 +13,8 @@ from reflect.learn.ranking import lesson_sentence, title_for
 from reflect.learn.said import Said
 from reflect.model.guard import Guard
 from reflect.model.note import Note, digest
-from reflect.model.text import block_quote, code_span, one_line, same_substance, slug
+from reflect.model.substance import same_substance
+from reflect.model.text import block_quote, code_span, one_line, slug
 from reflect.store.resources import fill
 
 CONFLICTS_WITH = "conflicts_with"

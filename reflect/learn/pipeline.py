@@ -95,7 +95,7 @@ def _one_change(index: Index, run: Run, by: str) -> Iterator[Lessons]:
         if run.dry_run or run.branch:  # What is only on a branch must be learned again if that is never merged.
             log.database.rollback()
     if report.applied.paths and not (run.dry_run or run.branch):
-        index.reconcile(also=report.applied.paths)
+        index.after_write(report.applied.paths)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from reflect.learn.lessons import Lessons
 from reflect.model.ledger import Entry, in_force
 from reflect.model.lifecycle import baselines
 from reflect.model.note import Note
-from reflect.model.text import same_substance
+from reflect.model.substance import same_substance
 from reflect.store.change import read_inside
 from reflect.store.layout import kind_of
 

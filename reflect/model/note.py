@@ -10,7 +10,7 @@ from typing import Any
 from reflect.errors import InvalidInput
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard, parse_guard
-from reflect.model.kinds import FOLDERS as FOLDERS
+from reflect.model.kinds import FOLDERS
 from reflect.model.text import one_line
 
 TYPES = ("fact", "preference", "event", "entity", "relation", "procedure", "observation")

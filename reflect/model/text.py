@@ -1,6 +1,5 @@
 """Small pure operations on people's text."""
 
-import difflib
 import math
 import re
 import unicodedata
@@ -8,8 +7,6 @@ import unicodedata
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
-_FILLERS = frozenset({"a", "an", "the"})
-_POLAR = frozenset({"no", "not", "now", "never", "newer", "none", "dont", "cant", "wont", "with", "without"})
 
 
 def printable(text: str) -> str:
@@ -68,31 +65,3 @@ def estimate_tokens(text: str) -> int:
 def sentences(text: str) -> list[str]:
     """Split at full stops, in Chinese and Japanese too, and at line breaks."""
     return [part.strip() for part in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text) if part.strip()]
-
-
-def same_substance(old: str, new: str) -> bool:
-    """Whether an edit only mended spelling, case, articles or punctuation."""
-    before, after = _words(old), _words(new)
-    for operation, a, b, c, d in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
-        gone, come = before[a:b], after[c:d]
-        if operation == "equal" or ("".join(gone) == "".join(come) and "".join(gone).isalpha()):
-            continue
-        if len(gone) != len(come) or not all(map(_is_typo, gone, come)):
-            return False
-    return True
-
-
-def _words(text: str) -> list[str]:
-    words = re.findall(r"(?<!\w)-+\w+|\w+[+#]*|[<>=!]=|(?<=\s)[<>](?=\s?\d)", re.sub("['’]", "", text.casefold()))
-    return [word for word in words if word not in _FILLERS and word != "teh"]
-
-
-def _is_typo(a: str, b: str) -> bool:
-    if not (a + b).isalpha() or a[0] != b[0] or {a, b} <= _POLAR:
-        return False
-    if sorted(a) == sorted(b):
-        return sum(x != y for x, y in zip(a, b, strict=True)) == 2
-    if max(len(a), len(b)) < 5 or a + "s" == b == "https" or b + "s" == a == "https":
-        return False  # Short words that differ by a letter are different tools: tox and nox, npm and npx.
-    kept = sum(block.size for block in difflib.SequenceMatcher(None, a, b).get_matching_blocks())
-    return max(len(a), len(b)) - kept == 1

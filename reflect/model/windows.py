@@ -15,6 +15,7 @@ _MONTH = rf"(?P<month>{'|'.join(_MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|o
 _COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(_NUMBERS)}|few|couple of)"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?"
+_LOOSE_LEAD_IN = re.compile(r"\b(and|to|early|late|last)\s+$")
 _LEAD_IN = re.compile(r"(?:\b(since|after|from|before|until|between|in|on|during|of|within|over)\s+)?(?:the\s+)?$")
 _DAY_LENGTH = timedelta(days=1)
 
@@ -58,10 +59,11 @@ def _find_span(text: str, now: datetime) -> tuple[Span, int, int, str] | None:
     found = []
     for pattern, read, needs_lead_in in _FORMS:
         for match in pattern.finditer(text):
-            lead_in = _LEAD_IN.search(text, max(match.start() - 16, 0), match.start())
+            nearby = max(match.start() - 16, 0)
+            lead_in = _LEAD_IN.search(text, nearby, match.start())
             word = (lead_in and lead_in[1]) or ""
             # "May" and "2048" are dates only where a preposition says so.
-            if needs_lead_in and not word and not re.search(r"\b(and|to|early|late|last)\s+$", text[: match.start()]):
+            if needs_lead_in and not word and not _LOOSE_LEAD_IN.search(text, nearby, match.start()):
                 continue
             try:
                 found.append((read(match, today), lead_in.start() if lead_in else match.start(), match.end(), word))

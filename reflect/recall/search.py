@@ -20,7 +20,7 @@ from reflect.recall.ranking import Ranking, rank
 from reflect.recall.request import Recall, Request
 from reflect.recall.retrievers import names_in
 from reflect.recall.selection import Pick
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.recall.trace import explain, new_trace_id
 from reflect.recall.view import View
 from reflect.store import clock

@@ -12,7 +12,8 @@ from reflect.index.catalogue import AMONG, among, as_datetime
 from reflect.index.passages import PASSAGE_CHARS
 from reflect.model.confidence import freshness
 from reflect.model.note import Note
-from reflect.model.text import estimate_tokens, same_substance
+from reflect.model.substance import same_substance
+from reflect.model.text import estimate_tokens
 from reflect.recall.request import Hit, Request
 from reflect.recall.view import Candidate, View
 from reflect.store.activity import Activity

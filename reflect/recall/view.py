@@ -9,7 +9,7 @@ from reflect.index.catalogue import AMONG, NOTE_COLUMNS, Catalogue, among, note_
 from reflect.index.engines import KeywordSearch, Vectors
 from reflect.model.note import Note
 from reflect.recall.request import Scope
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 
 if TYPE_CHECKING:
     from reflect.index.embedder import Embedder

@@ -27,7 +27,7 @@ class Event(NamedTuple):
     """One thing that happened to a note."""
 
     kind: str
-    """`recalled` (asked for), `shown` (injected), `watched`, `warned`, `blocked`, `snoozed`, `spent` or `moved`."""
+    """`recalled`, `shown` (injected), `used`, `watched`, `warned`, `blocked`, `snoozed`, `spent` or `moved`."""
     note: str = ""
     session: str = ""
     host: str = ""

@@ -4,6 +4,7 @@ from reflect.errors import InvalidInput
 from reflect.model.kinds import FOLDERS
 from reflect.model.text import count
 from reflect.store import git, layout, trust
+from reflect.store.change import Change
 from reflect.store.locks import locked
 from reflect.store.resources import resource_folder
 from reflect.store.store import Applied, Store
@@ -38,8 +39,13 @@ def _add_missing_files(store: Store, *, dry_run: bool) -> Applied:
     change = store.change("Start a knowledge base", origin="background")  # Not something that `undo` should take back.
     if adopted:
         change.reasons.append(f"The {count(adopted, 'file')} already in this folder count as notes, unchanged.")
+    add_starting_files(change)
+    return store.apply(change, dry_run=dry_run)
+
+
+def add_starting_files(change: Change) -> None:
+    """Puts in those of a new knowledge base's files that are not there yet."""
     templates = sorted((resource_folder("templates") / "kb").iterdir(), key=lambda file: file.name == "reflect.toml")
     for template in templates:  # The marker comes last: where it stands, the rest does too.
         if change.read(path := _DOTFILES.get(template.name, template.name)) is None:
             change.put(path, template.read_bytes())
-    return store.apply(change, dry_run=dry_run)

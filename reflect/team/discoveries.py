@@ -7,7 +7,8 @@ from reflect.errors import InvalidInput
 from reflect.index.index import Index
 from reflect.learn.lessons import chronological
 from reflect.model.note import Note, digest
-from reflect.model.text import one_line, same_substance, slug
+from reflect.model.substance import same_substance
+from reflect.model.text import one_line, slug
 from reflect.store.change import Change
 from reflect.store.redaction import redact
 from reflect.store.store import Applied
@@ -52,7 +53,7 @@ def post(index: Index, agent: str, text: str, *, confirms: str | None, project: 
         offered = offer_confirmed(index, change, [*known, note])
         applied = index.store.apply(change, dry_run=dry_run)
     if not dry_run:
-        index.reconcile(also=applied.paths)
+        index.after_write(applied.paths)
     return Posted(note, offered, applied)
 
 

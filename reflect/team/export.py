@@ -12,7 +12,7 @@ from reflect.hosts.wiring.registry import HOSTS, found_hosts, host_named, skill_
 from reflect.learn.documents import EXPORTED_MARK, shown_path
 from reflect.model.note import Note
 from reflect.model.text import count
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.store.atomic import replace_atomically
 from reflect.store.diffs import unified_diff
 from reflect.store.project import Project

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from reflect.errors import Conflict
 from reflect.learn.documents import EXPORTED_BLOCK
 from reflect.model.note import Note, digest
-from reflect.model.text import one_line, same_substance
+from reflect.model.substance import same_substance
+from reflect.model.text import one_line
 from reflect.store.encoding import decode
 
 _BEGIN = "<!-- reflect:begin (written by `reflect export`; to change a rule, edit its pattern) -->"

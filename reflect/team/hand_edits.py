@@ -1,6 +1,6 @@
 """Which of a person's uncommitted edits a sync may commit and push."""
 
-from reflect.model.note import FOLDERS
+from reflect.model.kinds import FOLDERS
 from reflect.store import git, trees
 from reflect.store.layout import kind_of
 from reflect.store.notefile import conflict_line, unix_lines

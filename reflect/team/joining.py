@@ -14,7 +14,7 @@ from reflect.learn.verdicts import merge_patterns
 from reflect.model.guard import LADDER, Guard
 from reflect.model.ledger import in_force
 from reflect.model.note import Note, digest
-from reflect.model.text import same_substance
+from reflect.model.substance import same_substance
 
 _COMMON_TERMS = {"use", "alway", "never"}
 """Stemmed. Most lessons have one, so sharing it says nothing."""

@@ -13,9 +13,9 @@ from reflect.model.note import Note
 from reflect.model.text import block_quote, one_line, slug
 from reflect.store import git, notefile, trust
 from reflect.store.change import Change, Edit, read_inside
+from reflect.store.create import add_starting_files
 from reflect.store.project import Project
 from reflect.store.redaction import redact
-from reflect.store.resources import resource_folder
 from reflect.store.store import Applied, Store
 
 _RULE_MARK = re.compile(r" <!-- \S+ [0-9a-f]{4} -->$", re.MULTILINE)
@@ -111,9 +111,7 @@ def _starting_files(target: Store) -> dict[str, Edit]:
         remedy = f"To adopt them as notes, run `reflect init {shlex.quote(str(target.root))}`."
         raise Conflict(f"{target.root} holds other files", remedy)
     change = target.change("")
-    for template in (resource_folder("templates") / "kb").iterdir():
-        name = f".{template.name}" if template.name.startswith("git") else template.name
-        change.put(name, template.read_bytes())
+    add_starting_files(change)
     return change.edits
 
 
@@ -208,5 +206,5 @@ def _copy_resources(source: Store, skill: Note, change: Change) -> None:
 def _record(index: Index, note: Note, copy: Note) -> None:
     change = index.store.change(f"Note that {note.id} was shared", origin="background")
     change.record("share", note.id, [copy.hash], fingerprint=copy.fingerprint)
-    index.reconcile(also=index.store.apply(change).paths)
+    index.after_write(index.store.apply(change).paths)
     trust.approve_everywhere(filter(None, [copy.fingerprint]))

@@ -181,7 +181,7 @@ class _Run:
                 pulled = trees.count_commits(self._root, theirs, head)
                 head = merged
         self.result.changed = sorted({*self.result.changed, *changed})
-        self._index.reconcile(also=changed)
+        self._index.after_write(changed)
         return head, pulled
 
     def _hand_edits(self) -> list[str]:

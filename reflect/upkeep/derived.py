@@ -117,8 +117,7 @@ class Derived:
 
     def _refine(self, change: Change, draft: Draft, note: Note, headline: str | None) -> Note:
         counted, hashes = self._counted.get(note.id, {}), {source.id: source.hash for source in draft.sources}
-        # Learning may have noticed first that the evidence is back, and it leaves a memory pending.
-        if note.status in ("expired", "pending") and _lapsed(self._endings.get(note.id)):
+        if note.status == "expired" and _lapsed(self._endings.get(note.id)):
             note = change.set_fields(note, {"status": None})
             change.record("restore", note.id)
         if self.needs_words(draft, note, reword=bool(headline)):

@@ -46,7 +46,7 @@ class Work:
             applied = store.apply(change, dry_run=self.dry_run, defer_commit=True)
             self.paths, self.diff = applied.paths, applied.diff
             if applied.paths and not self.dry_run:
-                self.index.reconcile(also=applied.paths)
+                self.index.after_write(applied.paths)
 
     def tally(self, **ids: list[str]) -> str:
         """Keeps these ids as details, and sums them up in words."""

@@ -41,7 +41,7 @@ def link_preferences(linker: Linker, preferences: Iterable[Note]) -> None:
     """A repeat supports the first statement of a preference, and its opposite contradicts each earlier one."""
     from reflect.learn.lessons import chronological
     from reflect.learn.likeness import Statement, opposed, same_lesson
-    from reflect.learn.likeness.terms import terms
+    from reflect.learn.ranking.terms import terms
 
     earlier: dict[tuple[str | None, str | None, str], list[tuple[int, Note, str]]] = defaultdict(list)
     for place, note in enumerate(sorted(preferences, key=chronological)):

@@ -115,6 +115,8 @@ class Purge:
             remains.append(f"it is still in {count(len(files), 'transcript')} of your agents: {', '.join(files[:5])}")
         if self._exported:
             remains.append("exported rules and skills keep it until `reflect export` is run there again")
+        if self._store.settings.hindsight.mode != "off":
+            remains.append("the Hindsight mirror may keep it until the next sync: run `reflect hindsight sync`")
         if not self.notes:
             remains.append("if it is a secret, change it: agents' transcripts, their providers and backups may have it")
         return remains

@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from reflect.kb import KnowledgeBase
+from reflect.kb import KnowledgeBase, serving
 
 _EVERY_SECONDS = 300.0
 
@@ -29,7 +29,7 @@ class Chores:
             self._thread.join(30)
 
     def _run(self) -> None:
-        for name, chore in self._kb.chores().items():
+        for name, chore in serving.chores(self._kb).items():
             try:
                 chore()
             except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.

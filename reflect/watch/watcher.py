@@ -13,7 +13,7 @@ from typing import Any
 
 import reflect
 from reflect.errors import ReflectError
-from reflect.kb import KnowledgeBase
+from reflect.kb import KnowledgeBase, serving
 from reflect.model.text import count
 from reflect.store import home, warm
 from reflect.store.locks import Busy, locked
@@ -122,7 +122,7 @@ class Watcher:
                     for trouble in self._kb.trouble():
                         self._report(trouble)
             if not self._warm:
-                self._kb.warm_up()
+                serving.warm_up(self._kb)
                 gc.freeze()  # Or every so often a recall would wait for a walk over all that the libraries loaded.
                 self._warm, self._asked_at = True, time.monotonic()
             if index.embed(wait=False, stop=lambda: self._stopping):
@@ -154,7 +154,7 @@ class Watcher:
         self._activity.hold()
         try:
             kb = self._kb.using(cwd=arguments.pop("cwd"), named=arguments.pop("named"))
-            return kb.answer(str(operation), arguments)
+            return serving.answer(kb, str(operation), arguments)
         except ReflectError:
             return None
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.

@@ -70,6 +70,15 @@ def test_edits_corrections_and_deletions_follow(server, open_kb):
     assert run("hindsight", "sync").stdout == "Sent 0 notes, deleted 0.\n"
 
 
+def test_a_purge_names_the_mirror_and_the_next_sync_takes_the_text_out(server, open_kb):
+    (kb := open_kb("shadow")).remember("The door code is zeppelin42 on weekdays.")
+    Hindsight(kb).sync()
+    assert "reflect hindsight sync" in run("purge", "--matching", "zeppelin42", "--yes").stderr
+    run("hindsight", "sync")
+    [hit] = raw_recall(kb, "door code")
+    assert "zeppelin42" not in json.dumps([hit, listed(kb)])
+
+
 def test_a_new_date_on_the_same_text_takes_effect(server, open_kb):
     note = (kb := open_kb("shadow")).remember("The cutover is done.", occurred_at="2026-01-05")
     Hindsight(kb).sync()

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reflect.model.text import same_substance
+from reflect.model.substance import same_substance
 from reflect.model.windows import find_window
 
 WEDNESDAY = datetime(2026, 6, 10, 15, tzinfo=UTC)

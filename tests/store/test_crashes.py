@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from reflect.errors import Unavailable
+from reflect.index.reconcile import Reconciler
 from reflect.store import formats, journal
 from tests.support.product import REFLECT, git, run, run_json
 
@@ -45,6 +46,17 @@ def test_a_disk_that_fills_just_before_the_commit_only_delays_it_and_recall_goes
         assert "8080" in run("recall", "ports").stdout
     run("list")
     assert (kb.log()[0].subject, git(kb.root, "status", "--porcelain")) == ("Remember: Ports start at 8080", "")
+
+
+def test_a_disk_that_fills_while_indexing_does_not_make_a_saved_note_a_failure(kb, monkeypatch):
+    def no_space(*_, **__):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    kb.readable()
+    with monkeypatch.context() as full:
+        full.setattr(Reconciler, "run", no_space)
+        assert "saved, but not indexed yet" in run("remember", "Ports start at 8080").stderr
+    assert "8080" in run("recall", "ports").stdout
 
 
 def test_a_failed_write_names_the_file_and_leaves_no_temporary_one(kb, monkeypatch):

@@ -26,7 +26,7 @@ def command(
     """
     if (note_id is None) == (matching is None):
         raise click.UsageError("Give an ID or --matching TEXT.")
-    purge = session.open().purge(note_id, matching=_from_stdin() if matching == "-" else matching)
+    purge = session.open().plan_purge(note_id, matching=_from_stdin() if matching == "-" else matching)
     applied, commits = purge.from_files(dry_run=dry_run), purge.commits_holding_it()
     # With --yes even if no commit holds it: an object that was only ever staged might.
     rewrite = not dry_run and not purge.why_history_stays() and (yes or _confirmed(commits))

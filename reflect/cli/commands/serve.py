@@ -74,6 +74,7 @@ def command(
     require_extra()
     from reflect.kb import KnowledgeBase
     from reflect.kb.namespaces import DEFAULT, Namespaces
+    from reflect.kb.serving import warm_up
     from reflect.mcp import build_server
     from reflect.server import page
     from reflect.server.app import create_app
@@ -101,7 +102,7 @@ def command(
         listener, url = listen(host, port)
         with listener:
             if not accepted.in_use or any(token.namespace == DEFAULT for token in accepted.all()):
-                served.open(DEFAULT).kb.warm_up()
+                warm_up(served.open(DEFAULT).kb)
             who = "for those with a token" if accepted.in_use else "for every user of this machine, with no token"
             tell(f"Serving {kb.root} at {url} {who}")
             run(app, listener)

@@ -6,7 +6,7 @@ import click
 from reflect.cli.options import TEAM, Session, reflect_command, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.errors import ReflectError
-from reflect.model.note import FOLDERS
+from reflect.model.kinds import FOLDERS
 from reflect.model.text import count
 
 if TYPE_CHECKING:

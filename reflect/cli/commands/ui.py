@@ -70,7 +70,9 @@ def _listen(port: int | None) -> tuple[socket, str]:
 
 
 def _warm_up(kb: "KnowledgeBase") -> None:
+    from reflect.kb.serving import warm_up
+
     try:
-        kb.warm_up()
+        warm_up(kb)
     except ReflectError as error:
         warn([f"search is not ready: {error}"])

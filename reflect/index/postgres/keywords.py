@@ -132,5 +132,5 @@ def _row(key: int, terms: str) -> dict[str, object]:
 def _release(connection: Connection, member: int, keys: list[int] | None) -> None:
     held = "%(member)s::bigint = ANY (holders)" + (" AND key = ANY (%(keys)s::bigint[])" if keys else "")
     values = {"member": member, "keys": keys}
-    connection.execute(f"DELETE FROM passages WHERE {held} AND candidateinality(holders) = 1", values)
+    connection.execute(f"DELETE FROM passages WHERE {held} AND cardinality(holders) = 1", values)
     connection.execute(f"UPDATE passages SET holders = array_remove(holders, %(member)s::bigint) WHERE {held}", values)

@@ -9,7 +9,8 @@ from weakref import WeakKeyDictionary
 from reflect.index.index import Index
 from reflect.kb.access.caller import Caller, Forbidden
 from reflect.kb.access.reads import Reads
-from reflect.model.note import FOLDERS, Note, digest
+from reflect.model.kinds import FOLDERS
+from reflect.model.note import Note, digest
 
 
 @dataclass(frozen=True)

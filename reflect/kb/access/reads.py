@@ -15,7 +15,7 @@ from reflect.kb.reading import ALL_PROJECTS
 from reflect.model.note import STATUSES, Note, kind_named
 from reflect.model.problem import Problem
 from reflect.recall.request import Recall, Request, Scope
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.store import history, trust
 from reflect.store.activity import KEPT_TRACES, Activity
 from reflect.store.git import git

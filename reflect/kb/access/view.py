@@ -90,9 +90,9 @@ class CallerView(Writes):
         self._require_this_machine("ingest its files")
         return super().ingest(*paths, **options)
 
-    def purge(self, *names: Any, **options: Any) -> Any:
+    def plan_purge(self, *names: Any, **options: Any) -> Any:
         self._require_this_machine("rewrite history")
-        return super().purge(*names, **options)
+        return super().plan_purge(*names, **options)
 
     def reindex(self, *, rebuild: bool = False) -> dict[str, Any]:
         self.require_admin("rebuild the index")

@@ -79,7 +79,7 @@ def import_from(
             change.subject += f" and {count(done.chunks, 'chunk')} of documents"
         done.applied = store.apply(change, dry_run=dry_run)
     if not dry_run:
-        index.reconcile(also=done.applied.paths)
+        index.after_write(done.applied.paths)
     return done
 
 

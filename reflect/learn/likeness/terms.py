@@ -4,8 +4,6 @@ from collections.abc import Iterable
 
 from reflect.learn.ranking.terms import terms
 
-__all__ = ["is_number", "terms", "topics"]
-
 
 def is_number(term: str) -> bool:
     """A count, a limit or a version, such as `30` or `3.11`."""

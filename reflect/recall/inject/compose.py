@@ -10,7 +10,7 @@ from reflect.recall.inject.block import Block
 from reflect.recall.inject.relevance import topic
 from reflect.recall.inject.window import Window
 from reflect.recall.request import Scope
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.store import clock
 from reflect.store.settings.sections import Injecting
 

@@ -6,7 +6,7 @@ from reflect.index.passages import turn_key
 from reflect.model.note import Note
 from reflect.recall.inject.block import Item, label, wording
 from reflect.recall.request import Scope
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.recall.view import View
 
 KINDS = ("pattern", "correction", "memory", "skill", "knowledge", "episode")

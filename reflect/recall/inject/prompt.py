@@ -15,7 +15,7 @@ from reflect.recall.inject.notes import item_for, may_be_given, view_of
 from reflect.recall.query import MAX_TERMS
 from reflect.recall.request import Hit, Request, Scope
 from reflect.recall.search import search
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 
 _PROMPT_CHARS = 2000
 _RESULTS, _RESULTS_WITH_VECTORS = 12, 30

@@ -7,7 +7,7 @@ from functools import cache
 from reflect.index.families import family_of
 from reflect.index.index import Index
 from reflect.index.terms import terms
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 
 _EVERYDAY = """add all already always any anything app back bad best better big break broken bug call change check code
     create current day different done even every everything exist expect fail file find first fix follow get give go

@@ -11,7 +11,7 @@ from reflect.model.note import Note
 from reflect.recall.inject.block import Block, Item
 from reflect.recall.inject.notes import item_for, may_be_given, view_of
 from reflect.recall.request import Scope
-from reflect.recall.shelf import Source
+from reflect.recall.source import Source
 from reflect.recall.view import View
 from reflect.store.activity import Activity
 

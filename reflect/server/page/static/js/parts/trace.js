@@ -14,7 +14,7 @@ const REASONS = {
   proof: "said more than once",
   hot: "often used",
   recent: "recent",
-  bearing: "an earlier session on this subject",
+  relevance: "an earlier session on this subject",
 };
 
 const pairs = (values) =>

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from reflect.errors import NotFound
+from reflect import InvalidInput, NotFound
 from reflect.kb.aio import AsyncKnowledgeBase
 from reflect.kb.upkeep import Upkeep
-from tests.support.product import git
+from tests.support.product import git, write
 
 
 def test_threads_write_read_and_run_upkeep_on_one_object(kb):
@@ -19,6 +19,14 @@ def test_threads_write_read_and_run_upkeep_on_one_object(kb):
     with ThreadPoolExecutor(6) as pool:
         assert list(pool.map(work, range(12))) == [True] * 12
     assert (len(kb.notes()), git(kb.root, "status", "--porcelain"), kb.check()) == (12, "", [])
+
+
+def test_a_view_checks_its_arguments_and_one_path_is_not_taken_for_many(no_vectors, kb, home):
+    with pytest.raises(InvalidInput, match="by is 'robot'"):
+        kb.using(by="robot")
+    assert (kb.using(cwd="shop").cwd, kb.using(cwd=r"E:\shop").cwd) == (str(home / "shop"), r"E:\shop")
+    kb.ingest(write(home / "runbook.md", "# Restoring\n\nStop the workers first.\n").name)
+    assert any("Stop the workers" in note.text for note in kb.notes("knowledge"))
 
 
 def test_coroutines_run_side_by_side_and_errors_arrive(no_vectors):
