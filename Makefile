@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 
+# Without bytecode, each of the processes that the tests start compiles the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup run test lint test-hosts test-services test-browser test-hindsight bench-peers kb docs freeze lock
 
 setup: .venv/.ready
