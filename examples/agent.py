@@ -8,12 +8,10 @@ It needs no key, because `chat` below stands in for a model. Without KB it uses 
 import sys
 import tempfile
 
-from reflect import KnowledgeBase
-from reflect.kb.chat import Conversation, Message
-from reflect.kb.tasks import Tasks
+from reflect import Conversation, KnowledgeBase
 
 
-def chat(messages: list[Message]) -> str:
+def chat(messages: list[dict[str, str]]) -> str:
     """Put a call to your model here. This one only repeats what it was given to remember."""
     system = "".join(message["content"] for message in messages if message["role"] == "system")
     recalled = [line.partition(") ")[2] for line in system.splitlines() if line.startswith("[")]
@@ -34,7 +32,7 @@ def main(folder: str) -> None:
                     print(f"  you:   {message}\n  agent: {conversation(message)}")
 
         # Kill this loop and run it again on the same KB: it carries on after the last file that it saved.
-        tasks, title = Tasks(kb), "Convert the requirements files"
+        tasks, title = kb.tasks, "Convert the requirements files"
         task = next((tasks.resume(each.id) for each in tasks.list() if each.title == title), None) or tasks.start(title)
         files = ["base.txt", "dev.txt", "docs.txt"]
         for done in range(task.data.get("done", 0), len(files)):

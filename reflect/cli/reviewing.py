@@ -68,7 +68,7 @@ class _Review:
         if note.kind == "pattern":
             _show_guard(trial)
         verdict = _ask(note.title, self._others(note.id, note.project) if note.kind == "pattern" else {}, trial)
-        if verdict and verdict["lasting"] and proposal.rivals:
+        if verdict and verdict["lasting"] and "same_as" not in verdict and proposal.rivals:
             verdict["replaces"] = proposal.rivals[0].id
             self._superseded.update(rival.id for rival in proposal.rivals)
         self._decide(note.id, verdict)

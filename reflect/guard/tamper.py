@@ -58,7 +58,8 @@ def _changed(subject: Subject) -> list[Write]:
     for command in subject.script.commands if may_restore else ():
         git = read_arguments(command.words)
         verb, *paths = git.operands or ("",)
-        if git.program == "git" and verb in _RESTORING and not git.flags & {"-b", "-B", "--staged", "--help"}:
+        only_unstages = "--staged" in git.flags and not git.flags & {"--worktree", "-W"}
+        if git.program == "git" and verb in _RESTORING and not (only_unstages or git.flags & {"-b", "-B", "--help"}):
             restored += [Write(resolve(git_path(git, path), command.cwd), follows=False) for path in paths]
     return subject.writes + restored
 

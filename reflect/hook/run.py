@@ -29,6 +29,7 @@ class Run:
         """The first fault that could not be written to the log."""
         self._seconds = SECONDS
         self._deadline = 0.0
+        self._finished = False
         self._leaving = _thread.allocate_lock()
 
     def start_clock(self) -> None:
@@ -67,6 +68,7 @@ class Run:
 
     def finish(self, answer: dict[str, Any] | None) -> None:
         """Prints the answer, and ends the process."""
+        self._finished = True
         if not self._leaving.acquire(blocking=False):
             time.sleep(5)  # The deadline has come, and its thread is ending the process.
         self._leave(answer)
@@ -77,6 +79,8 @@ class Run:
 
     def _expire(self) -> None:
         if not self._leaving.acquire(blocking=False):
+            if not self._finished:
+                time.sleep(5)  # The thread is ending the process. Going back to a regular expression would starve it.
             return
         try:
             self.failed(f"gave up after {self._seconds:.1f} s" + ("" if self._event else " of waiting for stdin"))

@@ -80,12 +80,14 @@ def apply_verdicts(lessons: Lessons, verdicts: Sequence[Verdict], *, by: str, co
     done = lessons.decided_turns()
     # Notes first: a turn that joined a pattern which is then rejected would go with it.
     _decide_notes(lessons, [verdict for verdict in verdicts if verdict.id not in turns], by)
+    merged = {v.id: v.same_as for v in verdicts if v.id not in turns and v.lasting and v.same_as}
     on_turns = sorted((v for v in verdicts if v.id in turns), key=lambda v: _spoken_order(turns[v.id]))
     for verdict in on_turns:
         if verdict.id in done:
             lessons.report.turn_away("de-duplicate", "turns that had a verdict already")
         else:
-            _decide_turn(lessons, verdict, turns[verdict.id], _tied_to(verdict, on_turns), by, compared)
+            tied = [merged.get(name, name) for name in _tied_to(verdict, on_turns)]
+            _decide_turn(lessons, verdict, turns[verdict.id], tied, by, compared)
 
 
 def _spoken_order(said: Said) -> tuple[float, str, int]:

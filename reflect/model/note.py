@@ -55,7 +55,7 @@ class Standing:
 
 @dataclass(frozen=True)
 class Note:
-    """A note as it was read. docs/files.md explains the stored fields; `standing` and `confidence` are computed."""
+    """A note as it was read. The manual's files.md explains the stored fields, and the others are computed."""
 
     id: str
     kind: str
@@ -94,7 +94,7 @@ class Note:
 
     @property
     def status(self) -> str:
-        """One of `STATUSES`, with the other notes and the ledger taken into account."""
+        """As stored, or `stale` or `superseded` where the other notes and the ledger say so."""
         return self.standing.status if self.stored_status == "active" else self.stored_status
 
     @property

@@ -46,8 +46,8 @@ class Telemetry:
 
     @contextmanager
     def stage(self, operation: str, stage: str) -> Iterator[None]:
-        # An exception's text may quote a note.
         """Times one stage of a write."""
+        # An exception's text may quote a note.
         quiet = {"record_exception": False, "set_status_on_exception": False}
         span = self.tracer.start_as_current_span(f"{operation} {stage}", **quiet) if self.tracer else nullcontext()  # type: ignore[arg-type]
         with self._writes.labels(operation, stage).time(), span:

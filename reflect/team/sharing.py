@@ -23,8 +23,9 @@ _QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)
 _LOCAL_PATH = re.compile(r"[/~]|[A-Za-z]:[\\/]")
 # Only at the start of an absolute path: `src/home/index.ts` and `https://example.com/home/help` name nobody.
 _HOME = re.compile(
-    r"(?:(?<![\w.~*}-])(?:/var|/usr|/export|(?:/mnt|/cygdrive)?/[a-z])?/(?:home|Users)/|\b[A-Za-z]:[\\/]+Users[\\/]+)"
-    r"[\w.-]*\w"
+    r"(?:(?:(?<![\w.~*}-])|(?<=\W-[A-Za-z])|(?<=:-))"
+    r"(?:/(?:var|usr|export|data|nfs|net|srv|mnt|cygdrive|System/Volumes/Data))?(?:/[a-z])?/(?:home|Users)/"
+    r"|\b[A-Za-z]:[\\/]+Users[\\/]+)[\w.-]*\w"
 )
 
 

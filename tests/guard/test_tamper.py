@@ -30,6 +30,7 @@ def reason(home):
         ("git -C kb rm patterns/a.md", "/repo/kb/patterns"),
         ("git -C ~ -C .reflect/kb checkout HEAD~1 -- patterns/a.md", ".reflect/kb/patterns"),
         ("cd kb && git restore --source=HEAD~1 patterns", "/repo/kb/patterns"),
+        ("cd kb && git restore --source=HEAD~1 --staged --worktree patterns", "/repo/kb/patterns"),
         ("touch KB/Patterns/a.md", "/repo/kb/patterns"),
         ("sed -i s/block/watch/ kb/patterns/a.md", "/repo/kb/patterns"),
         ("cd ~/.reflect/kb/patterns && rm a.md", ".reflect/kb/patterns"),

@@ -110,6 +110,14 @@ def test_rejecting_a_pattern_spares_a_turn_that_is_accepted_in_the_same_review(k
     assert [note.proof_count for note in kb.notes("patterns", status="active")] == [1]
 
 
+def test_a_turn_follows_a_pattern_that_is_merged_in_the_same_review(kb, waiting):
+    for name, title in (("a", "Look for a helper first"), ("b", "Reuse what is in utils")):
+        write(kb.root / f"patterns/{name}.md", f"---\nproject: /home/dev/shop\nby: agent\n---\n# {title}")
+    links = {waiting[0]: "patterns/a", "patterns/a": "patterns/b"}
+    kb.review([{"id": name, "lasting": True, "same_as": other} for name, other in links.items()])
+    assert [(note.id, note.proof_count) for note in kb.notes("patterns", status="active")] == [("patterns/b", 1)]
+
+
 @pytest.mark.parametrize(("title", "first_line"), [("", "# Use tox"), ("", "Use tox"), ("title: Use tox", "Always.")])
 def test_rewording_a_proposal_keeps_the_rest_of_its_text(kb, title, first_line):
     write(kb.root / "patterns/tox.md", f"---\nby: agent\n{title}\n---\n{first_line}\n\nCI calls it too.")

@@ -41,9 +41,10 @@ def test_a_shared_pattern_stands_alone_and_carries_nothing_private(shop, home):
 def test_home_folders_go_and_paths_that_only_look_like_them_stay(shop, kb):
     kept = "src/home/index.ts https://example.com/home/help ./Users/list.py"
     homes = r"`/home/dave/a` /Users/dave/b /mnt/c/Users/dave/c C:\Users\dave\d C:/Users/dave/e /home/dave."
+    homes += " /nfs/home/dave/f -I/home/dave/g ${DIR:-/home/dave}"
     write(kb.root / "patterns/paths.md", f"# Look in /home/dave/notes\n\n{kept} {homes}\n")
     copy = run_json("share", "patterns/paths")
-    assert copy["text"] == f"# Look in ~/notes\n\n{kept} `~/a` ~/b ~/c ~\\d ~/e ~."
+    assert copy["text"] == f"# Look in ~/notes\n\n{kept} `~/a` ~/b ~/c ~\\d ~/e ~. ~/f -I~/g ${{DIR:-~}}"
 
 
 def test_sharing_again_updates_the_copy_but_not_over_an_edit(shop):
