@@ -8,6 +8,7 @@ from reflect import KnowledgeBase
 from reflect.store import warm
 from tests.hindsight.real_server import KEY, real_server
 from tests.hindsight.stand_in import StandIn
+from tests.support.postgres import reserved_port
 
 
 def point_at(server, monkeypatch):
@@ -26,8 +27,9 @@ def real():
 
 @pytest.fixture
 def stand_in(home, monkeypatch):
-    yield point_at(started := StandIn(), monkeypatch)
-    started.kill()
+    with reserved_port() as port:
+        yield point_at(started := StandIn(port), monkeypatch)
+        started.kill()
 
 
 @pytest.fixture(params=["stand_in", pytest.param("real", marks=pytest.mark.hindsight)])

@@ -15,8 +15,8 @@ def words(text):
 
 
 class StandIn:
-    def __init__(self):
-        self.banks, self.requests, self.port = {}, [], 0
+    def __init__(self, port):
+        self.banks, self.requests, self.port = {}, [], port
         self.fault = lambda method, path, body: None
         """May return the status and answer to give in place of the real ones."""
         self.rank = lambda query, document: len(words(query) & words(document["text"]))
@@ -43,7 +43,6 @@ class StandIn:
                 pass
 
         self._server = ThreadingHTTPServer(("127.0.0.1", self.port), Handler)
-        self.port = self._server.server_port
         self.url = f"http://127.0.0.1:{self.port}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
