@@ -86,7 +86,7 @@ class Driver:
 
 
 class Reflect(Driver):
-    name = "reflect"
+    name, variants = "reflect", ("default", "reranked")
 
     def __init__(self, folder):
         super().__init__(folder)
@@ -107,7 +107,8 @@ class Reflect(Driver):
             raise RuntimeError(f"the index is incomplete: {done}")
 
     @contextmanager
-    def warm(self, _variant):
+    def warm(self, variant):
+        self.rerank = variant == "reranked"
         with self.process(REFLECT, "--kb", self.root, "watch"):
             while not (warm.ask(str(self.root), "status", {}, 5) or {}).get("warm"):
                 if self.child.poll() is not None:
@@ -117,7 +118,10 @@ class Reflect(Driver):
 
     def search(self, query):
         arguments = {"query": query, "as_printed": False, "explain": False, "cwd": str(self.folder), "named": True}
-        return [hit["id"] for hit in warm.ask(str(self.root), "recall", arguments, 60)["results"]]
+        answer = warm.ask(str(self.root), "recall", {**arguments, "rerank": self.rerank}, 600)
+        if answer["notices"]:
+            raise RuntimeError(f"the answer is not a full one: {answer['notices']}")
+        return [hit["id"] for hit in answer["results"]]
 
     def cold(self, query):
         self.command(REFLECT, "--kb", self.root, "recall", query, "--json")
