@@ -39,6 +39,8 @@ def _python() -> Iterator[tuple[str, Entry]]:
         yield f"python {found.name}", _entry(member.name for member in members)
         for method in (member for member in members if member.is_function):
             yield f"python {found.name}.{method.name}", _parameters(method)
+    for name, function in offered.functions().items():
+        yield f"python {name}", _parameters(function)
     awaited = reflect.AsyncKnowledgeBase(offered.ROOT / "kb")
     for face in (awaited, awaited.tasks, awaited.entities, awaited.upkeep):
         yield f"python awaited {type(face).__name__}", _entry(name for name in dir(face) if not name.startswith("_"))
@@ -46,7 +48,7 @@ def _python() -> Iterator[tuple[str, Entry]]:
 
 def _parameters(method: griffe.Function) -> Entry:
     kinds, offers, requires = griffe.ParameterKind, [], []
-    for place, each in enumerate(list(method.parameters)[1:], start=1):
+    for place, each in enumerate((each for each in method.parameters if each.name != "self"), start=1):
         if each.kind in (kinds.var_positional, kinds.var_keyword):
             offers.append("*" if each.kind is kinds.var_positional else "**")
             continue

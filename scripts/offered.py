@@ -24,7 +24,7 @@ PYTHON = {
         remember remember_many correct forget update ingest undo
         learn pending review accept check doctor reindex
         guards tasks entities upkeep exchange team short_term""",
-    "kb.guards.Guards": "list test set snooze replay stats",
+    "kb.guards.Guards": "list test set snooze replay stats weekly check_changes",
     "kb.tasks.Tasks": "start checkpoint merge pause resume approve reject finish get list",
     "kb.entities.Entities": "list show merge split graph",
     "kb.upkeep.Upkeep": "run run_due last tiers place pin moves",
@@ -43,7 +43,21 @@ PYTHON = {
     "recall.request.Hit": "id note score text origin at to_json",
     "recall.ask.Answer": "text sentences quoted notices to_json",
     "learn.report.Report": "sessions turns written repeats pending problems notices applied to_json",
-    "model.task.Task": f"{FIELDS} to_json",
+    "model.task.Task": f"{FIELDS} describe to_json",
+    "kb.tasks.SavedTask": "applied",
+    "learn.ingest.Ingested": f"{FIELDS} to_json",
+    "learn.importing.importer.Imported": f"{FIELDS} to_json",
+    "team.export.Exported": f"{FIELDS} to_json",
+    "team.sync.SyncReport": f"{FIELDS} to_json",
+    "team.sync.Synced": "root remote committed pulled pushed changed",
+    "team.sharing.Shared": FIELDS,
+    "team.discoveries.Posted": FIELDS,
+    "team.crew.Sent": FIELDS,
+    "upkeep.entities.Entity": f"{FIELDS} names to_json",
+    "upkeep.graph.Graph": "nodes to_json",
+    "upkeep.schedule.Result": FIELDS,
+    "upkeep.tiers.Placed": FIELDS,
+    "upkeep.tiers.Move": FIELDS,
     "store.history.Commit": f"{FIELDS} to_json",
     "model.problem.Problem": FIELDS,
     "evaluate.finding.Finding": FIELDS,
@@ -54,6 +68,8 @@ PYTHON = {
     "errors.Unavailable": "",
 }
 """The classes that are public, each with its public members. A name that is released may never leave this table."""
+FUNCTIONS = {"reflect.mcp.build_server": "mcp.server.build_server"}
+"""The public functions: the name to import, and where each is defined."""
 
 
 @cache
@@ -68,6 +84,10 @@ def classes() -> Iterator[tuple[griffe.Class, list[griffe.Object]]]:
         fields = [each.name for each in found.parameters if each.name != "self"]
         members = [found.all_members[name] for name in listed.replace(FIELDS, " ".join(fields)).split()]
         yield found, [member.final_target if member.is_alias else member for member in members]
+
+
+def functions() -> dict[str, griffe.Function]:
+    return {name: _package()[path] for name, path in FUNCTIONS.items()}
 
 
 def commands(command: click.Command = app, name: str = "reflect") -> Iterator[tuple[str, click.Command]]:

@@ -64,16 +64,25 @@ def api_page() -> str:
     parts = [_API]
     for found, members in offered.classes():
         parts += [f"## {found.name}\n", f"{_said(found)}\n"]
-        if fields := [member for member in members if member.is_attribute]:
-            rows = [(f"`{each.name}: {each.annotation}`".replace(": None`", "`"), _said(each)) for each in fields]
-            parts.append(_table("Attribute", rows))
+        fields = [member for member in members if member.is_attribute]
+        if plain := [_typed(each) for each in fields if not each.docstring]:
+            parts.append(f"Attributes: {', '.join(plain)}.\n")
+        if explained := [(_typed(each), _said(each)) for each in fields if each.docstring]:
+            parts.append(_table("Attribute", explained))
         for method in (member for member in members if member.is_function):
             name = {"__init__": found.name, "__call__": "talk"}.get(method.name, method.name)
             signature = method.signature(name=name, return_type=method.name != "__init__")
             waited = "async " if "async" in method.labels else ""
             parts.append(f"**`{waited}{signature}`**\n")
             parts += [f"{_said(method)}\n"] if method.docstring else []
+    parts.append("## Functions\n")
+    for name, function in offered.functions().items():
+        parts += [f"**`{function.signature(name=name)}`**\n", f"{_said(function)}\n"]
     return "\n".join(parts)
+
+
+def _typed(field: griffe.Attribute) -> str:
+    return f"`{field.name}`" if str(field.annotation) in ("None", "Final") else f"`{field.name}: {field.annotation}`"
 
 
 def _said(found: griffe.Object) -> str:
