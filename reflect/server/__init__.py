@@ -9,4 +9,5 @@ def require_extra() -> None:
     """Says what to install, before an import fails."""
     for name in ("fastapi", "uvicorn", "prometheus_client", "markdown_it"):
         if find_spec(name) is None:
-            raise Unavailable(f"this command needs {name}", "Install reflect with its `server` extra.")
+            remedy = 'Install reflect with its `server` extra: in its folder, run `pipx install --force ".[server]"`.'
+            raise Unavailable(f"this command needs {name}", remedy)
