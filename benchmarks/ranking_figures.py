@@ -20,7 +20,10 @@ Trial = tuple[Sequence[Example], Weights]
 
 
 def figures(trials: Sequence[Trial], *, with_vectors: bool) -> dict[str, float | None]:
-    """Written means rated `write`, or in a sure repeat. Precision and sizes count the natural turns alone."""
+    """Written means rated `write`, or in a sure repeat. Precision and sizes count the natural turns alone.
+
+    The shortlist is the ranking's, before `Shortlist` cuts it to its share.
+    """
     count: Counter[str] = Counter()
     rules, scores = [], []
     for examples, weights in _projects(trials):

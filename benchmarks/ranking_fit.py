@@ -22,7 +22,8 @@ from reflect.learn.ranking.weights import Weights
 
 FOLDS = 8
 # The aims are 40% and 0.20. Another person's turns score a little higher or lower, hence the margins.
-SHORTLIST_SHARE, WRITTEN_RECALL = 0.37, 0.22
+# `Shortlist` cuts what is over 40%.
+SHORTLIST_SHARE, WRITTEN_RECALL = 0.43, 0.22
 # A Gaussian prior. With a few hundred rules, expecting each cue to help a little beats starting from zero.
 CUE_MEAN, CUE_SPREAD, BUCKET_SPREAD, MEANING_SPREAD = 0.4, 0.4, 0.9, 0.5
 INTERCEPT_SPREAD = 3

@@ -60,7 +60,8 @@ def score(spoken: Sequence[Said], lessons: Lessons) -> list[Chosen]:
             lessons.report.turn_away("score", "turns of swept headless sessions, which wait for a judge")
         else:
             lessons.report.turn_away(
-                "score", "turns that wait for a judge" if ranked.shortlisted else "turns that are unlikely to be rules"
+                "score",
+                "turns that only might be rules" if ranked.shortlisted else "turns that are unlikely to be rules",
             )
     for project, new in by_project.items():
         _weigh_repeats(_repeats(new, project, lessons), chosen, lessons)

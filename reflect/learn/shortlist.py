@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from reflect.index.catalogue import AMONG, among
@@ -15,6 +16,9 @@ from reflect.store.turnlog import TurnLog, open_turn_log
 DECIDING = ("learn", "verdict", "undo")
 """The ledger actions that say whether a turn has been dealt with."""
 _COMPARED = 500
+_LARGEST_SHARE = 0.4
+"""Of a person's turns. The ranking's threshold is absolute, and lets more through for some people than for others."""
+_LEAST_ROOM, _WEAK_SCORE = 100, 0.1
 
 
 @dataclass(frozen=True)
@@ -94,13 +98,24 @@ class Shortlist:
         where, values = ("1", ()) if projects is None else (f"(project IS NULL OR project {AMONG})", (among(projects),))
         order = "score + 0.1 * (repeat_of NOT NULL) DESC, id"
         query = f"SELECT id, repeat_of FROM said WHERE (shortlisted OR ?) AND {where} ORDER BY {order}"
-        rows = {key: twin for key, twin in self._database.execute(query, (every_turn, *values)) if key not in done}
+        left_out = done if every_turn else done | self._overflow(done)
+        rows = {key: twin for key, twin in self._database.execute(query, (every_turn, *values)) if key not in left_out}
         return list(dict.fromkeys(each for key, twin in rows.items() for each in (key, twin) if each in rows))
 
     def in_order(self, ids: Sequence[str]) -> list[Ranked]:
         """These turns, all of which must be known."""
         found = self.by_id(ids)
         return [found[key] for key in ids]
+
+    def _overflow(self, done: set[str]) -> set[str]:
+        """The weakest turns beyond the shortlist's share. Decided turns still count, so judging lets no more in."""
+        turns, listed = self._database.execute("SELECT count(*), total(shortlisted) FROM said").fetchone()
+        excess = int(listed) - max(int(_LARGEST_SHARE * turns), _LEAST_ROOM)
+        if excess <= 0:
+            return set()
+        query = "SELECT id FROM said WHERE shortlisted AND score < ? AND repeat_of IS NULL ORDER BY score, id"
+        weak = (key for (key,) in self._database.execute(query, (_WEAK_SCORE,)).fetchall() if key not in done)
+        return set(islice(weak, excess))
 
     def _select(self, where: str, *values: object) -> list[Ranked]:
         query = f"SELECT said, score, shortlisted, corrective, repeat_of FROM said WHERE {where} ORDER BY at, id"

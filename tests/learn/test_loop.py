@@ -331,6 +331,25 @@ def test_a_repeat_is_looked_for_among_the_best_and_the_latest_earlier_turns(no_v
     assert [ranked.said.text for ranked in compared] == ["best", "latest", "new"]
 
 
+@pytest.mark.parametrize(
+    ("turns", "listed", "lowest", "waiting"),
+    [(500, 250, 0.02, 200), (500, 150, 0.02, 150), (120, 90, 0.02, 90), (500, 250, 0.2, 250)],
+    ids=["over its share", "within it", "too few to tell", "all likely"],
+)
+def test_the_shortlist_drops_its_weakest_turns_beyond_two_in_five(kb, home, turns, listed, lowest, waiting):
+    [part] = read_parts([transcript(home / "one.jsonl", *(f"turn {number}" for number in range(turns)))], [])
+    spoken = list(extract(part))
+    with open_turn_log(str(kb.root)) as log:
+        shortlist = Shortlist(log)
+        for place, said in enumerate(spoken):
+            score = lowest + (listed - place) / 10_000
+            shortlist.put(Ranked(said, score, shortlisted=place < listed, corrective=False))
+        best = [said.id for said in spoken[:waiting]]
+        assert shortlist.waiting_ids(set()) == best
+        assert shortlist.waiting_ids(set(best)) == []
+        assert len(shortlist.waiting_ids(set(), every_turn=True)) == turns
+
+
 def test_a_run_that_has_to_wait_for_another_says_so(no_vectors, kb, monkeypatch, caplog):
     monkeypatch.setattr("reflect.learn.pipeline._QUIET_SECONDS", 0)
     with ThreadPoolExecutor() as threads:
