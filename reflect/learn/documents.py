@@ -32,14 +32,18 @@ _UNWANTED = re.compile(r"(?i)\..*|.*(?:\.lock|-lock\.(?:json|yaml)|\.min\.(?:js|
 _Rules = Sequence[tuple[Path, GitIgnoreSpec]]
 
 
-def walk(top: Path, problems: list[Problem]) -> Iterator[Path]:
-    """The files under a folder, sorted. No symbolic link is followed, and no knowledge base is entered."""
+def walk(top: Path, problems: list[Problem], unread: list[Path] | None = None) -> Iterator[Path]:
+    """The files under a folder, sorted. No symbolic link is followed, and no knowledge base is entered.
+
+    A sub-folder that cannot be read is a problem, and is added to `unread`.
+    """
     checkout = checkout_of(top)
     above = [folder for folder in reversed(top.parents) if checkout and folder.is_relative_to(checkout)]
-    yield from _walk(top, [rule for folder in above for rule in _rules_of(folder)], problems)
+    rules = [rule for folder in above for rule in _rules_of(folder)]
+    yield from _walk(top, rules, problems, [] if unread is None else unread)
 
 
-def _walk(folder: Path, inherited: _Rules, problems: list[Problem]) -> Iterator[Path]:
+def _walk(folder: Path, inherited: _Rules, problems: list[Problem], unread: list[Path]) -> Iterator[Path]:
     if switched_off(str(folder)):
         problems.append(Problem(str(folder), None, "left out: a .noreflect marker", "warning"))
         return
@@ -47,8 +51,12 @@ def _walk(folder: Path, inherited: _Rules, problems: list[Problem]) -> Iterator[
     for path in sorted(folder.iterdir()):
         if path.is_symlink() or path.name in _NEVER_ENTERED or _ignored(path, rules):
             continue
-        if path.is_dir() and not _is_ours(path):
-            yield from _walk(path, rules, problems)
+        if path.is_dir():
+            try:
+                yield from () if _is_ours(path) else _walk(path, rules, problems, unread)
+            except OSError as error:
+                problems.append(Problem(str(path), None, f"left out: {error.strerror}", "warning"))
+                unread.append(path)
         elif path.is_file() and (_SECRET.fullmatch(path.name) or not _UNWANTED.fullmatch(path.name)):
             yield path  # A file of secrets too, so that `read_document` can say why it is left out.
 

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,7 +78,9 @@ def add_documents(index: Index, change: Change, paths: Sequence[str], *, everywh
     if inside := [top for top in tops if top.is_relative_to(index.store.root)]:
         raise InvalidInput(f"{inside[0]} is inside the knowledge base", "Its notes are searched as they are.")
     project_of = cache(lambda folder: project if (project := identify(str(folder))).marked else None)
-    files = dict.fromkeys(file for top in tops for file in (walk(top, done.problems) if top.is_dir() else [top]))
+    unread: list[Path] = []
+    walks = [walk(top, done.problems, unread) if top.is_dir() else [top] for top in tops]
+    files = dict.fromkeys(chain.from_iterable(walks))
     documents, unreadable = [], set()
     for number, file in enumerate(files):
         index.progress("Reading documents", number, len(files))
@@ -93,7 +96,7 @@ def add_documents(index: Index, change: Change, paths: Sequence[str], *, everywh
             done.problems.append(Problem(str(file), None, f"left out: {getattr(error, 'strerror', error)}", "warning"))
     stored = [note for note in index.notes("knowledge") if "hash" in note.source and note.line]
     projects = {project_of(folder) for folder in (*filter(Path.is_dir, tops), *(file.parent for file in files))}
-    present = unreadable | {document.id for document in documents}
+    present = unreadable | {document.id for document in (*documents, *_stored_under(stored, unread, projects))}
     gone = [each for each in _stored_under(stored, tops, projects) if each.id not in present]
     writer = _Writer(index, change, stored, [*documents, *gone], done)
     done.files = sum(map(writer.write, documents))

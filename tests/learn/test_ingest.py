@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from reflect.learn.chunking import chunks
@@ -95,6 +97,23 @@ def test_a_change_is_one_line_and_a_deleted_source_is_withdrawn(kb, shop):
     assert all(title.startswith("src/") for title in titles(kb))
     write(shop / "docs/guide.md", GUIDE)
     assert kb.ingest([shop]).chunks == 5
+
+
+def test_a_folder_that_cannot_be_read_stops_nothing_and_keeps_its_chunks(kb, shop, monkeypatch):
+    kb.ingest([shop])
+    write(shop / "src/tax.py", "RATE = 19\n")
+    before, listing = set(titles(kb)), Path.iterdir
+
+    def refuse_docs(folder):
+        if folder.name == "docs":
+            raise PermissionError(13, "Permission denied", str(folder))
+        return listing(folder)
+
+    monkeypatch.setattr(Path, "iterdir", refuse_docs)
+    done = kb.ingest([shop])
+    assert (done.files, done.withdrawn) == (1, 0)
+    assert [problem.message for problem in done.problems] == ["left out: Permission denied"]
+    assert set(titles(kb)) == before | {"src/tax.py"}
 
 
 def test_a_duplicate_is_stored_once_and_moves_when_its_holder_goes(kb, shop):
