@@ -13,6 +13,7 @@ from reflect.store.activity import Activity
 
 _LINKING = "n.key IN (SELECT note FROM links WHERE kind = 'evidence' AND target = ?)"
 _USES = ("recalled", "shown", "watched", "warned", "blocked")
+_LEVELS = 20
 
 
 def why(index: Index, name: str, activity: Activity) -> dict[str, Any]:
@@ -31,8 +32,8 @@ def why(index: Index, name: str, activity: Activity) -> dict[str, Any]:
             "total": round(parts.total, 3),
             **{key: round(part, 3) for key, part in parts._asdict().items()},
         },
-        "evidence": _evidence(index, note, linking, {note.id}),
-        "derived": _derived(index, note, {note.id}),
+        "evidence": _evidence(index, note, linking, {note.id}, _LEVELS),
+        "derived": _derived(index, note, {note.id}, _LEVELS),
         "supersedes": [_brief(other) for other in index.by_id(note.supersedes).values()],
         "superseded_by": [_brief(other) for other in linking if note.id in other.supersedes],
         "ledger": [entry.to_json() for entry in index.entries(about=note.id)],
@@ -52,8 +53,10 @@ def _brief(note: Note) -> dict[str, Any]:
     return {key: value for key, value in note.to_json().items() if key in keys}
 
 
-def _evidence(index: Index, note: Note, linking: list[Note], seen: set[str]) -> list[dict[str, Any]]:
+def _evidence(index: Index, note: Note, linking: list[Note], seen: set[str], levels: int) -> list[dict[str, Any]]:
     """Each piece with what became of it, and the evidence behind that in turn."""
+    if not levels:
+        return []
     counted = baselines(index.entries("derive", about=note.id) + index.entries("undo")).get(note.id, {})
     ids = {*counted, *note.derived_from, *(other.id for other in linking if note.id in other.supports)} - seen
     found, pieces = index.by_id(ids), []
@@ -61,15 +64,21 @@ def _evidence(index: Index, note: Note, linking: list[Note], seen: set[str]) -> 
         piece: dict[str, Any] = {"id": source_id, "holds": source_id in note.standing.evidence}
         if source := found.get(source_id):
             behind = index.notes(where=_LINKING, values=[source_id]) if source.standing.derived else []
-            piece |= {**_brief(source), "quote": source.quote, "evidence": _evidence(index, source, behind, seen | ids)}
+            deeper = _evidence(index, source, behind, seen | ids, levels - 1)
+            piece |= {**_brief(source), "quote": source.quote, "evidence": deeper}
         if not piece["holds"]:
             piece["fate"] = note.standing.lost.get(source_id) or (source.status if source else "deleted")
         pieces.append(piece)
     return sorted(pieces, key=lambda piece: (piece.get("occurred_at", ""), piece["id"]))
 
 
-def _derived(index: Index, note: Note, seen: set[str]) -> list[dict[str, Any]]:
+def _derived(index: Index, note: Note, seen: set[str], levels: int) -> list[dict[str, Any]]:
     """What it supports or was built into, and what derives from those in turn."""
+    if not levels:
+        return []
     built = [other for other in index.notes(where=_LINKING, values=[note.id]) if note.id in other.derived_from]
     found = {other.id: other for other in (*index.by_id(note.supports).values(), *built) if other.id not in seen}
-    return [{**_brief(other), "derived": _derived(index, other, seen | found.keys())} for other in found.values()]
+    return [
+        {**_brief(other), "derived": _derived(index, other, seen | found.keys(), levels - 1)}
+        for other in found.values()
+    ]

@@ -71,10 +71,21 @@ class _EvidenceGraph:
                     self.contradictions[doubted] += 1
 
     def standing(self, note_id: str) -> Standing:
-        if note_id not in self.known:
-            self.known[note_id] = Standing("stale", usable=False)  # What a cycle of evidence sees: no proof of itself.
-            self.known[note_id] = self._with_status(self.notes[note_id], self._from_evidence(self.notes[note_id]))
+        """Works out its evidence first, without recursion: a chain of notes can be of any length."""
+        stack = [(note_id, False)]
+        while stack:
+            name, evidence_known = stack.pop()
+            note = self.notes[name]
+            if evidence_known:
+                self.known[name] = self._with_status(note, self._from_evidence(note))
+            elif name not in self.known:
+                self.known[name] = Standing("stale", usable=False)  # What a cycle of evidence sees: no proof of itself.
+                sources = sorted((source for source in self._linked(note) if source in self.notes), reverse=True)
+                stack += [(name, True), *((source, False) for source in sources)]
         return self.known[note_id]
+
+    def _linked(self, note: Note) -> set[str]:
+        return self.supporters[note.id] | set(note.derived_from)
 
     def _with_status(self, note: Note, standing: Standing) -> Standing:
         standing = replace(standing, contradictions=self.contradictions[note.id])
@@ -86,7 +97,7 @@ class _EvidenceGraph:
 
     def _from_evidence(self, note: Note) -> Standing:
         baseline = self.baselines.get(note.id, {})
-        linked = self.supporters[note.id] | set(note.derived_from)
+        linked = self._linked(note)
         fates = {source: self._fate(source, baseline.get(source), linked) for source in sorted({*linked, *baseline})}
         held = [source for source, fate in fates.items() if fate is None]
         counted = {*baseline, *note.derived_from} if note.id in self.baselines else fates.keys()
@@ -95,9 +106,9 @@ class _EvidenceGraph:
         # What a person wrote needs no evidence. It can gain some, but cannot go stale by losing it.
         needs_evidence = note.by != "person" and (note.id in self.baselines or bool(note.derived_from))
         needs_evidence |= note.by == "reflect" and note.kind == "pattern" and derived
-        weakened = any(self.standing(source).status == "stale" for source in held)
+        weakened = any(self.known[source].status == "stale" for source in held)
         stale = needs_evidence and (bool(lost) or not held or weakened)
-        proofs = [self.standing(source) for source in held]
+        proofs = [self.known[source] for source in held]
         dates = [proof.last_proved for proof in proofs] + [_start(self.notes[source]) for source in held]
         return Standing(
             status="stale" if stale else "active",
@@ -115,7 +126,7 @@ class _EvidenceGraph:
             return "deleted"
         if source not in linked:
             return "unlinked"
-        note, standing = self.notes[source], self.standing(source)
+        note, standing = self.notes[source], self.known[source]
         # A discovery is evidence that waits for nobody, though it has no authority of its own.
         if not standing.usable and (note.kind, standing.status) != ("discovery", "pending"):
             return standing.status

@@ -1,5 +1,6 @@
 """Everything derived follows its source."""
 
+import json
 import shutil
 
 import pytest
@@ -183,6 +184,15 @@ def test_confidence_is_the_sum_of_its_parts(kb, monkeypatch):
         "type_prior": 0.9,
         "total": pytest.approx(0.6925, abs=1e-3),
     }
+
+
+def test_a_chain_of_evidence_can_be_of_any_length(kb):
+    kb.init()
+    chain = [{"id": f"n{n:04}", "text": f"Step {n}", "supports": [f"n{n - 1:04}"] if n else []} for n in range(1500)]
+    write(kb.root / "memories/chain.jsonl", "".join(json.dumps(note) + "\n" for note in chain))
+    assert run_json("show", "n0000")["proof_count"] == 1
+    assert "n0001" in run("why", "n0000").stdout
+    assert "n1498" in run("why", "n1499").stdout
 
 
 def test_a_cycle_in_supersedes_is_refused_and_reported(kb):
