@@ -11,13 +11,13 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from itertools import count
 from pathlib import Path
 from statistics import median
 
 from corpus import notes, write_notes
+from measuring import scratch_home
 
 from reflect.hosts import health
 from reflect.store import home, queue, warm
@@ -70,9 +70,5 @@ def main(size: int = 10_000, runs: int = 15) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ.update(HOME=scratch, REFLECT_HOME=f"{scratch}/.reflect", REFLECT_WATCH="off")
-        os.chdir(scratch)
+    with scratch_home():
         main(*map(int, sys.argv[1:]))

@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 REFLECT = str(Path(sys.executable).with_name("reflect"))
+_POINT_ELSEWHERE = ("REFLECT_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "COPILOT_", "HERMES_")
+_PASSED_ON = ("REFLECT_HOOK_SECONDS", "REFLECT_RANKING_WEIGHTS")
 
 
 @contextmanager
@@ -17,9 +19,12 @@ def scratch_home(keep=None):
     """`keep` is a folder to reuse, which saves building a large knowledge base again."""
     os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    with tempfile.TemporaryDirectory() as folder:
+    for name in [*os.environ]:
+        if name.startswith(_POINT_ELSEWHERE) and name not in _PASSED_ON:
+            del os.environ[name]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         home = Path(keep or folder).resolve()
-        home.mkdir(exist_ok=True)
+        home.mkdir(parents=True, exist_ok=True)
         os.environ.update(HOME=str(home), REFLECT_HOME=str(home / ".reflect"), REFLECT_WATCH="off")
         os.chdir(home)
         yield home

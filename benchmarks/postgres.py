@@ -6,13 +6,12 @@ The targets at 100,000 notes are a recall p99 under 200 ms, and 100 notes a seco
 import json
 import os
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks import corpus
+from benchmarks.measuring import milliseconds, scratch_home
 from reflect import KnowledgeBase
 from reflect.server.tokens import Tokens
 from tests.server.running import Server
@@ -41,12 +40,12 @@ def recall(client) -> dict:
     for query in corpus.queries(WARM_UP + QUERIES):
         started = time.perf_counter()
         found = client.post("/api/recall", json={"query": query, "explain": True}).raise_for_status().json()
-        taken.append((time.perf_counter() - started) * 1000)
+        taken.append(time.perf_counter() - started)
         stages.append(found["explain"]["milliseconds"])
         if found["notices"] or not found["explain"]["candidates"].get("vectors"):
             raise SystemExit(f"not a whole recall on PostgreSQL: {found['notices']}")
     return {
-        **{f"recall_p{rank}_ms": round(float(np.percentile(taken[WARM_UP:], rank)), 1) for rank in (50, 95, 99)},
+        **{f"recall_{rank}_ms": value for rank, value in milliseconds(taken[WARM_UP:]).items()},
         "median_stage_ms": {name: float(np.median([each.get(name, 0) for each in stages])) for name in stages[-1]},
     }
 
@@ -64,12 +63,8 @@ def main(count: int) -> None:
     def report(figures: dict) -> None:
         print(json.dumps({**figures, "load": round(os.getloadavg()[0], 1)}), flush=True)
 
-    os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
-    with tempfile.TemporaryDirectory() as scratch, Postgres("shared_buffers=1GB") as postgres:
-        home = {"HOME": scratch, "REFLECT_HOME": f"{scratch}/reflect", "REFLECT_WATCH": "off"}
-        os.environ.pop("REFLECT_KB", None)
-        os.environ.update(home, REFLECT_INDEX_POSTGRES_URL=postgres.url)
-        os.chdir(scratch)
+    with scratch_home(), Postgres("shared_buffers=1GB") as postgres:
+        os.environ["REFLECT_INDEX_POSTGRES_URL"] = postgres.url
         report({"notes": count, "cores": os.cpu_count(), **prepare(count)})
         token = Tokens().create("bench")[1]
         with Server("--rate", 0) as server, server.client(token) as client:

@@ -13,15 +13,14 @@ import os
 import resource
 import subprocess
 import sys
-import tempfile
 import time
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
 
+from benchmarks.measuring import REFLECT, scratch_home
 from benchmarks.year_story import PROJECTS, START, Lesson, story, write_transcript
 
-REFLECT = str(Path(sys.executable).with_name("reflect"))
 TIMED_DAYS = 5
 TOP = 5
 MOST_GROWTH = 2.0
@@ -184,15 +183,8 @@ def main() -> int:
         parser.error(f"it takes at least {3 * TIMED_DAYS} days, and a session for each")
     if options.keep and options.keep.exists():
         parser.error(f"{options.keep} exists already")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        (home := (options.keep or Path(scratch)).resolve()).mkdir(parents=True, exist_ok=True)
-        os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
-        for name in [*os.environ]:
-            if name.startswith(("REFLECT_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "COPILOT_", "HERMES_")):
-                del os.environ[name]
-        os.environ |= {"HOME": str(home), "REFLECT_HOME": str(home / ".reflect"), "REFLECT_WATCH": "off"}
+    with scratch_home(options.keep) as home:
         os.environ["REFLECT_HOOK_SECONDS"] = "60"  # What the hook says is measured here, not how a busy machine copes.
-        os.chdir(home)
         return 0 if play(home, options.seed, options.days, options.sessions) else 1
 
 
