@@ -96,8 +96,8 @@ def add_documents(index: Index, change: Change, paths: Sequence[str], *, everywh
             done.problems.append(Problem(str(file), None, f"left out: {getattr(error, 'strerror', error)}", "warning"))
     stored = [note for note in index.notes("knowledge") if "hash" in note.source and note.line]
     projects = {project_of(folder) for folder in (*filter(Path.is_dir, tops), *(file.parent for file in files))}
-    present = unreadable | {document.id for document in (*documents, *_stored_under(stored, unread, projects))}
-    gone = [each for each in _stored_under(stored, tops, projects) if each.id not in present]
+    present = unreadable | {document.id for document in documents}
+    gone = [each for each in _stored_under(stored, tops, unread, projects) if each.id not in present]
     writer = _Writer(index, change, stored, [*documents, *gone], done)
     done.files = sum(map(writer.write, documents))
     done.unchanged, done.withdrawn = len(documents) - done.files, sum(map(writer.write, gone))
@@ -115,13 +115,16 @@ def _document(project: Project | None, file: str, everywhere: bool = False) -> _
     return _Document(f"k-{key}", file, path, project.name if project and not everywhere else None)
 
 
-def _stored_under(stored: Sequence[Note], tops: Sequence[Path], projects: set[Project | None]) -> list[_Document]:
-    """The documents that were ingested earlier from under these paths."""
+def _stored_under(
+    stored: Sequence[Note], tops: Sequence[Path], unread: Sequence[Path], projects: set[Project | None]
+) -> list[_Document]:
+    """The documents that were ingested earlier from under `tops`, but not from under a folder that is `unread`."""
     found = []
     for path, file in {note.path: str(note.source.get("file")) for note in stored}.items():
         for project in projects:
             source = Path(project.root, file) if project else Path(file).expanduser().resolve()
-            if (document := _document(project, file)).path == path and any(map(source.is_relative_to, tops)):
+            looked_for = any(map(source.is_relative_to, tops)) and not any(map(source.is_relative_to, unread))
+            if looked_for and (document := _document(project, file)).path == path:
                 found.append(document)
     return found
 
