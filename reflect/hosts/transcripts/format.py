@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from reflect.hosts.transcripts.conversation import Conversation
 from reflect.hosts.transcripts.document import Document
+from reflect.hosts.transcripts.results import RepositoryClues
 from reflect.hosts.transcripts.values import Record
 from reflect.model.problem import Problem
 
@@ -37,6 +38,7 @@ class LineReader(ABC):
     def __init__(self, path: Path, saved: Record) -> None:
         self.path = path
         self.problems: list[Problem] = []
+        self.clues = RepositoryClues()
         self.conversations = {key: Conversation.restore(one) for key, one in saved.get("conversations", {}).items()}
         self.state: Record = copy.deepcopy(saved.get("state", {}))
         """JSON values, and never the text of a message."""

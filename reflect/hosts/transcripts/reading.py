@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PureWindowsPath
 
@@ -104,7 +105,7 @@ def _read_lines(path: Path, file: TextFile, known: Format, cursor: Cursor, *, re
         cursor = Cursor(known.name, offset, number, file.fingerprint(offset), reader.save())
     else:
         cursor = Cursor(known.name)
-    return _reading(conversations, cursor, reader.problems, restarted=restarted)
+    return replace(_reading(conversations, cursor, reader.problems, restarted=restarted), clues=reader.clues)
 
 
 def _read_document(path: Path, file: TextFile) -> Reading:

@@ -26,6 +26,16 @@ class Cursor:
     state: dict[str, Any] = field(default_factory=dict, hash=False)
 
 
+@dataclass
+class RepositoryClues:
+    """What a transcript's bookkeeping says of the repository, which may be all that is left of a worktree."""
+
+    pull_requests: list[str] = field(default_factory=list)
+    """The addresses of those that the session worked on."""
+    worktrees: dict[str, str] = field(default_factory=dict)
+    """Each worktree that it entered, and the folder that it came from."""
+
+
 @dataclass(frozen=True)
 class Reading:
     """The new turns of each session in a file, and where to go on next time."""
@@ -36,3 +46,5 @@ class Reading:
     problems: list[Problem]
     restarted: bool
     """These turns replace everything read earlier from the file. Otherwise they follow it."""
+    clues: RepositoryClues = field(default_factory=RepositoryClues)
+    """Those in the lines of this reading."""

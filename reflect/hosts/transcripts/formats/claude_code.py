@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from reflect.hosts.transcripts.conversation import Conversation, label, tool_uses
+from reflect.hosts.transcripts.conversation import Conversation, label, public_remote, tool_uses
 from reflect.hosts.transcripts.format import (
     JUDGE_FOLDER_PREFIX,
     REMEMBERED,
@@ -67,6 +67,13 @@ class Reader(LineReader):
             self._user(entry, line)
         elif kind == "queue-operation":
             self._queue(entry, line)
+        elif kind == "pr-link":
+            if address := public_remote(entry.get("prUrl")):
+                self.clues.pull_requests.append(address)
+        elif kind == "worktree-state":
+            entered = record(entry.get("worktreeSession"))
+            if (worktree := label(entered.get("worktreePath"))) and (origin := label(entered.get("originalCwd"))):
+                self.clues.worktrees[worktree] = origin
         elif kind == "attachment":
             attachment = record(entry.get("attachment"))
             typed = attachment.get("commandMode", "prompt") == "prompt" and _by_person(attachment)
