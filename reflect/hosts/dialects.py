@@ -107,7 +107,8 @@ def parse_event(host: str, payload: dict[str, Any], event_name: str | None = Non
         return None
     extra = payload.get("extra")
     fields = {**extra, **payload} if isinstance(extra, dict) else payload
-    cwd, transcript = _working_folder(fields), _text(fields, "transcript_path", "transcriptPath")
+    cwd = _native_path(_working_folder(fields))
+    transcript = _native_path(_text(fields, "transcript_path", "transcriptPath"))
     for what, path in (("working folder", cwd), ("transcript", transcript)):
         if path and not _can_be_path(path):
             raise InvalidInput(f"the {host} hook was sent a {what} that cannot be a path")
@@ -223,6 +224,13 @@ def _working_folder(fields: dict[str, Any]) -> str | None:
     roots = fields.get("workspace_roots")
     root = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else None
     return _text(fields, "cwd") or root
+
+
+def _native_path(path: str | None) -> str | None:
+    """Cursor on Windows sends the path of a file URI, `/c:/Users/ann`, which names no folder there."""
+    if path and path[0] == "/" and path[1:2].isalpha() and path[2:4] in (":", ":/", ":\\"):
+        return f"{path[1].upper()}:\\" + path[4:].replace("/", "\\")
+    return path
 
 
 def _can_be_path(text: str) -> bool:

@@ -179,3 +179,13 @@ def test_text_and_ids_from_a_payload_can_be_stored():
 def test_many_context_blocks_that_never_close():
     prompt = "<hook_context>ours</hook_context>Hi. " + "<hook_context>" * 100_000
     assert parse_event("gemini", {"hook_event_name": "BeforeAgent", "prompt": prompt}).prompt.startswith("Hi. <hook")
+
+
+@pytest.mark.parametrize(
+    ("sent", "meant"),
+    [("/c:/Users/ann/shop", r"C:\Users\ann\shop"), ("/D:", "D:\\"), (r"C:\shop", r"C:\shop"), ("/c/shop", "/c/shop")],
+)
+def test_cursors_windows_paths_are_read_as_windows_spells_them(sent, meant):
+    payload = {"hook_event_name": "stop", "cursor_version": "2.4", "workspace_roots": [sent], "transcript_path": sent}
+    event = parse_event("cursor", payload)
+    assert (event.cwd, event.transcript) == (meant, meant)
