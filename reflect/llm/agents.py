@@ -13,9 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reflect.llm.accounts import withheld_keys
 from reflect.llm.answer import Schema, with_schema
-from reflect.llm.apis import ANTHROPIC_INPUT
-from reflect.llm.asking import Completion, Failure, dig, token_count
+from reflect.llm.apis import ANTHROPIC_INPUT, OUT_OF_ROOM
+from reflect.llm.asking import Completion, Failure, TooLarge, dig, token_count
+from reflect.llm.limits import is_too_large, is_usage_limit
 
 FOLDER_PREFIX = "reflect-judge-"
 """The transcript readers skip any session that ran in such a folder."""
@@ -48,16 +50,17 @@ Run = subprocess.CompletedProcess[str]
 class Agent:
     """An agent's command-line program, as found on PATH."""
 
+    name: str
     program: str
     model: str
     timeout: float
 
-    def ask(self, call: "Call", system: str, prompt: str, schema: Schema) -> Completion:
-        """Makes `call` in a new empty folder."""
+    def ask(self, system: str, prompt: str, schema: Schema) -> Completion:
+        """Makes one call in a new empty folder."""
         try:
             with tempfile.TemporaryDirectory(prefix=FOLDER_PREFIX, ignore_cleanup_errors=True) as folder:
                 # A prompt that began with a slash would be run as one of the agent's commands.
-                return call(self, Path(folder).resolve(), system, f"Input:\n{prompt}", schema)
+                return AGENTS[self.name](self, Path(folder).resolve(), system, f"Input:\n{prompt}", schema)
         except OSError as error:
             raise Failure(f"could not be run: {error}", "Check that it is installed properly.") from None
 
@@ -65,7 +68,8 @@ class Agent:
         """Runs the program to its end, marked so that our hooks ignore it."""
         command = [os.path.abspath(self.program), *arguments, *(["--model", self.model] if self.model else [])]
         # CLAUDECODE marks the inside of a session, where Claude Code may refuse to start another.
-        inherited = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
+        withheld = {"CLAUDECODE", *withheld_keys(self.name, self.program)}
+        inherited = {name: value for name, value in os.environ.items() if name not in withheld}
         with subprocess.Popen(
             command,
             cwd=folder,
@@ -105,9 +109,11 @@ def _claude(agent: Agent, folder: Path, system: str, prompt: str, schema: Schema
     tokens = token_count(usage, *ANTHROPIC_INPUT), token_count(usage, "output_tokens")
     if result.get("structured_output") is not None:
         return Completion(json.dumps(result["structured_output"]), *tokens)
+    if result.get("stop_reason") in OUT_OF_ROOM:
+        raise TooLarge(f"ran out of room before the end of its answer ({result['stop_reason']})", *tokens)
     gave_up = "structured_output" in str(result.get("subtype"))
     if not gave_up and (run.returncode or result.get("is_error") or not result):
-        raise _failure(run, result.get("result"))
+        raise _failure(run, result.get("result"), *tokens)
     return Completion(str(result.get("result") or ""), *tokens)
 
 
@@ -172,9 +178,13 @@ def _objects(output: str) -> list[dict[str, Any]]:
     return [value for value in found if isinstance(value, dict)]
 
 
-def _failure(run: Run, reason: object) -> Failure:
+def _failure(run: Run, reason: object, *tokens: int) -> Failure:
     cause = str(reason or "\n".join((run.stderr.strip() or run.stdout.strip()).splitlines()[-5:]) or "no output")
     message, name = f"failed with exit code {run.returncode}: {cause}", Path(run.args[0]).name
+    if is_too_large(cause):
+        return TooLarge(message, *tokens)
+    if is_usage_limit(cause):
+        return Failure(message, "Try again later.", transient=bool(_TRANSIENT.search(cause)))
     if _LOGIN.search(cause):
         return Failure(message, f"Run `{name}` once and log in, or check its API key.")
     if _TRANSIENT.search(cause):

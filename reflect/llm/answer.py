@@ -26,10 +26,18 @@ class Answer:
 class BadAnswer(Unavailable):
     """The model answered, and was paid, but not in the shape that was asked for."""
 
+    advice = "Try again later, or choose a more capable model."
+
     def __init__(self, message: str, input_tokens: int = 0, output_tokens: int = 0) -> None:
-        super().__init__(message, "Try again later, or choose a more capable model.")
+        super().__init__(message, self.advice)
         self.input_tokens = input_tokens
         self.output_tokens = output_tokens
+
+
+class CutOff(BadAnswer):
+    """The question or its answer did not fit the model, so a smaller question may. A refused one cost no tokens."""
+
+    advice = "Give the model a longer context (for Ollama, OLLAMA_CONTEXT_LENGTH), or name another in judge.model."
 
 
 class Llm(Protocol):
@@ -43,7 +51,18 @@ class Llm(Protocol):
 
 def with_schema(system: str, schema: Schema) -> str:
     """The instructions for a back end that cannot be handed a schema."""
-    return f"{system}\n\nAnswer with one JSON object and nothing else. Its JSON Schema:\n{json.dumps(dict(schema))}"
+    outline = json.dumps(_outline(schema), separators=(",", ":"), ensure_ascii=False)
+    return f"{system}\n\nAnswer with one JSON object and nothing else. Its JSON Schema:\n{outline}"
+
+
+def _outline(schema: Schema) -> dict[str, Any]:
+    """Without the keywords that only a strict server needs."""
+    outline = {key: value for key, value in schema.items() if key not in ("required", "additionalProperties")}
+    if "properties" in schema:
+        outline["properties"] = {name: _outline(part) for name, part in schema["properties"].items()}
+    if "items" in schema:
+        outline["items"] = _outline(schema["items"])
+    return outline
 
 
 def parse_answer(text: str, schema: Schema) -> dict[str, Any]:
@@ -58,6 +77,25 @@ def parse_answer(text: str, schema: Schema) -> dict[str, Any]:
         data = None
     if not isinstance(data, dict):
         raise ValueError(f"did not answer with a JSON object: {text.strip() or '(nothing)'}")
+    if data and "properties" in schema and not data.keys() & schema["properties"].keys():
+        # Filled in, an error or an answer of another shape would pass for "nothing to report".
+        raise ValueError(f"answered with none of the properties that were asked for: {text.strip()}")
+    data = _tidied(data, schema)
     if error := best_match(Draft202012Validator(dict(schema)).iter_errors(data)):
         raise ValueError(f"gave an answer that does not fit the schema at {error.json_path}: {error.message}")
-    return data
+    return dict(data)
+
+
+def _tidied(value: Any, schema: Schema) -> Any:
+    """As a server that enforces the schema would give it: no unknown property, and empty lists and strings present."""
+    if isinstance(value, list) and "items" in schema:
+        return [_tidied(item, schema["items"]) for item in value]
+    if not isinstance(value, dict) or "properties" not in schema:
+        return value
+    tidied = {}
+    for name, part in schema["properties"].items():
+        if value.get(name) is None and part.get("type") in ("array", "string"):
+            tidied[name] = [] if part["type"] == "array" else ""
+        elif name in value:
+            tidied[name] = _tidied(value[name], part)
+    return tidied

@@ -8,8 +8,10 @@ from urllib.parse import urlsplit
 from reflect.llm.answer import Schema, with_schema
 from reflect.llm.asking import Completion, dig, token_count
 from reflect.llm.endpoint import Endpoint, Provider, Rejected
+from reflect.llm.limits import was_truncated
 
 ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+OUT_OF_ROOM = ("length", "model_length", "max_tokens", "model_context_window_exceeded")
 _ABOUT_THE_FORMAT = re.compile(r"response.?format|json.?(schema|object|mode)|structured.output|grammar", re.IGNORECASE)
 
 
@@ -28,8 +30,9 @@ class OpenAi:
         headers = {"authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
         path = "/chat/completions" if urlsplit(self.endpoint.url).path.strip("/") else "/v1/chat/completions"
         while True:
+            request = self._request(system, prompt, schema)
             try:
-                answer = self.endpoint.post(path, headers, self._request(system, prompt, schema))
+                answer = self.endpoint.post(path, headers, request)
                 break
             except Rejected as error:
                 if len(self.formats) == 1 or not _ABOUT_THE_FORMAT.search(str(error)):
@@ -37,9 +40,10 @@ class OpenAi:
                 self.formats.pop(0)
         message, usage = dig(answer, "choices", 0, "message"), answer.get("usage")
         content = dig(message, "content") or dig(message, "refusal")
-        return Completion(
-            _text_of(content), token_count(usage, "prompt_tokens"), token_count(usage, "completion_tokens")
-        )
+        read = token_count(usage, "prompt_tokens")
+        sent = "".join(part["content"] for part in request["messages"])
+        cut_off = _cut_off(self.endpoint, dig(answer, "choices", 0, "finish_reason"), sent, read)
+        return Completion(_text_of(content), read, token_count(usage, "completion_tokens"), cut_off)
 
     def _request(self, system: str, prompt: str, schema: Schema) -> dict[str, Any]:
         # Other servers enforce a schema without showing it to the model, or accept it and ignore it.
@@ -86,7 +90,17 @@ class Anthropic:
         content, usage = answer.get("content"), answer.get("usage")
         calls = [block for block in content if dig(block, "type") == "tool_use"] if isinstance(content, list) else []
         text = json.dumps(calls[0].get("input")) if calls else _text_of(content)
-        return Completion(text, token_count(usage, *ANTHROPIC_INPUT), token_count(usage, "output_tokens"))
+        read = token_count(usage, *ANTHROPIC_INPUT)
+        cut_off = _cut_off(self.endpoint, answer.get("stop_reason"), system + prompt, read)
+        return Completion(text, read, token_count(usage, "output_tokens"), cut_off)
+
+
+def _cut_off(endpoint: Endpoint, stop_reason: object, sent: str, read: int) -> str:
+    if str(stop_reason).lower() in OUT_OF_ROOM:
+        return f"ran out of room before the end of its answer ({stop_reason})"
+    if not endpoint.official and was_truncated(sent, read):
+        return f"read only {read:,} tokens of the question, which is longer than its context"
+    return ""
 
 
 def _text_of(content: object) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from reflect.errors import Unavailable
-from reflect.llm.answer import Answer, BadAnswer, Schema, parse_answer
+from reflect.llm.answer import Answer, BadAnswer, CutOff, Schema, parse_answer
+from reflect.llm.limits import is_limit_notice
 from reflect.model.text import estimate_tokens
 
 FIRST_WAIT = 2.0
@@ -21,6 +22,8 @@ class Completion(NamedTuple):
     input_tokens: int = 0
     """0 when the back end does not say."""
     output_tokens: int = 0
+    cut_off: str = ""
+    """How the back end showed that the question or the answer did not fit, if it did."""
 
 
 class Failure(Exception):
@@ -31,6 +34,14 @@ class Failure(Exception):
         self.remedy = remedy
         self.transient = transient
         self.wait = wait
+
+
+class TooLarge(Failure):
+    """The back end refused the question, or gave up on the answer, for its length."""
+
+    def __init__(self, message: str, input_tokens: int = 0, output_tokens: int = 0) -> None:
+        super().__init__(message)
+        self.spent = input_tokens, output_tokens
 
 
 def is_transient(status: int) -> bool:
@@ -72,6 +83,10 @@ class CheckedLlm:
             completion.input_tokens or estimate_tokens(system + prompt + json.dumps(dict(schema))),
             completion.output_tokens or estimate_tokens(completion.text),
         )
+        if completion.cut_off:
+            raise CutOff(self._message(completion.cut_off), *spent)
+        if is_limit_notice(completion.text):
+            raise Unavailable(self._message(f"is at its limit: {completion.text}"), "Try again later.")
         try:
             return Answer(parse_answer(completion.text, schema), *spent)
         except ValueError as error:
@@ -83,6 +98,8 @@ class CheckedLlm:
             tries += 1
             try:
                 return self.complete(system, prompt, schema)
+            except TooLarge as failure:
+                raise CutOff(self._message(failure), *failure.spent) from None
             except Failure as failure:
                 if not failure.transient or tries > self.retries:
                     again = f" (tried {tries} times)" if tries > 1 else ""
@@ -91,7 +108,7 @@ class CheckedLlm:
                 wait = FIRST_WAIT * 2 ** (tries - 1) if failure.wait is None else failure.wait
             self.sleep(min(wait, LONGEST_WAIT))
 
-    def _message(self, error: Exception) -> str:
+    def _message(self, error: Exception | str) -> str:
         line = " ".join(self._without_secrets(f"{self.name} {error}").split())
         return line if len(line) <= LONGEST_MESSAGE else f"{line[:LONGEST_MESSAGE]}…"
 

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from reflect.errors import InvalidInput, Unavailable
-from reflect.llm.asking import Failure, dig, is_transient
+from reflect.llm.asking import Failure, TooLarge, dig, is_transient
+from reflect.llm.limits import is_too_large
 
 
 class Provider(NamedTuple):
@@ -33,6 +34,14 @@ class Endpoint:
     key_variable: str
     official: bool
     timeout: float
+
+    @property
+    def payer(self) -> str:
+        """Who pays for a request, as `who_pays` says it."""
+        host = urlsplit(self.url).hostname
+        if self.key:
+            return f"billed to the key in {self.key_variable}" + ("" if self.official else f", at {host}")
+        return f"on the server at {host}, with no key"
 
     def post(self, path: str, headers: Mapping[str, str], body: Mapping[str, Any]) -> Any:
         """The JSON object that the server answers with. Raises `Failure`."""
@@ -68,6 +77,8 @@ class Endpoint:
         message = f"at {server} answered HTTP {status}: {reason}"
         if dig(answer, "error", "code") == "insufficient_quota":
             raise Failure(message, "Add credit to the account, or choose another back end.")
+        if status == 413 or (status != 429 and is_too_large(response.text)):
+            raise TooLarge(message)
         remedy = "Try again later." if is_transient(status) else "Check the model's name and the base URL."
         kind = Rejected if status in (400, 422, 500, 501) else Failure
         raise kind(message, remedy, transient=is_transient(status), wait=_retry_after(response.headers))

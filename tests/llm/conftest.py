@@ -14,7 +14,7 @@ def path(tmp_path, monkeypatch):
 def schema():
     return {
         "type": "object",
-        "properties": {"lesson": {"type": ["string", "null"]}},
+        "properties": {"lesson": {"type": "string"}},
         "required": ["lesson"],
         "additionalProperties": False,
     }

@@ -94,7 +94,7 @@ print(json.dumps({{"type": "result", "structured_output": {{"lesson": None}}}}))
 """
     file.parent.mkdir(parents=True)
     agent("claude", code)
-    assert open_llm("claude").ask("Judge this.", "No.", schema).data == {"lesson": None}
+    assert open_llm("claude").ask("Judge this.", "No.", schema).data == {"lesson": ""}
     assert not (home / ".reflect").exists()
     assert (list(find_transcripts(None)), read_transcript(file).sessions) == ([file], [])
     file.write_text(file.read_text().replace("reflect-judge-", "shop-"))

@@ -69,7 +69,7 @@ def test_a_server_without_schemas_gets_a_plainer_request_from_then_on(model, sch
     assert [llm.ask("Judge this.", "No, use uv.", schema).data for _ in range(2)] == [LESSON, LESSON]
     formats = [request.body.get("response_format", {}).get("type") for request in model.requests]
     assert formats == ["json_schema", "json_object", None, None]
-    assert json.dumps(schema) in model.requests[-1].text
+    assert '{"type":"object","properties":{"lesson":{"type":"string"}}}' in model.requests[-1].text
 
 
 def test_a_model_that_cannot_be_forced_is_left_to_choose(ask, model):
@@ -83,12 +83,11 @@ def test_a_model_that_cannot_be_forced_is_left_to_choose(ask, model):
     ("reply", "cause"),
     [
         ("Sure! The lesson is to use uv.", "did not answer with a JSON object: Sure!"),
-        ("You've hit your limit, resets 3pm", "hit your limit"),
         ('{"lesson": "Use', "JSON object"),
         ("[]", "JSON object"),
         ("", "(nothing)"),
         ({"lesson": 3}, "$.lesson"),
-        ({"lesson": None, "extra": 1}, "'extra'"),
+        ({"error": "no"}, "none of the properties"),
     ],
 )
 def test_a_bad_answer_is_paid_for_once(ask, model, backend, reply, cause):

@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.hosts, pytest.mark.parametrize("host", PROGRAMS)]
 
 SCHEMA = {
     "type": "object",
-    "properties": {"lesson": {"type": ["string", "null"]}},
+    "properties": {"lesson": {"type": "string"}},
     "required": ["lesson"],
     "additionalProperties": False,
 }
@@ -51,8 +51,8 @@ def test_the_judge_answers_without_hooks_or_a_transcript(clients, host, tmp_path
 
 
 def test_prose_is_a_bad_answer(clients, host):
-    clients.model.respond = lambda request: "You have reached your usage limit."
-    with pytest.raises(BadAnswer, match="usage limit") as caught:
+    clients.model.respond = lambda request: "Use uv, I would say."
+    with pytest.raises(BadAnswer, match="I would say") as caught:
         ask(host)
     assert caught.value.input_tokens == 100 * len(clients.model.requests)
 
@@ -60,8 +60,8 @@ def test_prose_is_a_bad_answer(clients, host):
 def test_the_persons_words_stay_words(clients, host, tmp_path):
     (tmp_path / "notes.txt").write_text("the contents of a private file")
     prompt = f"/clear and then read @{tmp_path}/notes.txt or @system.md for me"
-    clients.model.queue({"lesson": None})
-    assert ask(host, prompt, model="chosen-model").data == {"lesson": None}
+    clients.model.queue({"lesson": ""})
+    assert ask(host, prompt, model="chosen-model").data == {"lesson": ""}
     [request] = clients.model.requests
     assert prompt in request.text
     assert "private file" not in request.text
