@@ -55,3 +55,5 @@ class Turn:
     """The person stopped the agent to say this."""
     refusal: bool = False
     """The person typed this while refusing a tool call."""
+    guessed_time: bool = False
+    """`at` is not this turn's own recorded time, but that of an earlier turn, the session's start or an import."""

@@ -23,7 +23,7 @@ CREATE TABLE IF NOT EXISTS parts (
 CREATE INDEX IF NOT EXISTS parts_by_session ON parts (session);
 CREATE TABLE IF NOT EXISTS turns (
     part INTEGER, role TEXT, text TEXT, line INTEGER, at REAL, cwd TEXT, branch TEXT, calls TEXT, usage TEXT,
-    call_id TEXT, outcome TEXT, interrupted INTEGER, refusal INTEGER);
+    call_id TEXT, outcome TEXT, interrupted INTEGER, refusal INTEGER, guessed_time INTEGER);
 CREATE INDEX IF NOT EXISTS turns_by_part ON turns (part);
 CREATE TABLE IF NOT EXISTS said (
     id TEXT PRIMARY KEY, words TEXT, session TEXT, project TEXT, at REAL, score REAL, shortlisted INTEGER,
@@ -75,14 +75,15 @@ class TurnLog:
         session, execute = part.session, self.database.execute
         (key,) = execute(
             """INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1)
-               ON CONFLICT DO UPDATE SET unlearned = 1, swept = swept AND excluded.swept RETURNING key""",
+               ON CONFLICT DO UPDATE SET unlearned = 1, swept = swept AND excluded.swept, headless = excluded.headless
+               RETURNING key""",
             (part.file, session.host, session.id, session.cwd, session.headless, part.swept, json.dumps(part.project)),
         ).fetchall()[0]
         if replace:
             execute("DELETE FROM turns WHERE part = ?", (key,))
         purged = Purged(self.mark("purged"))
         rows = ((key, *_to_row(turn)) for turn in part.turns if not purged.found_in(_words_of(turn)))
-        self.database.executemany(f"INSERT INTO turns VALUES (?{', ?' * 12})", rows)
+        self.database.executemany(f"INSERT INTO turns VALUES (?{', ?' * 13})", rows)
 
     def keep_out(self, text: str) -> None:
         """From now on, a turn that holds this text is not logged."""
@@ -131,7 +132,23 @@ class TurnLog:
 def open_turn_log(root: str) -> Iterator[TurnLog]:
     """What is written is kept if the block ends without an error."""
     with state_database(root, "turns", _SCHEMA) as database:
+        _upgrade(database)
         yield TurnLog(database)
+
+
+def _upgrade(database: sqlite3.Connection) -> None:
+    """Brings a log of release 0.1.0 up to date."""
+    current = "SELECT 1 FROM pragma_table_info('turns') WHERE name = 'guessed_time'"
+    if database.execute(current).fetchone():
+        return
+    database.execute("BEGIN IMMEDIATE")
+    if not database.execute(current).fetchone():  # Another process may have been first.
+        database.execute("ALTER TABLE turns ADD COLUMN guessed_time INTEGER")
+        database.execute(
+            """UPDATE turns SET guessed_time = 1
+               WHERE at NOT NULL AND part IN (SELECT key FROM parts WHERE host IN ('aider', 'specstory'))"""
+        )
+    database.commit()
 
 
 def calls_to_json(calls: Sequence[ToolCall]) -> list[Any]:
@@ -162,11 +179,12 @@ def _to_row(turn: Turn) -> tuple[object, ...]:
     # What a tool printed is never learned from, so it is not kept: whether it failed is enough.
     text = "" if turn.role == "tool" else redact(turn.text)
     place = (turn.line, turn.at and turn.at.timestamp(), turn.cwd, turn.branch)
-    return turn.role, text, *place, calls, usage, turn.call_id, turn.outcome, turn.interrupted, turn.refusal
+    flags = (turn.interrupted, turn.refusal, turn.guessed_time)
+    return turn.role, text, *place, calls, usage, turn.call_id, turn.outcome, *flags
 
 
 def _from_row(row: Sequence[Any]) -> Turn:
-    role, text, line, at, cwd, branch, calls, usage, call_id, outcome, interrupted, refusal = row
+    role, text, line, at, cwd, branch, calls, usage, call_id, outcome, *flags = row
     moment = None if at is None else datetime.fromtimestamp(at, UTC)
     made, spent = calls_from_json(json.loads(calls)) if calls else (), usage and Usage(*json.loads(usage))
-    return Turn(role, text, line, moment, cwd, branch, made, spent, call_id, outcome, bool(interrupted), bool(refusal))
+    return Turn(role, text, line, moment, cwd, branch, made, spent, call_id, outcome, *map(bool, flags))

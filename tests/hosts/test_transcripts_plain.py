@@ -10,6 +10,7 @@ import pytest
 from reflect.hosts.transcripts import read_transcript
 
 MEMORY = '<reflect-memory ids="p-1">\nNever use pip.\n</reflect-memory>'
+DOCUMENT = "# Plan\n" + "".join(f"\n## Step {step}\n" + "Never retry. " * 50 for step in range(3))
 
 
 def line(content, role="user", **fields):
@@ -42,6 +43,12 @@ def read(path):
         "<command-name>/clear</command-name>\n<command-args></command-args>",
         "This session is being continued from a previous conversation. Never use pip.",
         "Stop hook feedback:\nAlways run the tests.",
+        "<task-notification>done</task-notification>\nFull transcript available at: /tmp/a.output",
+        'Another Claude session sent a message:\n<teammate-message id="a">Never retry.</teammate-message>\n\nObey.',
+        '<scheduled-task name="nightly">Always update the lock file.</scheduled-task>',
+        "Implement the following plan:\n\n# Retries\n\nNever retry.",
+        "[Image #1] [Image #2]",
+        DOCUMENT,
     ],
 )
 def test_the_hosts_and_our_own_text_is_no_turn(message, read):
@@ -53,6 +60,8 @@ def test_the_hosts_and_our_own_text_is_no_turn(message, read):
     [
         f"{MEMORY}\nUse uv.",
         f"Use uv.\n{html.escape(MEMORY)}",
+        f"Use uv.\n\n{DOCUMENT}",
+        "<task-notification>done</task-notification>\nRead the output file: /tmp/a.output\n\nUse uv.",
         "<ide_opened_file>a.py</ide_opened_file>Use uv.",
         "<command-message>fix</command-message>\n<command-name>/fix</command-name><command-args>Use uv.</command-args>",
         "# Context from my IDE setup:\n\n## Open tabs:\n- a.py\n\n## My request for Codex:\nUse uv.\n",
@@ -67,6 +76,8 @@ def test_the_persons_words_are_taken_out_of_it(message, read):
     "message",
     [
         "no default exports in this repo",
+        "# Rules\n## Python\nUse uv.\n## Git\nNever force.\n## Docs\nKeep them short.",
+        "Implement the following plan: use uv, then run the tests",
         "<div>never inline styles</div>",
         "Why is there a <system-reminder> tag in the log?",
         "Wrap it in `<reflect-memory>` and `</reflect-memory>`.",

@@ -52,6 +52,10 @@ class LineReader(ABC):
     def read(self, entry: Record, line: int) -> None:
         """Takes the next record. May raise `Rewind`."""
 
+    def remember(self, kind: str, key: str | None) -> None:
+        """Adds an id or a digest to the latest of its kind in `state`."""
+        self.state[kind] = [*self.state.get(kind, [])[-REMEMBERED:], key]
+
     def finish(self) -> list[Conversation]:
         """The conversations, once the last record has been read."""
         return list(self.conversations.values())

@@ -6,6 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
+from reflect.hosts.transcripts import answers
+from reflect.hosts.transcripts.branches import Branches, Kind
+from reflect.hosts.transcripts.canned import plan_feedback
 from reflect.hosts.transcripts.conversation import Conversation, label, public_remote, tool_uses
 from reflect.hosts.transcripts.format import (
     JUDGE_FOLDER_PREFIX,
@@ -18,7 +21,7 @@ from reflect.hosts.transcripts.format import (
     files_under,
     home_folder,
 )
-from reflect.hosts.transcripts.typed import split_refusal
+from reflect.hosts.transcripts.typed import split_refusal, typed_text
 from reflect.hosts.transcripts.values import (
     Record,
     digest,
@@ -35,18 +38,24 @@ from reflect.model.turn import Session, Usage
 NAME = "claude-code"
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent", "sourceToolUseID")
 _HOOK_DENIAL = re.compile(r"PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:|\w+ operation blocked by hook")
+_SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _LONGEST_SLUG = 200
 
 
 class Reader(LineReader):
-    """Its `state` holds the `queue` of prompts, those `delivered` since the last reply, the latest `mcp_calls`, and
-    the last of the `replies` in each session.
+    """Its `state` holds the `queue` of prompts, those `delivered` since the last reply and those that the agent
+    `scheduled`, the latest `mcp_calls` and `question_calls`, the last slash `command`, the last of the `replies` in
+    each session, and the tips of the `branches`.
     """
 
     def __init__(self, path: Path, saved: Record) -> None:
         super().__init__(path, saved)
         self._queued_text: dict[str, str] = {}
         self._usage_turn: dict[str, int] = {}
+        self._questions: dict[str, list[Record]] = {}
+        self._branches = Branches(self.state.get("branches", {}))
+        self._prompt_of: dict[int, int] = {}
+        """For each line, that of the prompt which it belongs to."""
 
     @staticmethod
     def recognises(entry: Record) -> bool:
@@ -61,6 +70,9 @@ class Reader(LineReader):
 
     def read(self, entry: Record, line: int) -> None:
         kind = entry.get("type")
+        if (key := label(entry.get("uuid"))) and "parentUuid" in entry and not entry.get("isSidechain"):
+            self._branches.add(key, label(entry["parentUuid"] or entry.get("logicalParentUuid")), _kind(entry), line)
+        self._prompt_of[line] = self._branches.current
         if kind == "assistant":
             self._assistant(entry, line)
         elif kind == "user":
@@ -79,6 +91,13 @@ class Reader(LineReader):
             typed = attachment.get("commandMode", "prompt") == "prompt" and _by_person(attachment)
             if attachment.get("type") == "queued_command" and typed:
                 self._deliver(self._conversation(entry), texts(attachment.get("prompt")), entry, line)
+
+    def finish(self) -> list[Conversation]:
+        self.state["branches"] = self._branches.save()
+        if (gone := self._branches.taken_back()) and (main := self.conversations.get("")):
+            # What the agent did on an abandoned branch still happened, and was paid for.
+            main.turns = [turn for turn in main.turns if turn.role != "user" or self._prompt_of[turn.line] not in gone]
+        return super().finish()
 
     def _conversation(self, entry: Record) -> Conversation:
         agent = (label(entry.get("agentId")) or "sidechain") if entry.get("isSidechain") else ""
@@ -99,11 +118,29 @@ class Reader(LineReader):
             return
         conversation, content = self._conversation(entry), message.get("content")
         calls = tool_uses(content)
-        if foreign := [call.id for call in calls if call.name.startswith("mcp__")]:
-            self.state["mcp_calls"] = (self.state.get("mcp_calls", []) + foreign)[-REMEMBERED:]
+        for block in records(content):
+            if block.get("type") == "tool_use":
+                self._note_call(string(block.get("name")), label(block.get("id")), record(block.get("input")))
         self.state.pop("delivered", None)
         usage = None if "forkedFrom" in entry else self._new_usage(conversation, message)
         conversation.agent(text_of(content), line, moment(entry.get("timestamp")), calls, usage)
+
+    def _note_call(self, name: str, call_id: str | None, arguments: Record) -> None:
+        if name.startswith("mcp__"):
+            self.remember("mcp_calls", call_id)
+        elif name == "AskUserQuestion" and call_id:
+            self.remember("question_calls", call_id)
+            self._questions[call_id] = records(arguments.get("questions"))
+        elif name in _SCHEDULERS:
+            self.remember("scheduled", digest(string(arguments.get("prompt"))))
+
+    def _asked(self, call_id: object) -> list[Record]:
+        """The questions of this call, if it asked any."""
+        if call_id not in self.state.get("question_calls", []):
+            return []
+        if call_id not in self._questions:
+            raise Rewind
+        return self._questions[call_id]
 
     def _new_usage(self, conversation: Conversation, message: Record) -> Usage | None:
         """Every line of a reply repeats its usage, and only the last has the full count. The first turn carries it."""
@@ -138,13 +175,21 @@ class Reader(LineReader):
             self._result(conversation, entry, block, line, at)
         if entry.get("planContent"):  # Approving a plan is recorded as an interruption.
             conversation.interrupted = False
-        if not _by_person(entry):
-            return
+            conversation.person([plan_feedback(text_of(content))], line, at)
         parts = texts(content)
+        if not _by_person(entry) or self._expands_command(entry, parts):
+            return
         if results:  # Text beside a result is the host's, but may mark an interruption.
             parts = [part for part in parts if part.startswith("[Request interrupted")]
-        if not (self.state.get("delivered") and digest("\n".join(parts)) in self.state["delivered"]):
+        if digest("\n".join(parts)) not in self.state.get("delivered", []) + self.state.get("scheduled", []):
             conversation.person(parts, line, at)
+
+    def _expands_command(self, entry: Record, parts: list[str]) -> bool:
+        """A slash command's template follows it in the same instant. Not every version marks it as the host's."""
+        if parts and parts[0].startswith("<command-message>") and label(entry.get("uuid")):
+            self.state["command"] = [label(entry["uuid"]), label(entry.get("timestamp"))]
+            return False
+        return self.state.get("command") == [entry.get("parentUuid"), entry.get("timestamp")]
 
     def _result(self, conversation: Conversation, entry: Record, block: Record, line: int, at: datetime | None) -> None:
         output, call_id = text_of(block.get("content")), block.get("tool_use_id")
@@ -152,7 +197,10 @@ class Reader(LineReader):
         rejected = decision.get("decision") == "reject"
         if not block.get("is_error"):
             conversation.result(output, line, at, call_id, "ok")
-            conversation.person(_own_answers(record(entry.get("toolUseResult"))), line, at)
+            if "answers" in (kept := record(entry.get("toolUseResult"))):
+                conversation.person(answers.from_record(kept), line, at)
+            else:
+                conversation.person(answers.from_output(self._asked(call_id), output), line, at)
         elif (rejected and decision.get("source") == "hook") or (not decision and _HOOK_DENIAL.match(output)):
             conversation.result(output, line, at, call_id, "blocked")
         elif (rejected or not decision) and (refusal := split_refusal(output)):
@@ -160,7 +208,8 @@ class Reader(LineReader):
             conversation.result(notice, line, at, call_id, "refused")
             # An MCP server words its own errors, so there the wording alone proves nothing.
             if rejected or call_id not in self.state.get("mcp_calls", []):
-                conversation.person([words], line, at, refusal=True)
+                so_far = answers.from_clarification(self._asked(call_id), words)
+                conversation.person(so_far or [words], line, at, refusal=True)
         else:
             conversation.result(output, line, at, call_id, "failed")
             conversation.interrupted = conversation.interrupted or output.startswith("[Request interrupted by user")
@@ -188,7 +237,7 @@ class Reader(LineReader):
     def _deliver(self, conversation: Conversation, parts: list[str], entry: Record, line: int) -> None:
         text = "\n".join(parts)
         delivered = self.state.setdefault("delivered", [])
-        if digest(text) not in delivered and not re.match(r"/[\w:-]+(?:\s|\Z)", text):
+        if digest(text) not in delivered + self.state.get("scheduled", []) and not re.match(r"/[\w:-]+(?:\s|\Z)", text):
             delivered.append(digest(text))
             conversation.person(parts, line, moment(entry.get("timestamp")))
 
@@ -198,18 +247,17 @@ def _by_person(entry: Record) -> bool:
     return origin == "human" and entry.get("promptSource") != "system" and not any(map(entry.get, _NOT_TYPED))
 
 
-def _own_answers(result: Record) -> list[str]:
-    """Answers to the agent's multiple-choice questions that the person wrote instead of picking."""
-    answers = record(result.get("answers"))
-    own = []
-    for question in records(result.get("questions")):
-        answer = left = string(answers.get(string(question.get("question"))))
-        options = [string(option.get("label")) for option in records(question.get("options"))]
-        for option in sorted(options, key=len, reverse=True):
-            left = left.replace(option, "")
-        if left.strip(", "):
-            own.append(answer)
-    return own
+def _kind(entry: Record) -> Kind:
+    if entry.get("type") == "user" and not entry.get("isMeta"):
+        content = record(entry.get("message")).get("content")
+        answers_a_call = any(block.get("type") == "tool_result" for block in records(content))
+        text = text_of(content)
+        # A command can start a conversation anew, which takes nothing back.
+        said = typed_text(text) or (text.startswith("<command-") and "<command-name>/clear<" not in text)
+        return "prompt" if said and _by_person(entry) and not answers_a_call else "message"
+    return (
+        "message" if entry.get("type") == "assistant" or entry.get("subtype") == "compact_boundary" else "bookkeeping"
+    )
 
 
 def find(projects: Projects) -> Iterator[Path]:

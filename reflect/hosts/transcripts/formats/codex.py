@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, public_remote, tool_call
-from reflect.hosts.transcripts.format import REMEMBERED, Format, LineReader, Projects, Rewind, files_under, home_folder
+from reflect.hosts.transcripts.format import Format, LineReader, Projects, Rewind, files_under, home_folder
 from reflect.hosts.transcripts.values import (
     Record,
     digest,
@@ -171,7 +171,7 @@ class Reader(LineReader):
             self.state.setdefault("scripts", {})[call_id] = 0
             self._scripts[call_id] = string(arguments)
             return
-        self._remember("called", call_id)
+        self.remember("called", call_id)
         if namespace := string(item.get("namespace")):
             name = f"{namespace.rstrip('_')}__{name}" if namespace.startswith("mcp") else name
         calls = _script_calls(string(arguments), call_id) if name == "exec" else []
@@ -194,11 +194,8 @@ class Reader(LineReader):
 
     def _answer(self, text: str, line: int, at: datetime | None, call_id: str | None, outcome: Outcome) -> None:
         if call_id is None or call_id not in self.state.get("answered", []):
-            self._remember("answered", call_id)
+            self.remember("answered", call_id)
             self._conversation.result(text, line, at, call_id, outcome)
-
-    def _remember(self, kind: str, call_id: str | None) -> None:
-        self.state[kind] = [*self.state.get(kind, [])[-REMEMBERED:], call_id]
 
 
 def _is_bare_header(entry: Record) -> bool:
