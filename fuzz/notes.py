@@ -18,6 +18,7 @@ with atheris.instrument_imports(include=["reflect"]):
     from reflect.errors import ReflectError
     from reflect.model.lifecycle import standings
     from reflect.model.note import Note
+    from reflect.store.jsonl_lines import JsonlLines
     from reflect.store.notefile import edit_fields, parse_file
     from reflect.store.settings import load_settings
     from reflect.store.settings.edit import with_setting
@@ -81,7 +82,12 @@ def storable(*values: object) -> None:
 
 def change_status(content: bytes, note: Note) -> None:
     try:
-        edited = edit_fields(content, note, {"status": "expired"})
+        if note.line is None:
+            edited = edit_fields(content, note, {"status": "expired"})
+        else:
+            lines = JsonlLines(note.path, content)
+            lines.set_fields(note, {"status": "expired"})
+            edited = lines.to_bytes()
     except ReflectError:
         return
     parsed = parse_file(note.path, edited)

@@ -19,6 +19,7 @@ from reflect.store import clock, header, notefile
 from reflect.store.diffs import unified_diff
 from reflect.store.encoding import decode
 from reflect.store.history import TRAILER
+from reflect.store.jsonl_lines import JsonlLines
 from reflect.store.layout import kind_of
 from reflect.store.redaction import redact, redact_fields
 from reflect.store.resources import violations
@@ -51,22 +52,36 @@ class Change:
         """The name on the commit, when it is made for someone other than this machine's user."""
         self.reasons: list[str] = []
         """The lines of the commit message's body."""
-        self.edits: dict[str, Edit] = {}
         self.entries: list[Entry] = []
+        self._edits: dict[str, Edit] = {}
+        self._lines: dict[str, JsonlLines] = {}
+        self._unjoined: dict[str, bytes | None] = {}
+        """The JSONL files whose lines are ahead of `_edits`, each with its content before this change."""
 
     def __bool__(self) -> bool:
         return bool(self.edits or self.entries)
 
+    @property
+    def edits(self) -> dict[str, Edit]:
+        """By path, for each file that this change alters."""
+        for path in list(self._unjoined):
+            self._join(path)
+        return self._edits
+
+    @edits.setter
+    def edits(self, edits: dict[str, Edit]) -> None:
+        self._edits, self._lines, self._unjoined = edits, {}, {}
+
     def read(self, path: str) -> bytes | None:
         """A file as this change would leave it."""
-        return self.edits[path].after if path in self.edits else read_inside(self.root, path)
+        self._join(path)
+        return self._edits[path].after if path in self._edits else read_inside(self.root, path)
 
     def put(self, path: str, data: bytes | None) -> None:
         """Bytes that are safe already, such as a file's own earlier version. Use `write` for new text."""
-        before = self.edits[path].before if path in self.edits else read_inside(self.root, path)
-        self.edits[path] = Edit(before, data)
-        if before == data:
-            del self.edits[path]
+        self._join(path)
+        self._lines.pop(path, None)
+        self._set(path, self._before(path), data)
 
     def write(self, path: str, text: str) -> None:
         """Sets a file's text. The lines that are new get redacted; those that it had already stay as they are."""
@@ -98,22 +113,20 @@ class Change:
 
     def append(self, path: str, line: str) -> int:
         """Adds a line that is redacted already, and returns its number."""
-        text, encoding = decode(self.read(path) or b"")
-        ending = "\r\n" if text.endswith("\r\n") else "\n"
-        text += ending if text and not text.endswith(("\n", "\r")) else ""
-        self.put(path, encoding.encode(text + line + ending))
-        return notefile.unix_lines(text).count("\n") + 1
+        return self._lines_of(path).append(line)
 
     def set_fields(self, note: Note, changes: Mapping[str, object | None]) -> Note:
         """Changes one line for each field. `guard.action` names one part of a field, and None removes one."""
-        if (data := self.read(note.path)) is None:
-            raise Conflict(f"{note.path} is gone", "Run the command again.")
-        self._require_readable(note.path, data)
         values = redact_fields({name: _plain(value) for name, value in changes.items()})
         if mistakes := clean_fields(values).mistakes:
             raise InvalidInput(mistakes[0][1])
+        if note.line is not None:
+            return self._lines_of(note.path).set_fields(note, values)
+        if (data := self.read(note.path)) is None:
+            raise Conflict(f"{note.path} is gone", "Run the command again.")
+        self._require_readable(note.path, data)
         edited = notefile.edit_fields(data, note, values)
-        result = [found for found in notefile.parse_file(note.path, edited).notes if found.line == note.line]
+        result = notefile.parse_file(note.path, edited).notes
         if not result:
             raise InvalidInput(f"{note.path}: this change would leave the note unreadable", "Edit the file by hand.")
         self.put(note.path, edited)
@@ -134,13 +147,16 @@ class Change:
 
     def body_of(self, note: Note) -> str:
         """A note's text as its file has it. `note.text` is redacted, and so must not be written back."""
-        text = notefile.text_of(self.read(note.path) or b"")
-        return note.text if note.line is not None else header.split(text).body.strip()
+        if note.line is not None:
+            return note.text
+        return header.split(notefile.text_of(self.read(note.path) or b"")).body.strip()
 
     def remove(self, note: Note) -> None:
         """Deletes a note: its file, or its line of a JSONL file."""
-        data = self.read(note.path)
-        self.put(note.path, notefile.without_line(data, note.line) if data and note.line else None)
+        if note.line is None:
+            self.put(note.path, None)
+        else:
+            self._lines_of(note.path).remove(note)
 
     def record(
         self, action: str, note_id: str, evidence: Iterable[str] = (), *, by: str | None = None, **detail: Any
@@ -169,6 +185,31 @@ class Change:
     def diff(self) -> str:
         """What the change would do to the files, as `git diff` shows it."""
         return "".join(unified_diff(path, edit.before, edit.after) for path, edit in sorted(self.edits.items()))
+
+    def _lines_of(self, path: str) -> JsonlLines:
+        """A JSONL file to edit. It becomes bytes again only when somebody asks for those."""
+        if path not in self._unjoined:
+            before = self._before(path)
+            if path not in self._lines:
+                data = self._edits[path].after if path in self._edits else before
+                self._lines[path] = JsonlLines(path, data or b"")
+            self._unjoined[path] = before
+        return self._lines[path]
+
+    def _join(self, path: str) -> None:
+        if path in self._unjoined:
+            before, after = self._unjoined.pop(path), self._lines[path].to_bytes()
+            if after or before is not None:
+                self._set(path, before, after)
+
+    def _before(self, path: str) -> bytes | None:
+        return self._edits[path].before if path in self._edits else read_inside(self.root, path)
+
+    def _set(self, path: str, before: bytes | None, after: bytes | None) -> None:
+        if before == after:
+            self._edits.pop(path, None)
+        else:
+            self._edits[path] = Edit(before, after)
 
     def _require_readable(self, path: str, data: bytes) -> None:
         parsed = notefile.parse_file(path, data)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from reflect.errors import Conflict, InvalidInput
+from reflect.errors import InvalidInput
 from reflect.model.fields import clean_fields, field_name
 from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
@@ -53,6 +53,13 @@ def conflict_line(text: str) -> int | None:
     return text.count("\n", 0, start.start()) + 1 if start and _CONFLICT_END.search(text, start.end()) else None
 
 
+def conflict_problem(path: str, text: str) -> Problem | None:
+    """The refusal of a file that has git's conflict markers."""
+    if line := conflict_line(text):
+        return Problem(path, line, "git conflict markers: the file is ignored until they are resolved")
+    return None
+
+
 def parse_file(path: str, data: bytes, first_line: int = 1) -> Parsed:
     """Whatever can be read, with secrets redacted, and every problem with its line."""
     parsed, kind = Parsed(), kind_of(path)
@@ -64,8 +71,8 @@ def parse_file(path: str, data: bytes, first_line: int = 1) -> Parsed:
         text = text_of(data)
     except InvalidInput as error:
         return Parsed(problems=[Problem(path, None, str(error))])
-    if (line := conflict_line(text)) and kind != "ledger":
-        parsed.problems.append(Problem(path, line, "git conflict markers: the file is ignored until they are resolved"))
+    if kind != "ledger" and (conflict := conflict_problem(path, text)):
+        parsed.problems.append(conflict)
     elif is_jsonl(path):
         for number, value in _json_lines(path, text, first_line, parsed.problems):
             try:
@@ -174,13 +181,11 @@ def _note(
 
 
 def edit_fields(data: bytes, note: Note, changes: Mapping[str, object | None]) -> bytes:
-    """The file with these fields of one note changed, in its own encoding and line endings.
+    """The Markdown file with these fields of its note changed, in its own encoding and line endings.
 
     A dotted name, such as `guard.action`, changes one part of a field. None removes a field.
     """
     original, encoding = decode(data)
-    if note.line is not None:
-        return encoding.encode(_edit_json_line(original, note, changes))
     text = unix_lines(original)
     for name, value in changes.items():
         if note.kind == "skill" and name not in _SKILL_FIELDS:
@@ -217,13 +222,14 @@ def without_line(data: bytes, line: int) -> bytes:
     return encoding.encode("".join(parts))
 
 
-def _edit_json_line(text: str, note: Note, changes: Mapping[str, object | None]) -> str:
-    assert note.line is not None
-    parts, place = re.split(r"(\r\n|\r|\n)", text), 2 * note.line - 2
-    found = parse_file(note.path, "".join(parts[place : place + 1]).encode()).notes
-    if [other.id for other in found] != [note.id]:
-        raise Conflict(f"{note.path} changed while it was being edited", "Run the command again.")
-    written = json.loads(parts[place].strip().lstrip("\ufeff"))
+def line_holds(line: str, note: Note) -> bool:
+    """Whether this line of a JSONL file is that note."""
+    return [found.id for found in parse_file(note.path, line.encode()).notes] == [note.id]
+
+
+def edit_json_line(line: str, changes: Mapping[str, object | None]) -> str:
+    """As `edit_fields`, for one line of a JSONL file. It keeps its ending."""
+    written = json.loads(unix_lines(line).strip().lstrip("\ufeff"))
     for dotted, value in changes.items():
         target, (*above, name) = written, dotted.split(".")
         for parent in above:
@@ -235,8 +241,8 @@ def _edit_json_line(text: str, note: Note, changes: Mapping[str, object | None])
         else:
             target[_key_for(target, name)] = value
     # A lone surrogate stays the escape that it was.
-    parts[place] = json.dumps(written, ensure_ascii=False).encode(errors="backslashreplace").decode()
-    return "".join(parts)
+    edited = json.dumps(written, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return edited + line[len(line.rstrip("\r\n")) :]
 
 
 def _key_for(written: Mapping[str, Any], name: str) -> str:

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from reflect.errors import InvalidInput
 from reflect.model.text import printable
 from reflect.store import header
+from reflect.store.jsonl_lines import JsonlLines
 from reflect.store.notefile import edit_fields, parse_file
 
 CLEAN = "---\nid: m-1\ntags: [a, b]\noccurred_at: 2026-06-08\nimportant: true\n---\n# Café rules\n\nNo crème.\n"
@@ -155,7 +156,9 @@ def test_a_torn_jsonl_line_loses_only_itself():
 
 def test_changing_a_jsonl_note_leaves_the_other_lines_alone():
     data = b'{"text":"one"}\r\n{"id":"b","text":"two","x":1}\r\nnot json'
-    edited = edit_fields(data, parse_file("memories/a.jsonl", data).notes[1], {"status": "expired"}).split(b"\r\n")
+    lines = JsonlLines("memories/a.jsonl", data)
+    lines.set_fields(parse_file("memories/a.jsonl", data).notes[1], {"status": "expired"})
+    edited = lines.to_bytes().split(b"\r\n")
     assert (edited[0], edited[2]) == (b'{"text":"one"}', b"not json")
     assert json.loads(edited[1]) == {"id": "b", "text": "two", "x": 1, "status": "expired"}
 
