@@ -13,7 +13,7 @@ from reflect.index.catalogue_writer import CatalogueWriter
 from reflect.index.engines import Keywords
 from reflect.index.standing import involved, refresh_standings
 from reflect.model.problem import Problem
-from reflect.store import history, notefile
+from reflect.store import history, layout, notefile
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""
@@ -24,6 +24,10 @@ _REFUSALS = {
     "link": "a symbolic link, which is never followed",
     "unreadable": "the folder cannot be read",
     "misnamed": "the name is not valid UTF-8; rename it",
+    layout.CONFLICT_COPY: (
+        "a file-sync tool's conflict copy, which is ignored: "
+        "merge it into the original and delete it, or rename it if it is a note of its own"
+    ),
 }
 
 
@@ -63,6 +67,8 @@ class Reconciler:
         with self._catalogue.transaction() as database:
             meta = self._catalogue.meta()
             writer = CatalogueWriter(database, generation := meta.get("generation", 0) + 1)
+            if partial:
+                on_disk = {**self._possible_copies(on_disk), **on_disk}
             filed = self._filed(on_disk if partial else None)
             to_read, gone = plan({path: signature for path, signature in on_disk.items() if signature}, filed)
             self._before_work(len(to_read), 0)
@@ -87,6 +93,12 @@ class Reconciler:
             }
             database.executemany("REPLACE INTO meta VALUES (?, ?)", updated.items())
         return Reconciled(changed, len(gone))
+
+    def _possible_copies(self, paths: Iterable[str]) -> dict[str, str]:
+        """Whether a file is a conflict copy depends on its original, so those named after these are looked at too."""
+        query = "SELECT path FROM files WHERE path > ?1 AND path < ?1 || char(127)"
+        found = (other for path in paths for other in self._catalogue.column(query, os.path.splitext(path)[0]))
+        return {other: layout.look(str(self._root), other) for other in found}
 
     def _filed(self, paths: Iterable[str] | None) -> dict[str, str]:
         """The signatures that the catalogue has for these files, or for all."""

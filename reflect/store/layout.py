@@ -9,6 +9,7 @@ _KINDS = {folder: kind for kind, folder in FOLDERS.items()} | {"ledger": "ledger
 _NOT_NOTES = ("readme", "license", "licence", "contributing", "changelog", "agents", "claude", "gemini")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
 MARKDOWN = (".md", ".markdown")
+CONFLICT_COPY = "conflict copy"
 
 
 def kind_of(path: str) -> str | None:
@@ -43,15 +44,27 @@ def look(root: str, path: str) -> str:
     if os.path.islink(file):
         return "link"
     try:
-        return signature(os.stat(file)) if kind_of(path) and os.path.isfile(file) else ""
+        if not (kind_of(path) and os.path.isfile(file)):
+            return ""
+        return CONFLICT_COPY if _is_conflict_copy(root, path) else signature(os.stat(file))
     except FileNotFoundError:
         return ""
+
+
+def _is_conflict_copy(root: str, path: str) -> bool:
+    """A ledger's copy is read like any ledger: its lines did happen, and reading one twice does no harm."""
+    # Nearly all names are plain, and a hook has no time to compile the patterns for nothing.
+    if path.islower() and path.isascii() and " " not in path and "(" not in path and "conflict" not in path:
+        return False
+    from reflect.store.conflict_copies import is_conflict_copy
+
+    return kind_of(path) != "ledger" and is_conflict_copy(root, path)
 
 
 def scan(root: str, folders: Iterable[str] = ("",)) -> dict[str, str]:
     """The signature of every note and ledger file under these folders.
 
-    What cannot be read gets a word in place of a signature: `link`, `misnamed` or `unreadable`.
+    What cannot be read gets a word in place of a signature: `link`, `misnamed`, `unreadable` or `CONFLICT_COPY`.
     """
     found: dict[str, str] = {}
     waiting = [f"{folder}/" if folder else "" for folder in folders if not os.path.islink(os.path.join(root, folder))]
@@ -72,7 +85,7 @@ def scan(root: str, folders: Iterable[str] = ("",)) -> dict[str, str]:
                             waiting.append(f"{path}/")
                     elif kind_of(path) and entry.is_file():
                         try:
-                            found[path] = signature(entry.stat())
+                            found[path] = CONFLICT_COPY if _is_conflict_copy(root, path) else signature(entry.stat())
                         except FileNotFoundError:
                             continue  # An editor is replacing it at this moment.
         except (FileNotFoundError, NotADirectoryError):

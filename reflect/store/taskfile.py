@@ -29,7 +29,7 @@ def read_tasks(root: Path, *, only_open: bool = False) -> tuple[list[tuple[Task,
     """The tasks that can be read, and for each other file what is wrong with it."""
     tasks, broken = [], {}
     for path, signature in sorted(layout.scan(str(root), ["tasks"]).items()):
-        if signature in ("link", "misnamed", "unreadable") or notefile.is_jsonl(path):
+        if signature in ("link", "misnamed", "unreadable", layout.CONFLICT_COPY) or notefile.is_jsonl(path):
             continue
         data = read_inside(root, path) or b""
         try:
