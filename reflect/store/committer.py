@@ -2,13 +2,15 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
-from reflect.errors import InvalidInput
-from reflect.store import git
-from reflect.store.change import Change, read_inside
+from reflect.errors import Conflict, InvalidInput
+from reflect.store import git, leaks
+from reflect.store.change import Change
+from reflect.store.decoding import leniently_decoded
 from reflect.store.journal import Journal, Owed
-from reflect.store.notefile import conflict_line
+from reflect.store.notefile import conflict_line, unix_lines
 
 log = logging.getLogger("reflect")
 
@@ -35,10 +37,19 @@ class Committer:
         existing = {path for path, edit in change.edits.items() if edit.before is not None}
         ours = {path for owed in self._journal.owed() for path in owed.paths}
         try:
-            if edited := sorted(existing and (existing & git.uncommitted(self._root)) - ours):
-                self._commit(Owed(edited, hand_edit_message(self._root, edited, discreet=self._discreet)))
+            if existing:
+                self.commit_hand_edits((existing & git.uncommitted(self._root)) - ours)
         except git.GitError:
             return  # The commit of the change itself meets the same failure, and reports it.
+
+    def commit_hand_edits(self, paths: Iterable[str]) -> list[str]:
+        """Commits the person's own edits to these files. Returns the files, without those that are held back."""
+        edited = set(paths)
+        if allowed := sorted(edited - held_back(self._root, edited).keys()):
+            subject = f"Hand edit: {allowed[0]}" if len(allowed) == 1 else f"Hand edits to {len(allowed)} files"
+            change = Change(self._root, subject, origin="hand-edit")
+            self._commit(Owed(allowed, change.message(change.make_id(None), discreet=self._discreet)))
+        return allowed
 
     def settle(self) -> str | None:
         """Commits everything that is owed, as one commit under the newest message."""
@@ -47,12 +58,15 @@ class Committer:
         try:
             if reason := git.operation_in_progress(self._root):
                 raise git.GitError(reason)
-            changed = git.uncommitted(self._root)
-            paths = sorted(path for path in {p for item in owed for p in item.paths} & changed if self._is_whole(path))
+            changed = {path for item in owed for path in item.paths} & git.uncommitted(self._root)
+            held = held_back(self._root, changed)
+            paths = sorted(changed - held.keys())
             commit = self._commit(Owed(paths, _joined_message(owed), owed[-1].author)) if paths else None
         except git.GitError as error:
             log.warning("saved, but not committed yet: %s. The next change commits it.", str(error).splitlines()[0])
             return None
+        for path, reason in held.items():
+            log.warning("%s %s", path, reason)
         self._journal.set_owed([])
         return commit
 
@@ -62,6 +76,9 @@ class Committer:
             raise InvalidInput(f"{self._root} is not in a git repository, so there can be no branch")
         private = git.ignored(self._root, change.edits)
         files = {path: edit.after for path, edit in change.edits.items() if path not in private}
+        if found := leaks.in_next_commit(self._root, files):
+            remedy = "Take that out, and run the command again."
+            raise Conflict(f"{found[0]} holds a secret or a private passage, so no branch was made", remedy)
         return git.commit_to_branch(self._root, branch, files, message, self._scratch / "branch-index")
 
     def remove_abandoned_locks(self, older_than: float) -> None:
@@ -88,16 +105,21 @@ class Committer:
                 return locks
             time.sleep(0.05)
 
-    def _is_whole(self, path: str) -> bool:
-        text = (read_inside(self._root, path) or b"").decode("utf-8", "replace")
-        return conflict_line(text.replace("\r\n", "\n")) is None
 
-
-def hand_edit_message(root: Path, paths: list[str], *, discreet: bool) -> str:
-    """The message of a commit that holds only the person's own edits."""
-    subject = f"Hand edit: {paths[0]}" if len(paths) == 1 else f"Hand edits to {len(paths)} files"
-    change = Change(root, subject, origin="hand-edit")
-    return change.message(change.make_id(None), discreet=discreet)
+def held_back(root: Path, paths: Iterable[str]) -> dict[str, str]:
+    """Why each of these files, as it is now, may not be committed. Those that may are left out."""
+    files, reasons = {}, {}
+    for path in sorted(paths):
+        if not (file := root / path).is_symlink():
+            files[path] = file.read_bytes() if file.is_file() else None
+    for leak in reversed(leaks.in_next_commit(root, files)):
+        reasons[str(leak.path)] = (
+            f"holds a secret or a private passage in line {leak.line}, so it stays here, uncommitted; take that out"
+        )
+    for path, data in files.items():
+        if data and conflict_line(unix_lines(leniently_decoded(data))):
+            reasons[path] = "has conflict markers, so it was not committed"
+    return reasons
 
 
 def _joined_message(owed: list[Owed]) -> str:

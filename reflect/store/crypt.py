@@ -24,6 +24,11 @@ def is_encrypted(root: Path) -> bool:
     return attributes.is_file() and b"filter=git-crypt" in attributes.read_bytes()
 
 
+def stays_readable(path: str) -> bool:
+    """Whether git stores this file unencrypted even in an encrypted knowledge base."""
+    return Path(path).name in _CLEAR
+
+
 def key_file(root: Path) -> Path:
     """Where its key is kept, outside the knowledge base."""
     return Path(home.reflect_home(), "keys", f"{home.kb_key(str(root))}.key")
@@ -102,7 +107,7 @@ def readable_in(root: Path, tip: str, without: str | None = None) -> list[str]:
     options = ("-z", "--raw", "-m", "--root", "--no-abbrev", "--no-renames", "--diff-filter=d", "--format=")
     parts = split_names(git(root, "log", *options, tip, *([f"^{without}"] if without else []), "--"))
     rows = ((head.split(), path) for head, path in zip(parts[::2], parts[1::2], strict=True))
-    paths = {row[3]: path for row, path in rows if row[1].startswith("100") and Path(path).name not in _CLEAR}
+    paths = {row[3]: path for row, path in rows if row[1].startswith("100") and not stays_readable(path)}
     stored = zip(paths.values(), read_blobs(root, list(paths)), strict=True)
     return sorted({path for path, data in stored if data and not data.startswith(MAGIC)})
 
@@ -110,7 +115,7 @@ def readable_in(root: Path, tip: str, without: str | None = None) -> list[str]:
 def _a_ciphertext(root: Path) -> bytes | None:
     from reflect.store.git import git, split_names
 
-    names = [name for name in split_names(git(root, "ls-files", "-z")) if Path(name).name not in _CLEAR]
+    names = [name for name in split_names(git(root, "ls-files", "-z")) if not stays_readable(name)]
     stored = (git(root, "cat-file", "blob", f":0:{name}") for name in names[:20])
     return next((data for data in stored if data.startswith(MAGIC)), None)
 

@@ -45,6 +45,7 @@ def git(
     """Runs git without a terminal, so that it can never wait for a password. Paths are literal, never patterns."""
     environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
     environment |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    environment["GIT_NO_REPLACE_OBJECTS"] = "1"  # What we look through has to be what a push sends.
     if os.environ.get("REFLECT_NOW"):
         environment |= dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), f"{clock.now().timestamp():.0f} +0000")
     pipe, command = subprocess.PIPE, ["git", "-C", str(root), *_SETTINGS, *args]

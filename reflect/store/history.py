@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from reflect.model.dates import format_time
 from reflect.store.git import GitError, checkout_of, git, git_text, resolve, split_names
 
 TRAILER = "Reflect-Change"
+_AN_HOUR = 3600.0
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,17 @@ class Commit:
         return {**vars(self), "at": format_time(self.at), "paths": list(self.paths)}
 
 
+class FileChange(NamedTuple):
+    """What one commit did to one regular file."""
+
+    commit: str
+    path: str
+    blob: str | None
+    """None if it deleted the file."""
+    earlier: tuple[str, ...]
+    """The file's blobs in the commit's parents."""
+
+
 def commits(root: Path, path: str = ".", limit: int | None = None) -> list[Commit]:
     """Newest first: the commits that touched this file, or anything in the knowledge base."""
     if not checkout_of(root) or not resolve(root):
@@ -49,6 +62,35 @@ def _commit(record: bytes) -> Commit:
         body, (change, origin) = body[: trailers[-1].start()], trailers[-1].groups()
     paths = tuple(split_names(names.removeprefix(b"\n")))
     return Commit(commit, datetime.fromtimestamp(int(at), UTC), author, subject, body.strip(), paths, change, origin)
+
+
+def messages(root: Path, *revisions: str) -> list[tuple[str, str]]:
+    """Each of these commits with its message. In a code repository, only those that touch the knowledge base."""
+    records = _log(root, "--format=%H %B", *revisions).decode("utf-8", "replace").split("\0")
+    return [record.partition(" ")[::2] for record in records if record]
+
+
+def file_changes(root: Path, *revisions: str) -> Iterator[FileChange]:
+    """The files that these commits changed. A merge changed those that it has from none of its parents."""
+    options = ("--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--format=%H")
+    fields, commit = iter(split_names(_log(root, *options, *revisions))), ""
+    prefix = root.relative_to(checkout_of(root) or root).as_posix()
+    for field in (field.strip() for field in fields):
+        if not field.startswith(":"):
+            commit = field or commit
+            continue
+        # A mode for each parent and the commit, then as many blobs, then a status.
+        *columns, _ = field.lstrip(":").split()
+        modes, ids = columns[: len(columns) // 2], columns[len(columns) // 2 :]
+        *earlier, blob = (name if mode.startswith("100") else None for mode, name in zip(modes, ids, strict=True))
+        yield FileChange(commit, next(fields).removeprefix(f"{prefix}/"), blob, tuple(filter(None, earlier)))
+
+
+def _log(root: Path, *arguments: str) -> bytes:
+    if not checkout_of(root):
+        return b""
+    only_ours = () if checkout_of(root) == root else (".",)
+    return git(root, "log", "-z", "--full-history", *arguments, "--", *only_ours, timeout=_AN_HOUR)
 
 
 def patch(root: Path, commit: str, path: str = ".") -> str:

@@ -2,11 +2,13 @@
 
 import os
 import re
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from reflect.errors import ReflectError, Unavailable
-from reflect.model.text import one_line
+from reflect.errors import Conflict, ReflectError, Unavailable
+from reflect.model.text import count, one_line
+from reflect.store import leaks
 from reflect.store.git import GitError, git, git_text, resolve
 
 _TIMEOUT = 600.0
@@ -67,9 +69,11 @@ def fetch(root: Path, remote: str) -> Upstream:
 
 
 def push(root: Path, upstream: Upstream, commit: str) -> bool:
-    """False if somebody else pushed first."""
+    """False if somebody else pushed first. It sends that commit's history and nothing else, once that is checked."""
+    require_no_leak(root, upstream.remote, commit)
+    options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
     try:
-        _talk(root, "push", "--quiet", "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
+        _talk(root, "push", *options, "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
     except GitError as error:
         if _OVERTAKEN.search(str(error)):
             return False
@@ -78,6 +82,23 @@ def push(root: Path, upstream: Upstream, commit: str) -> bool:
             raise GitError(f"{upstream.remote} rejected the push: {_cause(error)}", remedy) from error
         raise _explained(error, upstream.remote) from error
     return True
+
+
+def require_no_leak(root: Path, remote: str, commit: str) -> None:
+    """Refuses if a commit that the remote lacks adds a secret or a private passage, even one that is deleted by now."""
+    found = list(leaks.in_history(root, commit, "--not", f"--remotes={remote}"))
+    if not found:
+        return
+    places = ", ".join(map(str, found[:5]))
+    if len(found) > 5:
+        places += f" and {count(len(found) - 5, 'more place')}"
+    git_here = shlex.join(["git", "-C", str(root)])
+    remedy = (
+        f"`{git_here} show COMMIT` shows it. Give its text to "
+        f"`reflect purge --kb {shlex.quote(str(root))} --matching - --yes`, and sync again.\n"
+        f"If it is no secret, push it yourself: `{git_here} push {shlex.quote(remote)} HEAD`."
+    )
+    raise Conflict(f"nothing was pushed, because a secret or a private passage stands in {places}", remedy)
 
 
 def track(root: Path, upstream: Upstream) -> None:

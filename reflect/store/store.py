@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -159,6 +159,11 @@ class Store:
         if self.commits and self._journal.owed():
             with self.lock():
                 self._committer.settle()
+
+    def commit_hand_edits(self, paths: Iterable[str]) -> list[str]:
+        """Commits the person's own edits to these files. Returns the files, without those that are held back."""
+        with self.lock():
+            return self._committer.commit_hand_edits(paths)
 
     @property
     def commits(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 
 from reflect.model.text import count, one_line
 from reflect.store import clock, home
-from reflect.team.decoding import leniently_decoded
+from reflect.store.decoding import leniently_decoded
 
 EVERYONE = "all"
 _MOST_SHOWN, _MOST_CHARS, _FRESH_DAYS = 5, 240, 30

@@ -12,7 +12,7 @@ from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
 from reflect.index.index import Index
 from reflect.store import crypt, git, remotes, trees, trust
 from reflect.store.atomic import replace_atomically
-from reflect.store.committer import hand_edit_message
+from reflect.store.committer import held_back
 from reflect.store.remotes import Upstream
 from reflect.store.store import Store
 from reflect.team import merging
@@ -124,6 +124,8 @@ class _Run:
         self.result.pushed = trees.count_commits(self._root, head, theirs) if head else 0
         if self.result.committed:
             self.result.pushed += 1
+        if head:
+            remotes.require_no_leak(self._root, remote, head)
         if head and theirs:
             merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
             self.result.pulled = trees.count_commits(self._root, theirs, head)
@@ -192,9 +194,7 @@ class _Run:
     def _commit_hand_edits(self) -> str:
         self._store.commit_owed()
         if edits := self._hand_edits():
-            message = hand_edit_message(self._root, edits, discreet=self._store.encrypted)
-            self.result.notices += filter(None, git.commit_paths(self._root, edits, message)[1:])
-            self.result.committed += edits
+            self.result.committed += self._store.commit_hand_edits(edits)
         if (head := git.resolve(self._root)) is None:
             raise Conflict(f"{self._root} has no commit, and no file to make one of", "Check its .gitignore.")
         return head
@@ -226,7 +226,10 @@ class _Run:
             return head, {}, patterns
         change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.change_suffix
         self._store.apply(change, dry_run=True)  # Turns its ledger lines into an edit.
-        if git.uncommitted(self._root) & change.edits.keys() or git.resolve(self._root) != head:
+        edited = git.uncommitted(self._root) & change.edits.keys()
+        if held_back(self._root, edited):  # The join waits until that file may be committed.
+            return head, {}, sorted(compared)
+        if edited or git.resolve(self._root) != head:
             return None, {}, []
         blobs = {path: trees.store_file(self._root, path, edit.after) for path, edit in change.edits.items()}
         message = change.message(change_id, discreet=self._store.encrypted)
