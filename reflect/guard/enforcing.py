@@ -52,7 +52,7 @@ class Enforcer:
         """
         found: dict[str, Breach] = {}
         for cache, rules in self.caches:
-            matched = _matching(filter(self.applies, rules), subject, failed, seconds)
+            matched = _matching(filter(self.applies, rules), subject, self.project, failed, seconds)
             asleep = snoozed(cache.root) if matched else {}
             awake = [rule for rule in matched if rule.id not in asleep]
             for rule, grounds in zip(awake, cache.grounds(awake).values(), strict=True):
@@ -68,7 +68,7 @@ class Enforcer:
 
 
 def _matching(
-    rules: Iterable[Rule], subject: Subject, failed: Callable[[str], None], seconds: float
+    rules: Iterable[Rule], subject: Subject, project: Project, failed: Callable[[str], None], seconds: float
 ) -> dict[Rule, str]:
     """What each rule matched. The content guards come last, and only the time that they take counts."""
     matched, spent = {}, 0.0
@@ -78,7 +78,8 @@ def _matching(
             break
         started = time.monotonic()
         try:
-            if text := matches(rule.guard, subject):
+            root = project.root_for(rule.project)
+            if text := matches(rule.guard, subject if root == project.root else subject.rooted_at(root)):
                 matched[rule] = text
         except ReflectError as error:
             failed(f"guard {rule.id}: {error}")

@@ -28,6 +28,10 @@ class Subject:
         self.cwd = resolve(cwd or root or "", None) if cwd or root else None
         self.root = resolve(root, None) if root else self.cwd
 
+    def rooted_at(self, root: str) -> "Subject":
+        """The same call, for a guard whose relative globs start elsewhere."""
+        return type(self)(self.call, self.cwd, root)
+
     @cached_property
     def bare_text(self) -> str:
         """The script in lower case and without quoting, for a quick look at which words it could hold."""

@@ -10,7 +10,7 @@ from reflect.errors import InvalidInput
 from reflect.hook.run import Run
 from reflect.hosts.dialects import parse_event
 from reflect.store import home
-from reflect.store.project import switched_off
+from reflect.store.project import marked_folder
 
 _OPTIONS = ("--event", "--kb", "--home")
 
@@ -42,7 +42,10 @@ def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
     if (event := parse_event(run.host, _read_payload(), options.get("--event"))) is None:
         return None
     event = event._replace(cwd=event.cwd or os.getcwd())
-    if switched_off(event.cwd or ""):
+    if marked := marked_folder(event.cwd or ""):
+        from reflect.store.opt_outs import record_opt_out
+
+        record_opt_out(marked, event.cwd or "", event.session)
         return None
     run.begin(event)
     root, named = home.locate(options.get("--kb"), event.cwd)

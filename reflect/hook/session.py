@@ -15,7 +15,7 @@ from reflect.hosts.dialects import (
     takes_start_context,
 )
 from reflect.recall.inject.window import Window, unlearned_since
-from reflect.store import home, queue, trust, warm
+from reflect.store import home, queue, sightings, trust, warm
 from reflect.store.settings import load_settings
 
 _SWEEP_SECONDS = 1800
@@ -25,6 +25,10 @@ _WATCHER_SHARE = 0.6
 
 def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
     """What to print for any event but a tool call, or None."""
+    try:
+        sightings.record_session(event.session, event.cwd or "")
+    except OSError as error:
+        run.swallow(error)
     if not trust.mount("named", root, named=named).trusted:
         root = home.personal_root()  # Working inside someone else's knowledge base must not teach it unasked.
     if event.kind in ("start", "subagent", "prompt"):

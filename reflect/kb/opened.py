@@ -5,6 +5,7 @@ import logging
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Self
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 from reflect.errors import InvalidInput, ReflectError
 from reflect.index.index import Index
 from reflect.model.note import WRITERS, Note
-from reflect.store import home, trust
+from reflect.store import home, sightings, trust
 from reflect.store.project import Project, identify
 from reflect.store.store import Store
 
@@ -46,6 +47,8 @@ class Opened:
         self.cwd = _absolute(cwd or os.getcwd())
         root, self.named = home.locate(None if path is None else os.fspath(path), self.cwd)
         self.name: str | None = None
+        self.confined = False
+        """Even a folder that is no repository counts as a project, and never as all of them."""
         self.store = Store(Path(root), settings)
         self._open_index = partial(Index, download=download, patience=patience)
         self._indexes = {root: self._open_index(self.store)}
@@ -93,8 +96,13 @@ class Opened:
 
     @property
     def current_project(self) -> str | None:
-        """The name of the repository that the working folder is in, unless that is the knowledge base itself."""
+        """The name of the repository that the working folder is in, unless that is the knowledge base itself.
+
+        Where this is `confined`, every folder has one.
+        """
         project = self.project
+        if self.confined:
+            return project.name
         return project.name if project.marked and project.root != str(self.root) else None
 
     @property
@@ -119,6 +127,9 @@ class Opened:
             from reflect.store.create import create
 
             create(self.store)
+        if not dry_run:
+            with suppress(OSError):  # It only lets a later rename be followed.
+                sightings.record_repository(self.cwd)
         self._prepare()
         return self.index
 

@@ -25,7 +25,8 @@ def register(tools: Tools) -> None:
     ) -> str:
         """Search the user's lessons, decisions and facts from earlier sessions."""
         arguments: dict[str, Any] = {"query": query, "as_printed": True, "explain": False, "budget": budget}
-        arguments |= {"as_of": as_of, "project": "*" if all_projects else None}
+        here = kb.cwd if kb.confined else None  # Named outright, or the watcher would widen a plain folder to all.
+        arguments |= {"as_of": as_of, "project": "*" if all_projects else here}
         root, answer = str(kb.root), None
         if tools.use_watcher:
             answer = warm.ask(root, "recall", {**arguments, "cwd": kb.cwd, "named": kb.named}, timeout=30)

@@ -37,6 +37,8 @@ class LocalKnowledge:
         with self._lock:
             if root not in self._open:
                 self._open[root] = KnowledgeBase(root, cwd=self._cwd, by="agent", download=False, patience=30)
+                # A host may start this server in any folder, and its agent cannot tell.
+                self._open[root].confined = True
             return self._open[root].using(named=named)
 
     def close(self) -> None:

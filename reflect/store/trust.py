@@ -196,9 +196,11 @@ def mounts(root: str, named: bool, project: Project | None, settings: Settings) 
     found = [mount("personal" if root == personal else "named", root, named=named)]
     if not named and home.is_knowledge_base(personal):
         found.append(mount("personal", personal))
-    shipped = os.path.join(project.root, "kb") if project and project.marked else None
-    if shipped and not os.path.islink(shipped) and home.is_knowledge_base(shipped):
-        found.append(mount("project", shipped))
+    if project and project.marked:
+        for checkout in filter(None, (project.root, project.superproject)):
+            shipped = os.path.join(checkout, "kb")
+            if not os.path.islink(shipped) and home.is_knowledge_base(shipped):
+                found.append(mount("project", shipped))
     found += [mount("team", mirror_folder(name) if "://" in name else name) for name in settings.team.kbs]
     first_by_root: dict[str, Mount] = {}
     for each in found:

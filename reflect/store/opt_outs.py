@@ -1,0 +1,47 @@
+"""Remembers what was said under a `.noreflect` marker, so that it stays out when its folder is moved or deleted."""
+
+import os
+from contextlib import suppress
+
+from reflect.store import project_records
+from reflect.store.home import ancestors
+from reflect.store.project import git_folders, is_still_at, marked_folder, repository_id
+
+
+def record_opt_out(marked: str, cwd: str, session: str = "") -> None:
+    """Notes that the marker in the folder `marked` applies to `cwd`, and to what this session said there."""
+    record = {"marked": marked, "inode": os.stat(marked).st_ino, "repository": repository_id(git_folders(marked)[1])}
+    folder = os.path.realpath(cwd)
+    keys = [project_records.key_of(marked), project_records.key_of(folder)]
+    if session:
+        keys.append(project_records.key_of(folder, session))
+    # The marker keeps the session out now, also where nothing can be written.
+    with suppress(OSError):
+        for key in keys:
+            project_records.write("opt-outs", key, record)
+
+
+def was_opted_out(cwd: str, session: str = "") -> bool:
+    """Whether a marker was seen over this session, or over this folder before it went, and has not been taken out."""
+    if not os.path.isabs(cwd):
+        return False
+    folder = os.path.realpath(cwd)
+    keys = [project_records.key_of(above) for above in ancestors(folder) if not os.path.isdir(above)]
+    if session:
+        keys.append(project_records.key_of(folder, session))
+    records = (project_records.read("opt-outs", key) for key in keys)
+    return any(record and not _taken_out(record["marked"], record["inode"], record["repository"]) for record in records)
+
+
+def opted_out(cwd: str, session: str = "") -> bool:
+    """Whether what was said in this folder must stay out, by a marker that is there or one that was."""
+    return marked_folder(cwd) is not None or was_opted_out(cwd, session)
+
+
+def _taken_out(marked: str, inode: int, repository: str | None) -> bool:
+    """Whether the very folder that had the marker is still there, without it. A new folder in its place is not."""
+    if repository and not is_still_at(repository, marked):
+        marked = project_records.read("repositories", repository).get("folder", "")
+        if not (marked and is_still_at(repository, marked)):
+            return False
+    return os.path.isdir(marked) and os.stat(marked).st_ino == inode and not marked_folder(marked)
