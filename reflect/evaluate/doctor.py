@@ -66,8 +66,7 @@ def search(index: Index) -> Iterator[Finding]:
     if cause := outage(index.store):
         yield Finding("keywords", "warning", f"PostgreSQL is down, so the local index answers: {cause}")
     try:
-        embedder = open_embedder(settings.embedding, download=False)
-        yield Finding("vectors", "ok", embedder.name) if embedder else Finding("vectors", "info", "switched off")
+        yield _vectors(index, passages)
     except ReflectError as error:
         yield Finding("vectors", "warning", f"{error}, so recall uses keywords alone", error.remedy)
     if status := warm.ask(str(index.store.root), "status", {}, timeout=2):
@@ -75,6 +74,21 @@ def search(index: Index) -> Iterator[Finding]:
         yield from (Finding("watcher", "warning", trouble) for trouble in status["troubles"])
     else:
         yield Finding("watcher", "info", "not running" + ("; it starts with the next recall" if settings.watch else ""))
+
+
+def _vectors(index: Index, passages: int) -> Finding:
+    settings = index.store.settings.embedding
+    if (embedder := open_embedder(settings, download=False)) is None:
+        return Finding("vectors", "info", "switched off")
+    if settings.provider == "local":
+        return Finding("vectors", "ok", embedder.name)
+    missing = len(index.mending(index.vectors.missing))
+    state = f"{embedder.name}, {count(missing, 'passage')} of {passages:,} without a vector"
+    if failure := index.vectors.last_failure():
+        return Finding("vectors", "warning", f"{state}; its last request failed: {failure}", failure.remedy)
+    if missing:
+        return Finding("vectors", "warning", state, "Run `reflect index`.")
+    return Finding("vectors", "ok", embedder.name)
 
 
 def learning(index: Index) -> Iterator[Finding]:

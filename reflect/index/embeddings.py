@@ -17,9 +17,12 @@ from reflect.store.store import Store
 if TYPE_CHECKING:
     from reflect.index.embedder import Embedder
     from reflect.index.reconcile import Progress
+    from reflect.index.remote_models import RemoteEmbedder
 
 _BATCH = 64
 _WRITE_EVERY = 1024
+_PAID = ".paid"
+"""Marks a space whose vectors are kept while another model is in use."""
 
 
 class Embeddings:
@@ -35,6 +38,7 @@ class Embeddings:
         download: bool,
     ) -> None:
         self._folder = folder
+        self._failure_file = folder / "last-failure"
         self._store = store
         self._catalogue = catalogue
         self._guard = guard
@@ -50,9 +54,8 @@ class Embeddings:
         """None if vectors are switched off, or cannot be had: `trouble` then says why."""
         if self._embedder is None:
             try:  # A download that failed is not tried again, but one that another process has made is found.
-                self._embedder = open_embedder(
-                    self._store.settings.embedding, download=self._download and not self.trouble
-                )
+                settings, download = self._store.settings.embedding, self._download and not self.trouble
+                self._embedder = open_embedder(settings, download=download, failure_file=self._failure_file)
                 self.trouble = None
             except Unavailable as error:
                 self.trouble = self.trouble or " ".join(error.explain().replace("\n", ". ", 1).split())
@@ -64,6 +67,14 @@ class Embeddings:
             if self._opened is None and (embedder := self.embedder()):
                 self._opened = embedder, open_vectors(self._store, self._folder, embedder.space)
             return self._opened
+
+    def last_failure(self) -> Unavailable | None:
+        """Why a remote embedder's last request failed, in whichever process, unless one has succeeded since."""
+        try:
+            message, _, remedy = self._failure_file.read_text(encoding="utf-8", errors="replace").partition("\n")
+        except FileNotFoundError:
+            return None
+        return Unavailable(message, remedy)
 
     def missing(self) -> list[int]:
         """The passages that have no vector yet."""
@@ -77,38 +88,91 @@ class Embeddings:
                 self._checked = state
             return self._missing
 
-    def fill(self, progress: "Progress", *, wait: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
-        """Embeds what is missing, and returns how much that was. Searches go on meanwhile."""
+    def fill(
+        self, progress: "Progress", *, wait: bool = True, patient: bool = True, stop: Callable[[], bool] = lambda: False
+    ) -> int:
+        """Embeds what is missing, and returns how much that was. Searches go on meanwhile.
+
+        `wait` is for another process that is doing the same, and `patient` for a server's rate limit.
+        """
         if not self.missing() or self._opened is None:
             return 0
         try:
             with locked(self._folder / "filling", "embedding notes", timeout=3600 if wait else 0):
-                return self._fill(*self._opened, progress, stop)
+                return self._fill(*self._opened, progress, patient, stop)
         except Busy:
             return 0
 
-    def _fill(self, embedder: "Embedder", vectors: Vectors, progress: "Progress", stop: Callable[[], bool]) -> int:
-        import numpy as np
+    def _fill(
+        self, embedder: "Embedder", vectors: Vectors, progress: "Progress", patient: bool, stop: Callable[[], bool]
+    ) -> int:
+        from reflect.index.remote_models import RemoteEmbedder
 
         missing, done = self.missing(), 0
+
+        def advance(passages: int) -> None:
+            nonlocal done
+            done += passages
+            if done < len(missing):
+                progress("Embedding notes", done, len(missing))
+
+        advance(0)
         for start in range(0, len(missing), _WRITE_EVERY):
             query = f"SELECT key, searched FROM texts WHERE key {AMONG}"
-            rows, parts = self._catalogue().rows(query, among(missing[start : start + _WRITE_EVERY])), []
-            for first in range(0, len(rows), _BATCH):
-                if stop():
-                    break
-                progress("Embedding notes", done, len(missing))
-                parts.append(embedder.embed([text for _, text in rows[first : first + _BATCH]]))
-                done += len(parts[-1])
-            if parts:
-                with self._guard:
-                    vectors.add([key for key, _ in rows[: sum(map(len, parts))]], np.concatenate(parts))
-        with self._guard:
-            vectors.tidy(set(self._catalogue().column("SELECT key FROM texts UNION ALL SELECT key FROM retired")))
+            passages = dict(self._catalogue().rows(query, among(missing[start : start + _WRITE_EVERY])))
+            if isinstance(embedder, RemoteEmbedder):
+                self._add_paid(embedder, vectors, passages, advance, patient, stop)
+            else:
+                self._add_local(embedder, vectors, passages, advance, stop)
+        self._tidy(vectors)
         for other in self._folder.iterdir():
-            if other.is_dir() and other.name != embedder.space and not stop():
+            paid = other.with_suffix(_PAID).exists()
+            if other.is_dir() and other.name != embedder.space and not paid and not stop():
                 shutil.rmtree(other, ignore_errors=True)
         return done
+
+    def _add_local(
+        self,
+        embedder: "Embedder",
+        vectors: Vectors,
+        passages: dict[int, str],
+        advance: Callable[[int], None],
+        stop: Callable[[], bool],
+    ) -> None:
+        import numpy as np
+
+        texts, parts = list(passages.values()), []
+        for first in range(0, len(texts), _BATCH):
+            if stop():
+                break
+            parts.append(embedder.embed(texts[first : first + _BATCH]))
+            advance(len(parts[-1]))
+        if parts:
+            with self._guard:
+                vectors.add(list(passages)[: sum(map(len, parts))], np.concatenate(parts))
+
+    def _add_paid(
+        self,
+        embedder: "RemoteEmbedder",
+        vectors: Vectors,
+        passages: dict[int, str],
+        advance: Callable[[int], None],
+        patient: bool,
+        stop: Callable[[], bool],
+    ) -> None:
+        """Each answer is saved as it comes, so that no failure or kill has it paid for again."""
+        (self._folder / embedder.space).with_suffix(_PAID).touch()
+        keys = list(passages)
+        for matrix in embedder.answers(list(passages.values()), patient=patient, stop=stop):
+            with self._guard:
+                vectors.add(keys[: len(matrix)], matrix)
+            del keys[: len(matrix)]
+            advance(len(matrix))
+        self._tidy(vectors)
+
+    def _tidy(self, vectors: Vectors) -> None:
+        with self._guard:
+            vectors.tidy(set(self._catalogue().column("SELECT key FROM texts UNION ALL SELECT key FROM retired")))
 
     def forget(self) -> None:
         """After the cache was deleted, what is in memory no longer says what is on disk."""

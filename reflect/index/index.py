@@ -101,9 +101,9 @@ class Index:
             return False
         return True
 
-    def embed(self, *, wait: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
+    def embed(self, *, wait: bool = True, patient: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
         """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
-        return self.mending(lambda: self.vectors.fill(self.progress, wait=wait, stop=stop))
+        return self.mending(lambda: self.vectors.fill(self.progress, wait=wait, patient=patient, stop=stop))
 
     def mending(self, read: Callable[[], _T]) -> _T:
         """Runs `read`. If it meets a damaged file of the cache, rebuilds that and runs it again."""

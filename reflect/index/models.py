@@ -1,6 +1,7 @@
 """Opens the models that the settings name. A process loads each local one once, however many indexes use it."""
 
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.index.checkpoint import Checkpoint, find_checkpoint
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from reflect.index.local_model import CrossEncoder
 
 
-def open_embedder(settings: Embedding, *, download: bool) -> "Embedder | None":
+def open_embedder(settings: Embedding, *, download: bool, failure_file: Path | None = None) -> "Embedder | None":
     """None when vectors are switched off. Raises `Unavailable` when they are wanted and cannot be had."""
     if settings.provider == "none":
         return None
@@ -20,7 +21,7 @@ def open_embedder(settings: Embedding, *, download: bool) -> "Embedder | None":
         return _local(checkpoint, checkpoint.fingerprint)
     from reflect.index.remote_models import BedrockEmbedder, OpenAiEmbedder
 
-    return (OpenAiEmbedder if settings.provider == "openai" else BedrockEmbedder)(settings)
+    return (OpenAiEmbedder if settings.provider == "openai" else BedrockEmbedder)(settings, failure_file)
 
 
 @lru_cache(maxsize=2)

@@ -48,7 +48,8 @@ class Mounts:
 
     def add(self, url: str, token: str = "", *, dry_run: bool = False) -> dict[str, Any]:
         """Checks the token, keeps it, and fetches the notes. They are inert until `reflect trust URL`."""
-        from reflect.team.server_client import Client, checked_url, save_token
+        from reflect.http import checked_url
+        from reflect.team.server_client import Client, save_token
 
         with closing(Client(url := checked_url(url), _PATIENT_SECONDS, token)) as client:
             caller = client.get("/api/whoami")[0]

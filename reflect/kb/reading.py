@@ -253,7 +253,7 @@ class Reading(Opened):
             try:
                 ours_to_do = self.fills_vectors or index is not self.index
                 if ours_to_do or len(index.mending(index.vectors.missing)) <= _FEW_PASSAGES:
-                    index.embed(wait=not self.fills_vectors)
+                    index.embed(wait=not self.fills_vectors, patient=False)
             except CacheDamaged:
                 raise
             except Unavailable as error:

@@ -16,8 +16,8 @@ from typing import Any
 from reflect.llm.accounts import withheld_keys
 from reflect.llm.answer import Schema, with_schema
 from reflect.llm.apis import ANTHROPIC_INPUT, OUT_OF_ROOM
-from reflect.llm.asking import Completion, Failure, TooLarge, dig, token_count
-from reflect.llm.limits import is_too_large, is_usage_limit
+from reflect.llm.asking import Completion, Failure, TooLarge, UnknownModel, dig, token_count
+from reflect.llm.limits import is_too_large, is_unknown_model, is_usage_limit
 
 FOLDER_PREFIX = "reflect-judge-"
 """The transcript readers skip any session that ran in such a folder."""
@@ -33,7 +33,8 @@ _CODEX_SETTINGS = (
 )
 _GEMINI_SETTINGS = {
     "hooksConfig": {"enabled": False},
-    "tools": {"core": []},
+    # With no tool at all it sends an empty declaration, which the API refuses. This one can read and change nothing.
+    "tools": {"core": ["list_background_processes"]},
     "skills": {"enabled": False},
     "context": {"fileName": "NONE.md"},
 }
@@ -125,8 +126,12 @@ def _codex(agent: Agent, folder: Path, system: str, prompt: str, schema: Schema)
     arguments += ["--output-schema", "schema.json", "-o", "answer.json", "-"]
     run = agent.run(arguments, folder, f"{system}\n\n{prompt}")
     events = {str(event.get("type")): event for event in _objects(run.stdout)}
+    reason = dig(events, "turn.failed", "error", "message")
+    if "max_output_tokens" in str(reason):  # It was paid for, but Codex does not say how much.
+        begun = str(dig(events, "item.completed", "item", "text") or "")
+        return Completion(begun, cut_off=f"ran out of room before the end of its answer ({reason})")
     if run.returncode or not (folder / "answer.json").exists():
-        raise _failure(run, dig(events, "turn.failed", "error", "message"))
+        raise _failure(run, reason)
     usage = dig(events, "turn.completed", "usage")
     text = (folder / "answer.json").read_text(encoding="utf-8", errors="replace")
     return Completion(text, token_count(usage, "input_tokens"), token_count(usage, "output_tokens"))
@@ -181,10 +186,16 @@ def _objects(output: str) -> list[dict[str, Any]]:
 def _failure(run: Run, reason: object, *tokens: int) -> Failure:
     cause = str(reason or "\n".join((run.stderr.strip() or run.stdout.strip()).splitlines()[-5:]) or "no output")
     message, name = f"failed with exit code {run.returncode}: {cause}", Path(run.args[0]).name
+    # The login worked, so another is no help.
+    if ineligible := re.search(r"IneligibleTierError\W*(.*)", f"{cause}\n{run.stderr}"):
+        remedy = "Give Gemini CLI an API key (`/auth` in `gemini`), or choose another back end."
+        return Failure(f"is not open to this Google account: {ineligible[1]}", remedy)
     if is_too_large(cause):
         return TooLarge(message, *tokens)
     if is_usage_limit(cause):
         return Failure(message, "Try again later.", transient=bool(_TRANSIENT.search(cause)))
+    if is_unknown_model(cause):
+        return UnknownModel(message)
     if _LOGIN.search(cause):
         return Failure(message, f"Run `{name}` once and log in, or check its API key.")
     if _TRANSIENT.search(cause):

@@ -5,9 +5,10 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
+from reflect.http import ANTHROPIC, OPENAI
 from reflect.llm.answer import Schema, with_schema
 from reflect.llm.asking import Completion, dig, token_count
-from reflect.llm.endpoint import Endpoint, Provider, Rejected
+from reflect.llm.endpoint import Endpoint, Rejected
 from reflect.llm.limits import was_truncated
 
 ANTHROPIC_INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
@@ -18,21 +19,20 @@ _ABOUT_THE_FORMAT = re.compile(r"response.?format|json.?(schema|object|mode)|str
 class OpenAi:
     """The Chat Completions API."""
 
-    provider = Provider("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY")
+    provider = OPENAI
 
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self.endpoint = endpoint
-        self.model = model or ("gpt-5-mini" if endpoint.official else "")
+        self.model = model or ("gpt-6.1-terra" if endpoint.address.official else "")
         # Strictest first. One that the server turns down is not tried again.
         self.formats = ["json_schema", "json_object", "text"]
 
     def complete(self, system: str, prompt: str, schema: Schema) -> Completion:
-        headers = {"authorization": f"Bearer {self.endpoint.key}"} if self.endpoint.key else {}
-        path = "/chat/completions" if urlsplit(self.endpoint.url).path.strip("/") else "/v1/chat/completions"
+        path = "/chat/completions" if urlsplit(self.endpoint.address.url).path.strip("/") else "/v1/chat/completions"
         while True:
             request = self._request(system, prompt, schema)
             try:
-                answer = self.endpoint.post(path, headers, request)
+                answer = self.endpoint.post(path, request)
                 break
             except Rejected as error:
                 if len(self.formats) == 1 or not _ABOUT_THE_FORMAT.search(str(error)):
@@ -47,7 +47,7 @@ class OpenAi:
 
     def _request(self, system: str, prompt: str, schema: Schema) -> dict[str, Any]:
         # Other servers enforce a schema without showing it to the model, or accept it and ignore it.
-        if not self.endpoint.official or self.formats[0] != "json_schema":
+        if not self.endpoint.address.official or self.formats[0] != "json_schema":
             system = with_schema(system, schema)
         body: dict[str, Any] = {"model": self.model} if self.model else {}
         body["messages"] = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]
@@ -61,15 +61,15 @@ class OpenAi:
 class Anthropic:
     """The Messages API. The answer is asked for as the input of a tool."""
 
-    provider = Provider("https://api.anthropic.com/v1", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY")
+    provider = ANTHROPIC
 
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self.endpoint = endpoint
-        self.model = model or "claude-haiku-4-5"
+        self.model = model or "claude-haiku-5-5"
         self.choice = {"type": "tool", "name": "answer"}
 
     def complete(self, system: str, prompt: str, schema: Schema) -> Completion:
-        headers = {"anthropic-version": "2023-06-01"} | ({"x-api-key": self.endpoint.key} if self.endpoint.key else {})
+        headers = {"anthropic-version": "2023-06-01"}
         body = {
             "model": self.model,
             "max_tokens": 8192,
@@ -79,9 +79,9 @@ class Anthropic:
             "tool_choice": self.choice,
         }
         # Anthropic's own clients take a base URL without the version.
-        path = "/messages" if self.endpoint.url.rstrip("/").endswith(("/v1", "/messages")) else "/v1/messages"
+        path = "/messages" if self.endpoint.address.url.rstrip("/").endswith(("/v1", "/messages")) else "/v1/messages"
         try:
-            answer = self.endpoint.post(path, headers, body)
+            answer = self.endpoint.post(path, body, key_header="x-api-key", headers=headers)
         except Rejected as error:
             if "tool_choice" not in str(error) or self.choice["type"] == "auto":
                 raise
@@ -98,7 +98,7 @@ class Anthropic:
 def _cut_off(endpoint: Endpoint, stop_reason: object, sent: str, read: int) -> str:
     if str(stop_reason).lower() in OUT_OF_ROOM:
         return f"ran out of room before the end of its answer ({stop_reason})"
-    if not endpoint.official and was_truncated(sent, read):
+    if not endpoint.address.official and was_truncated(sent, read):
         return f"read only {read:,} tokens of the question, which is longer than its context"
     return ""
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 
 from reflect.errors import Unavailable
 from reflect.llm.answer import Answer, BadAnswer, CutOff, Schema, parse_answer
-from reflect.llm.limits import is_limit_notice
+from reflect.llm.limits import ends_early, is_limit_notice
 from reflect.model.text import estimate_tokens
 
 FIRST_WAIT = 2.0
 LONGEST_WAIT = 60.0
 LONGEST_MESSAGE = 400
+_CHOOSE_A_MODEL = "Run `reflect config set judge.model NAME` with a model that your provider offers."
 
 
 class Completion(NamedTuple):
@@ -44,9 +45,11 @@ class TooLarge(Failure):
         self.spent = input_tokens, output_tokens
 
 
-def is_transient(status: int) -> bool:
-    """Whether a request that got this HTTP status is worth sending again."""
-    return status in (408, 429) or status >= 500
+class UnknownModel(Failure):
+    """The model is retired, misspelt, or not open to this account."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(f"cannot use its model, so name another in judge.model ({message})", _CHOOSE_A_MODEL)
 
 
 def dig(value: object, *path: str | int) -> Any:
@@ -90,7 +93,7 @@ class CheckedLlm:
         try:
             return Answer(parse_answer(completion.text, schema), *spent)
         except ValueError as error:
-            raise BadAnswer(self._message(error), *spent) from None
+            raise (CutOff if ends_early(completion.text) else BadAnswer)(self._message(error), *spent) from None
 
     def _complete(self, system: str, prompt: str, schema: Schema) -> Completion:
         tries = 0

@@ -52,7 +52,7 @@ def open_llm(
     if name in APIS:
         api = APIS[name]
         endpoint = find_endpoint(api.provider, base_url, api_key_env, timeout)
-        return CheckedLlm(name, api(endpoint, model).complete, retries, sleep, keys=[endpoint.key])
+        return CheckedLlm(name, api(endpoint, model).complete, retries, sleep, keys=[endpoint.address.key])
     return CheckedLlm(name, Agent(name, _program(name), model, timeout).ask, retries, sleep)
 
 

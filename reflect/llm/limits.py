@@ -1,11 +1,11 @@
-"""Tells a question that was too large, which a smaller one mends, from a rate or usage limit, which only time mends."""
+"""Reads from a back end's words which limit was met, since a smaller question, time or another model mends each."""
 
 import re
 
 _TOO_LARGE = re.compile(
     r"context[ _-]?(length|window|size|limit)|maximum (prompt|model) length|max_model_len"
     r"|(prompt|input|request|message)s? (is |was )?too (long|large)|input token count.{0,40}exceeds"
-    r"|exceeds? the (maximum|max) (number of tokens|length)|output token (maximum|limit)|reason: max_output_tokens"
+    r"|exceeds? the (maximum|max) (number of tokens|length)|output token (maximum|limit)"
     r"|reduce the length of|`inputs` (tokens|must have less)",
     re.IGNORECASE,
 )
@@ -13,6 +13,13 @@ _USAGE_LIMIT = re.compile(
     r"\b429\b|(rate|usage|spend(ing)?|session|hourly|daily|weekly|monthly|\d-hour)[ _-]?limit|too many requests"
     r"|(hit|reached|exceeded) your .{0,30}limit|quota|resource.exhausted|overloaded|credit balance"
     r"|out of (extra usage|credits)|limit reached.{0,20}resets",
+    re.IGNORECASE,
+)
+_UNKNOWN_MODEL = re.compile(
+    r"model_not_found|model_decommissioned|ModelNotFound|not_found_error|(unknown|invalid|no such|unsupported) model"
+    r"|not a valid model|issue with the selected model|model.{0,3} (parameter )?is required|provide a model"
+    r"|\bmodels?\b[^\n]{0,80}?(not found|(not|n't) exist|deprecated|retired|decommissioned|shut ?down"
+    r"|no longer (available|supported)|is not supported when using)",
     re.IGNORECASE,
 )
 _LONGEST_NOTICE = 400
@@ -28,6 +35,17 @@ def is_usage_limit(error: str) -> bool:
 def is_too_large(error: str) -> bool:
     """Whether an error says that the question or its answer did not fit."""
     return bool(_TOO_LARGE.search(error)) and not is_usage_limit(error)
+
+
+def is_unknown_model(error: str) -> bool:
+    """Whether an error says that the model is retired, or never existed."""
+    return bool(_UNKNOWN_MODEL.search(error))
+
+
+def ends_early(answer: str) -> bool:
+    """Whether a JSON object or the thinking before it is begun and not ended. Not every back end says so itself."""
+    text = answer.rpartition("</think>")[2].strip().removeprefix("```json").strip("` \r\n")
+    return text.startswith("<think>") or (text.startswith("{") and text.count("{") > text.count("}"))
 
 
 def is_limit_notice(answer: str) -> bool:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from reflect.errors import InvalidInput, ReflectError, Unavailable
+from reflect.http import Connection, Unreachable, checked_url
 from reflect.model.text import one_line
 from reflect.store import home, trust
 from reflect.store.atomic import replace_atomically
@@ -16,19 +16,6 @@ _REFUSALS = (400, 403, 404, 409, 413, 422)
 
 class Refused(ReflectError):
     """The server has understood, and sending the same again would not help."""
-
-
-def checked_url(url: str) -> str:
-    """A server's address, with its scheme in small letters and no slash at the end."""
-    try:
-        parts = urlsplit(url := url.strip().rstrip("/"))
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or parts.query or parts.fragment or "@" in parts.netloc or not url.isprintable() or " " in url:
-        remedy = "Write it like https://memory.example.com, with no token or password in it."
-        raise InvalidInput("that is no address of a server", remedy)
-    return parts.scheme + url[len(parts.scheme) :]
 
 
 def state_folder(url: str) -> Path:
@@ -49,25 +36,18 @@ def saved_token(url: str) -> str:
 
 
 class Client:
-    """Follows no redirect, which could take the token elsewhere."""
+    """A mounted server's JSON API."""
 
     def __init__(self, url: str, timeout: float, token: str | None = None) -> None:
-        import httpx
-
         self.url = checked_url(url)
         token = saved_token(url) if token is None else token
         if not (token.isascii() and token.isprintable()):
             raise InvalidInput("that is no token", "Give the one line that `reflect token create` printed.")
-        self._http = httpx.Client(
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=httpx.Timeout(timeout, connect=min(timeout, 10)),
-            trust_env=urlsplit(self.url).hostname not in ("127.0.0.1", "localhost", "::1"),
-            # Plain HTTP has no use for the certificates, which are slow to load.
-            verify=urlsplit(self.url).scheme != "http",
-        )
+        self._connection = Connection(self.url, token)
+        self._timeout = timeout
 
     def close(self) -> None:
-        self._http.close()
+        self._connection.close()
 
     def get(self, path: str, tag: str = "") -> tuple[dict[str, Any] | None, str]:
         """The answer and its ETag, or None if `tag` is still that."""
@@ -78,19 +58,13 @@ class Client:
         return self._ask("POST", path, json=body)[0] or {}
 
     def _ask(self, method: str, path: str, **options: Any) -> tuple[dict[str, Any] | None, str]:
-        import httpx
-
         try:
-            reply = self._http.request(method, self.url + path, **options)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unavailable(f"{self.url} cannot be reached: {str(error) or type(error).__name__}") from error
-        status, tag = reply.status_code, reply.headers.get("ETag", "")
+            reply = self._connection.request(method, path, timeout=self._timeout, connect=10, **options)
+        except Unreachable as error:
+            raise Unavailable(f"{self.url} cannot be reached: {error}", error.remedy) from error
+        status, answer, tag = reply.status, reply.json, reply.headers.get("ETag", "")
         if status == 304:
             return None, tag
-        try:
-            answer = reply.json()
-        except ValueError:
-            answer = None
         if not isinstance(answer, dict) or (status != 200 and "remedy" not in answer):  # A proxy's, say.
             raise Unavailable(f"{self.url} answered {status}, and not as a reflect server does")
         if status == 200:

@@ -20,8 +20,13 @@ def listed(kb):
 
 def raw_recall(kb, query):
     with (mirror := Hindsight(kb).mirror()).client() as client:
-        replies = []
-        client.http.event_hooks["response"] = [replies.append]
+        replies, request = [], client.connection.request
+
+        def recorded(*arguments, **options):
+            replies.append(request(*arguments, **options))
+            return replies[-1]
+
+        client.connection.request = recorded
         hits = client.recall(query, search_tags(mirror.owner, None), deep=True)
     assert "x-ignored-params" not in replies[0].headers
     return hits

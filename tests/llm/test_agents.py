@@ -10,7 +10,7 @@ import pytest
 
 from reflect.errors import Unavailable
 from reflect.hosts.transcripts import find_transcripts, read_transcript
-from reflect.llm import Answer, BadAnswer, installed_hosts, open_llm
+from reflect.llm import Answer, BadAnswer, CutOff, installed_hosts, open_llm
 from tests.support.product import REFLECT, eventually
 
 
@@ -106,3 +106,25 @@ def test_a_broken_install_is_reported(path, schema):
     (path / "gemini").chmod(0o755)
     with pytest.raises(Unavailable, match="gemini could not be run"):
         open_llm("gemini").ask("Judge this.", "No.", schema)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize(
+    ("said", "kind", "remedy"),
+    [
+        ("You've hit your limit · resets 3pm", Unavailable, "later"),
+        ("You've hit your usage limit. Log in with an API key to go on.", Unavailable, "later"),
+        ("Prompt is too long", CutOff, "longer context"),
+        (
+            "Error authenticating: IneligibleTierError: No longer supported" + "\n  at setup" * 9,
+            Unavailable,
+            "an API key",
+        ),
+    ],
+)
+def test_each_failure_gets_its_own_remedy(agent, schema, name, said, kind, remedy):
+    agent(name, f"sys.exit({said!r})")
+    with pytest.raises(Unavailable) as caught:
+        open_llm(name, retries=0).ask("Judge this.", "No.", schema)
+    assert type(caught.value) is kind
+    assert remedy in caught.value.remedy

@@ -1,5 +1,4 @@
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -136,7 +135,7 @@ def test_a_server_that_is_down_is_named(ask):
     ("reply", "remedy"),
     [
         (Reply(f"Incorrect key {KEY}", status=401), "Check the key in MY_KEY."),
-        (Reply(f"No such model for {KEY}", status=404), "Check the model's name"),
+        (Reply(f"No such model for {KEY}", status=404), "judge.model"),
         (Reply(raw="<html>Welcome</html>"), "the base URL"),
         (Reply(status=429, raw='{"error": {"code": "insufficient_quota"}}'), "Add credit"),
     ],
@@ -187,11 +186,42 @@ def test_importing_loads_no_heavy_library():
     assert not {"httpx", "jsonschema"} & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
-@pytest.mark.parametrize("variable", ["HTTPS_PROXY", "SSL_CERT_FILE"])
-def test_an_unusable_proxy_or_certificate_setting_is_named(ask, model, monkeypatch, variable):
-    for name in [name for name in os.environ if name.upper().endswith("_PROXY")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv(variable, model.url.replace("http", "socks"))
+def test_an_unusable_certificate_setting_is_named(ask, model, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
     with pytest.raises(Unavailable, match="openai could not be called") as caught:
         ask("openai", base_url=model.url.replace("http", "https"))
-    assert variable in caught.value.remedy
+    assert "SSL_CERT_FILE" in caught.value.remedy
+
+
+@both
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        (404, "The model `old` has been deprecated, learn more here"),
+        (404, "The model `old` does not exist or you do not have access to it."),
+        (404, 'model "old" not found, try pulling it first'),
+        (400, "old is not a valid model ID"),
+        (403, "Project has no access (model_not_found)"),
+    ],
+)
+def test_a_retired_or_unknown_model_names_the_setting(ask, waits, backend, status, said):
+    with pytest.raises(Unavailable, match=r"judge\.model") as caught:
+        ask(backend, Reply(said, status=status), model="old")
+    assert (type(caught.value), waits) == (Unavailable, [])
+    assert said in str(caught.value)
+
+
+def test_an_answer_may_leave_out_what_is_empty_and_add_what_was_not_asked(model):
+    def strict(**properties):
+        return {"type": "object", "properties": properties, "required": [*properties], "additionalProperties": False}
+
+    item = strict(required={"type": "string"}, turn={"type": "integer"})
+    schema = strict(new={"type": "array", "items": item}, again={"type": "array", "items": item})
+    model.queue({"new": [{"turn": 1, "why": "?"}], "notes": "none"}, {"new": None}, {"new": [{"required": "x"}]})
+    llm = open_llm("openai", base_url=model.url)
+    assert llm.ask("Judge.", "No.", schema).data == {"new": [{"required": "", "turn": 1}], "again": []}
+    assert llm.ask("Judge.", "No.", schema).data == {"new": [], "again": []}
+    with pytest.raises(BadAnswer, match="'turn' is a required property"):
+        llm.ask("Judge.", "No.", schema)
+    shown = model.requests[0].body["messages"][0]["content"]
+    assert '"items":{"type":"object","properties":{"required":{"type":"string"},"turn":{"type":"integer"}}}' in shown

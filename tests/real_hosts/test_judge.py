@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from reflect.errors import Unavailable
-from reflect.llm import Answer, BadAnswer, open_llm
+from reflect.llm import Answer, BadAnswer, CutOff, open_llm
 from tests.support.clients import PROGRAMS
 from tests.support.scripted_model import Reply
 
@@ -40,6 +40,8 @@ def test_the_judge_answers_without_hooks_or_a_transcript(clients, host, tmp_path
     assert "You judge lessons." in request.text
     assert "No, use uv here. 依赖" in request.text
     assert not {"Bash", "exec_command", "run_shell_command"} & set(request.tools)
+    assert all(group.get("functionDeclarations") != [] for group in request.body.get("tools", []))
+    assert host != "gemini" or request.tools == ["list_background_processes"]
     assert not fired.exists()
     assert [path for path in clients.home.rglob("*") if path.is_file() and b"use uv here" in path.read_bytes()] == []
     assert list(Path(clients.env["TMPDIR"]).glob("reflect-judge-*")) == []
@@ -75,3 +77,34 @@ def test_a_bad_key_fails_at_once_with_a_remedy(clients, host):
         ask(host, sleep=waits.append)
     assert "log in" in caught.value.remedy
     assert waits == []
+
+
+def test_an_answer_that_is_cut_off_says_so(clients, host):
+    clients.model.respond = lambda request: Reply('{"lesson": "Use', cut_off=True)
+    with pytest.raises(CutOff) as caught:
+        ask(host)
+    assert caught.value.input_tokens > 0
+
+
+def test_a_question_that_does_not_fit_is_cut_off(clients, host):
+    said = {
+        "claude-code": "prompt is too long: 210000 tokens > 200000 maximum",
+        "codex": "Your input exceeds the context window of this model.",
+        "gemini": "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+    }
+    clients.model.respond = lambda request: Reply(said[host], status=400)
+    with pytest.raises(CutOff):
+        ask(host)
+
+
+def test_a_usage_limit_in_place_of_an_answer_is_no_bad_answer(clients, host):
+    clients.model.respond = lambda request: "You have reached your usage limit."
+    with pytest.raises(Unavailable, match="usage limit") as caught:
+        ask(host)
+    assert type(caught.value) is Unavailable
+
+
+def test_an_unknown_model_names_the_setting(clients, host):
+    clients.model.respond = lambda request: Reply("The model `old` does not exist.", status=404)
+    with pytest.raises(Unavailable, match=r"judge\.model"):
+        ask(host, model="old")

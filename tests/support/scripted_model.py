@@ -34,6 +34,8 @@ class Reply:
     input_tokens: int | None = 100
     """None leaves the usage out of a chat completion."""
     output_tokens: int = 10
+    cut_off: bool = False
+    """The model reached its limit of tokens."""
 
     @property
     def words(self):
@@ -172,6 +174,8 @@ def _chat_completion(request, reply, number):
         function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
         message["tool_calls"] = [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]
     choice = {"index": 0, "finish_reason": "tool_calls" if reply.tool else "stop"}
+    if reply.cut_off:
+        choice["finish_reason"] = "length"
     body = {"id": f"chatcmpl-{number}", "created": 0, "model": request.body.get("model")}
     if reply.input_tokens is not None:
         body["usage"] = {
@@ -196,6 +200,8 @@ def _anthropic_message(request, reply, number):
     message = {"id": f"msg_{number:04}", "type": "message", "role": "assistant", "usage": usage}
     message["model"] = request.body.get("model")
     stop = {"stop_reason": "tool_use" if tool else "end_turn"}
+    if reply.cut_off:
+        stop["stop_reason"] = "max_tokens"
     if not request.body.get("stream"):
         return {**message, **stop, "content": blocks}
     events = [{"type": "message_start", "message": {**message, "content": []}}]
@@ -223,10 +229,14 @@ def _codex_response(request, reply, number):
         items.append({**call, "namespace": reply.namespace} if reply.namespace else call)
     usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
     usage["total_tokens"] = sum(usage.values())
+    end = {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}}
+    if reply.cut_off:
+        end["type"] = "response.incomplete"
+        end["response"] |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         *({"type": "response.output_item.done", "item": item} for item in items),
-        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+        end,
     ]
 
 
@@ -236,7 +246,10 @@ def _gemini_content(request, reply, number):
         parts.append({"functionCall": {"name": reply.tool, "args": reply.arguments}})
     usage = {"promptTokenCount": reply.input_tokens, "candidatesTokenCount": reply.output_tokens}
     usage["totalTokenCount"] = sum(usage.values())
-    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    candidate = {
+        "content": {"role": "model", "parts": parts},
+        "finishReason": "MAX_TOKENS" if reply.cut_off else "STOP",
+    }
     body = {"candidates": [candidate], "usageMetadata": usage}
     return [body] if ":stream" in request.path else body
 

@@ -19,7 +19,7 @@ class Embedding(Section):
     provider: str = "local"
     model: str = "intfloat/e5-small-v2"
     base_url: str = ""
-    api_key_env: str = "OPENAI_API_KEY"
+    api_key_env: str = ""
     region: str = ""
 
 

@@ -1,14 +1,13 @@
 """Hindsight's HTTP API, for one bank."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from reflect.errors import InvalidInput, ReflectError, Unavailable
+from reflect.http import Connection, Unreachable, checked_url, read_key
 from reflect.model.text import one_line
 from reflect.store.settings.sections import Hindsight
-from reflect.team.server_client import checked_url
 
 _BANKS = "/v1/default/banks"
 _PAGE = 100
@@ -16,6 +15,7 @@ _WRITE_SECONDS = 300
 # Hindsight skips a hit that does not fit and takes a worse one in its place, so the cut is made on our side.
 _GENEROUS_TOKENS = 16_000
 _QUERY_CHARS = 1500
+_SHORTEST_QUERY = 20
 
 
 class Refused(ReflectError):
@@ -27,30 +27,21 @@ class Missing(Unavailable):
 
 
 class Client:
-    """Follows no redirect, which could take the key elsewhere."""
+    """The requests that the mirror and recall make."""
 
     def __init__(self, settings: Hindsight, bank: str) -> None:
-        import httpx
-
         try:
             self.url = checked_url(settings.url)
         except InvalidInput as error:
             raise InvalidInput(f"hindsight.url: {error}", error.remedy) from error
-        key = os.environ.get(settings.api_key_env, "").strip()
-        if not (key.isascii() and key.isprintable()):
-            raise InvalidInput(f"{settings.api_key_env} holds characters that no key has")
         self._settings, self._bank = settings, f"{_BANKS}/{quote(bank, safe='')}"
-        self.http = httpx.Client(
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            trust_env=urlsplit(self.url).hostname not in ("127.0.0.1", "localhost", "::1"),
-            verify=self.url.startswith("https"),  # Plain HTTP has no use for the certificates, which are slow to load.
-        )
+        self.connection = Connection(self.url, read_key(settings.api_key_env))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.http.close()
+        self.connection.close()
 
     def check(self) -> str:
         """The server's version, if it is healthy and takes the key. `/health` alone succeeds without one."""
@@ -89,16 +80,23 @@ class Client:
         """Chunks with any of the tags, best first. `deep` lifts the similarity floor, for a longer list."""
         if not tags:
             raise ValueError("without a tag, Hindsight would filter nothing")
-        if not any(character.isalnum() for character in query[:_QUERY_CHARS]):
-            return []
-        body = {
-            "query": query[:_QUERY_CHARS],
+        query = query[:_QUERY_CHARS]
+        options = {
             "max_tokens": _GENEROUS_TOKENS,
             "tags": tags,
             "tags_match": "any_strict",
             **({"min_scores": {"semantic": 0}} if deep else {}),
         }
-        return self._objects(self._ask("POST", f"{self._bank}/memories/recall", json=body), "results")
+        while any(character.isalnum() for character in query):
+            try:
+                answer = self._ask("POST", f"{self._bank}/memories/recall", json={"query": query, **options})
+                return self._objects(answer, "results")
+            except Refused as error:
+                # Its limit is a setting of the server's, 500 by default, and counts in the server's own tokens.
+                if "too long" not in str(error).lower() or len(query) <= _SHORTEST_QUERY:
+                    raise
+                query = query[: len(query) * 2 // 3]
+        return []
 
     def _objects(self, answer: Mapping[str, Any], name: str) -> list[dict[str, Any]]:
         if not isinstance(found := answer.get(name), list) or not all(isinstance(each, dict) for each in found):
@@ -106,30 +104,24 @@ class Client:
         return found
 
     def _ask(self, method: str, path: str, *, slow: bool = False, **options: Any) -> dict[str, Any]:
-        import httpx
-
         seconds = self._settings.timeout
-        timeout = httpx.Timeout(max(seconds, _WRITE_SECONDS) if slow else seconds, connect=min(seconds, 3))
+        timeout = max(seconds, _WRITE_SECONDS) if slow else seconds
         try:
-            reply = self.http.request(method, self.url + path, timeout=timeout, **options)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            cause = str(error) or type(error).__name__
-            raise Unavailable(f"Hindsight at {self.url} cannot be reached: {cause}") from error
-        try:
-            answer = reply.json()
-        except ValueError:
-            answer = None
+            reply = self.connection.request(method, path, timeout=timeout, connect=min(seconds, 3), **options)
+        except Unreachable as error:
+            raise Unavailable(f"Hindsight at {self.url} cannot be reached: {error}", error.remedy) from error
+        answer = reply.json
         if not isinstance(answer, dict):
-            problem = f"{self.url} answered {reply.status_code}, and not as Hindsight does"
+            problem = f"{self.url} answered {reply.status}, and not as Hindsight does"
             raise Unavailable(problem, "Check hindsight.url.")
-        if reply.status_code == 200:
+        if reply.status == 200:
             return answer
-        problem = f"Hindsight at {self.url} answered {reply.status_code}: {_cause(answer)}"
-        if reply.status_code in (401, 403):
+        problem = f"Hindsight at {self.url} answered {reply.status}: {_cause(answer)}"
+        if reply.status in (401, 403):
             raise Unavailable(problem, f"Put its key in the environment variable {self._settings.api_key_env}.")
-        if reply.status_code == 404:
+        if reply.status == 404:
             raise Missing(problem)
-        raise (Refused if reply.status_code in (400, 409, 413, 422) else Unavailable)(problem)
+        raise (Refused if reply.status in (400, 409, 413, 422) else Unavailable)(problem)
 
 
 def _cause(answer: Mapping[str, Any]) -> str:
