@@ -34,7 +34,7 @@ def learn(
     """Runs and presents it. Exits 1 if a whole file could not be read."""
     from reflect.store import clock
 
-    kb = session.open()
+    kb = session.open().for_learning()
     branch = f"reflect/{clock.now():%Y%m%d-%H%M%S}" if branch == "-" else branch
     report = kb.learn(paths, all_projects=all_projects, judge=judge, rejudge=rejudge, branch=branch, dry_run=dry_run)
     this_project = not paths and not all_projects

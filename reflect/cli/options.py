@@ -18,6 +18,11 @@ SECTIONS = EVERYDAY, NOTES, LEARNING, AGENTS, TEAM, MAINTENANCE = (
     "Teams and servers",
     "Maintenance",
 )
+_ABOUT_THE_FOLDER = (
+    *("ask", "graph", "list", "log", "recall", "show", "timeline", "trace", "why"),
+    *("check", "config", "doctor", "eval", "index", "sync", "ui"),
+)
+"""Inside a team's or a project's knowledge base, these commands use it. All others use the personal one."""
 SUMMARY_CHARS = 120
 JUDGES = ("auto", "claude", "codex", "gemini", "openai", "anthropic", "none")
 
@@ -31,11 +36,19 @@ class Session:
 
     def open(self, path: str | None = None, **options: Any) -> "KnowledgeBase":
         """The knowledge base, with progress shown on a terminal. It is closed when the command ends."""
+        from reflect.cli.output import tell
         from reflect.cli.progress import BAR
         from reflect.kb import KnowledgeBase
+        from reflect.store import home
 
-        context = click.get_current_context()
-        kb = context.with_resource(KnowledgeBase(path or self.path, **options))
+        context, path = click.get_current_context(), path or self.path
+        around, named = home.locate(path)
+        if context.find_root().invoked_subcommand in _ABOUT_THE_FOLDER:
+            kb = context.with_resource(KnowledgeBase(around, **options)).using(named=named)
+        else:
+            kb = context.with_resource(KnowledgeBase(path, **options))
+        if str(kb.root) != around:
+            tell(f"Using your personal knowledge base, since this folder's is shared. `--kb {around}` uses that one.")
         kb.index.progress = BAR
         context.call_on_close(BAR.wipe)
         return kb

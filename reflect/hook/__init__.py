@@ -48,7 +48,7 @@ def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
         record_opt_out(marked, event.cwd or "", event.session)
         return None
     run.begin(event)
-    root, named = home.locate(options.get("--kb"), event.cwd)
+    root, named = home.locate_for_learning(options.get("--kb"))
     if event.kind in ("before_tool", "after_tool"):
         from reflect.hook.tool import answer_tool
 

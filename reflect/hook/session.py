@@ -29,8 +29,6 @@ def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, 
         sightings.record_session(event.session, event.cwd or "")
     except OSError as error:
         run.swallow(error)
-    if not trust.mount("named", root, named=named).trusted:
-        root = home.personal_root()  # Working inside someone else's knowledge base must not teach it unasked.
     if event.kind in ("start", "subagent", "prompt"):
         return _with_context(run, event, root, named)
     # Where the host names no transcript, it has to be looked for.
@@ -104,7 +102,8 @@ def _others_apply(event: Event, root: str) -> bool:
     """Whether a project's or a team's knowledge base has a say in this folder."""
     from reflect.store.project import identify
 
-    return len(trust.mounts(root, False, identify(event.cwd or ""), load_settings(root))) > 1
+    cwd = event.cwd or ""
+    return len(trust.mounts(root, False, identify(cwd), load_settings(root), cwd)) > 1
 
 
 def _hand_over(event: Event, root: str, named: bool, **job: object) -> None:

@@ -23,7 +23,7 @@ def answer_tool(event: Event, root: str, named: bool, failed: Callable[[str], No
         return None
     cwd = event.cwd or os.getcwd()
     project, settings = identify(cwd), _settings(root, failed)
-    enforcer = Enforcer(trust.mounts(root, named, project, settings), project, (event.host, settings.agent))
+    enforcer = Enforcer(trust.mounts(root, named, project, settings, cwd), project, (event.host, settings.agent))
     subject = (FinishedSubject if finished else LiveSubject)(call, cwd, project.root)
     if not finished:
         roots, own_home = [mount.root for mount in enforcer.mounts], os.path.realpath(home.reflect_home())

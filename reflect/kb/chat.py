@@ -32,12 +32,12 @@ class _Memory:
     """What a conversation does before and after the chat function. A fault here is logged, and costs no answer."""
 
     def __init__(self, kb: "Learning", system: str, defer: bool) -> None:
-        self._kb, self._system, self._defer = kb, system, defer
+        self._kb, self._system, self._defer = kb.for_learning(), system, defer
         self._recalled: list[str] = []
         self._closed = False
         self.session = f"chat-{os.urandom(6).hex()}"
         self.history: list[Message] = []
-        self._transcript = kb.store.state_folder / "chats" / f"{self.session}.jsonl"
+        self._transcript = self._kb.store.state_folder / "chats" / f"{self.session}.jsonl"
 
     def recall(self, message: str) -> list[Message]:
         if not isinstance(message, str) or not message.strip():

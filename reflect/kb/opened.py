@@ -16,6 +16,7 @@ from reflect.model.note import WRITERS, Note
 from reflect.store import home, sightings, trust
 from reflect.store.project import Project, identify
 from reflect.store.store import Store
+from reflect.store.working_folder import locate_own
 
 if TYPE_CHECKING:
     from reflect.learn.editing import Author
@@ -45,7 +46,7 @@ class Opened:
         """
         self.by = _writer(by)
         self.cwd = _absolute(cwd or os.getcwd())
-        root, self.named = home.locate(None if path is None else os.fspath(path), self.cwd)
+        root, self.named = locate_own(None if path is None else os.fspath(path), self.cwd)
         self.name: str | None = None
         self.confined = False
         """Even a folder that is no repository counts as a project, and never as all of them."""
@@ -90,6 +91,19 @@ class Opened:
         view.named = self.named if named is None else named
         return view
 
+    def for_learning(self) -> Self:
+        """The knowledge base that the person's words go to: this one if it was named, and else the personal one."""
+        if self.named or self.store.is_personal:
+            return self
+        view, root = copy.copy(self), home.personal_root()
+        view.store, view._ready = Store(Path(root), self.store.overrides), threading.Event()
+        with self._opening:
+            if root not in self._indexes:
+                self._indexes[root] = self._open_index(view.store)
+        view.index = self._indexes[root]
+        view.index.progress = self.index.progress
+        return view
+
     @property
     def project(self) -> Project:
         return identify(self.cwd)
@@ -113,7 +127,7 @@ class Opened:
 
     def mounts(self) -> list[trust.Mount]:
         """This knowledge base, then the project's and the teams', trusted or not."""
-        return trust.mounts(str(self.root), self.named, self.project, self.store.settings)
+        return trust.mounts(str(self.root), self.named, self.project, self.store.settings, self.cwd)
 
     def readable(self) -> Index:
         """The index, in line with the files."""

@@ -14,7 +14,7 @@ from mcp.shared.message import SessionMessage
 from reflect.errors import Unavailable
 from reflect.kb import KnowledgeBase
 from reflect.mcp.server import build_server
-from reflect.store import home, trust
+from reflect.store import home
 from reflect.store.project import switched_off
 
 
@@ -30,10 +30,7 @@ class LocalKnowledge:
     def __call__(self, _context: object) -> KnowledgeBase:
         if switched_off(self._cwd):
             raise Unavailable("a .noreflect marker switches reflect off in this folder")
-        root, named = home.locate(self._path, self._cwd)
-        # Asked anew each time: `reflect trust` takes effect without a restart of the agent.
-        if not trust.mount("named", root, named=named).trusted:
-            root = home.personal_root()
+        root, named = home.locate_for_learning(self._path)
         with self._lock:
             if root not in self._open:
                 self._open[root] = KnowledgeBase(root, cwd=self._cwd, by="agent", download=False, patience=30)

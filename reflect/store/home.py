@@ -81,9 +81,22 @@ def is_knowledge_base(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, "reflect.toml"))
 
 
-def locate(named: str | None = None, cwd: str | None = None) -> tuple[str, bool]:
-    """The knowledge base that commands write to, and whether the person named it, which makes it trusted."""
+def enclosing_kb(folder: str) -> str | None:
+    """The knowledge base that this folder is in."""
+    return next(filter(is_knowledge_base, ancestors(os.path.realpath(folder))), None)
+
+
+def locate_for_learning(named: str | None = None) -> tuple[str, bool]:
+    """The knowledge base that the person's words go to, and whether they named it, which makes it trusted.
+
+    The working folder has no say: an agent changes it at will, and it would decide who reads those words.
+    """
     if named := named or os.environ.get("REFLECT_KB"):
         return os.path.realpath(os.path.expanduser(named)), True
-    inside = next(filter(is_knowledge_base, ancestors(os.path.realpath(cwd or os.getcwd()))), None)
-    return inside or personal_root(), False
+    return personal_root(), False
+
+
+def locate(named: str | None = None, cwd: str | None = None) -> tuple[str, bool]:
+    """The knowledge base to look at: the one named, else the one around the working folder, else the personal one."""
+    root, is_named = locate_for_learning(named)
+    return (root if is_named else enclosing_kb(cwd or os.getcwd()) or root), is_named

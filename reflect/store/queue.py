@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from reflect.store.home import make_private, state_path
+from reflect.store.home import make_private, personal_root, state_path
 
 QUEUE = "pending_reflections.jsonl"
 
@@ -46,7 +46,12 @@ def _records(path: str) -> list[dict[str, object]]:
 
 def queued(root: str) -> list[dict[str, object]]:
     """The records that wait for this knowledge base."""
-    return [record for path in _files() for record in _records(path) if record.get("kb", root) == root]
+    return [record for path in _files() for record in _records(path) if _destination(record, root) == root]
+
+
+def _destination(record: Mapping[str, object], default: str) -> object:
+    """Unless it names one, the personal knowledge base, wherever that is by now."""
+    return personal_root() if record.get("named") is False else record.get("kb", default)
 
 
 @contextmanager

@@ -190,7 +190,7 @@ def mirror_folder(url: str) -> str:
     return home.state_path("servers", sha256(url.rstrip("/").encode()).hexdigest()[:12])
 
 
-def mounts(root: str, named: bool, project: Project | None, settings: Settings) -> list[Mount]:
+def mounts(root: str, named: bool, project: Project | None, settings: Settings, cwd: str) -> list[Mount]:
     """The knowledge base that is written to, then the others that apply here. Untrusted ones are listed as such."""
     personal = home.personal_root()
     found = [mount("personal" if root == personal else "named", root, named=named)]
@@ -202,6 +202,8 @@ def mounts(root: str, named: bool, project: Project | None, settings: Settings) 
             if not os.path.islink(shipped) and home.is_knowledge_base(shipped):
                 found.append(mount("project", shipped))
     found += [mount("team", mirror_folder(name) if "://" in name else name) for name in settings.team.kbs]
+    if not named and os.path.isabs(cwd) and (around := home.enclosing_kb(cwd)):
+        found.append(mount("named", around))
     first_by_root: dict[str, Mount] = {}
     for each in found:
         first_by_root.setdefault(each.root, each)

@@ -59,7 +59,7 @@ def payload(call, *, host="claude-code", after=False, cwd=None, call_id=None):
 def ask(call, *, host="claude-code", failures=None, **options):
     """What the hook answers, as text. Nothing may go wrong, unless there is a list for it."""
     event, failed = parse_event(host, payload(call, host=host, **options)), []
-    answer = answer_tool(event, *home.locate(None, event.cwd), (failed if failures is None else failures).append)
+    answer = answer_tool(event, *home.locate_for_learning(), (failed if failures is None else failures).append)
     assert failed == []
     return json.dumps(answer, ensure_ascii=False) if answer else ""
 

@@ -232,7 +232,8 @@ def test_episodes_can_stay_out_of_git_and_never_go_to_a_project_s_own_folder(no_
     assert b"zebras" not in everything_stored(kb.root / ".git") + git(kb.root, "log", "-p").encode()
     run("init", repository(home / "code") / "kb")
     monkeypatch.chdir(home / "code/kb")
-    assert run_json("learn", home / "chats")["episodes"] == []
+    run("learn", home / "chats")
+    assert list((home / "code/kb/episodes").iterdir()) == []
 
 
 def test_three_related_patterns_become_a_skill_and_new_evidence_is_a_small_diff(kb):

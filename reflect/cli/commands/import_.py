@@ -22,7 +22,8 @@ def command(
     """
     from reflect.kb.exchange import Exchange
 
-    done = Exchange(session.open()).import_(sources, everywhere=everywhere, accept=accept, dry_run=dry_run)
+    kb = session.open().for_learning()
+    done = Exchange(kb).import_(sources, everywhere=everywhere, accept=accept, dry_run=dry_run)
     warn(done.problems)
     message = f"Imported {count(len(done.notes), 'note')} from {count(len(done.files), 'file')}"
     if done.chunks:

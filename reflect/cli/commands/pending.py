@@ -13,7 +13,7 @@ _PAGE = 20
 @json_option
 def command(session: Session, everything: bool, project: str | None, as_json: bool) -> None:
     """List the turns that wait for a judge, best first."""
-    turns = session.open().pending(None if everything else _PAGE, project=project)
+    turns = session.open().for_learning().pending(None if everything else _PAGE, project=project)
     if as_json:
         print_json(turns)
     elif turns:

@@ -38,9 +38,11 @@ def command(session: Session, /, words: tuple[str, ...], as_json: bool, **option
     root, named = home.locate(session.path)
     answer = warm.ask(root, "recall", {**arguments, "cwd": os.getcwd(), "named": named}, timeout=30)
     if answer is None:
+        from reflect.store.working_folder import is_shared
+
         kb = session.open()
         answer = kb.recall_for_display(**arguments)
-        if kb.store.settings.watch:
+        if kb.store.settings.watch and (named or not is_shared(root)):  # Its upkeep would change the files.
             warm.start(root)
     warn(answer["notices"])
     if as_json:

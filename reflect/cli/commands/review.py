@@ -27,7 +27,7 @@ def command(session: Session, file: BinaryIO | None, accept: bool, dry_run: bool
         raise click.UsageError("--accept goes with --apply FILE. To accept a note, use `reflect accept ID`.")
     if not file and not sys.stdin.isatty():
         raise click.UsageError("review needs a terminal. Without one, use `reflect pending --json` and --apply FILE.")
-    kb = session.open(by="agent" if file and not accept else "person")
+    kb = session.open(by="agent" if file and not accept else "person").for_learning()
     started_at = None if file else kb.log(limit=1)
     verdicts = _read(file) if file else ask_verdicts(kb, dry_run=dry_run)
     if verdicts or file or as_json:

@@ -23,7 +23,7 @@ def command(
 ) -> None:
     """Show the tokens that agents used, and what reflect injected and spent."""
     groups = ",".join(by).lower().replace(",", " ").split() or ["day"]
-    report = session.open().exchange.usage(groups, project=project, since=since, until=until)
+    report = session.open().for_learning().exchange.usage(groups, project=project, since=since, until=until)
     if as_json:
         print_json(report)
     elif report["rows"]:

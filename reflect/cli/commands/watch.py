@@ -2,7 +2,8 @@ import click
 
 from reflect.cli.options import MAINTENANCE, Session, reflect_command
 from reflect.cli.output import tell
-from reflect.store import home, warm
+from reflect.store import warm
+from reflect.store.working_folder import locate_own
 
 
 @reflect_command("watch", MAINTENANCE, "watch", "watch --stop")
@@ -13,7 +14,7 @@ def command(session: Session, stop: bool, background: bool) -> None:
 
     One starts by itself on demand and exits when idle. This runs it in the foreground instead.
     """
-    root = home.locate(session.path)[0]
+    root = locate_own(session.path)[0]
     if stop:
         tell("Stopped the watcher." if warm.ask(root, "stop", {}, timeout=10) else "No watcher is running.")
         return
