@@ -30,6 +30,7 @@ CREATE TABLE IF NOT EXISTS said (
     corrective INTEGER, repeat_of TEXT, said TEXT);
 CREATE INDEX IF NOT EXISTS said_by_words ON said (words);
 CREATE INDEX IF NOT EXISTS said_by_project ON said (project, shortlisted);
+CREATE TABLE IF NOT EXISTS clues (folder TEXT, kind TEXT, value TEXT, PRIMARY KEY (folder, kind, value));
 CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB);
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT)
 """
