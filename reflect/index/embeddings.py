@@ -89,7 +89,12 @@ class Embeddings:
             return self._missing
 
     def fill(
-        self, progress: "Progress", *, wait: bool = True, patient: bool = True, stop: Callable[[], bool] = lambda: False
+        self,
+        progress: "Progress",
+        *,
+        wait: bool = True,
+        patient: bool = False,
+        stop: Callable[[], bool] = lambda: False,
     ) -> int:
         """Embeds what is missing, and returns how much that was. Searches go on meanwhile.
 

@@ -101,7 +101,7 @@ class Index:
             return False
         return True
 
-    def embed(self, *, wait: bool = True, patient: bool = True, stop: Callable[[], bool] = lambda: False) -> int:
+    def embed(self, *, wait: bool = True, patient: bool = False, stop: Callable[[], bool] = lambda: False) -> int:
         """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
         return self.mending(lambda: self.vectors.fill(self.progress, wait=wait, patient=patient, stop=stop))
 

@@ -94,7 +94,7 @@ class Evaluation:
         hybrid: bool,
     ) -> list[Answered]:
         for source in sources:
-            source.index.embed()
+            source.index.embed(patient=True)
         search(sources, like)  # Loading the models is no part of a question's latency.
         answers = []
         for done, question in enumerate(questions):

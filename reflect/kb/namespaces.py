@@ -84,7 +84,7 @@ class Namespace:
     def embed(self, stop: Callable[[], bool]) -> None:
         """Computes the missing vectors, unless another server is doing so."""
         with suppress(Busy), job_lock(self.kb.store, "embed"):
-            self.kb.readable().embed(wait=False, stop=stop)
+            self.kb.readable().embed(wait=False, patient=True, stop=stop)
 
     def upkeep(self) -> None:
         """Joins patterns and runs the scheduled jobs, unless another server is doing so."""

@@ -226,7 +226,7 @@ class Reading(Opened):
         self._prepare()
         if rebuild:
             self.index.clear()
-        done, embedded = self.index.reconcile(), self.index.embed()
+        done, embedded = self.index.reconcile(), self.index.embed(patient=True)
         return {
             "notes": sum(self.index.catalogue.counts().values()),
             "passages": self.index.catalogue.meta().get("texts", 0),
@@ -253,7 +253,7 @@ class Reading(Opened):
             try:
                 ours_to_do = self.fills_vectors or index is not self.index
                 if ours_to_do or len(index.mending(index.vectors.missing)) <= _FEW_PASSAGES:
-                    index.embed(wait=not self.fills_vectors, patient=False)
+                    index.embed(wait=not self.fills_vectors)
             except CacheDamaged:
                 raise
             except Unavailable as error:

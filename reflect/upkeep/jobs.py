@@ -118,7 +118,7 @@ def re_embed(work: Work) -> str:
     """Embeds what has no vector from the current model."""
     index = work.index
     missing = len(index.mending(index.vectors.missing))
-    work.details["embedded"] = embedded = missing if work.dry_run else index.embed()
+    work.details["embedded"] = embedded = missing if work.dry_run else index.embed(patient=True)
     if index.vectors.trouble:
         work.warnings.append(index.vectors.trouble)
     return f"embedded {count(embedded, 'passage')}" if index.vectors.embedder() else "there is no model"

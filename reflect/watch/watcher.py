@@ -125,7 +125,7 @@ class Watcher:
                 serving.warm_up(self._kb)
                 gc.freeze()  # Or every so often a recall would wait for a walk over all that the libraries loaded.
                 self._warm, self._asked_at = True, time.monotonic()
-            if index.embed(wait=False, stop=lambda: self._stopping):
+            if index.embed(wait=False, patient=True, stop=lambda: self._stopping):
                 heap.give_back()
             self._chores.start_what_is_due()
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it, and the next change tries again.
