@@ -2,20 +2,20 @@
 
 import shutil
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.errors import Unavailable
 from reflect.index.backends import open_vectors
 from reflect.index.catalogue import AMONG, Catalogue, among
-from reflect.index.engines import Vectors
+from reflect.index.engines import CacheDamaged, Vectors
 from reflect.index.models import open_embedder
 from reflect.store.locks import Busy, locked
 from reflect.store.store import Store
 
 if TYPE_CHECKING:
-    from reflect.index.embedder import Embedder
+    from reflect.index.embedder import Embedder, Matrix
     from reflect.index.reconcile import Progress
     from reflect.index.remote_models import RemoteEmbedder
 
@@ -44,6 +44,7 @@ class Embeddings:
         self._guard = guard
         self._download = download
         self._checked: tuple[object, str] | None = None
+        self._held: dict[int, Matrix] = {}
         self._missing: list[int] = []
         self._embedder: Embedder | None = None
         self._opened: tuple[Embedder, Vectors] | None = None
@@ -178,6 +179,22 @@ class Embeddings:
     def _tidy(self, vectors: Vectors) -> None:
         with self._guard:
             vectors.tidy(set(self._catalogue().column("SELECT key FROM texts UNION ALL SELECT key FROM retired")))
+
+    def hold_paid(self) -> None:
+        """Takes a remote embedder's vectors into memory, before the cache is deleted."""
+        if self._store.settings.embedding.provider != "local" and (opened := self.open()):
+            with suppress(CacheDamaged):
+                self._held = opened[1].fetch(opened[1].stored())
+
+    def restore_paid(self) -> None:
+        """Saves those of the held vectors whose passage is still there, and lets the others go."""
+        held, self._held = self._held, {}
+        if held and self._opened and (keys := [key for key in self.missing() if key in held]):
+            import numpy as np
+
+            embedder, vectors = self._opened
+            vectors.add(keys, np.array([held[key] for key in keys]))
+            (self._folder / embedder.space).with_suffix(_PAID).touch()
 
     def forget(self) -> None:
         """After the cache was deleted, what is in memory no longer says what is on disk."""

@@ -90,7 +90,9 @@ class Index:
         """
         self.store.require_folder()
         with self.guard:
-            return self.mending(lambda: self._reconcile(also))
+            done = self.mending(lambda: self._reconcile(also))
+            self.vectors.restore_paid()
+            return done
 
     def after_write(self, paths: Collection[str]) -> bool:
         """`reconcile` for files that have just been written. The write stands whatever this says, so it only warns."""
@@ -123,9 +125,14 @@ class Index:
     def before_work(self, files: int, passages: int) -> None:
         """Called before so many files are read or passages indexed. A subclass may raise to refuse that."""
 
-    def clear(self, *, vectors: bool = True) -> None:
-        """Deletes the cache, which the next `reconcile` builds again."""
+    def clear(self, *, vectors: bool = True, paid: bool = False) -> None:
+        """Deletes the cache, which the next `reconcile` builds again.
+
+        That puts back the vectors that were paid for, of the passages that are still there, unless `paid` is true.
+        """
         with self.guard, self._locked():
+            if vectors and not paid:
+                self.vectors.hold_paid()
             self.close()
             for part in self.store.cache_folder.iterdir():
                 if part.is_dir() and (vectors or part.name != "vectors"):

@@ -225,7 +225,7 @@ class Reading(Opened):
 
         self._prepare()
         if rebuild:
-            self.index.clear()
+            self.index.clear(paid=True)
         done, embedded = self.index.reconcile(), self.index.embed(patient=True)
         return {
             "notes": sum(self.index.catalogue.counts().values()),

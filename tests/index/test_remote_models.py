@@ -116,6 +116,17 @@ def test_paid_vectors_outlive_a_try_of_another_model(server, notes):
     assert [reindex(**{"embedding.model": model}) for model in ("one", "another", "one")] == [100, 100, 0]
 
 
+def test_a_purge_keeps_the_paid_vectors_of_the_other_notes_and_a_rebuild_does_not(server, notes):
+    with KnowledgeBase() as kb:
+        note = kb.remember("The vault is behind the painting")
+    assert reindex() == 101
+    run("purge", note.id, "--yes")
+    assert reindex() == 0
+    with KnowledgeBase() as kb:
+        assert len(kb.index.vectors.open()[1].stored()) == 100
+        assert kb.reindex(rebuild=True)["embedded"] == 100
+
+
 @pytest.mark.parametrize(("most", "status"), [(32, 413), (10, 400), (1, 422)])
 def test_a_server_that_takes_fewer_texts_gets_fewer(server, most, status):
     server.respond = lambda request: Reply("too many", status=200 if len(request.body["input"]) <= most else status)
