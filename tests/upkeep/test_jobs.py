@@ -44,7 +44,7 @@ def test_each_job_is_due_on_its_own_schedule(no_vectors, kb, monkeypatch):
 def test_the_watcher_changes_no_file_of_an_untrusted_knowledge_base(no_vectors, kb, tmp_path):
     kb.remember_many({"text": f"The deploy failed on DNS {word}", "type": "event"} for word in ("today", "again"))
     git(tmp_path, "clone", "-q", kb.root, "theirs")
-    with KnowledgeBase(cwd=tmp_path / "theirs") as theirs:
+    with KnowledgeBase(tmp_path / "theirs").using(named=False) as theirs:
         assert [each.job for each in theirs.upkeep.run_due()] == ["freshness", "re-embed", "drift", "audit"]
         assert len(theirs.notes()) == 2
 
