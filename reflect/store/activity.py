@@ -73,6 +73,10 @@ class Activity:
         rows = self._read(query, *given.values())
         return [Event(*row[1:])._replace(at=datetime.fromtimestamp(row[0], UTC)) for row in rows]
 
+    def delete(self, kind: str, *, since: datetime) -> None:
+        with state_database(self._root, "activity", _SCHEMA, self._timeout) as database:
+            database.execute("DELETE FROM events WHERE kind = ? AND at >= ?", (kind, since.timestamp()))
+
     def trace(self, trace_id: str) -> dict[str, Any] | None:
         rows = self._read("SELECT body FROM traces WHERE id = ?", trace_id)
         return dict(json.loads(rows[0][0])) if rows else None

@@ -1,9 +1,12 @@
 """The one place that reads the time."""
 
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from reflect.errors import InvalidInput
+
+SKEW = timedelta(minutes=10)
+"""What is dated further ahead than this was dated by a wrong clock, and not by one that is a little fast."""
 
 
 def now() -> datetime:

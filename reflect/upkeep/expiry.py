@@ -3,8 +3,11 @@
 from collections import defaultdict
 
 from reflect.index.index import Index
+from reflect.model.dates import format_time
+from reflect.model.ledger import in_force
 from reflect.model.note import Note
 from reflect.model.strength import EXPIRES_BELOW, strength, uncited
+from reflect.store import clock
 from reflect.store.activity import Activity
 from reflect.store.change import Change
 from reflect.upkeep.use import all_uses
@@ -44,11 +47,29 @@ def expire_faded(index: Index, change: Change, notes: list[Note]) -> list[str]:
     return going
 
 
+def take_back_premature(index: Index, change: Change) -> list[str]:
+    """Undoes each expiry that is dated in the future, and so was decided by a wrong clock. Returns the notes' ids."""
+    entries = in_force(index.entries("expire", "forget", "undo"))
+    soon = format_time(change.at + clock.SKEW)
+    premature = [entry for entry in entries if "strength" in entry.detail and entry.at > soon]
+    notes = index.catalogue.by_id(entry.id for entry in premature)
+    if notes and all(note.learned_at and format_time(note.learned_at) > soon for note in notes.values()):
+        return []  # Then it is this clock that is behind.
+    forgotten = {entry.id for entry in entries if entry.action == "forget"}
+    back = sorted(note.id for note in notes.values() if note.stored_status == "expired" and note.id not in forgotten)
+    for note_id in back:
+        change.set_fields(notes[note_id], {"status": None})
+        change.reasons.append(f"Restore {note_id}: it was expired by a clock that was ahead")
+    for change_id in sorted({entry.change for entry in premature if entry.change}):
+        change.record("undo", change_id)
+    return back
+
+
 def _touched_by_the_person(index: Index, notes: list[Note]) -> set[str]:
     """Pinned, edited, or made active again after an expiry."""
     kept = {note_id for note_id, (_, pinned) in Activity(str(index.store.root)).tiers().items() if pinned}
     written = {}
-    for entry in index.entries("remember", "consolidate", "edit", "expire"):
+    for entry in in_force(index.entries("remember", "consolidate", "edit", "expire", "undo")):
         if (entry.action, entry.by) == ("edit", "person") or "strength" in entry.detail:
             kept.add(entry.id)
         written[entry.id] = entry.evidence

@@ -1,4 +1,4 @@
-"""The jobs, apart from the audit. Each returns its summary. Those that change files do so with one `Change` each."""
+"""The jobs, apart from the audit. Each returns its summary. Files are changed through `Work.changing`."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +10,7 @@ from reflect.errors import Unavailable
 from reflect.index.index import Index
 from reflect.model.note import Note
 from reflect.model.text import count
+from reflect.store import queue
 from reflect.store.change import Change
 from reflect.upkeep import entities, expiry, tiers, use
 from reflect.upkeep.derived import Derived
@@ -44,7 +45,7 @@ class Work:
             self.index.reconcile()
             yield (change := store.change(subject, by="reflect", origin="background"))
             applied = store.apply(change, dry_run=self.dry_run, defer_commit=True)
-            self.paths, self.diff = applied.paths, applied.diff
+            self.paths, self.diff = tuple(sorted({*self.paths, *applied.paths})), self.diff + applied.diff
             if applied.paths and not self.dry_run:
                 self.index.after_write(applied.paths)
 
@@ -96,6 +97,8 @@ def freshness(work: Work) -> str:
 
 def prune(work: Work) -> str:
     """Records the week's use, and expires what has faded."""
+    with work.changing("Upkeep: restore what a wrong clock expired") as change:
+        restored = expiry.take_back_premature(work.index, change)
     with work.changing("Upkeep: record the week's use") as change:
         notes = expiry.expirable(work.index)
         summarised = use.summarise(work.index, change, {note.id for note in notes})
@@ -103,14 +106,16 @@ def prune(work: Work) -> str:
             change.subject = f"Upkeep: expire {count(len(expired), 'unused note')}"
     if not work.dry_run:
         _delete_old_chats(work.index)
-    work.details |= {"expired": expired, "summarised": summarised}
-    return f"expired {len(expired)}, recorded the use of {summarised}" if summarised else f"expired {len(expired)}"
+    work.details |= {"expired": expired, "summarised": summarised, "restored": restored}
+    counts = {"recorded the use of": summarised, "restored": len(restored)}
+    return ", ".join([f"expired {len(expired)}", *(f"{what} {number}" for what, number in counts.items() if number)])
 
 
 def _delete_old_chats(index: Index) -> None:
-    """The chat wrapper's transcripts, which no host cleans up."""
+    """The chat wrapper's transcripts, which no host cleans up. One that is not learned yet stays, whatever its age."""
+    waiting = {record.get("transcript") for record in queue.queued(str(index.store.root))}
     for transcript in (index.store.state_folder / "chats").glob("*.jsonl"):
-        if time.time() - transcript.stat().st_mtime > _CHAT_SECONDS:
+        if str(transcript) not in waiting and time.time() - transcript.stat().st_mtime > _CHAT_SECONDS:
             transcript.unlink(missing_ok=True)
 
 

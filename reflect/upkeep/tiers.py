@@ -67,6 +67,8 @@ def placed(index: Index, notes: Sequence[Note]) -> list[Placed]:
 def follow_use(index: Index, *, dry_run: bool) -> list[Move]:
     """Moves each note that is not pinned to the tier that its recent use has earned."""
     activity, now = Activity(str(index.store.root)), clock.now()
+    if not dry_run:
+        _take_back_premature(activity)
     tiers, uses = activity.tiers(), _recent_uses(activity)
     settled = [
         note_id for note_id, (tier, pinned) in tiers.items() if pinned or (tier == "cold" and note_id not in uses)
@@ -114,6 +116,16 @@ def check_tier(tier: str | None) -> None:
     """Raises `InvalidInput` for a name that is no tier."""
     if tier not in (None, *TIERS):
         raise InvalidInput(f"{tier!r} is not a tier", f"The tiers are {', '.join(TIERS)}.")
+
+
+def _take_back_premature(activity: Activity) -> None:
+    """Moves that are dated in the future were made by a wrong clock. A pin is the person's, whenever it was set."""
+    soon = clock.now() + clock.SKEW
+    if premature := activity.events(["moved"], since=soon):
+        pinned = {note for note, (_, is_pinned) in activity.tiers().items() if is_pinned}
+        earlier = {event.note: event.detail.partition(" → ")[0] for event in reversed(premature)}
+        activity.set_tiers({note: (tier, False) for note, tier in earlier.items() if note not in pinned})
+        activity.delete("moved", since=soon)
 
 
 def _recent_uses(activity: Activity) -> dict[str, list[Event]]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from reflect.index.index import Index
 from reflect.model.dates import format_time
+from reflect.store import clock
 from reflect.store.activity import Activity
 from reflect.store.change import Change
 
@@ -14,9 +15,9 @@ _WEEK = timedelta(days=7)
 
 
 def _local_uses(index: Index, since: datetime | None = None) -> dict[str, list[datetime]]:
-    found = defaultdict(list)
+    found, now = defaultdict(list), clock.now()
     for event in Activity(str(index.store.root)).events(USES, since=since):
-        if event.at:
+        if event.at and event.at <= now:
             found[event.note].append(event.at)
     return dict(found)
 
@@ -40,6 +41,8 @@ def summarise(index: Index, change: Change, among: Collection[str]) -> int:
     if last and change.at - last < _WEEK:
         return 0
     used = {note: format_time(max(moments))[:10] for note, moments in _local_uses(index, last).items() if note in among}
+    pinned = (note for note, (_, is_pinned) in Activity(str(index.store.root)).tiers().items() if is_pinned)
+    used |= {note: format_time(change.at)[:10] for note in pinned if note in among}  # Or another machine expires it.
     if used:
         change.record("use", f"{change.at:%G-W%V}", writer=writer, notes=dict(sorted(used.items())))
     return len(used)

@@ -145,3 +145,48 @@ def test_bad_states_are_refused_and_change_nothing(kb):
             attempt()
     assert (git(kb.root, "rev-parse", "HEAD"), git(kb.root, "status", "--porcelain")) == (head, "")
     assert kb.upkeep.last() == {}
+
+
+def test_what_a_clock_that_was_ahead_expired_or_cooled_comes_back(kb, home, on_day):
+    kb.learn(transcript(home / "a.jsonl", "Always use npm in this repo, never pnpm.", day="2026-01-01"))
+    faded, forgotten = kb.using(by="agent").remember_many({"text": text, "type": "event"} for text in ("Ran", "Fell"))
+    [pattern], [episode] = kb.notes("pattern"), kb.notes("episode")
+    before = (kb.root / pattern.path).read_bytes()
+    kb.forget(forgotten.id)
+    on_day(1100)
+    kb.upkeep.run()
+    assert (kb.get(pattern.id).status, kb.upkeep.place(episode.id).tier) == ("expired", "cold")
+
+    on_day(1)
+    kb.upkeep.run_due()
+    assert [kb.get(note.id).status for note in (pattern, faded, forgotten)] == ["active", "active", "expired"]
+    assert (kb.root / pattern.path).read_bytes() == before
+    assert (kb.upkeep.place(episode.id).tier, kb.upkeep.moves()) == ("warm", [])
+
+    on_day(140)  # Being restored is not being kept by the person.
+    assert prune(kb) == [faded.id]
+    kb.forget(pattern.id)
+    on_day(141)
+    assert prune(kb) == []
+    assert (kb.get(pattern.id).status, kb.get(faded.id).status) == ("expired", "expired")
+
+
+def test_a_clock_that_is_behind_brings_nothing_back(kb, on_day):
+    note = kb.using(by="agent").remember("The job ran", type="event")
+    on_day(140)
+    assert prune(kb) == [note.id]
+    head = git(kb.root, "rev-parse", "HEAD")
+    on_day(-9000)
+    kb.upkeep.run()
+    assert (kb.get(note.id).status, git(kb.root, "rev-parse", "HEAD")) == ("expired", head)
+
+
+def test_one_laptop_does_not_expire_what_is_pinned_on_the_other(kb, tmp_path, on_day):
+    pinned, idle = kb.using(by="agent").remember_many({"text": text, "type": "event"} for text in ("Ran", "Fell"))
+    kb.upkeep.pin(pinned.id, "warm")
+    on_day(125)
+    prune(kb)
+    git(tmp_path, "clone", "-q", kb.root, "other")
+    on_day(140)
+    with KnowledgeBase(tmp_path / "other") as other:
+        assert prune(other) == [idle.id]
