@@ -12,7 +12,7 @@ from reflect.index.models import open_embedder
 from reflect.model.kinds import FOLDERS
 from reflect.model.problem import Problem
 from reflect.model.text import count
-from reflect.store import git, queue, warm
+from reflect.store import git, ignored_files, queue, warm
 from reflect.store.trust import Mount
 from reflect.store.turnlog import open_turn_log
 
@@ -53,6 +53,9 @@ def repository(index: Index) -> Iterator[Finding]:
         edits = len(git.uncommitted(store.root))
         state = f"{count(edits, 'file')} not committed" if edits else "all committed"
         yield Finding("git", "ok", f"{version}; {state}")
+    if store.exists:
+        for warning in ignored_files.warnings(store.root, commits=store.commits):
+            yield Finding("git", "warning", warning)
 
 
 def search(index: Index) -> Iterator[Finding]:

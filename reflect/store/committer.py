@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput
-from reflect.store import git, leaks
+from reflect.store import git, ignored_files, leaks
 from reflect.store.change import Change
 from reflect.store.decoding import leniently_decoded
 from reflect.store.journal import Journal, Owed
@@ -14,6 +14,8 @@ from reflect.store.notefile import conflict_line, unix_lines
 
 log = logging.getLogger("reflect")
 
+WAITED = "With what had waited for a commit:"
+"""In the message of a commit that holds several changes."""
 _LOCK_PATIENCE = 3.0
 _LOCK_ABANDONED_AFTER = 3600.0
 """Seconds. A person's `git commit` holds the index's lock for as long as their editor is open."""
@@ -76,6 +78,8 @@ class Committer:
             raise InvalidInput(f"{self._root} is not in a git repository, so there can be no branch")
         private = git.ignored(self._root, change.edits)
         files = {path: edit.after for path, edit in change.edits.items() if path not in private}
+        for warning in ignored_files.describe(self._root, private):
+            log.warning("%s", warning)
         if found := leaks.in_next_commit(self._root, files):
             remedy = "Take that out, and run the command again."
             raise Conflict(f"{found[0]} holds a secret or a private passage, so no branch was made", remedy)
@@ -92,15 +96,12 @@ class Committer:
             if time.time() - _modified(lock) > _LOCK_ABANDONED_AFTER:
                 lock.unlink(missing_ok=True)
                 log.warning("removed %s, which git left behind over an hour ago", lock)
-        commit, warning = git.commit_paths(self._root, owed.paths, owed.message, owed.author)
-        if warning:
-            log.warning("%s", warning)
-        return commit
+        return git.commit_paths(self._root, owed.paths, owed.message, owed.author)
 
     def _wait_for_locks(self) -> list[Path]:
         folder, deadline = git.git_folder(self._root) or self._root, time.monotonic() + _LOCK_PATIENCE
         while True:
-            locks = [*folder.glob("index.lock"), *folder.glob("HEAD.lock"), *folder.glob("refs/heads/**/*.lock")]
+            locks = [lock for pattern in git.LOCK_FILES for lock in folder.glob(pattern)]
             if not locks or time.monotonic() > deadline:
                 return locks
             time.sleep(0.05)
@@ -127,7 +128,7 @@ def _joined_message(owed: list[Owed]) -> str:
         return owed[0].message
     *text, trailer = owed[-1].message.strip().split("\n\n")
     earlier = dict.fromkeys(f"- {item.message.splitlines()[0]}" for item in owed[:-1])
-    return "\n\n".join([*text, "\n".join(["With what had waited for a commit:", *list(earlier)[-30:]]), trailer]) + "\n"
+    return "\n\n".join([*text, "\n".join([WAITED, *list(earlier)[-30:]]), trailer]) + "\n"
 
 
 def _modified(path: Path) -> float:

@@ -1,6 +1,7 @@
 """Every call of the git program, as small named operations."""
 
 import io
+import logging
 import os
 import signal
 import subprocess
@@ -9,7 +10,10 @@ from pathlib import Path
 
 from reflect.errors import ReflectError, Unavailable
 from reflect.store import clock
+from reflect.store.own_files import is_own_file
 from reflect.store.project import find_checkout, git_folders
+
+log = logging.getLogger("reflect")
 
 # Inside somebody's git hook, these point at their repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX")
@@ -17,19 +21,28 @@ _OPERATIONS = {
     "rebase-merge": "a rebase",
     "rebase-apply": "a rebase",
     "MERGE_HEAD": "a merge",
-    "CHERRY_PICK_HEAD": "a cherry-pick",
-    "REVERT_HEAD": "a revert",
     "BISECT_LOG": "a bisection",
 }
+_OPERATION_REFS = {"CHERRY_PICK_HEAD": "a cherry-pick", "REVERT_HEAD": "a revert"}
+"""These are no files where git keeps its refs in a reftable."""
+LOCK_FILES = ("index.lock", "HEAD.lock", "refs/heads/**/*.lock", "reftable/*.lock")
+"""In the `.git` folder. Each of them stops a commit."""
+_PATIENCE = 30
+"""Seconds that a hook or a signing program gets."""
 _BLOBS_PER_BATCH = 200
 _FROM_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _SETTINGS = (
     *("-c", "gc.autoDetach=false"),  # A detached `gc` would outlive the lock, and race with the next change.
-    # The person's own settings must not change what we parse.
+    # The person's own settings must not hide an edit, or refuse a file for its line endings.
+    *("-c", "core.fsmonitor="),
+    *("-c", "core.ignoreStat=false"),
+    *("-c", "core.safecrlf=false"),
+    # Nor may they change what we parse.
     *("-c", "core.quotePath=false"),
     *("-c", "log.showSignature=false"),
     *("-c", "log.showRoot=true"),
     *("-c", "log.follow=false"),
+    *("-c", "log.diffMerges=separate"),
     *("-c", "i18n.logOutputEncoding=UTF-8"),
     *("-c", "i18n.commitEncoding=UTF-8"),
 )
@@ -126,14 +139,33 @@ def operation_in_progress(root: Path) -> str | None:
     for name, operation in _OPERATIONS.items():
         if (folder / name).exists():
             return f"git is in the middle of {operation}"
-    return None if (folder / "HEAD").read_bytes().startswith(b"ref:") else "git is on no branch"
+    if (folder / "reftable").is_dir():
+        running = [operation for ref, operation in _OPERATION_REFS.items() if resolve(root, ref)]
+    else:
+        running = [operation for ref, operation in _OPERATION_REFS.items() if (folder / ref).exists()]
+    if running:
+        return f"git is in the middle of {running[0]}"
+    if git_text(root, "branch", "--show-current"):
+        return None
+    return "git is on no branch"
 
 
 def uncommitted(root: Path) -> set[str]:
-    """The files under `root` that differ from the last commit, relative to it. Ignored files are left out."""
-    listing = git(root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", ".")
+    """The files under `root` that differ from the last commit, relative to it, but for those that are `ignored`."""
+    changed, passed_over = status(root)
+    own = set(filter(is_own_file, passed_over))
+    return changed | (own - ignore_rules(root, own, global_list=False).keys())
+
+
+def status(root: Path) -> tuple[set[str], set[str]]:
+    """As the person's own `git status` has them: the files under `root` that have changed, and the ignored ones."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=traditional")
     prefix = root.relative_to(checkout_of(root) or root).as_posix()
-    return {name[3:].removeprefix(f"{prefix}/") for name in split_names(listing)}
+    changed: set[str] = set()
+    passed_over: set[str] = set()
+    for entry in split_names(git(root, "status", *options, "--", ".")):
+        (passed_over if entry.startswith("!!") else changed).add(entry[3:].removeprefix(f"{prefix}/"))
+    return changed, passed_over
 
 
 def identity(root: Path, author: str | None = None) -> dict[str, str]:
@@ -152,17 +184,37 @@ def identity(root: Path, author: str | None = None) -> dict[str, str]:
     return env | ({"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": "reflect@localhost"} if author else {})
 
 
-def commit_paths(root: Path, paths: Sequence[str], message: str, author: str | None = None) -> tuple[str, str | None]:
-    """Commits these files and nothing else that is staged. Returns the commit and, if one is due, a warning."""
-    env, warning = identity(root, author), None
-    git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=join_names(paths))
+def signs_commits(root: Path) -> bool:
+    return git_text(root, "config", "--type=bool", "--default=false", "--get", "commit.gpgSign") == "true"
+
+
+def commit_paths(root: Path, paths: Sequence[str], message: str, author: str | None = None) -> str:
+    """Commits these files and nothing else that is staged. A hook or a signature that fails is done without."""
+    env, listing = identity(root, author), join_names(paths)
+    git(root, "update-index", "--add", "--remove", "-z", "--stdin", stdin=listing)
     commit = ("commit", "--quiet", "--only", "--cleanup=whitespace", *_FROM_STDIN, f"--message={message}")
     try:
-        git(root, *commit, stdin=join_names(paths), env=env, timeout=30)
+        git(root, *commit, stdin=listing, env=env, timeout=_PATIENCE)
     except GitError as error:
-        git(root, "-c", f"core.hooksPath={os.devnull}", *commit, "--no-gpg-sign", stdin=join_names(paths), env=env)
-        warning = f"committed unsigned and without git hooks, after this failure: {str(error).splitlines()[0]}"
-    return git_text(root, "rev-parse", "HEAD"), warning
+        without_hooks, cause = ("-c", f"core.hooksPath={os.devnull}", *commit), str(error).splitlines()[0]
+        try:
+            git(root, *without_hooks, stdin=listing, env=env, timeout=_PATIENCE)
+            log.warning("committed without git hooks, after this failure: %s", cause)
+        except GitError:
+            git(root, *without_hooks, "--no-gpg-sign", stdin=listing, env=env)
+            log.warning("committed unsigned and without git hooks, after this failure: %s", cause)
+    return git_text(root, "rev-parse", "HEAD")
+
+
+def commit_tree(root: Path, tree: str, parents: Iterable[str], message: bytes, env: Mapping[str, str]) -> str:
+    """Makes a commit that no branch holds yet. It is signed if `git commit` would sign it."""
+    command = ("commit-tree", *(option for parent in parents for option in ("-p", parent)), tree)
+    if signs_commits(root):
+        try:
+            return git(root, *command, "--gpg-sign", stdin=message, env=env, timeout=_PATIENCE).decode().strip()
+        except GitError as error:
+            log.warning("committed unsigned, after this failure: %s", str(error).splitlines()[0])
+    return git_text(root, *command, stdin=message, env=env)
 
 
 def commit_to_branch(
@@ -187,17 +239,28 @@ def commit_to_branch(
         tree = git_text(root, "write-tree", env=env)
     finally:
         scratch_index.unlink(missing_ok=True)
-    parents = ("-p", parent) if parent else ()
-    commit = git_text(root, "commit-tree", "--no-gpg-sign", *parents, tree, stdin=message.encode(), env=env)
+    commit = commit_tree(root, tree, filter(None, [parent]), message.encode(), env)
     git(root, "update-ref", f"refs/heads/{branch}", commit, "")
     return commit
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str]:
-    """Those of the paths that git ignores."""
+    """Those of the paths that stay out of git. The person's global ignore list has no say over our own files."""
+    passed_over = set(ignore_rules(root, paths))
+    own = set(filter(is_own_file, passed_over))
+    return (passed_over - own) | ignore_rules(root, own, global_list=False).keys()
+
+
+def ignore_rules(root: Path, paths: Iterable[str], *, global_list: bool = True) -> dict[str, str]:
+    """For each of the paths that git ignores, the file with the rule that says so, from the top of the repository."""
+    if not (listing := join_names(paths)):
+        return {}
+    settings = () if global_list else ("-c", f"core.excludesFile={os.devnull}")
+    # check-ignore takes its paths literally anyway, and refuses to be told so.
+    env = {"GIT_LITERAL_PATHSPECS": "0"}
     try:
-        # check-ignore takes its paths literally anyway, and refuses to be told so.
-        env = {"GIT_LITERAL_PATHSPECS": "0"}
-        return set(split_names(git(root, "check-ignore", "-z", "--stdin", stdin=join_names(paths), env=env)))
+        fields = split_names(git(root, *settings, "check-ignore", "-z", "-v", "--stdin", stdin=listing, env=env))
     except GitError:  # It exits 1 when nothing is ignored.
-        return set()
+        return {}
+    rules = zip(fields[::4], fields[2::4], fields[3::4], strict=True)
+    return {path: source for source, pattern, path in rules if not pattern.startswith("!")}

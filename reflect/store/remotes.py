@@ -57,7 +57,8 @@ def remote_of(root: Path) -> str | None:
 def fetch(root: Path, remote: str) -> Upstream:
     """Fetches, and returns the branch to sync with, which the remote may not have yet."""
     try:
-        _talk(root, "fetch", "--quiet", "--prune", "--no-recurse-submodules", "--", remote)
+        # With the person's `fetch.pruneTags`, our --prune would delete their tags.
+        _talk(root, "fetch", "--quiet", "--prune", "--no-prune-tags", "--no-recurse-submodules", "--", remote)
     except GitError as error:
         raise _explained(error, remote) from error
     branch = current_branch(root)

@@ -22,7 +22,8 @@ from reflect.store.settings import load_settings
 if TYPE_CHECKING:
     from reflect.store.change import Change, Origin
     from reflect.store.committer import Committer
-    from reflect.store.journal import Journal
+    from reflect.store.journal import Journal, Owed
+    from reflect.store.undo_log import UndoLog
 
 log = logging.getLogger("reflect")
 
@@ -147,12 +148,18 @@ class Store:
             return Applied(tuple(sorted(change.edits)), diff=change.diff(), dry_run=True)
         with self.lock():
             self._require_unchanged(change)
-            message = change.message(self._add_ledger_lines(change), discreet=self.encrypted)
-            if branch:
-                commit: str | None = self._committer.to_branch(branch, change, message)
-            else:
-                commit = self._write(change, message, defer_commit)
+            change_id = self._add_ledger_lines(change)
+            message = change.message(change_id, discreet=self.encrypted)
+            with self._undoable(change, change_id, branch):
+                if branch:
+                    commit: str | None = self._committer.to_branch(branch, change, message)
+                else:
+                    commit = self._write(change, message, defer_commit)
         return Applied(tuple(sorted(change.edits)), commit, branch)
+
+    def owed(self) -> "list[Owed]":
+        """The commits that wait, oldest first."""
+        return self._journal.owed()
 
     def commit_owed(self) -> None:
         """Commits what was written earlier and had to wait, such as background work."""
@@ -173,6 +180,28 @@ class Store:
     @property
     def encrypted(self) -> bool:
         return is_encrypted(self.root)
+
+    @property
+    def undo_log(self) -> "UndoLog":
+        from reflect.store.undo_log import UndoLog
+
+        return UndoLog(self.journal_folder / "undo")
+
+    @contextmanager
+    def _undoable(self, change: "Change", change_id: str, branch: str | None) -> Iterator[None]:
+        """The step is noted first, so that no crash leaves a change which `undo` would pass over."""
+        from reflect.store.undo_log import Step
+
+        if change.origin != "asked" or not self.commits:
+            yield
+            return
+        self.undo_log.add(Step.of(change, change_id, branch=branch))
+        try:
+            yield
+        except (ReflectError, OSError):
+            if not self._interrupted:  # Else the files are written, and the next command commits them.
+                self.undo_log.remove(change_id)
+            raise
 
     def _write(self, change: "Change", message: str, defer_commit: bool) -> str | None:
         from reflect.store.journal import Owed

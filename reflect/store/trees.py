@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from reflect.store.git import GitError, git, git_folder, git_text, identity, join_names, split_names
+from reflect.store.git import GitError, commit_tree, git, git_folder, git_text, identity, join_names, split_names
 
 PLAIN = "100644"
 REGULAR = (PLAIN, "100755")
@@ -81,8 +81,7 @@ def make_commit(root: Path, parents: Collection[str], blobs: Mapping[str, Blob |
         git(root, "read-tree", next(iter(parents)), env=env)
         _set_entries(root, blobs, env)
         tree = git_text(root, "write-tree", env=env)
-    options = [option for parent in parents for option in ("-p", parent)]
-    return git_text(root, "commit-tree", *options, tree, stdin=message.encode(), env=env)
+    return commit_tree(root, tree, parents, message.encode(), env)
 
 
 def stage(root: Path, paths: Iterable[str]) -> None:
@@ -96,9 +95,9 @@ def check_out(root: Path, old: str, new: str) -> None:
     git(root, "read-tree", "-m", "-u", old, new)
 
 
-def move_head(root: Path, old: str, new: str) -> None:
+def move_head(root: Path, old: str, new: str, reason: str = "reflect sync") -> None:
     """Moves the current branch, unless it has left `old` in the meantime."""
-    git(root, "update-ref", "-m", "reflect sync", "HEAD", new, old, env=identity(root))
+    git(root, "update-ref", "-m", reason, "HEAD", new, old, env=identity(root))
 
 
 def tracked(root: Path) -> set[str]:

@@ -1,12 +1,10 @@
 """Which of a person's uncommitted edits a sync may commit and push."""
 
-from reflect.model.kinds import FOLDERS
 from reflect.store import git, trees
 from reflect.store.committer import held_back
 from reflect.store.layout import kind_of
+from reflect.store.own_files import OWN_FOLDERS, TOP_FILES
 from reflect.store.store import Store
-
-_OWN_FILES = (*FOLDERS.values(), "ledger", "crew", "reflect.toml", "README.md", ".gitignore", ".gitattributes")
 
 
 def hand_edits(store: Store) -> tuple[list[str], list[str]]:
@@ -21,4 +19,4 @@ def hand_edits(store: Store) -> tuple[list[str], list[str]]:
 
 def _belongs(path: str) -> bool:
     hidden = "/." in path and not path.endswith("/.gitignore")
-    return bool(kind_of(path)) or (path.partition("/")[0] in _OWN_FILES and not hidden)
+    return bool(kind_of(path)) or (path.partition("/")[0] in (*OWN_FOLDERS, *TOP_FILES) and not hidden)

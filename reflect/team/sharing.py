@@ -17,6 +17,7 @@ from reflect.store.create import add_starting_files
 from reflect.store.project import Project
 from reflect.store.redaction import redact
 from reflect.store.store import Applied, Store
+from reflect.store.undo_log import Step
 
 _RULE_MARK = re.compile(r" <!-- \S+ [0-9a-f]{4} -->$", re.MULTILINE)
 _QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)
@@ -86,6 +87,8 @@ def share(
         if was_new:
             trust.grant(str(target.root))
         _record(index, note, copy)
+        with index.store.lock():  # So that `undo` does not take back the change before this one.
+            index.store.undo_log.add(Step.of(change, "", root=str(target.root), branch=branch))
     notices = [] if options.with_quotes or options.title else _typed_wording(copy, quotes)
     return Shared(copy, str(target.root), applied, notices)
 

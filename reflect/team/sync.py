@@ -10,7 +10,7 @@ from typing import Any
 
 from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
 from reflect.index.index import Index
-from reflect.store import crypt, git, remotes, trees, trust
+from reflect.store import crypt, git, ignored_files, remotes, trees, trust
 from reflect.store.atomic import replace_atomically
 from reflect.store.committer import held_back
 from reflect.store.remotes import Upstream
@@ -82,7 +82,7 @@ def sync(index: Index, *, dry_run: bool = False, keep: str | None = None, join: 
             run.preview(remote)
         else:
             run.exchange(remote, join)
-    run.result.notices = list(dict.fromkeys(run.result.notices))
+    run.result.notices = [*dict.fromkeys(run.result.notices), *ignored_files.warnings(store.root, commits=True)]
     return run.result
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from reflect.store import git
 from reflect.store.locks import locked
 
-_GIT_LOCKS = ("index.lock", "HEAD.lock", "config.lock", "packed-refs.lock", "refs/**/*.lock")
+_GIT_LOCKS = (*git.LOCK_FILES, "config.lock", "packed-refs.lock", "refs/**/*.lock")
 _GRACE_SECONDS, _LONGEST_SYNC_SECONDS = 2.0, 900.0
 
 

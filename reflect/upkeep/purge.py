@@ -63,6 +63,7 @@ class Purge:
                 return store.apply(change, dry_run=True)
             for journal in store.journal_folder.glob("*.json"):  # The messages of commits that are still owed.
                 purge_state.scrub_file(journal, words)
+            store.undo_log.end_at_purge(change)
             applied, self._commits = store.apply(change), None
             self._transcripts = purge_state.purge_turn_log(root, self._target)
             self._index.clear()

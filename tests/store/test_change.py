@@ -37,7 +37,7 @@ def test_it_commits_though_a_hook_or_signing_fails(kb, obstacle):
     else:
         git(kb.root, "config", "commit.gpgsign", "true")
         git(kb.root, "config", "gpg.program", "false")
-    assert "committed unsigned and without git hooks" in run("remember", "Ports start at 8080").stderr
+    assert "without git hooks, after this failure" in run("remember", "Ports start at 8080").stderr
     assert subjects(kb)[0] == "Remember: Ports start at 8080"
 
 
