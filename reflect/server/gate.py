@@ -3,6 +3,7 @@
 import hmac
 import logging
 import math
+from collections import deque
 from time import monotonic
 from urllib.parse import urlsplit
 
@@ -11,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reflect.errors import Unavailable
 from reflect.kb.access import OWNER, Caller
+from reflect.server.local_user import is_another_user
 from reflect.server.options import Address, Limits, is_loopback
 from reflect.server.replies import Json, failure
 from reflect.server.tokens import Tokens
@@ -52,6 +54,7 @@ class Gate:
         self._tokens = tokens
         self._launch_token = launch_token
         self._rates = Rates(limits.per_minute)
+        self._own_connections: deque[object] = deque(maxlen=64)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -105,6 +108,9 @@ class Gate:
         if caller is None:
             cause = "the token is unknown or revoked" if secret else "a token is needed"
             return failure(401, cause, "Send it as `Authorization: Bearer TOKEN`.", {"WWW-Authenticate": "Bearer"})
+        if caller is OWNER and not self._launch_token and self._from_another_user(scope, headers):
+            remedy = "Its owner can let others in with `reflect token create NAME`."
+            return failure(403, "without tokens, this server answers only the user who started it", remedy)
         if caller is not OWNER and (seconds := self._rates.wait(caller)):
             cause = f"more than {self._limits.per_minute} requests a minute"
             return failure(429, cause, "Wait, or send notes in batches.", {"Retry-After": str(seconds)})
@@ -117,6 +123,18 @@ class Gate:
         if self._tokens and self._tokens.in_use:
             return self._tokens.caller(secret)
         return OWNER if self._address.loopback and not self._address.names else None
+
+    def _from_another_user(self, scope: Scope, headers: Headers) -> bool:
+        if "x-forwarded-for" in headers:  # Behind a proxy, the caller could be anybody.
+            return True
+        client, server = scope.get("client"), scope.get("server")
+        # Asking takes milliseconds. A port can pass to another user, but this very object is one connection's.
+        if not (client and server and is_loopback(client[0])) or any(client is own for own in self._own_connections):
+            return False
+        if is_another_user(client[1], server[1]):
+            return True
+        self._own_connections.append(client)
+        return False
 
     async def _body(self, headers: Headers, receive: Receive) -> bytes | Json | None:
         """None if the client has gone. A chunked body states no length, so the bytes are counted too."""

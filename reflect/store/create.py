@@ -22,6 +22,8 @@ def create(store: Store, *, dry_run: bool = False) -> Applied:
     with locked(store.state_folder / "create", f"creating {store.root}"):
         was_new = not store.exists
         store.root.mkdir(parents=True, exist_ok=True)
+        if store.is_personal:
+            store.root.chmod(0o700)  # REFLECT_HOME may be a folder that other users can enter.
         # The personal one is private, so it stays out of a dotfiles repository around it.
         if not store.own_repository and (store.is_personal or git.checkout_of(store.root) is None):
             git.git(store.root, "init", "--quiet", "--initial-branch=main")

@@ -162,6 +162,12 @@ def test_a_note_with_a_backslash_in_its_file_name_can_be_changed(kb):
     assert kb.forget("memories/a\\b").status == "expired"
 
 
+def test_the_personal_knowledge_base_is_closed_to_other_users_in_a_home_that_is_open(home):
+    (home / ".reflect").mkdir(mode=0o755)
+    run("remember", "One")
+    assert (home / ".reflect/kb").stat().st_mode & 0o077 == 0
+
+
 def test_the_personal_knowledge_base_is_closed_to_other_users(home):
     run("remember", "One")
     assert (home / ".reflect").stat().st_mode & 0o077 == 0

@@ -103,6 +103,6 @@ def command(
         with listener:
             if not accepted.in_use or any(token.namespace == DEFAULT for token in accepted.all()):
                 warm_up(served.open(DEFAULT).kb)
-            who = "for those with a token" if accepted.in_use else "for every user of this machine, with no token"
+            who = "for those with a token" if accepted.in_use else "on this machine, with no token"
             tell(f"Serving {kb.root} at {url} {who}")
             run(app, listener)
