@@ -17,7 +17,7 @@ from reflect.store import home, layout
 from reflect.store.project import head_stamp
 
 LESSON_FOLDERS = ("patterns", "corrections", "ledger")
-_FORMAT = f"{__version__}-2"
+_FORMAT = f"{__version__}-3"
 _SAVE_EVERY_SECONDS = 0.2
 
 

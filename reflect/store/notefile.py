@@ -15,6 +15,7 @@ from reflect.model.problem import Problem
 from reflect.model.text import one_line, printable
 from reflect.store import header
 from reflect.store.encoding import decode
+from reflect.store.hashed_text import hashed_text
 from reflect.store.layout import kind_of
 from reflect.store.redaction import redact, redact_fields
 
@@ -141,8 +142,9 @@ def _jsonl_note(path: str, kind: str, number: int, value: object, problems: list
     body = written.pop(next((key for key in written if key.strip().lower() == "text"), "text"), None)
     if isinstance(body, list | dict):
         raise InvalidInput("text must be a string")
-    text = _clean_text("" if body is None else str(body))
-    note = _note(path, kind, written, text, f"{path[:-6]}#{digest(text, length=8)}", number, {}, problems)
+    text = printable("" if body is None else str(body)).strip()
+    default_id = f"{path[:-6]}#{digest(hashed_text(text), length=8)}"
+    note = _note(path, kind, written, text, default_id, number, {}, problems)
     if not note.title:
         raise InvalidInput('the line has no "text"')
     return note
@@ -155,11 +157,7 @@ def _markdown_note(path: str, kind: str, text: str, problems: list[Problem]) -> 
         metadata = written.get("metadata")
         written = {name: written[name] for name in _SKILL_FIELDS if name in written}
         written, default_id = {**written, **(metadata if isinstance(metadata, dict) else {})}, path.rpartition("/")[0]
-    return _note(path, kind, written, _clean_text(document.body), default_id, None, document.lines, problems)
-
-
-def _clean_text(text: str) -> str:
-    return redact(printable(text).strip())
+    return _note(path, kind, written, printable(document.body).strip(), default_id, None, document.lines, problems)
 
 
 def _note(
@@ -172,6 +170,7 @@ def _note(
     field_lines: Mapping[str, int],
     problems: list[Problem],
 ) -> Note:
+    text = redact(text)
     known, extra, mistakes = clean_fields(redact_fields(dict(written)))
     problems += (Problem(path, field_lines.get(name, line), message) for name, message in mistakes)
     first = text.partition("\n")[0]

@@ -1,4 +1,7 @@
-"""Secrets that are known by their own shape: providers' tokens and private keys."""
+"""Secrets that are known by their own shape: providers' tokens and private keys.
+
+Stored hashes depend on what is found here (see `hashed_text.py`), so a further shape belongs in `secret_random.py`.
+"""
 
 import importlib
 import re

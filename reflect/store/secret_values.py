@@ -1,163 +1,218 @@
-"""Secrets that are known by what stands before them: a variable, a flag, a header, a URL or a few words."""
+"""Secrets that are known by the name before them: a variable, a field, a flag or a few words of prose."""
 
 import re
 from collections.abc import Iterator
 
+from reflect.store.secret_looks import Setting, is_random, is_secret, looks_like_password
+from reflect.store.secret_names import Kind, ends_in_doubt, is_property, kind_named
 from reflect.store.secret_tokens import Span
 
-_CUES = (b"pass", b"pwd", b"kennwort", b"secret", b"token", b"key", b"schl?ssel", b"credential", b"_auth")
-_PASSWORD = r"pass(?:word|wort|wd|phrase|code)|kennwort|(?<=[_.-])(?:pass|pwd)|(?<=;)pwd"
-_KEY_KINDS = "api access secret private auth master signing encryption license app service role".split()  # noqa: SIM905
-_KEY = "|".join(rf"(?<={kind})[_ -]?key" for kind in _KEY_KINDS)
-# Matched where a cue stands, so the name's beginning (DB_, --, my) is not part of it.
-_NAME = (
-    rf"(?:(?P<password>{_PASSWORD})|secret|token|{_KEY}|(?<=api[ -])schlüssel|credentials?|_auth|(?<=_)key(?P<any>))"
+# As `ascii_text` spells them, with ? for a letter outside ASCII.
+_CUES = (
+    *(b"pass", b"pw", b"pswd", b"kennwort", b"wachtwoord", b"contrase?a", b"senha", b"has?o", b"pin", b"secret"),
+    *(b"token", b"key", b"schl?ssel", b"cred", b"zugangsdaten", b"auth", b"psk", b"salt", b"pepper", b"totp", b"_pat"),
+    *(b"mnemonic", b"sid", b"sessionid", b"cookie"),
 )
-_BARE = r"""[^\s"'`\\，。、]"""
-_VALUE = (
-    r"""(?:(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\r\\])){1,500}+)(?P=quote)"""
-    r"""|[“„‘](?P<curly>[^\n“”’]{1,200}+)[“”’]|(?P<bare>(?![=>])""" + _BARE + "{1,200}+))"
-)
-_PAIR = r"""(?:\\?["'`]\]?|\*\*)?(?P<sign>[ \t]{0,40}(?::=|=>|[:=：])(?:\*\*)?[ \t]{0,40})"""
-_PROSE = (
-    r"(?:[ \t](?:for|of|on|to|für|von|zum|zur)(?:[ \t][\w@./-]{1,40}){1,4}?)?"
-    r"[ \t](?P<verb>is|was|to|ist|war|lautet|auf)(?:[ \t](?:now|still|just|jetzt|nun))?:?[ \t]{1,4}"
-)
+_OTHER_SCRIPTS = "[Пп]ароль|密[码碼]|パスワード|비밀번호"
+_NAME_CHARACTER = r"[A-Za-z0-9_.À-ſ-]"
+_LONGEST_NAME = 60
 
-_PLACEHOLDER = r"""(?x)
-    \[(?:redacted|private)\] | \$(?:[{(]|[A-Z_][A-Z0-9_]*(?![a-z0-9])|[a-z_]+\b|\d$) | [<{\[(] | %[\w(]+[%)] | %s$
-  | [*x•.…_-]+$ | .*(?:\.\.\.|…|\*\*\*|xxxx|XXXX) | (?i:your|my|dein)[_ -] | (?i:.*[_ -]here$)
-  | (?:~|\.{0,2})/[\w.-]+(?:/[\w.-]*)+$ | \.{1,2}/ | ~/ | [A-Za-z]:[\\/] | \w+:// | --?[a-z-]+$
-"""
-_CODE = r"""(?x)
-    [A-Za-z_][\w.?:]*(?:\(|\[|<[A-Za-z]) | [!&*@]?[A-Za-z_]+\d?(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$ | \.env
-  | [A-Z]+(?:_[A-Z0-9]+)+$ | (?i:(?:sha|md|aes|rsa|base|utf|argon|pbkdf|oauth|[hre]s|uint|int|v)-?\d+[a-z]{0,2}$)
-  | (?i:\d+-?(?:k|m|s|h|d|ms|bits?|bytes?|chars?|characters?|digits?|stellig)$) | [cpme]-\d{8}-[0-9a-f]{4}$
-"""
-_ORDINARY_WORDS = """
-    true false none null nil undefined yes no on off str string int bool boolean bytes text any number varchar await new
-    password token secret include omit same-origin wrong right correct incorrect valid invalid empty blank weak strong
-    long short bad good fine ok okay safe unsafe secure insecure set unset reset sent lost gone known unknown hidden
-    shown stolen forgotten written kept there here above below different same old public private mandatory necessary
-    plaintext simple easy hard complex random unique default present absent important it that this not in out what
-    mine yours ready enough too again now unclear read write temporary static dynamic broken given taken elsewhere
-    falsch richtig leer geheim sicher unsicher schwach stark kurz lang alt neu weg da dort hier korrekt bekannt
-    unbekannt abgelaufen vergessen egal gleich anders nicht
-"""
-_ORDINARY = frozenset(_ORDINARY_WORDS.split())
-_ADJECTIVE = r"(?i)[a-zäöüß-]+(?:ed|ing|ble|ly|al|ive|ous|less|ful|ete|ent|lich|ig|bar|iert|elt)$|(?:ge|ver)\w+t$"
+_BARE = r"""(?:[^\s"'`\\，。、]|(?<=\w)['"](?=\w))"""
+VALUE = (
+    r"""(?:(?P<quote>\\?["'`]|\*\*)(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\r\\])){1,4000}+)(?P=quote)"""
+    rf"""|[“„‘](?P<curly>[^\n“”’]{{1,200}}+)[“”’]|["']?(?P<bare>(?![=>]){_BARE}{{1,8000}}+))"""
+)
+"""A value in any quotes or none. `value_span` says where it stands."""
 
-_IN_CONTEXT = (
-    (b"://", r"://[^\s:/@\"']{0,200}+:(?P<bare>[^\s/\"'`]{1,300})@(?=[\w\[$])"),
-    (b"authorization", r"(?i)authorization\W{1,8}(?:basic|token|bearer) (?![a-z]+ )(?P<bare>[\w.~+/=-]{6,}+)"),
-    (b"bearer ", r"(?i)bearer (?=[\w.~+/=-]{0,200}\d)(?P<bare>[\w.~+/=-]{12,}+)"),
-    (b"mysql", rf"mysql[a-z]{{0,8}} (?:[^\s|;&]{{1,200}}+ ){{0,16}}?-p{_VALUE}"),
-    (b"mariadb", rf"mariadb (?:[^\s|;&]{{1,200}}+ ){{0,16}}?-p{_VALUE}"),
-    (b"sshpass", rf"sshpass -p ?{_VALUE}"),
-    (b"redis-cli", rf"redis-cli (?:[^\s|;&]{{1,200}}+ ){{0,16}}?-a {_VALUE}"),
-    (b"docker login", rf"docker login (?:[^\s|;&]{{1,200}}+ ){{0,16}}?-p {_VALUE}"),
-    (b"curl ", rf"curl (?:[^\s|;&]{{1,200}}+ ){{0,16}}?(?:-u|--user) [\"']?[^\s:]{{1,100}}+:{_VALUE}"),
-)  # fmt: skip
+_CLOSING = r"""(?:\\?["'`]\]?|\*\*)?"""
+_NEXT_LINE = r"(?P<below>(?:[|>]-?|\\)?(?:[ \t]*+\r?\n[ \t>]*+(?:```\w*+|~~~)?){1,4}+(?:[-*] )?)"
+_TYPE = r"(?::[ ]?(?:str|string|String|SecretStr|&str)(?=[ ]?=))?"
+_SIGN = rf"{_CLOSING}{_TYPE}(?P<sign>[ \t]{{0,40}}(?::=|=>|->|\?=|[:=：→])(?:\*\*)?[ \t]{{0,40}})"
+_VERB = (
+    r"(?:['’]s|[ \t](?:is|are|was|will[ ]be|should[ ]be|ist|war|lautet|es|est|é|-|–|—"
+    r"|(?:(?:is|was|has[ ]been)[ ])?(?:set|changed|reset)[ ]to|(?P<to>to|auf))"
+    r"(?:[ \t](?:now|still|just|actually|jetzt|nun))?)[ ]?:?(?![^\s])|[ ]?[是为は는]:?"
+)
+_ASIDE = r"(?:[ \t](?:\([^()\n]{1,40}\)|[\w@'/-]++(?:\.\w++)*+)){1,8}?"
+_ASIDE_START = r"(?=[ \t](?:\(|(?:for|of|on|to|in|from|at|I|you|we|that|again|here|below|für|von|zum|zur|de|du|для)\b))"
+# What may stand between a name and its value, in the order in which they are tried.
+_LINKS = (
+    _SIGN,
+    rf"{_CLOSING}(?:{_ASIDE_START}{_ASIDE})??(?P<verb>{_VERB})[ \t]{{0,4}}",
+    rf"{_ASIDE_START}{_ASIDE}(?P<colon>:)[ \t]{{0,4}}",
+    # XML, a name with its `value` field, a call's next argument, and a table's next cell.
+    r"""(?P<field>>(?=[^<\n]{1,200}</)|["']?,?\s{1,40}(?:> +)?["']?value["']?[ ]?[:=][ ]?|["'],[ ]?(?=["']))""",
+    rf"{_CLOSING}(?P<cell>[ ]{{1,40}}\|[ ]{{1,40}})",
+    r"(?:[ \t]{1,20}|(?=\r?\n))",
+)
+_AFTER_A_USER = r"""(?xi)
+    (?: \b(?:user(?:name)?|login|e?mail|uid)(?:[ ]?[:=]|[ ]is)\W{0,3}[\w.@+-]+
+      | \buser(?:name)?[ ](?:admin|root) | \w@\w+\.[\w.]+ )
+    [\s,;/"'>]{1,12} (?:and[ ])? \w+$
+"""
+_CHANGING = (
+    r"(?i)(?<!the )(?<!a )\b(?:(?:re)?set|chang(?:e|ed|ing)|updated?|rotated?|setze?|ändere)\b(?: [\w'-]+){0,4} $"
+)
+_SUPPOSING = r"(?i)\b(?:if|when|whether|unless|ensure|sure|check|verify|assume|wenn|ob)\b(?: [\w'-]+){0,4} $"
+_ENV_LINE = r"[ \t>]*(?:export )?[A-Z][A-Z0-9_]*="
+_APP_PASSWORD = r"[a-z]{4}(?: [a-z]{4}){3}(?=[.,;]?[ \t]*(?:\r?\n|$))"
 
 
 def find_values(text: str, ascii_text: bytes) -> Iterator[Span]:
     """Where such secrets stand. `ascii_text` is `text` with one byte for each character."""
-    folded = ascii_text.lower()
-    for cue, pattern in _IN_CONTEXT:
-        if cue in folded:
-            for match in re.finditer(pattern, text):
-                start, end = _value_span(match)
-                if (
-                    start < end
-                    and not re.match(_PLACEHOLDER, text[start:end])
-                    and text[start:end].lower() not in _ORDINARY
-                ):
-                    yield start, end
-    for cue in _CUES:
-        position = folded.find(cue)
-        while position >= 0:
-            span = _value_after(
-                text, position - (cue == b"key" and folded[position - 1 : position] in b"_ -"), position
-            )
-            if span:
-                yield span
-            position = folded.find(cue, span[1] if span else position + 1)
+    done = 0
+    for start, end in _names(text, ascii_text.lower()):
+        if start >= done and (kind := _kind_at(text, start, end)) and (span := _value_after(text, start, end, kind)):
+            done = span[1]
+            yield span
 
 
 def is_secret_field(name: str, value: str) -> bool:
     """Whether a mapping's key says that the whole of its value is a secret."""
-    named = re.search(f"{_NAME}$", name[-40:], re.IGNORECASE)
-    return bool(named and value and _is_secret(named, value, "quoted"))
+    kind = kind_named(name[-_LONGEST_NAME:])
+    return kind is not None and is_secret(kind, value, "quoted")
 
 
-def _value_after(text: str, *starts: int) -> Span | None:
-    pattern = re.compile(rf"{_NAME}(?:{_PAIR}|{_PROSE}|[ \t]){_VALUE}", re.IGNORECASE)
-    match = next(filter(None, (pattern.match(text, start) for start in starts)), None)
-    if not match:
-        return None
-    start, end = _value_span(match)
-    before = text[max(0, match.start() - 40) : match.start()]
-    if match["sign"] == "=" and match["bare"] and (field := re.search(r"[&;][\w ]{1,40}=", text[start:end])):
-        end = start + field.start()
-    ends_clause = not match["bare"] or re.match(r"[.,;]?(?:$|\r?\n| +#)|[.,;] ", text[end : end + 8])
-    flag = re.search(r"(?<![\w-])--(?!no-|ask-|with-)[\w-]*$", before)
-    if match["sign"] == "=" and (flag or text[match.start() : match.start("sign")].isupper()):
-        setting = "shell"
-    elif match["sign"] and not match["bare"]:
-        setting = "quoted"
-    elif flag and not match["sign"] and not match["verb"]:
-        setting = "flag"
-    elif match["sign"] == "=" or ((match["sign"] or match["verb"]) and ends_clause):
-        setting = "last"
-    else:
-        setting = "prose"
-    if start == end or not _is_secret(match, text[start:end], setting):
-        return None
-    # Only the beginning of a long value was judged.
-    rest = re.compile(f"{_BARE}+").match(text, match.end()) if match["bare"] and len(match["bare"]) == 200 else None
-    return start, rest.end() if rest else end
-
-
-def _value_span(match: re.Match[str]) -> Span:
-    """The value without its quotes, or without the punctuation of the sentence or list around it."""
+def value_span(match: re.Match[str]) -> Span:
+    """The `VALUE` without its quotes, or without the punctuation of the sentence or list around it."""
     if match["bare"] is None:
         return match.span("quoted" if match["quoted"] else "curly")
     value = match["bare"] if match["bare"].endswith("...") else match["bare"].rstrip(".,;:?)]}")
-    if match["bare"].startswith(("[redacted]", "[private]")):
-        value = ""
     return match.start("bare"), match.start("bare") + len(value)
 
 
-def _is_secret(name: re.Match[str], value: str, setting: str) -> bool:
-    """The surer the setting, the less a value has to look like a secret; a password may be any word.
+def _names(text: str, folded: bytes) -> list[Span]:
+    """Each whole name that has a cue in it."""
+    names = set() if text.isascii() else {match.span() for match in re.finditer(_OTHER_SCRIPTS, text)}
+    rest_of_name = re.compile(f"{_NAME_CHARACTER}{{0,{_LONGEST_NAME}}}")
+    for cue in _CUES:
+        position = folded.find(cue)
+        while position >= 0:
+            before = rest_of_name.match(text[max(0, position - _LONGEST_NAME) : position][::-1])
+            after = rest_of_name.match(text, position)
+            assert before and after
+            end = position + len(after[0].rstrip(".-"))
+            names.add((position - len(before[0]), end))
+            position = folded.find(cue, max(end, position + 1))
+    return sorted(names)
 
-    From sure to unsure: `shell` (NAME=value), `quoted`, `flag`, `last` (in its line or clause) and `prose`.
-    """
-    if re.match(_PLACEHOLDER, value) or value.lower().rstrip("!") in _ORDINARY:
-        return False
-    mixed = bool(re.search(r"\d", value) and re.search(r"[A-Za-z]", value)) and " " not in value
-    if name["any"] is not None:
-        return mixed and len(value) >= 20 and not re.search(r"[:/]|(?:[_-][a-z]+){2}", value)
-    literal = setting in ("shell", "quoted")
-    if re.match(_CODE, value) and not (literal and mixed and not re.search(r"[(\[]", value)):
-        return False
-    if not name["password"]:
-        if setting == "shell":
-            return len(value) >= 4 and not (value.isdigit() and len(value) < 9)
-        scrambled = len(value) >= 16 and value.isalpha() and len(re.findall(r"[A-Z]", value[1:])) > len(value) / 4
-        if setting == "prose":
-            return scrambled or (
-                mixed and len(value) >= 12 and value.isascii() and not re.search(r"[a-z][/-][a-z]+[/.-]", value)
-            )
-        return (
-            scrambled
-            or (mixed and len(value) >= 6)
-            or (setting == "quoted" and bool(re.fullmatch(r"[\w-]{12,}", value, re.ASCII)))
-        )
-    if literal:
-        return not re.search(r"(?i)passwor[dt]\b.* | .*passwor[dt]\b|^passwor[dt]$", value)
-    if len(value) >= 4 and (mixed or value.isdigit() or re.search(r"[A-Za-z][!@#$%^&*+]+[A-Za-z]", value)):
+
+def _kind_at(text: str, start: int, end: int) -> Kind | None:
+    """In prose the word before belongs to the name: "API key", "design token", "tests pass"."""
+    name = text[start:end]
+    if name in ("PWD", "OLDPWD", "PASS") and not re.match(r"=[^/]", text[end : end + 2]):
+        return None
+    if name.lower() == "pin" and (name != "PIN" or text[end : end + 1] == "="):
+        return None
+    if "." in name and is_property(name.rpartition(".")[2]):
+        return None
+    previous = re.search(r"\w+ $", text[max(0, start - 20) : start]) if name.isalpha() else None
+    kind = kind_named(name)
+    return kind_named(previous[0] + name) if kind and previous and not name.isupper() else kind
+
+
+def _value_after(text: str, start: int, end: int, kind: Kind) -> Span | None:
+    before = text[max(0, start - 80) : start].rpartition("\n")[2]
+    for link in _LINKS:
+        match = re.compile(f"(?i:{link}){_NEXT_LINE}?{VALUE}").match(text, end)
+        if match and (span := _judge(match, text[start:end], before, kind)):
+            return span
+        if match and link is _SIGN:
+            break
+    return None
+
+
+def _judge(match: re.Match[str], name: str, before: str, kind: Kind) -> Span | None:
+    text, parts = match.string, match.groupdict()
+    start, end = value_span(match)
+    setting = _setting(match, name, before, end)
+    if setting is None:
+        return None
+    if setting == "shell" and parts["bare"] and re.fullmatch(_ENV_LINE, f"{before}{name}="):
+        end = _end_of_env_value(text, start)
+    elif parts["bare"] and (rest := re.search(r"[&;,][\w ]{1,40}=|</", text[start : end + 12])):
+        end = min(end, start + rest.start())
+    if kind == "password" and setting != "prose" and (spaced := re.compile(_APP_PASSWORD).match(text, start)):
+        return spaced.span() if "app" in f"{before}{name}".lower() or setting == "shell" else None
+    value = text[start:end]
+    if name.lower() in ("pass", "pwd") and setting != "shell" and not _is_part_of_a_login(match, value):
+        return None
+    if setting == "prose" and not (parts.get("verb") or parts.get("sign") or parts.get("colon")):
+        # With nothing but a space between them, most neighbours are the next word of a sentence.
+        unlike_a_word = looks_like_password(value) and "-" not in value.strip("-") if kind == "password" else False
+        if not (unlike_a_word or is_random(value, 12) or kind == "pin" or (kind == "password" and value.isdigit())):
+            return None
+    return (start, end) if is_secret(kind, value, setting) else None
+
+
+def _is_part_of_a_login(match: re.Match[str], value: str) -> bool:
+    """`pass` is more often a verb, and `pwd` a command."""
+    before = match.string[max(0, match.start() - 80) : match.start()]
+    if re.search(_AFTER_A_USER, before):
         return True
-    if setting == "prose" or len(value) < 4 or not value.isascii():
-        return False
-    return not re.match(_ADJECTIVE, value.rstrip("!")) and not re.search(r"(?i)pass|pwd|^\W", value)
+    introduced = match.groupdict().get("sign") or (match.groupdict().get("verb") or "").strip() == "is"
+    return bool(introduced) and looks_like_password(value) and not re.search(r"[/:]|\.[a-z]{1,4}$", value)
+
+
+def _setting(match: re.Match[str], name: str, before: str, end: int) -> Setting | None:
+    """How sure it is that the value belongs to the name, or None if it does not."""
+    parts, after = match.groupdict(), match.string[end : end + 40]
+    sign, quoted = parts.get("sign") or "", parts["bare"] is None
+    ends_line = bool(re.match(r"""["'`]?[.,;]?[ \t]*(?:$|\r?\n|\\n|#|\|)""", after))
+    ends_clause = ends_line or bool(re.match(r"[.,;)] ", after))
+    flag = name.startswith("--") and not name.startswith(("--no-", "--ask-", "--with-"))
+    if parts["below"]:
+        return _setting_below(match, after, ends_line)
+    if name.startswith("--") and ":" in sign:  # A CSS variable.
+        return None
+    if sign == "=" and (flag or name.isupper()):
+        return "flag" if ends_in_doubt(name) and kind_named(name) != "password" else "shell"
+    if sign and name.isupper() and "_" in name and ends_line:
+        return "quoted"
+    if parts.get("field"):
+        return "quoted" if name.isupper() or not parts["field"].endswith((",", ", ")) else "prose"
+    if sign and quoted:
+        return "last" if parts["quote"] == "`" or before.endswith(("? '", '? "')) else "quoted"
+    if sign:
+        if "=" in sign and re.match(r"[,;)]", after):  # An argument or a statement: a word there is a variable.
+            return "last" if re.match(r";\w", after) else "prose"
+        return "last" if ends_clause or sign == "=" else "prose"
+    if parts.get("verb"):
+        if parts["to"] and not re.search(_CHANGING, before):
+            return None
+        if quoted and parts["quote"] != "`":
+            return "quoted"
+        plain_word_counts = parts["verb"].strip() not in ("-", "–", "—", "are") and not re.search(_SUPPOSING, before)
+        return "last" if (ends_clause or quoted) and plain_word_counts else "prose"
+    if parts.get("colon") or parts.get("cell"):
+        return "prose"
+    if flag:
+        return "flag"
+    if re.fullmatch(r"\s*(?:ENV|setx?|set -g?x|setenv) ", before) and name.isupper():
+        return "shell"
+    if ends_clause and re.search(_AFTER_A_USER, before + name):
+        return "last"
+    return "quoted" if quoted and re.search(r"(?i)\b(?:with|encrypted|login|user \S+) $", before) else "prose"
+
+
+def _setting_below(match: re.Match[str], after: str, ends_line: bool) -> Setting | None:
+    """The next line may just as well be the next setting, or the next sentence."""
+    parts = match.groupdict()
+    if after.startswith(":") or re.match(r"[\w.-]+=[^=]|\w+_\w+=", parts["bare"] or "") or parts.get("to"):
+        return None
+    if "=" in (parts.get("sign") or ""):
+        return "quoted" if parts["quoted"] else "prose"
+    introduced = parts.get("sign") or parts.get("verb")
+    listed = parts["below"].endswith(("- ", "* "))
+    return "last" if introduced and ends_line and not listed and not after.startswith(".") else "prose"
+
+
+def _end_of_env_value(text: str, start: int) -> int:
+    """In a .env file a value runs to the end of its line. Before a command, it ends at the first space."""
+    line = re.compile(r"(?P<word>(?:(?!\\n[A-Z_]+=)\S)+)(?P<more>(?:[ ][a-z]+)*)(?P<rest>[^\r\n]*)").match(text, start)
+    assert line
+    line_start = text.rfind("\n", 0, start)
+    neighbours = text[text.rfind("\n", 0, max(line_start, 0)) + 1 : line_start + 1], text[line.end() :][:200].lstrip()
+    if not line["rest"].strip() and any(re.match(_ENV_LINE, neighbour) for neighbour in neighbours):
+        return line.end("more")
+    return start + len(line["word"].removesuffix(";"))

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import yaml
@@ -9,6 +10,12 @@ from hypothesis import strategies as st
 
 from reflect.model.call import FileWrite
 from reflect.store.redaction import redact, redact_fields
+from tests.support.product import everything_stored, git, run, transcript
+from tests.support.secret_table import read_cases
+
+TABLE = read_cases(Path(__file__).with_name("secrets.txt"))
+WITH_SECRETS = [case for case in TABLE if case.secrets]
+WITHOUT_SECRETS = [case for case in TABLE if not case.secrets]
 
 
 def noise(length, alphabet="aB3dE6gH9jK2mN5pQ8"):
@@ -125,6 +132,74 @@ def test_ordinary_text_stays(text):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize("case", WITH_SECRETS, ids=lambda case: case.kind)
+def test_a_pasted_or_typed_secret_goes_and_nothing_else(case):
+    assert redact(case.text) == case.clean
+    assert redact(case.clean) == case.clean
+    assert redact(case.text.replace("\n", "\r\n")) == case.clean.replace("\n", "\r\n")
+
+
+@pytest.mark.parametrize("case", WITHOUT_SECRETS, ids=lambda case: case.kind)
+def test_a_rule_a_design_token_or_a_hash_stays(case):
+    assert redact(case.text) == case.text
+
+
+def test_no_secret_of_a_session_is_stored_anywhere(no_vectors, kb, home, tmp_path):
+    said = [f"Always use this:\n{case.text}" for case in WITH_SECRETS]
+    run("learn", transcript(tmp_path / "s.jsonl", "Never log the password to stdout.", *said))
+    stored = everything_stored(home / ".reflect").decode("utf-8", "replace") + git(kb.root, "log", "-p", "--all")
+    # A word such as `postgres` also stands where it is no secret.
+    harmless = "\n".join(case.clean for case in WITH_SECRETS)
+    secrets = {secret for case in WITH_SECRETS for secret in case.secrets if secret not in harmless and len(secret) > 6}
+    assert [secret for secret in secrets if secret.lower() in stored.lower()] == []
+    assert "Never log the password to stdout" in [note.title.rstrip(".") for note in kb.notes("pattern")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "os_log prints `<private>` for strings, so always use the wrapper.",
+        "The console shows: login failed for <private> code 401. Never call os_log directly.",
+        "2026-06-08 09:14:02 Shop[411:902] fetching <private> from <private>\nWhy is that hidden?",
+        "user=<private> status=401, and then it hangs",
+        "It says (<private>, <private>) twice. Why?",
+        "Wrap it in `<private>` and `</private>`, always.",
+        "Put names in <private>...</private>, that is between <private> and </private>.",
+        'Never strip the "<private>" marker.',
+        "A <private> tag is no reason to skip the line.",
+        "Why is every value <private>?\nFix that.",
+    ],
+)
+def test_a_literal_private_tag_loses_nothing(text, caplog):
+    assert redact(text) == text
+    assert redact(f"{text} <private>my salary</private> Thanks.") == f"{text} [private] Thanks."
+    assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use uv. <private>hidden",
+        "Use uv. <private> hidden\nhidden",
+        "The console shows: <private>hidden",
+        "The logs show it.\n<private>\nhidden",
+        "my pay is <private> hidden, so be brief",
+        "a <private>hidden<private> hidden",
+        "a <private>hidden</privat> hidden",
+    ],
+)
+def test_an_unclosed_passage_never_leaks_and_never_goes_in_silence(text, caplog):
+    assert redact(text) == text.partition("<private>")[0] + "[private]"
+    assert "unclosed <private>" in caplog.text
+
+
+def test_a_command_says_when_an_unclosed_tag_hid_text(no_vectors, kb, tmp_path):
+    assert "unclosed <private>" in run("remember", "Be brief. <private>I am job hunting").stderr
+    session = transcript(tmp_path / "s.jsonl", "Always be brief. <private>I am job hunting")
+    assert "unclosed <private>" in run("learn", session).stderr
+    assert b"hunting" not in everything_stored(kb.root.parent)
+
+
 @pytest.mark.parametrize(
     ("text", "clean"),
     [
@@ -132,6 +207,11 @@ def test_ordinary_text_stays(text):
         ("a <private>b <private>c</private> d</private> e", "a [private] e"),
         ("a <private>b\nc\n", "a [private]\n"),
         ("a </private> b", "a </private> b"),
+        ("a <private>b<\\private> c < private >d</ private > e", "a [private] c [private] e"),
+        ("a <private>the log has user=<private> in it</private> b", "a [private] b"),
+        ("a <private>b os_log <private> c</private> d</private> e", "a [private] e"),
+        ("os_log has <private> my name </private> in it", "os_log has [private] in it"),
+        ("a `<private>`b`</private>` c", "a `[private]` c"),
     ],
 )
 def test_private_passages_go(text, clean):

@@ -3,22 +3,22 @@
 import re
 
 from reflect.hosts.storable import storable
+from reflect.store.redaction import without_private
 
 _GAP = "\n[…]\n"
-_PRIVATE_TAG = re.compile(r"<(/?)private\s{0,8}>", re.IGNORECASE)
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z)", re.DOTALL)
 # Chinese and Japanese have no spaces, but none of their characters is part of a token either.
 _BREAK = r"[\s\u3000-\u9fff\uff00-\uffef]"
 _UP_TO_LAST_BREAK = re.compile(f".*{_BREAK}", re.DOTALL)
 _NEXT_BREAK = re.compile(_BREAK)
-_NAMES_A_SECRET = re.compile(r"pass|pwd|secret|token|key|bearer|basic|auth|credential", re.IGNORECASE)
+_NAMES_A_SECRET = re.compile(r"pass|pw|secret|token|key|bearer|basic|auth|cred|cookie|log ?in|user|-u$", re.IGNORECASE)
 
 
 def cut(text: str, limit: int) -> str:
     """The text, or about `limit` characters of it: whole words from its start and its end."""
     if len(text) > limit:
         # These are only recognisable by their opening line, which may be about to go.
-        text = _KEY_BLOCK.sub("[private key]", _empty_private_spans(text))
+        text = _KEY_BLOCK.sub("[private key]", without_private(text))
     if len(text) > limit:
         text = f"{_head(text, limit // 2)}{_GAP}{_tail(text, limit // 2)}"
     return storable(text)
@@ -35,16 +35,3 @@ def _tail(text: str, size: int) -> str:
     while gap and _NAMES_A_SECRET.search(text, max(0, gap.start() - 60), gap.start()):
         gap = _NEXT_BREAK.search(text, gap.end())
     return text[gap.start() :].lstrip() if gap else ""
-
-
-def _empty_private_spans(text: str) -> str:
-    kept, start, depth = [], 0, 0
-    for tag in _PRIVATE_TAG.finditer(text):
-        if not tag[1]:
-            if depth == 0:
-                kept.append(text[start : tag.start()] + "<private>…</private>")
-            depth += 1
-        elif depth:
-            depth -= 1
-            start = tag.end()
-    return "".join(kept) + ("" if depth else text[start:])
