@@ -31,7 +31,9 @@ def stays_readable(path: str) -> bool:
 
 def key_file(root: Path) -> Path:
     """Where its key is kept, outside the knowledge base."""
-    return Path(home.reflect_home(), "keys", f"{home.kb_key(str(root))}.key")
+    from reflect.store.moves import first_root
+
+    return Path(home.reflect_home(), "keys", f"{home.path_key(first_root(str(root)))}.key")
 
 
 def is_locked(root: Path) -> bool:

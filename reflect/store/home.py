@@ -5,6 +5,9 @@ import os
 from reflect.errors import InvalidInput
 from reflect.store.formats import STATE_FORMAT, require_format
 
+KEY_CHARS = 12
+PLACE_FILE = "place.json"
+
 
 def reflect_home() -> str:
     """`REFLECT_HOME`, which holds the personal knowledge base, the settings, the state and the cache."""
@@ -28,9 +31,14 @@ def state_path(*names: str) -> str:
 
 def kb_key(root: str) -> str:
     """The name of one knowledge base's folders in the cache and the local state."""
+    return path_key(os.path.realpath(root))
+
+
+def path_key(path: str) -> str:
+    """The same for a path as it is written, whatever stands there today."""
     from hashlib import sha256
 
-    return sha256(os.fsencode(os.path.realpath(root))).hexdigest()[:12]
+    return sha256(os.fsencode(path)).hexdigest()[:KEY_CHARS]
 
 
 def require_known_state() -> None:
@@ -48,12 +56,22 @@ def require_known_state() -> None:
 def state_folder(root: str) -> str:
     """One knowledge base's own part of the local state."""
     require_known_state()
-    return state_path(kb_key(root))
+    return state_path(_followed_key(root))
 
 
 def cache_folder(root: str) -> str:
     """Outside the knowledge base, because Whoosh unpickles its index: a clone must never be able to supply one."""
-    return os.path.join(reflect_home(), "cache", kb_key(root))
+    return os.path.join(reflect_home(), "cache", _followed_key(root))
+
+
+def _followed_key(root: str) -> str:
+    """Its key, once the state and the cache of a knowledge base that has moved here are under it."""
+    key = kb_key(root)
+    if not os.path.exists(state_path(key, PLACE_FILE)) and is_knowledge_base(root):
+        from reflect.store.moves import follow
+
+        follow(os.path.realpath(root))
+    return key
 
 
 def make_private(folder: str) -> str:

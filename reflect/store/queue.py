@@ -5,14 +5,14 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 
-from reflect.store.home import make_private, personal_root, state_path
+from reflect.store.home import make_private, personal_root, reflect_home, state_path
 
 QUEUE = "pending_reflections.jsonl"
 
 
 def enqueue(record: Mapping[str, object]) -> None:
     """`record` has `kb` and `transcript`. Repeats do no harm: only what is new in a transcript is ever read."""
-    _append((json.dumps(record) + "\n").encode())
+    _append((json.dumps({**record, "home": os.path.realpath(reflect_home())}) + "\n").encode())
 
 
 def _append(lines: bytes) -> None:
@@ -38,10 +38,21 @@ def _records(path: str) -> list[dict[str, object]]:
     records = []
     for line in lines:
         try:
-            records.append(dict(json.loads(line)))
+            records.append(_after_any_move(dict(json.loads(line))))
         except (ValueError, TypeError):
             continue  # Torn by a crash. The sweep finds that session anyway.
     return records
+
+
+def _after_any_move(record: dict[str, object]) -> dict[str, object]:
+    """Paths within REFLECT_HOME, as they are now."""
+    old, new = record.get("home"), os.path.realpath(reflect_home())
+    if not isinstance(old, str) or old == new:
+        return record
+    for name in ("kb", "transcript"):
+        if isinstance(path := record.get(name), str) and path.startswith(old + os.sep):
+            record[name] = new + path.removeprefix(old)
+    return {**record, "home": new}
 
 
 def queued(root: str) -> list[dict[str, object]]:

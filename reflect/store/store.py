@@ -79,8 +79,9 @@ class Store:
         from reflect.model.note import digest
         from reflect.model.text import slug
         from reflect.store.machine import machine_id
+        from reflect.store.moves import first_root
 
-        return slug(self.settings.writer) or digest(machine_id(), str(self.root), length=8)
+        return slug(self.settings.writer) or digest(machine_id(), first_root(str(self.root)), length=8)
 
     @property
     def change_suffix(self) -> str:

@@ -1,5 +1,6 @@
 """Keeps a bank in line with one knowledge base, and maps what it finds back to the files."""
 
+import os
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -13,7 +14,7 @@ from reflect.model.dates import format_time
 from reflect.model.note import Note, digest, kind_named
 from reflect.model.text import printable, slug
 from reflect.recall.request import Scope
-from reflect.store import clock, home
+from reflect.store import clock, home, moves
 from reflect.store.locks import locked
 from reflect.store.machine import machine_id
 from reflect.store.redaction import redact
@@ -51,7 +52,8 @@ class Mirror:
         self.kinds = tuple(map(kind_named, self.settings.kinds))
         # Each clone has its own: two that are a pull apart would otherwise undo each other's work for ever.
         writer = store.settings.writer or machine_id()
-        self.owner = f"{slug(store.root.name, 20) or 'kb'}-{digest(writer, home.kb_key(root), length=8)}"
+        first = moves.first_root(root)
+        self.owner = f"{slug(os.path.basename(first), 20) or 'kb'}-{digest(writer, home.path_key(first), length=8)}"
         self.bank = bank_name(self.settings.bank, kb=self.owner, agent=store.settings.agent or "all", writer=writer)
         self.queue = Queue(root, digest(self.settings.url.strip().rstrip("/"), self.bank, self.owner), patience)
 
