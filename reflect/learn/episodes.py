@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from reflect.index.index import Index
 from reflect.learn.corrections import describe_calls, source_of
 from reflect.learn.report import Report
 from reflect.learn.said import DROPPED, Said, typed_words
+from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
 from reflect.model.text import block_quote, code_span, one_line, sentences, slug
+from reflect.store import git_clean, local_episodes
 from reflect.store.change import Change
 
 TURN_CHARS = 600
 EPISODE_BYTES = 32_000
 _HEADER_BYTES = 1000
-_IGNORE_ALL = b'# learn.episodes is "local", so episodes stay on this machine.\n*\n'
 _NAME = re.compile(r"`([\w./:@-]{3,60})(?:\(\))?`")
 
 
@@ -25,22 +27,23 @@ class Episodes:
         self._index = index
         self._change = change
         self._report = report
+        self._cleaned = git_clean.has_run(change.root)
 
     def write(self, spoken: Sequence[Said], scores: Mapping[str, float]) -> None:
         """`spoken` is a whole session. Its file is made anew only for as long as nobody has edited it."""
-        first = spoken[0]
-        note_id = f"e-{digest(first.host, first.session, first.id, length=8)}"
-        note = self._index.catalogue.by_id([note_id]).get(note_id)
-        record = next(reversed(self._index.entries("episode", about=note_id)), None)
-        ids, new = [said.id for said in spoken], spoken
-        if record:
-            last = record.detail.get("through")
-            new = spoken[ids.index(last) + 1 :] if last in ids else ()
-        if note and record and note.hash in record.evidence:
-            # It may have been deleted once, and so begin in the middle of the session.
-            start = record.detail.get("start")
-            self._save(note, self._body(spoken[ids.index(start) if start in ids else 0 :], scores), ids[-1], start)
-        elif note and new and record:
+        note_id, spoken = self._current_part(spoken)
+        if not spoken:
+            return
+        note, record = self._note(note_id), self._record(note_id, spoken)
+        if not note and record and self._was_cleaned(record):
+            record = None
+        ids, new = [said.id for said in spoken], _unwritten(spoken, record, note)
+        start = record.detail.get("start") if record else ids[0]
+        # It may have been deleted once, and so begin in the middle of the session.
+        whole = spoken[ids.index(start) if start in ids else 0 :]
+        if note and (note.hash in record.evidence if record else _is_start_of(note, whole)):
+            self._save(note, self._body(whole, scores), ids[-1], start)
+        elif note and new:
             text = self._change.body_of(note)
             added = _fitting(new, scores, EPISODE_BYTES - _HEADER_BYTES - len(text.encode()))
             self._save(note, "\n\n".join([text, *added]), ids[-1], None, edited=True)
@@ -50,9 +53,50 @@ class Episodes:
             self._report.turn_away("store", "episodes that the person has deleted")
 
     def keep_out_of_git(self, wanted: bool) -> None:
-        """Adds or removes our own `episodes/.gitignore`."""
-        if wanted or self._change.read("episodes/.gitignore") == _IGNORE_ALL:
-            self._change.put("episodes/.gitignore", _IGNORE_ALL if wanted else None)
+        """Keeps our own `episodes/.gitignore` in line with the setting."""
+        local_episodes.ignore(self._change, wanted=wanted)
+
+    def _current_part(self, spoken: Sequence[Said]) -> tuple[str, Sequence[Said]]:
+        """The id of the episode that takes new turns, and the turns that are its own.
+
+        Git ignores no file that it has. So once episodes are local, such an episode ends and another continues it.
+        """
+        first = spoken[0]
+        note_id = f"e-{digest(first.host, first.session, first.id, length=8)}"
+        while True:
+            next_id, note = f"e-{digest(note_id, length=8)}", self._note(note_id)
+            is_continued = self._note(next_id) or self._index.entries("episode", about=next_id)
+            if not is_continued and not (note and note.path in self._closed):
+                return note_id, spoken
+            note_id, spoken = next_id, _unwritten(spoken, self._record(note_id, spoken), note)
+
+    @cached_property
+    def _closed(self) -> set[str]:
+        """The files that may take no more words."""
+        is_local = self._index.store.settings.learn.episodes == "local"
+        return local_episodes.tracked(self._change.root) if is_local else set()
+
+    def _note(self, note_id: str) -> Note | None:
+        return self._index.catalogue.by_id([note_id]).get(note_id)
+
+    def _record(self, note_id: str, spoken: Sequence[Said]) -> Entry | None:
+        """The ledger line that reaches furthest into the session. Its date may be from a wrong clock."""
+        places = {said.id: place for place, said in enumerate(spoken)}
+        records = reversed(self._index.entries("episode", about=note_id))
+        return max(records, key=lambda record: places.get(str(record.detail.get("through")), len(places)), default=None)
+
+    def _was_cleaned(self, record: Entry) -> bool:
+        """Whether its file is gone because `git clean` came before its first commit."""
+        if not self._cleaned or record.detail.get("waits_in") != self._index.store.writer:
+            return False
+        return not git_clean.was_committed(self._change.root, f"episodes/*-{record.id[2:]}.md")
+
+    def _add_record(self, note_id: str, evidence: list[str], start: object, through: str) -> None:
+        waits_in = None
+        if self._change.origin == "background":
+            git_clean.leave_witness(self._change.root)
+            waits_in = self._index.store.writer
+        self._change.record("episode", note_id, evidence, start=start, through=through, waits_in=waits_in)
 
     def _create(self, note_id: str, spoken: Sequence[Said], scores: Mapping[str, float]) -> None:
         first, body = spoken[0], self._body(spoken, scores)
@@ -65,19 +109,35 @@ class Episodes:
         dates = {"occurred_at": first.at, "learned_at": self._change.at}
         fields = {"id": note_id, "project": first.project, **dates, "source": source, "by": "reflect"}
         note = self._change.create(path, fields, body)
-        self._change.record("episode", note_id, [note.hash], start=first.id, through=spoken[-1].id)
+        self._add_record(note_id, [note.hash], first.id, spoken[-1].id)
         self._report.written["episodes"].append(note_id)
 
     def _save(self, note: Note, body: str, through: str, start: object, *, edited: bool = False) -> None:
         saved = self._change.set_body(note, body)
         if note.path in self._change.edits:
-            self._change.record("episode", note.id, [] if edited else [saved.hash], start=start, through=through)
+            self._add_record(note.id, [] if edited else [saved.hash], start, through)
             self._report.updated.append(note.id)
 
     def _body(self, spoken: Sequence[Said], scores: Mapping[str, float]) -> str:
         blocks = _fitting(spoken, scores, EPISODE_BYTES - _HEADER_BYTES)
         self._report.turn_away("store", "turns that did not fit their episode", len(spoken) - len(blocks))
         return "\n\n".join([f"# {_title(spoken)}", *blocks])
+
+
+def _unwritten(spoken: Sequence[Said], record: Entry | None, note: Note | None) -> Sequence[Said]:
+    """The turns after the last that the ledger or the file has: `git reset` can take the one and leave the other."""
+    ids, written = [said.id for said in spoken], 0
+    if record:
+        last = record.detail.get("through")
+        written = ids.index(last) + 1 if last in ids else len(ids)
+    headings = set(note.text.split("\n")) if note else set()
+    present = [place + 1 for place, said in enumerate(spoken) if _heading(said) in headings]
+    return spoken[max([written, *present]) :]
+
+
+def _is_start_of(note: Note, spoken: Sequence[Said]) -> bool:
+    """Whether it holds just the session's first turns, as they would be written now, so that nobody has edited it."""
+    return "\n\n".join([f"# {_title(spoken)}", *map(_block, spoken)]).startswith(note.text)
 
 
 def _title(spoken: Sequence[Said]) -> str:
@@ -96,10 +156,13 @@ def _fitting(spoken: Sequence[Said], scores: Mapping[str, float], room: int) -> 
     return [block for place, block in enumerate(blocks) if place in kept]
 
 
+def _heading(said: Said) -> str:
+    return f"## {said.at:%Y-%m-%d %H:%M} · line {said.line}" if said.at else f"## line {said.line}"
+
+
 def _block(said: Said) -> str:
-    heading = f"## {said.at:%Y-%m-%d %H:%M} · line {said.line}" if said.at else f"## line {said.line}"
     # Only calls and names: the agent's prose can repeat whatever a tool or a web page told it.
     names = ", ".join(map(code_span, list(dict.fromkeys(_NAME.findall(said.next)))[:4]))
     done = describe_calls(said.after, said.root, "ran") or (names and f"wrote about {names}")
-    block = f"{heading}\n\n{block_quote(typed_words(said.text, TURN_CHARS))}"
+    block = f"{_heading(said)}\n\n{block_quote(typed_words(said.text, TURN_CHARS))}"
     return f"{block}\n\nThe agent {done}." if done else block

@@ -176,15 +176,25 @@ class Change:
 
     def message(self, change_id: str, *, discreet: bool = False) -> str:
         """`discreet` leaves out every title and quote: an encrypted repository does not encrypt its messages."""
+        subject = self._without_episode_titles(self.subject)
         reasons = [redact(one_line(reason, 300)) for reason in self.reasons[:_MAX_REASONS]]
         if len(self.reasons) > _MAX_REASONS:
             reasons.append(f"… and {len(self.reasons) - _MAX_REASONS} more lines.")
-        parts = ["Update notes"] if discreet else [one_line(redact(self.subject), 72), "\n".join(reasons).strip()]
+        parts = ["Update notes"] if discreet else [one_line(redact(subject), 72), "\n".join(reasons).strip()]
         return "\n\n".join([*filter(None, parts), f"{TRAILER}: {change_id} {self.origin}"]) + "\n"
 
     def diff(self) -> str:
         """What the change would do to the files, as `git diff` shows it."""
         return "".join(unified_diff(path, edit.before, edit.after) for path, edit in sorted(self.edits.items()))
+
+    def _without_episode_titles(self, subject: str) -> str:
+        """An episode's title is the person's first sentence, and its file may be kept out of git."""
+        for path, edit in self.edits.items():
+            if edit.before and kind_of(path) == "episode" and ": " in subject:
+                for data in filter(None, (edit.before, edit.after)):
+                    for note in notefile.parse_file(path, data).notes:
+                        subject = subject.replace(f": {note.title}", f": {note.id}")
+        return subject
 
     def _lines_of(self, path: str) -> JsonlLines:
         """A JSONL file to edit. It becomes bytes again only when somebody asks for those."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput
-from reflect.store import git, ignored_files, leaks
+from reflect.store import git, ignored_files, leaks, local_episodes
 from reflect.store.change import Change
 from reflect.store.decoding import leniently_decoded
 from reflect.store.journal import Journal, Owed
@@ -24,11 +24,12 @@ _LOCK_ABANDONED_AFTER = 3600.0
 class Committer:
     """Every method needs the knowledge base's write lock."""
 
-    def __init__(self, root: Path, journal: Journal, scratch: Path, *, discreet: bool) -> None:
+    def __init__(self, root: Path, journal: Journal, scratch: Path, *, discreet: bool, episodes: bool) -> None:
         self._root = root
         self._journal = journal
         self._scratch = scratch
         self._discreet = discreet
+        self._episodes = episodes
 
     def clear_the_way(self, change: Change, *, settle: bool) -> None:
         """Commits hand edits to the files that this change needs, on their own, so that its diff is only its own."""
@@ -47,7 +48,7 @@ class Committer:
     def commit_hand_edits(self, paths: Iterable[str]) -> list[str]:
         """Commits the person's own edits to these files. Returns the files, without those that are held back."""
         edited = set(paths)
-        if allowed := sorted(edited - held_back(self._root, edited).keys()):
+        if allowed := sorted(edited - held_back(self._root, edited, episodes=self._episodes).keys()):
             subject = f"Hand edit: {allowed[0]}" if len(allowed) == 1 else f"Hand edits to {len(allowed)} files"
             change = Change(self._root, subject, origin="hand-edit")
             self._commit(Owed(allowed, change.message(change.make_id(None), discreet=self._discreet)))
@@ -61,7 +62,7 @@ class Committer:
             if reason := git.operation_in_progress(self._root):
                 raise git.GitError(reason)
             changed = {path for item in owed for path in item.paths} & git.uncommitted(self._root)
-            held = held_back(self._root, changed)
+            held = held_back(self._root, changed, episodes=self._episodes)
             paths = sorted(changed - held.keys())
             commit = self._commit(Owed(paths, _joined_message(owed), owed[-1].author)) if paths else None
         except git.GitError as error:
@@ -78,6 +79,10 @@ class Committer:
             raise InvalidInput(f"{self._root} is not in a git repository, so there can be no branch")
         private = git.ignored(self._root, change.edits)
         files = {path: edit.after for path, edit in change.edits.items() if path not in private}
+        if not self._episodes:
+            for path in local_episodes.with_new_words(self._root, files):
+                del files[path]
+            files.pop(local_episodes.IGNORE_FILE, None)
         for warning in ignored_files.describe(self._root, private):
             log.warning("%s", warning)
         if found := leaks.in_next_commit(self._root, files):
@@ -107,12 +112,18 @@ class Committer:
             time.sleep(0.05)
 
 
-def held_back(root: Path, paths: Iterable[str]) -> dict[str, str]:
-    """Why each of these files, as it is now, may not be committed. Those that may are left out."""
+def held_back(root: Path, paths: Iterable[str], *, episodes: bool = True) -> dict[str, str]:
+    """Why each of these files, as it is now, may not be committed. Those that may are left out.
+
+    `episodes` says whether those go into git.
+    """
     files, reasons = {}, {}
     for path in sorted(paths):
         if not (file := root / path).is_symlink():
             files[path] = file.read_bytes() if file.is_file() else None
+    if not episodes:
+        for path in local_episodes.with_new_words(root, files):
+            reasons[path] = 'is an episode, and learn.episodes is not "git", so what is new in it stays here'
     for leak in reversed(leaks.in_next_commit(root, files)):
         reasons[str(leak.path)] = (
             f"holds a secret or a private passage in line {leak.line}, so it stays here, uncommitted; take that out"

@@ -179,6 +179,10 @@ class Store:
         return self.own_repository or (self.settings.commit and find_checkout(str(self.root)) is not None)
 
     @property
+    def commits_episodes(self) -> bool:
+        return self.settings.learn.episodes == "git"
+
+    @property
     def encrypted(self) -> bool:
         return is_encrypted(self.root)
 
@@ -278,4 +282,6 @@ class Store:
     def _committer(self) -> "Committer":
         from reflect.store.committer import Committer
 
-        return Committer(self.root, self._journal, self.journal_folder, discreet=self.encrypted)
+        return Committer(
+            self.root, self._journal, self.journal_folder, discreet=self.encrypted, episodes=self.commits_episodes
+        )

@@ -13,7 +13,7 @@ def hand_edits(store: Store) -> tuple[list[str], list[str]]:
         return [], []
     strays = {path for path in changed - trees.tracked(store.root) if not _belongs(path)}
     reasons = dict.fromkeys(strays, "is no note, so it was not committed; `git add` it to sync it")
-    reasons |= held_back(store.root, changed - strays)
+    reasons |= held_back(store.root, changed - strays, episodes=store.commits_episodes)
     return sorted(changed - reasons.keys()), [f"{path} {reason}" for path, reason in sorted(reasons.items())]
 
 
