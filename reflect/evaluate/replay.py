@@ -18,7 +18,8 @@ from reflect.model.dates import format_time
 from reflect.model.guard import Guard
 from reflect.model.text import count, one_line
 from reflect.model.turn import Turn
-from reflect.store.project import identify, switched_off
+from reflect.store.opt_outs import opted_out
+from reflect.store.project import identify
 from reflect.store.redaction import redact
 from reflect.store.turnlog import Part
 
@@ -144,7 +145,7 @@ def read_parts(paths: Iterable[str | Path], problems: list[str]) -> Iterator[Par
         problems += map(str, reading.problems)
         for session, turns in reading.sessions:
             cwd = session.cwd or next((turn.cwd for turn in turns if turn.cwd), None)
-            if not (cwd and switched_off(cwd)):
+            if not (cwd and opted_out(cwd, session.id)):
                 yield Part(str(path), session, project_of(cwd, session.remote) if cwd else None, False, list(turns))
 
 

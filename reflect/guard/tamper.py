@@ -99,6 +99,8 @@ def _reserved_command(arguments: Arguments) -> str | None:
             return f"{name} --accept"
         case ("mount", "add" | "remove" as verb, *_):
             return f"mount {verb}"
+        case ("project", "merge", *_):
+            return "project merge"
         case ("guard", "set" | "snooze" as verb, *_):
             return f"guard {verb}"
         case ("task", "approve" | "reject" as verb, *_):

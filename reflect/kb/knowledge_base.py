@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from reflect.kb.exchange import Exchange
     from reflect.kb.guards import Guards
     from reflect.kb.mounts import Mounts
+    from reflect.kb.projects import Projects
     from reflect.kb.tasks import Tasks
     from reflect.kb.team import Team
     from reflect.kb.upkeep import Upkeep
@@ -56,6 +57,13 @@ class KnowledgeBase(Learning):
         from reflect.kb.entities import Entities
 
         return Entities(self)
+
+    @property
+    def projects(self) -> "Projects":
+        """The projects that notes are filed under, and their merging."""
+        from reflect.kb.projects import Projects
+
+        return Projects(self)
 
     @property
     def upkeep(self) -> "Upkeep":
@@ -104,6 +112,7 @@ class KnowledgeBase(Learning):
             "git": lambda: doctor.repository(self.index),
             "search": lambda: doctor.search(self.index),
             "transcripts": lambda: doctor.learning(self.index),
+            "projects": self.projects.findings,
             "hosts": lambda: hosts.findings(str(self.root), self.project),
             "upkeep": lambda: upkeep.findings(self.index),
             "vocabulary": lambda: vocabulary.findings(self.index),

@@ -33,6 +33,11 @@ def was_opted_out(cwd: str, session: str = "") -> bool:
     return any(record and not _taken_out(record["marked"], record["inode"], record["repository"]) for record in records)
 
 
+def folders_once_marked() -> set[str]:
+    """Every folder that has been seen with a marker."""
+    return {record["marked"] for _, record in project_records.read_all("opt-outs")}
+
+
 def opted_out(cwd: str, session: str = "") -> bool:
     """Whether what was said in this folder must stay out, by a marker that is there or one that was."""
     return marked_folder(cwd) is not None or was_opted_out(cwd, session)

@@ -121,8 +121,8 @@ def is_still_at(identity: str, folder: str) -> bool:
 def after_merges(name: str) -> str:
     """The name that `reflect project merge` has put in place of this one, or else this one."""
     merges, chain = project_records.read("merges", "all"), [name]
-    while (merge := merges.get(chain[-1])) and merge["into"] not in chain:
-        chain.append(merge["into"])
+    while (into := merges.get(chain[-1])) and into not in chain:
+        chain.append(into)
     return chain[-1]
 
 

@@ -17,13 +17,13 @@ def record_repository(cwd: str, earlier_names: Iterable[str] = ()) -> None:
     known, now = project_records.read("repositories", identity).get("names", []), own_names(folder)
     names = list(dict.fromkeys([*known, *earlier_names, *now]))
     project_records.write("repositories", identity, {"folder": folder, "names": names})
-    held = list(dict.fromkeys([*projects_seen_at(checkout), now[0]]))
-    project_records.write("checkouts", project_records.key_of(checkout), {"names": held})
+    held = project_records.read("checkouts", project_records.key_of(checkout))
+    project_records.write("checkouts", project_records.key_of(checkout), held | {identity: now[0]})
 
 
 def projects_seen_at(checkout: str) -> list[str]:
     """The name of each repository that has been seen checked out in this very folder."""
-    return list(project_records.read("checkouts", project_records.key_of(checkout)).get("names", []))
+    return list(project_records.read("checkouts", project_records.key_of(checkout)).values())
 
 
 def record_session(session: str, cwd: str) -> None:
