@@ -14,6 +14,8 @@ __all__ = ["PRIVATE", "REDACTED", "redact", "redact_fields", "replace_secrets", 
 
 T = TypeVar("T")
 
+_SHORTEST_KEY = 20
+
 
 def redact(text: str) -> str:
     """`text` with each secret as `[redacted]` and each `<private>` passage as `[private]`."""
@@ -62,6 +64,8 @@ def _warn_of_unclosed_tag() -> None:
 
 
 def _find_secrets(text: str) -> Iterator[Span]:
+    if len(text) < _SHORTEST_KEY and text.isascii() and text.isalnum():  # Most fields are one such word.
+        return
     ascii_text = text.encode("ascii", "replace")
     for find in (find_tokens, find_random_keys, find_values, find_in_places):
         yield from find(text, ascii_text)

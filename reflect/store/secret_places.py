@@ -13,6 +13,7 @@ _GAP = r"(?:[ \t]|\\\r?\n(?:> )?|[\^`]\r?\n)++"
 _ARGUMENTS = rf"""{_GAP}(?:(?:"[^"]{{0,2000}}+"|'[^']{{0,2000}}+'|[^\s|;&]{{1,500}}+){_GAP}){{0,40}}?"""
 _USER = r"""["'`]?[\w.@+\\-]{1,80}+["'`]?"""
 _LOGIN = r"\b(?:log(?:ged)?[ -]?(?:in|on)|sign(?:ed)?[ -]?in|cred(?:ential)?s|account|zugang\w*)\b"
+_LOGIN_CUES = "login|logon|log |log-|logged|sign|cred|account|zugang"
 _WHERE = r"(?: (?:for|to|on|in|into|at|is|details|info)(?: [\w./-]{1,60}+(?::/?/?[\w./-]++){0,2}){0,4}?|/\w+)?"
 _UP_TO_THE_USER = rf"{_WHERE}(?:,? (?:with|as|is|are|using|use|mit|als)\b:?|:)?\s{{1,4}}"
 _QUOTED_LOGIN = r"""(?P<quote>["'])[^\s:]{0,100}+:(?P<quoted>[^\n]{1,200}?)(?P=quote)"""
@@ -112,7 +113,7 @@ _IN_PROSE = (
         _login,
     ),
     _Place(
-        "log|sign|cred|account|user|zugang",
+        f"{_LOGIN_CUES}|user",
         rf"(?i)(?:{_LOGIN}{_UP_TO_THE_USER}|\buser(?:name)?(?:/pass\w*)?(?::| is)? )(?!id:){_USER}"
         rf"(?: ?/ ?|:|(?<=\w) (?:with|mit) ){VALUE}",
         _login,
@@ -124,8 +125,10 @@ _IN_PROSE = (
     _Place("@", rf"(?<=\w)@[\w-]++(?:\.[\w-]++)++(?: / ?|:(?=\S{{0,40}}[A-Z!@#$])| and | with ){VALUE}", _login),
 )
 _PLACES = (*_IN_ADDRESSES, *_IN_HEADERS, *_IN_COMMANDS, *_IN_FILES, *_IN_PROSE)
+_CUED = [(cue.encode(), place) for place in _PLACES for cue in place.cues.split("|")]
 
 _COOKIES = r"""(?i)(?:cookies?\\?["']?[ ]?[:=]|--cookie[ =]|[ ]-b[ ])\s{0,4}\\?["']?(?P<pairs>[\w.\[\]-]++=[^\n']*+)"""
+_STRONG_CUES = f"passw|pw|{_LOGIN_CUES}".encode().split(b"|")
 _STRONG = (
     r"(?<=[ `])(?=\S*\d)(?=\S*[A-Z])(?=\S*[a-z])(?=\w+[!$%&*^]|\w+[@#]\w*[A-Z!])[\w!@#$%&*^]{7,40}+(?=[.,`]?(?:\s|$))"
 )
@@ -137,16 +140,15 @@ _SECRET_URL = r"(?i)hook|/triggers?/|hc-ping\.|infura\.|alchemy|quiknode\.|/priv
 def find_in_places(text: str, ascii_text: bytes) -> Iterator[Span]:
     """Where such secrets stand. `ascii_text` is `text` with one byte for each character."""
     folded = ascii_text.lower()
-    for place in _PLACES:
-        if any(cue in folded for cue in place.cues.encode().split(b"|")):
-            for start, end in map(value_span, re.finditer(place.pattern, text)):
-                if place.is_secret(text[start:end]):
-                    yield start, end
+    for place in {place for cue, place in _CUED if cue in folded}:
+        for start, end in map(value_span, re.finditer(place.pattern, text)):
+            if place.is_secret(text[start:end]):
+                yield start, end
     if b"cookie" in folded or b" -b " in folded:
         yield from _cookies(text)
     if b"://" in folded or b"hooks" in folded:
         yield from _webhooks(text)
-    if any(cue in folded for cue in (b"passw", b"pw", b"log", b"sign", b"cred")):
+    if any(cue in folded for cue in _STRONG_CUES):
         yield from _strong_passwords(text)
 
 

@@ -17,7 +17,7 @@ _OTHER_SCRIPTS = "[Пп]ароль|密[码碼]|パスワード|비밀번호"
 _NAME_CHARACTER = r"[A-Za-z0-9_.À-ſ-]"
 _LONGEST_NAME = 60
 
-_BARE = r"""(?:[^\s"'`\\，。、]|(?<=\w)['"](?=\w))"""
+_BARE = r"""(?:[^\s"'`\\，。、\u3040-\u30ff]|(?<=\w)['"](?=\w))"""
 VALUE = (
     r"""(?:(?P<quote>\\?["'`]|\*\*)(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n\r\\])){1,4000}+)(?P=quote)"""
     rf"""|[“„‘](?P<curly>[^\n“”’]{{1,200}}+)[“”’]|["']?(?P<bare>(?![=>]){_BARE}{{1,8000}}+))"""
@@ -29,7 +29,7 @@ _NEXT_LINE = r"(?P<below>(?:[|>]-?|\\)?(?:[ \t]*+\r?\n[ \t>]*+(?:```\w*+|~~~)?){
 _TYPE = r"(?::[ ]?(?:str|string|String|SecretStr|&str)(?=[ ]?=))?"
 _SIGN = rf"{_CLOSING}{_TYPE}(?P<sign>[ \t]{{0,40}}(?::=|=>|->|\?=|[:=：→])(?:\*\*)?[ \t]{{0,40}})"
 _VERB = (
-    r"(?:['’]s|[ \t](?:is|are|was|will[ ]be|should[ ]be|ist|war|lautet|es|est|é|-|–|—"
+    r"(?:['’]s|[ \t](?:is|are|was|will[ ]be|should[ ]be|ist|war|lautet|es|est|é|è|-|–|—"
     r"|(?:(?:is|was|has[ ]been)[ ])?(?:set|changed|reset)[ ]to|(?P<to>to|auf))"
     r"(?:[ \t](?:now|still|just|actually|jetzt|nun))?)[ ]?:?(?![^\s])|[ ]?[是为は는]:?"
 )
