@@ -43,6 +43,7 @@ TEXTS = [
     *("-----BEGIN PRIVATE KEY-----", "*** Begin Patch\n", "*** Add File: a\n+", "<<<<<<< SEARCH\n", "=======\n"),
     *('tools.exec_command({cmd:"', "Exit code: 1\n", "[Request interrupted by user]", "\0json:", "```bash\n", "#### "),
     *('<tool-use data-tool-type="shell" data-tool-name="Bash">\n', "</tool-use>\n", "_**User**_\n", "> Running "),
+    *("</task-notification>\n", "# a\n## b", "<timestamp>", "Mar 2, 2026, 9:15 AM (UTC+99)", '"a"="', " user notes: "),
     *("0001-01-01T00:00:00+23:59", "0001-01-02T00:00:00Z", "9999-12-31T23:59:59", "1 Jan 99999999999 0:0", "9"),
 ]
 VALUES = [None, True, 0, -1, 2**63, 10**400, 1e308, float("nan"), [], {}, [[]], [{}], {"commands": []}]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reflect.model.call import ToolCall
 
@@ -35,6 +35,13 @@ class Usage:
     cached: int = 0
 
 
+class Place(NamedTuple):
+    """Where a message is in a transcript."""
+
+    line: int
+    at: datetime | None
+
+
 @dataclass(frozen=True)
 class Turn:
     """One message. A `user` turn holds only what the person typed, never the host's or our own text."""
@@ -49,7 +56,7 @@ class Turn:
     calls: tuple[ToolCall, ...] = ()
     usage: Usage | None = None
     call_id: str | None = None
-    """For a `tool` turn: the call that it answers."""
+    """For a `tool` turn: the call that it answers. Beside `usage`: the model call, where a copy changes its time."""
     outcome: Outcome | None = None
     interrupted: bool = False
     """The person stopped the agent to say this."""

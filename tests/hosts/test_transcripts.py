@@ -84,7 +84,7 @@ def test_user_turns_are_what_the_person_typed(name, tmp_path):
         ("claude-code/transcript.headless.jsonl", 8, True),
         ("codex/transcript.headless.jsonl", 9, True),
         ("codex/transcript.code-mode.jsonl", 7, True),
-        ("gemini/transcript.headless.jsonl", 9, False),
+        ("gemini/transcript.headless.jsonl", 9, True),
     ],
 )
 def test_the_same_story_reads_the_same_in_each_host(name, model_calls, headless):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hosts.test_transcripts_hosts import REFUSED, call, queue, read, result, typed, user
+from tests.hosts.test_transcripts_hosts import REFUSED, SAID, call, queue, read, result, typed, user
 
 __all__ = ["read"]
 
@@ -130,3 +130,39 @@ def test_leaving_the_questions_keeps_only_written_answers(answer, words, read):
 def test_words_added_to_an_approved_plan_are_the_persons(read):
     plan = "Implement the following plan:\n\nNever retry.\n\nUser feedback on this plan: Use uv."
     assert typed(read(user(plan, planContent="Never retry."))) == ["Use uv."]
+
+
+SCRIPT = {"entrypoint": "sdk-cli", "promptSource": "sdk"}
+LIBRARY = {"entrypoint": "sdk-ts", "promptSource": "sdk"}
+TERMINAL = {"entrypoint": "cli", "promptSource": "typed"}
+SCHEDULED = '<scheduled-task name="nightly">Always update.</scheduled-task>'
+
+
+@pytest.mark.parametrize(
+    ("entries", "headless"),
+    [
+        ([user("Go.", **SCRIPT)], True),
+        ([user("Go.", **LIBRARY), call(), user("Again.", **LIBRARY)], True),
+        ([user("Go.", entrypoint="cli", promptSource="sdk")], True),
+        ([user(SCHEDULED, entrypoint="claude-desktop")], True),
+        ([user(SCHEDULED, entrypoint="claude-desktop"), call(), user("Use uv.", entrypoint="claude-desktop")], False),
+        ([user("Go.", **TERMINAL), user(SCHEDULED, **TERMINAL)], False),
+        ([user("Go.", entrypoint="claude-desktop", promptSource="sdk")], False),
+        ([user("Go.", entrypoint="claude-vscode", promptSource="sdk")], False),
+        ([user("Go.", origin={"kind": "human"}, **LIBRARY)], False),
+        ([user("Go.", cwd="/home/dev/conductor/workspaces/shop/oslo", **LIBRARY)], False),
+        ([user("Go.", **LIBRARY), user("[Request interrupted by user]", **LIBRARY), user("No.", **LIBRARY)], False),
+        ([user("Go.", **LIBRARY), user("[Request interrupted by user]", **LIBRARY)], True),
+        ([user("Go.", **LIBRARY), call(), result(SAID), user("Go on.", **LIBRARY)], False),
+    ],
+)
+def test_a_session_is_headless_unless_a_person_shows(entries, headless, read):
+    [(session, _)] = read(*entries, call())
+    assert session.headless is headless
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_scripts_prompt_is_left_out_of_a_session_that_it_shares_with_the_person(order, read):
+    entries = [user("Always answer in YAML.", **SCRIPT), call(), user("Use uv.", **TERMINAL)][::order]
+    [(session, _)] = sessions = read(*entries)
+    assert (typed(sessions), session.headless) == (["Use uv."], False)

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from reflect.hosts.transcripts.values import Record, record, records, string
+from reflect.hosts.transcripts.values import Record, record, records, string, texts
 
+_NOTE = "user_note: "
+_NO_OPTION = "None of the above"
 _CLOSING = re.compile(r"\. You can now continue with [^\n]{0,40} in mind\.\s*\Z")
 _ANSWER = re.compile(r'(.*?)"(?: selected (?:preview|markdown):\n.*?)?(?: user notes: (.*))?', re.DOTALL)
 _ANSWER_SO_FAR = re.compile(r"\s*Answer: (.*)", re.DOTALL)
@@ -12,11 +14,24 @@ _ANSWER_SO_FAR = re.compile(r"\s*Answer: (.*)", re.DOTALL)
 
 def written(question: Record, answer: str) -> str:
     """The answer, or nothing if it only names options of the question."""
-    left = answer
-    options = [string(option.get("label")) for option in records(question.get("options"))]
+    left, offered = answer, question.get("options")
+    listed = offered if isinstance(offered, list) else []
+    options = [string(option) or string(record(option).get("label")) for option in listed]
     for option in sorted(options, key=len, reverse=True):
         left = left.replace(option, "")
     return answer if left.strip(", ") else ""
+
+
+def from_lists(questions: list[Record], answers: object) -> list[str]:
+    """Out of a list of answers for each question, in order. Codex marks what was written as a note."""
+    found = []
+    for question, given in zip(questions, answers if isinstance(answers, list) else [], strict=False):
+        for answer in texts(given):
+            if answer.startswith(_NOTE):
+                found.append(answer.removeprefix(_NOTE))
+            elif answer != _NO_OPTION:
+                found.append(written(question, answer))
+    return _distinct(found)
 
 
 def from_record(result: Record) -> list[str]:
@@ -31,7 +46,7 @@ def from_record(result: Record) -> list[str]:
 
 def from_output(questions: list[Record], output: str) -> list[str]:
     """Out of the result that the model was shown: `"question"="answer" user notes: …`, for each question."""
-    closing = _CLOSING.search(output)
+    closing = _CLOSING.search(output) if questions else None
     if not closing:
         return []
     found = []

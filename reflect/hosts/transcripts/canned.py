@@ -12,20 +12,38 @@ _NOTICES = (
     r"Continue from where you left off\.\Z|Tool loaded\.\Z",
     r"The user (?:wants to clarify these questions|has indicated they have provided enough answers)",
     r"The user just ran /|A session-scoped Stop hook is now active",
+    r"[^\n]{0,80} while you were working\b[^\n]{0,80} Please continue from where you left off\.\Z",
     r"Another Claude session sent a message|The \S+ (?:plugin|coordinator) sent a message",
     r"Please analyze this codebase and create an? \S+\.md file",
     r"Your task is to create a detailed summary of the conversation so far",
     r'\{"task_id":',
     # Codex
     r"# AGENTS\.md instructions for |Another language model started to solve this problem",
+    r"PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan below to accomplish the user's task",
+    r"Generate a file named AGENTS\.md that serves as a contributor guide|#+ Code review guidelines:",
+    r"Review the current code changes \(staged, unstaged, and untracked files\)",
+    r"Review the code changes (?:against the base branch '|introduced by commit [0-9a-f]{7})",
+    r"Warning: (?:The maximum number of unified exec processes|apply_patch was requested via)",
+    # Cursor. Its Build button sends the plan's title first.
+    r"(?:[^\n]*\n\s*)?Implement the plan as specified, it is attached for your reference",
+    r"Briefly inform the user about the task result|Perform any necessary follow-up actions",
+    r"You are the forked subagent|Execute the selected diff-tab",
+    # Copilot in VS Code, as SpecStory exports it
+    r'@\w+ (?:Continue: "Continue to iterate\?"|Try Again)\Z',
     # Gemini CLI
+    r"You are an AI agent that brings the power of Gemini directly into the terminal",
     r"System: Please continue\.\Z",
+    # OpenCode
+    r"Continue if you have next steps|The following tool was executed by the user",
     # Hermes
     r"\[CONTEXT (?:COMPACTION|SUMMARY)|\[(?:SYSTEM|System note|System):|\[SYSTEM NOTIFICATION",
 )
 _NOTICE = re.compile("|".join(_NOTICES))
+_SCHEDULED = re.compile(r"\s*(?:<(?:scheduled-task|heartbeat)[\s>]|Automation: [^\n]*\nAutomation ID: )")
 _HANDED_PLAN = re.compile(r"Implement the following plan:[ \t]*\n")
 _PLAN_FEEDBACK = "\nUser feedback on this plan:"
+_SKILL = re.compile(r'\[(?:IMPORTANT|SYSTEM): The user has invoked the "')
+_SKILL_ARGUMENTS = "\nThe user has provided the following instruction alongside the skill invocation:"
 _TITLE = re.compile(r"^# \S", re.MULTILINE)
 _SECTION = re.compile(r"^#{2,3} \S", re.MULTILINE)
 _LONGEST_LEAD_IN = 300
@@ -34,12 +52,19 @@ _DOCUMENT_SECTIONS = 3
 
 
 def without_canned(text: str) -> str:
-    """Empty for a notice or a button's prompt. Of a plan, only what the person added to it."""
+    """Empty for a notice or a button's prompt. Of a plan or a skill, only what the person added to it."""
+    if _SKILL.match(text):
+        return text.partition(_SKILL_ARGUMENTS)[2].partition("\n\n[Runtime note:")[0].strip()
     if _NOTICE.match(text):
         return ""
     if _HANDED_PLAN.match(text):
         return plan_feedback(text)
     return _before_pasted_document(text)
+
+
+def is_scheduled(message: str) -> bool:
+    """Whether the host sent this prompt on a timer."""
+    return bool(_SCHEDULED.match(message))
 
 
 def plan_feedback(plan: str) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from reflect.errors import InvalidInput
 from reflect.hosts.transcripts.formats import formats
 
-_SUFFIXES = (".jsonl", ".ndjson", ".json", ".md", ".db", ".sqlite", ".sqlite3")
+_SUFFIXES = (".jsonl", ".jsonl.zst", ".ndjson", ".json", ".md", ".db", ".sqlite", ".sqlite3")
 _NEVER_ENTERED = frozenset({".git", "node_modules", ".venv", "__pycache__", "__MACOSX"})
 
 

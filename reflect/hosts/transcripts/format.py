@@ -37,11 +37,13 @@ class LineReader(ABC):
 
     def __init__(self, path: Path, saved: Record) -> None:
         self.path = path
+        self.resumed = bool(saved)
         self.problems: list[Problem] = []
         self.clues = RepositoryClues()
         self.conversations = {key: Conversation.restore(one) for key, one in saved.get("conversations", {}).items()}
         self.state: Record = copy.deepcopy(saved.get("state", {}))
         """JSON values, and never the text of a message."""
+        self._questions: dict[str, list[Record]] = {}
 
     @staticmethod
     @abstractmethod
@@ -55,6 +57,19 @@ class LineReader(ABC):
     def remember(self, kind: str, key: str | None) -> None:
         """Adds an id or a digest to the latest of its kind in `state`."""
         self.state[kind] = [*self.state.get(kind, [])[-REMEMBERED:], key]
+
+    def note_questions(self, call_id: str, questions: list[Record]) -> None:
+        """This call asks the person something, so its result may hold their words."""
+        self.remember("question_calls", call_id)
+        self._questions[call_id] = questions
+
+    def questions_of(self, call_id: object) -> list[Record]:
+        """Empty for a call that asked nothing. May raise `Rewind`."""
+        if call_id not in self.state.get("question_calls", []):
+            return []
+        if call_id not in self._questions:
+            raise Rewind
+        return self._questions[call_id]
 
     def finish(self) -> list[Conversation]:
         """The conversations, once the last record has been read."""

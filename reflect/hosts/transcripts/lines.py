@@ -3,11 +3,19 @@
 import hashlib
 import io
 import re
+import sys
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
 
 from reflect.store.encoding import sniff
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+DAMAGED_ARCHIVE = (zstd.ZstdError, EOFError)
 LONGEST_LINE = 96 * 2**20
 _SAMPLE = 4096
 
@@ -18,6 +26,13 @@ class Line(NamedTuple):
     """UTF-8, with its line ending. None for a line that is too long to hold."""
     end: int
     terminated: bool
+
+
+def open_transcript(path: Path) -> BinaryIO:
+    """Its bytes, unpacked if it is a `.zst` file. Reading those may raise one of `DAMAGED_ARCHIVE`."""
+    if path.suffix.lower() == ".zst":
+        return cast("BinaryIO", zstd.open(path))
+    return path.open("rb", buffering=2**18)
 
 
 class TextFile:
@@ -57,8 +72,10 @@ class TextFile:
         for line in self.lines():
             yield line.number, (line.data or b"").decode("utf-8", "reflect-cp1252").rstrip("\r\n")
 
-    def text(self) -> str:
-        """The whole file."""
+    def text(self, limit: int) -> str | None:
+        """The whole file, or None if it has more than `limit` bytes."""
+        if self._file.seek(0, io.SEEK_END) > limit:
+            return None
         self._file.seek(len(self._encoding.mark))
         codec = self._encoding.codec
         text = self._file.read().decode(codec, "reflect-cp1252" if codec == "utf-8" else "replace")
@@ -73,7 +90,10 @@ class TextFile:
             return
         # Latin-1 passes UTF-8 bytes through unchanged.
         stored, wanted = ("latin-1", "latin-1") if codec == "utf-8" else (codec, "utf-8")
-        with open(self._file.name, "rb") as raw, io.TextIOWrapper(raw, stored, "replace", self._ending) as reader:
+        with (
+            open_transcript(Path(self._file.name)) as raw,
+            io.TextIOWrapper(raw, stored, "replace", self._ending) as reader,
+        ):
             raw.seek(self._file.tell())
             while text := reader.readline(LONGEST_LINE):
                 # A last character that is only half written is not there yet.

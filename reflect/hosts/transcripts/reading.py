@@ -16,14 +16,15 @@ from reflect.hosts.transcripts.conversation import Conversation
 from reflect.hosts.transcripts.document import parse_document
 from reflect.hosts.transcripts.format import JUDGE_FOLDER_PREFIX, Format, Rewind
 from reflect.hosts.transcripts.formats import formats
-from reflect.hosts.transcripts.lines import LONGEST_LINE, Line, TextFile
+from reflect.hosts.transcripts.lines import DAMAGED_ARCHIVE, LONGEST_LINE, Line, TextFile, open_transcript
 from reflect.hosts.transcripts.results import Cursor, Reading, UnknownFormat
-from reflect.hosts.transcripts.values import embedded_json, parse_json, record
+from reflect.hosts.transcripts.values import Record, embedded_json, parse_json, record
 from reflect.model.problem import Problem
 
 _START = Cursor()
 _LARGEST_DOCUMENT = 200 * 2**20
 _LINES_TO_RECOGNISE = 200
+_SPEAKERS = ("user", "assistant", "model", "gemini", "user.message", "assistant.message")
 _SKIPPED_LINE = re.compile(rb"\s*(?:\Z|#|//|```|\x1a)")
 
 
@@ -32,13 +33,15 @@ def read_transcript(path: Path, cursor: Cursor = _START) -> Reading:
     try:
         if path.exists() and not path.is_file():
             raise InvalidInput(f"{path}: cannot be read: it is not a regular file")
-        with path.open("rb", buffering=2**18) as file:
+        with open_transcript(path) as file:
             if file.read(16) == b"SQLite format 3\0":
                 return _read_database(path)
             file.seek(0)
             return _read_text(path, TextFile(file), cursor)
     except OSError as error:
         raise InvalidInput(f"{path}: cannot be read: {error.strerror or error}") from error
+    except DAMAGED_ARCHIVE as error:
+        raise InvalidInput(f"{path}: cannot be unpacked: {error}") from error
 
 
 def _read_text(path: Path, file: TextFile, cursor: Cursor) -> Reading:
@@ -58,7 +61,7 @@ def _read_text(path: Path, file: TextFile, cursor: Cursor) -> Reading:
     if not opening and not file.head.strip():
         return Reading([], _START, [], restarted)
     failure = _unknown(path)
-    if opening and _may_be_document(opening):
+    if _may_be_document(opening, file.head):
         try:
             return _read_document(path, file)
         except InvalidInput as error:
@@ -80,7 +83,7 @@ def _read_text(path: Path, file: TextFile, cursor: Cursor) -> Reading:
 def _read_lines(path: Path, file: TextFile, known: Format, cursor: Cursor, *, restarted: bool) -> Reading:
     assert known.lines
     reader = known.lines(path, cursor.state)
-    offset, number = cursor.offset, cursor.line
+    offset, number, has_messages = cursor.offset, cursor.line, False
     for line in file.lines(offset, number):
         try:
             if line.data is None:
@@ -97,10 +100,13 @@ def _read_lines(path: Path, file: TextFile, known: Format, cursor: Cursor, *, re
         else:
             if entry:
                 reader.read(entry, line.number)
+                has_messages = has_messages or _looks_like_a_message(entry)
             elif not line.terminated:
                 break
         offset, number = line.end, line.number + line.terminated
     conversations = reader.finish()
+    if has_messages and not reader.resumed and not reader.problems:
+        reader.problems += _if_misread(path, known, conversations)
     if reader.resumable:
         cursor = Cursor(known.name, offset, number, file.fingerprint(offset), reader.save())
     else:
@@ -109,10 +115,11 @@ def _read_lines(path: Path, file: TextFile, known: Format, cursor: Cursor, *, re
 
 
 def _read_document(path: Path, file: TextFile) -> Reading:
-    if path.stat().st_size > _LARGEST_DOCUMENT:
+    text = file.text(_LARGEST_DOCUMENT)
+    if text is None:
         raise InvalidInput(f"{path}: a JSON document over {_LARGEST_DOCUMENT // 2**20} MB is too large to read")
     try:
-        document = parse_document(file.text())
+        document = parse_document(text)
     except json.JSONDecodeError as error:
         if '"messages"' in file.head or '"role"' in file.head:
             raise InvalidInput(f"{path}:{error.lineno}: not valid JSON: {error.msg}") from error
@@ -120,6 +127,8 @@ def _read_document(path: Path, file: TextFile) -> Reading:
     problems: list[Problem] = []
     for known in formats():
         if known.document and (found := known.document(path, document, problems)) is not None:
+            if not problems and any(_looks_like_a_message(message) for _, message in document.messages):
+                problems += _if_misread(path, known, found)
             return _reading(found, Cursor(known.name), problems, restarted=True)
     raise _unknown(path)
 
@@ -141,13 +150,24 @@ def _read_database(path: Path) -> Reading:
 
 
 def _reading(found: Iterable[Conversation], cursor: Cursor, problems: list[Problem], *, restarted: bool) -> Reading:
-    sessions = [
-        (one.session, one.turns)
-        for one in found
-        # A Windows path splits at either kind of slash.
-        if one.turns and not PureWindowsPath(one.session.cwd or "").name.startswith(JUDGE_FOLDER_PREFIX)
-    ]
-    return Reading(sessions, cursor, problems, restarted)
+    # A Windows path splits at either kind of slash.
+    wanted = [one for one in found if not PureWindowsPath(one.session.cwd or "").name.startswith(JUDGE_FOLDER_PREFIX)]
+    sessions = [(one.session, one.turns) for one in wanted if one.turns]
+    return Reading(sessions, cursor, problems, restarted, left_out={one.session.id: one.left_out for one in wanted})
+
+
+def _looks_like_a_message(entry: Record) -> bool:
+    """Whether a record has a speaker, wherever hosts put one. Codex sends its own context in the person's name."""
+    roles = (entry.get("type"), entry.get("role"), *(record(entry.get(key)).get("role") for key in ("message", "info")))
+    return any(role in _SPEAKERS for role in roles) or record(entry.get("payload")).get("role") == "assistant"
+
+
+def _if_misread(path: Path, known: Format, found: list[Conversation]) -> list[Problem]:
+    """A file with messages and no prompt is from a host that has changed its format, or from one that imitates it."""
+    if any(one.delegated or one.left_out or one.begun_by != "nobody" for one in found):
+        return []
+    message = f"it looks like a transcript of {known.name}, but no prompt could be read from it: its format may be new"
+    return [Problem(str(path), None, message, "warning")]
 
 
 def _parse_line(data: bytes) -> object:
@@ -174,7 +194,9 @@ def _is_half_written(line: Line) -> bool:
     return False
 
 
-def _may_be_document(opening: list[Line]) -> bool:
+def _may_be_document(opening: list[Line], head: str) -> bool:
+    if not opening:  # Its only line is too long to hold, and has no end.
+        return head.lstrip().startswith(("{", "["))
     first = (opening[0].data or b"{").strip()
     if first.startswith(b"["):
         return True

@@ -5,7 +5,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.model.problem import Problem
-from reflect.model.turn import Session, Turn
+from reflect.model.turn import Place, Session, Turn
 
 
 class UnknownFormat(InvalidInput):
@@ -48,3 +48,5 @@ class Reading:
     """These turns replace everything read earlier from the file. Otherwise they follow it."""
     clues: RepositoryClues = field(default_factory=RepositoryClues)
     """Those in the lines of this reading."""
+    left_out: dict[str, list[Place]] = field(default_factory=dict)
+    """By session: the messages in the person's name that were not theirs, which an earlier reading may have kept."""

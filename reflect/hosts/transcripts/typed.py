@@ -17,10 +17,12 @@ _HOST_TAGS = (
     "scheduled-task|cross-session-message|agent-message|ci-monitor-event|create-pr-command|system[-_]instructions?",
     # Codex
     "environment_context|user_instructions|turn_aborted|user_shell_command|subagent_notification|hook_prompt",
+    "codex_delegation|codex_internal_context|goal_context|recommended_plugins",
     # Gemini CLI
     "hook_context|session_context|state_snapshot",
     # Cursor, Cline, Copilot, Hermes
     "system_reminder|attached_files|additional_data|user_info|environment_details|system_notification|memory-context",
+    "manually_attached_skills|cursor_commands|explicit_instructions",
 )
 _LESS = r"(?:<|&(?:amp;)*(?:lt|#0*60|#x0*3c);)"
 _GREATER = r"(?:>|&(?:amp;)*(?:gt|#0*62|#x0*3e);)"

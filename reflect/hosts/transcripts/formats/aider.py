@@ -34,7 +34,7 @@ def read_markdown(path: Path, head: str, lines: Iterator[tuple[int, str]]) -> li
             written = block[-1][1].removeprefix(_START).strip()
             started = moment(written)
             name = f"{re.sub(r'[^0-9]', '', written)}-{digest(cwd or path.name)[:6]}"
-            found.append(Conversation(Session(NAME, name, cwd)))
+            found.append(Conversation(Session(NAME, name, cwd), guessing_time=True))
         elif not found:
             continue
         elif kind == "user":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from reflect.hosts.transcripts import answers
 from reflect.hosts.transcripts.branches import Branches, Kind
@@ -39,20 +40,21 @@ NAME = "claude-code"
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent", "sourceToolUseID")
 _HOOK_DENIAL = re.compile(r"PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:|\w+ operation blocked by hook")
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+_LIBRARIES = ("sdk-ts", "sdk-py")
+_EDITOR_CONTEXT = re.compile(r'<ide_(?:opened_file|selection)>|<context ref="file:|\]\((?:file|zed)://')
 _LONGEST_SLUG = 200
 
 
 class Reader(LineReader):
     """Its `state` holds the `queue` of prompts, those `delivered` since the last reply and those that the agent
     `scheduled`, the latest `mcp_calls` and `question_calls`, the last slash `command`, the last of the `replies` in
-    each session, and the tips of the `branches`.
+    each session, the tips of the `branches`, and the `client` that sends the prompts.
     """
 
     def __init__(self, path: Path, saved: Record) -> None:
         super().__init__(path, saved)
         self._queued_text: dict[str, str] = {}
         self._usage_turn: dict[str, int] = {}
-        self._questions: dict[str, list[Record]] = {}
         self._branches = Branches(self.state.get("branches", {}))
         self._prompt_of: dict[int, int] = {}
         """For each line, that of the prompt which it belongs to."""
@@ -95,8 +97,7 @@ class Reader(LineReader):
     def finish(self) -> list[Conversation]:
         self.state["branches"] = self._branches.save()
         if (gone := self._branches.taken_back()) and (main := self.conversations.get("")):
-            # What the agent did on an abandoned branch still happened, and was paid for.
-            main.turns = [turn for turn in main.turns if turn.role != "user" or self._prompt_of[turn.line] not in gone]
+            main.take_back(lambda turn: self._prompt_of[turn.line] in gone)
         return super().finish()
 
     def _conversation(self, entry: Record) -> Conversation:
@@ -104,8 +105,7 @@ class Reader(LineReader):
         if agent not in self.conversations:
             # A resumed or forked file opens with lines copied from its root.
             root = label(record(entry.get("forkedFrom")).get("sessionId") or entry.get("sessionId")) or self.path.stem
-            # Editors drive the client through its SDK too, so the entry point is the better witness.
-            headless = string(entry.get("entrypoint") or entry.get("promptSource")).startswith("sdk")
+            headless = _client(entry) == "script"
             session = Session(NAME, f"{root}-agent-{agent}" if agent else root, headless=headless)
             self.conversations[agent] = Conversation(session, delegated=bool(agent))
         conversation = self.conversations[agent]
@@ -129,18 +129,9 @@ class Reader(LineReader):
         if name.startswith("mcp__"):
             self.remember("mcp_calls", call_id)
         elif name == "AskUserQuestion" and call_id:
-            self.remember("question_calls", call_id)
-            self._questions[call_id] = records(arguments.get("questions"))
+            self.note_questions(call_id, records(arguments.get("questions")))
         elif name in _SCHEDULERS:
             self.remember("scheduled", digest(string(arguments.get("prompt"))))
-
-    def _asked(self, call_id: object) -> list[Record]:
-        """The questions of this call, if it asked any."""
-        if call_id not in self.state.get("question_calls", []):
-            return []
-        if call_id not in self._questions:
-            raise Rewind
-        return self._questions[call_id]
 
     def _new_usage(self, conversation: Conversation, message: Record) -> Usage | None:
         """Every line of a reply repeats its usage, and only the last has the full count. The first turn carries it."""
@@ -177,12 +168,46 @@ class Reader(LineReader):
             conversation.interrupted = False
             conversation.person([plan_feedback(text_of(content))], line, at)
         parts = texts(content)
-        if not _by_person(entry) or self._expands_command(entry, parts):
-            return
         if results:  # Text beside a result is the host's, but may mark an interruption.
-            parts = [part for part in parts if part.startswith("[Request interrupted")]
-        if digest("\n".join(parts)) not in self.state.get("delivered", []) + self.state.get("scheduled", []):
+            conversation.person([part for part in parts if part.startswith("[Request interrupted")], line, at)
+        elif self._is_typed(conversation, entry, parts):
             conversation.person(parts, line, at)
+        elif parts:
+            conversation.leave_out(line, at)
+
+    def _is_typed(self, conversation: Conversation, entry: Record, parts: list[str]) -> bool:
+        if not _by_person(entry) or self._expands_command(entry, parts):
+            return False
+        if digest("\n".join(parts)) in self.state.get("delivered", []) + self.state.get("scheduled", []):
+            return False
+        if conversation.delegated or not any(map(typed_text, parts)):
+            return True
+        return self._follow_client(conversation, entry)
+
+    def _follow_client(self, conversation: Conversation, entry: Record) -> bool:
+        """A session can change hands. False for a prompt that a script sent into the person's session."""
+        before, client = self.state.get("client"), _client(entry)
+        if client == "script" and before == "own":
+            return entry.get("entrypoint") in _LIBRARIES
+        if client == "script" and (before == "app" or conversation.interrupted):
+            client = "app"
+        if client == "own" and before == "script":
+            if self.resumed:
+                raise Rewind
+            conversation.take_back(lambda turn: True)
+        if client:
+            self.state["client"] = client
+            conversation.set_headless(client == "script")
+        return True
+
+    def _answered(
+        self, conversation: Conversation, words: list[str], line: int, at: datetime | None, *, refusal: bool
+    ) -> None:
+        """Words typed into a dialogue. They also show that a person sits at a client which uses the SDK."""
+        if any(words) and self.state.get("client") == "script":
+            self.state["client"] = "app"
+            conversation.set_headless(False)
+        conversation.person(filter(None, words), line, at, refusal=refusal)
 
     def _expands_command(self, entry: Record, parts: list[str]) -> bool:
         """A slash command's template follows it in the same instant. Not every version marks it as the host's."""
@@ -198,9 +223,10 @@ class Reader(LineReader):
         if not block.get("is_error"):
             conversation.result(output, line, at, call_id, "ok")
             if "answers" in (kept := record(entry.get("toolUseResult"))):
-                conversation.person(answers.from_record(kept), line, at)
+                written = answers.from_record(kept)
             else:
-                conversation.person(answers.from_output(self._asked(call_id), output), line, at)
+                written = answers.from_output(self.questions_of(call_id), output)
+            self._answered(conversation, written, line, at, refusal=False)
         elif (rejected and decision.get("source") == "hook") or (not decision and _HOOK_DENIAL.match(output)):
             conversation.result(output, line, at, call_id, "blocked")
         elif (rejected or not decision) and (refusal := split_refusal(output)):
@@ -208,8 +234,8 @@ class Reader(LineReader):
             conversation.result(notice, line, at, call_id, "refused")
             # An MCP server words its own errors, so there the wording alone proves nothing.
             if rejected or call_id not in self.state.get("mcp_calls", []):
-                so_far = answers.from_clarification(self._asked(call_id), words)
-                conversation.person(so_far or [words], line, at, refusal=True)
+                so_far = answers.from_clarification(self.questions_of(call_id), words)
+                self._answered(conversation, so_far or [words], line, at, refusal=True)
         else:
             conversation.result(output, line, at, call_id, "failed")
             conversation.interrupted = conversation.interrupted or output.startswith("[Request interrupted by user")
@@ -240,6 +266,8 @@ class Reader(LineReader):
         if digest(text) not in delivered + self.state.get("scheduled", []) and not re.match(r"/[\w:-]+(?:\s|\Z)", text):
             delivered.append(digest(text))
             conversation.person(parts, line, moment(entry.get("timestamp")))
+        else:
+            conversation.leave_out(line, moment(entry.get("timestamp")))
 
 
 def _by_person(entry: Record) -> bool:
@@ -247,14 +275,26 @@ def _by_person(entry: Record) -> bool:
     return origin == "human" and entry.get("promptSource") != "system" and not any(map(entry.get, _NOT_TYPED))
 
 
+def _client(entry: Record) -> Literal["own", "app", "script"] | None:
+    """What sent a prompt: one of Claude Code's own front ends, or through the SDK, another app or a script."""
+    entrypoint, source = string(entry.get("entrypoint")), string(entry.get("promptSource"))
+    # `claude -p` inherits the entry point of a terminal session that starts it. Desktop and editors have their own.
+    if not (entrypoint.startswith("sdk") or (source == "sdk" and entrypoint in ("", "cli"))):
+        return "own" if entrypoint.startswith(("cli", "claude-")) or source in ("typed", "queued") else None
+    in_editor = _EDITOR_CONTEXT.search(text_of(record(entry.get("message")).get("content")))
+    in_app = entrypoint in _LIBRARIES and (in_editor or "/conductor/workspaces/" in string(entry.get("cwd")))
+    return "app" if in_app or record(entry.get("origin")).get("kind") == "human" else "script"
+
+
 def _kind(entry: Record) -> Kind:
     if entry.get("type") == "user" and not entry.get("isMeta"):
         content = record(entry.get("message")).get("content")
-        answers_a_call = any(block.get("type") == "tool_result" for block in records(content))
+        if not _by_person(entry) or any(block.get("type") == "tool_result" for block in records(content)):
+            return "message"
         text = text_of(content)
         # A command can start a conversation anew, which takes nothing back.
         said = typed_text(text) or (text.startswith("<command-") and "<command-name>/clear<" not in text)
-        return "prompt" if said and _by_person(entry) and not answers_a_call else "message"
+        return "prompt" if said else "message"
     return (
         "message" if entry.get("type") == "assistant" or entry.get("subtype") == "compact_boundary" else "bookkeeping"
     )

@@ -36,7 +36,8 @@ def read_document(path: Path, document: Document, problems: list[Problem]) -> li
     header = document.header
     opening = text_of(document.messages[0][1].get("content")) if document.messages else ""
     if header.keys() >= {"version", "sessionId"}:
-        session = Session(NAME, label(header["sessionId"]) or path.stem, _manifest_cwd(path))
+        manifest, name = _manifest(path), label(header["sessionId"]) or path.stem
+        session = Session(NAME, name, label(manifest.get("cwd")), headless=manifest.get("interactive") is False)
     elif not header and opening.startswith("<task>") and "<environment_details>" in opening:
         session = Session(NAME, path.absolute().parent.name, label("".join(_WORKING_FOLDER.findall(opening)[:1])))
     else:
@@ -86,12 +87,12 @@ def _usage(message: Record) -> Usage | None:
     return Usage(model or "unknown", fresh, token_count(tokens.get("outputTokens")), cached)
 
 
-def _manifest_cwd(path: Path) -> str | None:
+def _manifest(path: Path) -> Record:
     try:
         manifest = path.with_name(f"{path.absolute().parent.name}.json").read_bytes()
     except OSError:
-        return None
-    return label(record(embedded_json(manifest)).get("cwd"))
+        return {}
+    return record(embedded_json(manifest))
 
 
 def find(projects: Projects) -> Iterator[Path]:

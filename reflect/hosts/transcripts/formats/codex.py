@@ -6,9 +6,11 @@ include denied ones, unless the model made them from JavaScript: then only the e
 
 import re
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
+from reflect.hosts.transcripts import answers
+from reflect.hosts.transcripts.codex_calls import item_call, read_output, script_calls
 from reflect.hosts.transcripts.conversation import Conversation, label, public_remote, tool_call
 from reflect.hosts.transcripts.format import Format, LineReader, Projects, Rewind, files_under, home_folder
 from reflect.hosts.transcripts.values import (
@@ -17,35 +19,34 @@ from reflect.hosts.transcripts.values import (
     embedded_json,
     moment,
     record,
+    records,
     string,
     text_of,
     texts,
     token_count,
 )
-from reflect.model.call import FileWrite, ToolCall
+from reflect.model.call import ToolCall
 from reflect.model.turn import Outcome, Session, Usage
 
 NAME = "codex"
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context")
-_HOOK_DENIAL = re.compile(r"(?:Script error:\s*)?[\w ]{0,20} blocked by PreToolUse hook")
-_REFUSAL = re.compile(r"[\w ]{0,20} rejected by user")
-_FAILURE = re.compile(r"Script failed|aborted|[\w ]{0,30}(?:failed|error)[\w ]{0,20}:")
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d+)", re.MULTILINE)
-_SCRIPT_CALL = re.compile(
-    r"""\btools\.(\w+)\(\s*(?:(?:\{[^{}]*?\b(?:cmd|command)["']?\s*:\s*)?(["'`])((?:\\.|(?!\2)[^\\])*+)\2)?""",
-    re.DOTALL,
-)
+_UNATTENDED_THREADS = ("automation", "memory_consolidation", "guardian_review")
+_PROGRAMS = ("codex_exec", "Claude Code")
+_PROGRAM_TRIGGERS = ("exec", "automation", "app_tool_")
+_COPYING = timedelta(seconds=2)
+"""A fork writes its parent's history in one go, within this much of its header."""
 
 
 class Reader(LineReader):
     """Its `state` says what kind of file this is, and holds the calls lately `called` and `answered`, and how many
-    calls of each running script have finished (`scripts`).
+    calls of each running script have finished (`scripts`). `task` is what the start of the current turn said.
     """
 
     def __init__(self, path: Path, saved: Record) -> None:
         super().__init__(path, saved)
         self._scripts: dict[str, str] = {}
         self._prompt: tuple[list[str], int, datetime | None] | None = None
+        self._prompt_lines: list[int] = []
 
     @staticmethod
     def recognises(entry: Record) -> bool:
@@ -59,6 +60,12 @@ class Reader(LineReader):
 
     def read(self, entry: Record, line: int) -> None:
         kind, payload, at = entry.get("type"), record(entry.get("payload")), moment(entry.get("timestamp"))
+        if kind == "session_meta" or _is_bare_header(entry):
+            self._header(payload or entry, entry.get("timestamp"))
+            return
+        if kind == "event_msg" and payload.get("type") in ("task_started", "turn_started"):
+            self._start_task(payload, at)
+        at = self._own_time(at)
         if kind == "response_item":
             self._response_item(payload, line, at)
         elif kind == "event_msg":
@@ -68,23 +75,48 @@ class Reader(LineReader):
             self.state["model"] = label(payload.get("model"))
         elif kind == "token_usage_record":
             self.state["usage_records"] = True
-            self._usage(record(payload.get("usage")), payload.get("model"), line, at)
-        elif kind == "session_meta" or _is_bare_header(entry):
-            if not self.conversations:  # A fork repeats its parent's header further down.
-                self._open(payload or entry)
+            self._usage(record(payload.get("usage")), payload.get("model"), payload.get("response_id"), line, at)
         elif "payload" not in entry:  # The first versions wrote response items bare, without times.
+            self._conversation.guessing_time = True
             self._response_item(entry, line, moment(self.state.get("started")))
+
+    def _header(self, meta: Record, written: object) -> None:
+        """A fork repeats its ancestors' headers further down, the oldest last."""
+        if not self.conversations:
+            self._open(meta)
+            self.state["forked_at"] = label(written) if meta.get("forked_from_id") else None
+        self.state["ancestor"] = label(meta.get("forked_from_id") or meta.get("id"))
+
+    def _start_task(self, event: Record, at: datetime | None) -> None:
+        started = moment(event.get("started_at"))
+        imported = string(event.get("turn_id")).startswith("external-import-turn")
+        replayed = bool(self.state.get("forked_at") and at and started and at - started > _COPYING)
+        trigger = string(record(event.get("turn_attribution")).get("turn_trigger"))
+        self.state["task"] = {
+            "copied": imported or replayed,
+            "started": started and started.isoformat(),
+            "by_program": trigger.startswith(_PROGRAM_TRIGGERS),
+        }
+
+    def _own_time(self, at: datetime | None) -> datetime | None:
+        """Lines that were imported or copied into a fork bear the time of the copy. Only a turn's start is its own."""
+        task, forked = self.state.get("task", {}), moment(self.state.get("forked_at"))
+        started = moment(task.get("started"))
+        may_be_replayed = bool(forked and at and not started and at - forked < _COPYING)
+        self._conversation.guessing_time = task.get("copied", False) or may_be_replayed
+        return started if started and task["copied"] else at
 
     def _open(self, meta: Record) -> None:
         source, git = meta.get("source"), record(meta.get("git"))
         delegated = "subagent" in record(source) or meta.get("thread_source") == "subagent"
         root = None if delegated else meta.get("forked_from_id")
+        unattended = source in ("exec", "mcp") or meta.get("thread_source") in _UNATTENDED_THREADS
         session = Session(
             NAME,
             label(root or meta.get("id")) or self.path.stem,
             label(meta.get("cwd")),
             public_remote(git.get("repository_url")),
-            headless=source in ("exec", "mcp") or meta.get("originator") == "codex_exec",
+            headless=unattended or meta.get("originator") in _PROGRAMS,
         )
         self.conversations[""] = Conversation(session, delegated, branch=label(git.get("branch")))
         self.state["paginated"] = self.state["prompt_events"] = meta.get("history_mode") == "paginated"
@@ -100,23 +132,50 @@ class Reader(LineReader):
             self._item(record(event.get("item")), line, at)
         elif kind == "turn_aborted" and event.get("reason", "interrupted") == "interrupted":
             self._conversation.interrupted = True
+        elif kind == "thread_rolled_back":
+            self._roll_back(token_count(event.get("num_turns")))
         elif kind == "token_count" and not self.state.get("usage_records"):
             info = record(event.get("info"))
             total = token_count(record(info.get("total_token_usage")).get("total_tokens"))
             if info and total != self.state.get("total_tokens"):  # The event repeats when only rate limits change.
                 self.state["total_tokens"] = total
-                self._usage(record(info.get("last_token_usage")), None, line, at)
+                self._usage(record(info.get("last_token_usage")), None, total, line, at)
 
-    def _usage(self, tokens: Record, model: object, line: int, at: datetime | None) -> None:
+    def _roll_back(self, count: int) -> None:
+        """The person has taken back their last prompts."""
+        if count > len(self._prompt_lines) and self.resumed:
+            raise Rewind
+        if count and (gone := self._prompt_lines[-count:]):
+            del self._prompt_lines[-count:]
+            self._conversation.take_back(lambda turn: turn.line >= gone[0])
+
+    def _usage(self, tokens: Record, model: object, mark: object, line: int, at: datetime | None) -> None:
+        """`mark` tells this call from the others of the session and its forks."""
+        if not tokens:
+            return
+        self.state["model_calls"] = self.state.get("model_calls", 0) + 1
         name = label(model) or self.state.get("model") or "unknown"
         cached = token_count(tokens.get("cached_input_tokens"))
         fresh = max(0, token_count(tokens.get("input_tokens")) - cached)
         usage = Usage(name, fresh, token_count(tokens.get("output_tokens")), cached)
-        self._conversation.agent("", line, at, usage=usage if tokens else None)
+        ancestor = self.state.get("ancestor") or self._conversation.session.id
+        call_id = digest(f"{ancestor} {mark or self.state['model_calls']} {fresh} {cached} {usage.output}")
+        self._conversation.model_call(usage, line, at, call_id)
 
     def _typed(self, parts: list[str], line: int, at: datetime | None) -> None:
         self.state.update(prompt_events=True, prompt_waiting=False, reply=None)
-        self._conversation.person(parts, line, at)
+        self._take_prompt(parts, line, at)
+
+    def _take_prompt(self, parts: list[str], line: int, at: datetime | None) -> None:
+        conversation, task = self._conversation, self.state.get("task", {})
+        self._prompt_lines.append(line)
+        if task.get("started"):
+            conversation.guessing_time = False
+        # What follows in the same turn was typed while the agent worked.
+        if task.pop("by_program", False) and not conversation.session.headless:
+            conversation.scheduled(line, at)
+        else:
+            conversation.person(parts, line, at)
 
     def _reply(self, text: str, line: int, at: datetime | None) -> None:
         self._take_waiting_prompt()
@@ -130,14 +189,14 @@ class Reader(LineReader):
             if self._prompt is None:
                 raise Rewind
             self.state["reply"] = None
-            self._conversation.person(*self._prompt)
+            self._take_prompt(*self._prompt)
 
     def _item(self, item: Record, line: int, at: datetime | None) -> None:
         if item.get("type") == "UserMessage":
             self._typed(texts(item.get("content")), line, at)
         elif item.get("type") == "AgentMessage":
             self._reply(text_of(item.get("content")), line, at)
-        elif self.state.get("paginated") and (call := _item_call(item)):
+        elif self.state.get("paginated") and (call := item_call(item)):
             if call.id not in self.state.get("called", []):
                 self._conversation.agent("", line, at, [call])
                 scripts = self.state.get("scripts", {})
@@ -172,13 +231,15 @@ class Reader(LineReader):
             self._scripts[call_id] = string(arguments)
             return
         self.remember("called", call_id)
+        if name == "request_user_input" and call_id and not string(item.get("namespace")).startswith("mcp"):
+            self.note_questions(call_id, records(record(embedded_json(arguments)).get("questions")))
         if namespace := string(item.get("namespace")):
             name = f"{namespace.rstrip('_')}__{name}" if namespace.startswith("mcp") else name
-        calls = _script_calls(string(arguments), call_id) if name == "exec" else []
+        calls = script_calls(string(arguments), call_id) if name == "exec" else []
         self._conversation.agent("", line, at, calls or [tool_call(name, arguments or item.get("action"), call_id)])
 
     def _output(self, output: object, call_id: str | None, line: int, at: datetime | None) -> None:
-        text, outcome = _read_output(output)
+        text, outcome = read_output(output)
         finished = self.state.get("scripts", {}).pop(call_id, None)
         if finished is not None:
             source = self._scripts.pop(call_id or "", None)
@@ -186,11 +247,15 @@ class Reader(LineReader):
                 return
             if source is None:
                 raise Rewind
-            calls = _script_calls(source, call_id) or [ToolCall("exec", id=call_id)]
+            calls = script_calls(source, call_id) or [ToolCall("exec", id=call_id)]
             self._conversation.agent("", line, at, [calls[min(finished, len(calls) - 1)]])
         elif self.state.get("paginated") and "\nProcess running with session ID" in text_of(output)[:200]:
             return  # Its event follows when it ends, with the exit code.
         self._answer(text, line, at, call_id, outcome)
+        if questions := self.questions_of(call_id):
+            given = record(record(embedded_json(text)).get("answers"))
+            in_order = [record(given.get(string(question.get("id")))).get("answers") for question in questions]
+            self._conversation.person(answers.from_lists(questions, in_order), line, at)
 
     def _answer(self, text: str, line: int, at: datetime | None, call_id: str | None, outcome: Outcome) -> None:
         if call_id is None or call_id not in self.state.get("answered", []):
@@ -202,61 +267,10 @@ def _is_bare_header(entry: Record) -> bool:
     return entry.keys() >= {"id", "timestamp", "instructions"} and "type" not in entry
 
 
-def _read_output(output: object) -> tuple[str, Outcome]:
-    parts = texts(record(output).get("content") or output)
-    text = "\n".join(parts)
-    if any(map(_HOOK_DENIAL.match, parts)):
-        return text, "blocked"
-    if _REFUSAL.match(text):
-        return text, "refused"
-    if text.startswith('{"output"') and (wrapped := record(embedded_json(text))):
-        return string(wrapped.get("output")), "failed" if record(wrapped.get("metadata")).get("exit_code") else "ok"
-    header, _, body = text.partition("\nOutput:\n")
-    if code := _EXIT_CODE.search(header, 0, 300):
-        return body, "ok" if code[1] == "0" else "failed"
-    return text, "failed" if _FAILURE.match(text) else "ok"
-
-
-def _item_call(item: Record) -> ToolCall | None:
-    kind, call_id = item.get("type"), item.get("id")
-    if kind == "CommandExecution":
-        return tool_call("exec_command", item.get("command"), call_id)
-    if kind == "McpToolCall":
-        return tool_call(f"mcp__{item.get('server')}__{item.get('tool')}", None, call_id)
-    if kind == "FileChange":
-        changes = record(item.get("changes")).items()
-        writes = tuple(write for path, change in changes for write in _writes(path, record(change)))
-        return ToolCall("apply_patch", None, writes, label(call_id))
-    return None
-
-
-def _writes(path: str, change: Record) -> Iterator[FileWrite]:
-    content = string(change.get("content"))
-    if moved := string(change.get("move_path")):
-        yield FileWrite(path)
-        path = moved
-    if change.get("type") == "update":
-        diff = re.sub(r"\A--- .*\n\+\+\+ .*\n", "", string(change.get("unified_diff")))
-        added, removed = ("".join(re.findall(rf"(?m)^[{sign}](.*\n?)", diff)) for sign in "+-")
-        yield FileWrite(path, added, removed)
-    else:
-        yield FileWrite(path, removed=content) if change.get("type") == "delete" else FileWrite(path, content)
-
-
-def _script_calls(source: str, call_id: str | None) -> list[ToolCall]:
-    """The calls in a piece of JavaScript, with their script or patch where it is a literal."""
-    calls = []
-    for name, quote, literal in _SCRIPT_CALL.findall(source):
-        text = embedded_json(f'"{literal}"') if quote == '"' else None
-        text = text or re.sub(r"\\(.)", lambda escape: {"n": "\n", "t": "\t"}.get(escape[1], escape[1]), literal)
-        calls.append(tool_call(name, {"command": text}, call_id))
-    return calls
-
-
 def find(projects: Projects) -> Iterator[Path]:
     """Rollouts are filed by date, so any of them may belong to a project."""
     for folder in ("sessions", "archived_sessions"):
-        yield from files_under(home_folder("CODEX_HOME", ".codex") / folder, (".jsonl",), depth=3)
+        yield from files_under(home_folder("CODEX_HOME", ".codex") / folder, (".jsonl", ".jsonl.zst"), depth=3)
 
 
 FORMAT = Format(NAME, find, lines=Reader)

@@ -1,6 +1,7 @@
 """GitHub Copilot CLI: a log of events."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
@@ -9,6 +10,8 @@ from reflect.hosts.transcripts.values import Record, moment, record, records, st
 from reflect.model.turn import Outcome, Session
 
 NAME = "copilot"
+_FEEDBACK = "User feedback: "
+_WRITTEN_ANSWER = "User responded: "
 
 
 class Reader(LineReader):
@@ -24,12 +27,17 @@ class Reader(LineReader):
             conversation.move(context.get("cwd"), context.get("branch"))
         elif kind == "user.message" and data.get("source") in (None, "user"):
             conversation.person(texts(data.get("content")), line, at)
+        elif kind == "user.message":
+            conversation.leave_out(line, at)
         elif kind == "assistant.message":
             calls = [
                 tool_call(request.get("name"), request.get("arguments"), request.get("toolCallId"))
                 for request in records(data.get("toolRequests"))
             ]
             self.state["requested"] = [*self.state.get("requested", [])[-REMEMBERED:], *(call.id for call in calls)]
+            for call in calls:
+                if call.name == "ask_user" and call.id:
+                    self.remember("question_calls", call.id)
             conversation.agent(string(data.get("content")), line, at, calls)
         elif kind == "tool.execution_start" and data.get("toolCallId") not in self.state.get("requested", []):
             call = tool_call(data.get("toolName"), data.get("arguments"), data.get("toolCallId"))
@@ -37,8 +45,17 @@ class Reader(LineReader):
         elif kind == "tool.execution_complete":
             output = record(data.get("error")).get("message") or record(data.get("result")).get("content")
             conversation.result(string(output), line, at, data.get("toolCallId"), _outcome(data))
+            self._typed_into_dialogue(conversation, data, string(output), line, at)
         elif kind == "abort":
             conversation.interrupted = True
+
+    def _typed_into_dialogue(
+        self, conversation: Conversation, data: Record, output: str, line: int, at: datetime | None
+    ) -> None:
+        if _outcome(data) == "refused":
+            conversation.person([output.partition(_FEEDBACK)[2]], line, at, refusal=True)
+        elif data.get("toolCallId") in self.state.get("question_calls", []) and output.startswith(_WRITTEN_ANSWER):
+            conversation.person([output.removeprefix(_WRITTEN_ANSWER)], line, at)
 
     def _conversation(self, agent: str, data: Record) -> Conversation:
         if not self.conversations:

@@ -5,8 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import dropwhile
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from reflect.hosts.transcripts import answers
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
 from reflect.hosts.transcripts.document import Document
 from reflect.hosts.transcripts.format import (
@@ -46,6 +48,7 @@ class Reader(LineReader):
         self._header: Record = {}
         self._messages: dict[str, Conversation] = {}
         self._unconfirmed: dict[str, Conversation] | None = None
+        self._headless = False
         self._mentioned: set[str] = set()
 
     @staticmethod
@@ -60,6 +63,8 @@ class Reader(LineReader):
             self._unconfirmed = {}
         elif "$patch" in entry:
             self._unconfirmed = None
+        elif "$rewindTo" in entry:
+            self._rewind(string(entry["$rewindTo"]))
         elif "projectHash" in entry:
             self._header = self._header or entry
         elif "type" in entry:
@@ -68,8 +73,14 @@ class Reader(LineReader):
             messages = self._messages if self._unconfirmed is None else self._unconfirmed
             key = string(entry.get("id")) or f"line {line}"
             earlier = self._messages[key].turns if key in self._messages else []
-            if not any(turn.role == "user" for turn in earlier):  # What was typed stays, on its first line.
+            if not (earlier and earlier[0].role == "user"):  # What was typed stays, on its first line.
                 messages[key] = self._message(entry, line)
+
+    def _rewind(self, first: str) -> None:
+        """The person has taken back this message and all later ones."""
+        self._confirm()
+        for key in dropwhile(lambda key: key != first, self._messages):
+            self._messages[key].take_back(lambda turn: True)
 
     def _confirm(self) -> None:
         self._messages.update(self._unconfirmed or {})
@@ -85,6 +96,9 @@ class Reader(LineReader):
                 # `displayContent` is the prompt before its commands and file references were expanded.
                 typed = text_of(entry.get("displayContent") or content)
                 message.person([typed], line, at)
+                # Only a headless run puts a start hook's context in front of its prompt.
+                if message.turns and typed.startswith("<hook_context>"):
+                    self._headless = True
         elif entry["type"] == "gemini":
             calls = records(entry.get("toolCalls"))
             made = [tool_call(call.get("name"), call.get("args"), call.get("id")) for call in calls]
@@ -94,7 +108,9 @@ class Reader(LineReader):
                 self._mentioned.update(path for path in map(string, paths) if re.fullmatch(r"(/|.:\\).{,500}", path))
                 if call.get("status") in ("success", "error", "cancelled"):
                     output, outcome = _result(call)
-                    message.result(output, line, moment(call.get("timestamp")) or at, call.get("id"), outcome)
+                    answered_at = moment(call.get("timestamp")) or at
+                    message.result(output, line, answered_at, call.get("id"), outcome)
+                    message.person(_written_answers(call, output), line, answered_at)
         else:
             message.interrupted = text_of(content).startswith("Request cancelled")
         return message
@@ -103,10 +119,11 @@ class Reader(LineReader):
         cwd = self._project()
         if cwd is None and self.path.parent.parent.name.startswith(JUDGE_FOLDER_PREFIX):
             return []
-        session = Session(NAME, label(self._header.get("sessionId")) or self.path.stem, cwd)
+        session = Session(NAME, label(self._header.get("sessionId")) or self.path.stem, cwd, headless=self._headless)
         whole = Conversation(session, delegated=self._header.get("kind") == "subagent")
         for message in self._messages.values():
             whole.interrupted = whole.interrupted or message.interrupted
+            whole.left_out += message.left_out
             for turn in message.turns:
                 if turn.role != "user":
                     whole.turns.append(replace(turn, cwd=cwd))
@@ -135,6 +152,14 @@ def _usage(message: Record) -> Usage | None:
     fresh = max(0, token_count(tokens.get("input")) - cached)
     output = token_count(tokens.get("output")) + token_count(tokens.get("thoughts"))
     return Usage(label(message.get("model")) or "unknown", fresh, output, cached)
+
+
+def _written_answers(call: Record, output: str) -> list[str]:
+    if call.get("name") != "ask_user":
+        return []
+    questions = records(record(call.get("args")).get("questions"))
+    given = record(record(embedded_json(output)).get("answers"))
+    return answers.from_lists(questions, [given.get(str(place)) for place in range(len(questions))])
 
 
 def _result(call: Record) -> tuple[str, Outcome]:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from reflect.hosts.transcripts import answers
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
 from reflect.hosts.transcripts.format import Format, Projects, columns, entries, home_folder
 from reflect.hosts.transcripts.values import (
@@ -82,7 +83,9 @@ def _add(conversation: Conversation, row: Record, number: int) -> None:
     content, at = row.get("content"), moment(row.get("timestamp"))
     if string(content).startswith(_ENCODED):
         content = embedded_json(string(content).removeprefix(_ENCODED))
-    if row.get("role") == "user":
+    if row.get("role") == "user" and (row.get("active"), row.get("compacted")) == (0, 0):  # It was undone.
+        conversation.leave_out(number, at)
+    elif row.get("role") == "user":
         conversation.person(texts(content), number, at)
     elif row.get("role") == "assistant":
         calls = []
@@ -95,6 +98,9 @@ def _add(conversation: Conversation, row: Record, number: int) -> None:
         output = string(result.get("output") or result.get("error")) or text_of(content)
         failed = result.get("exit_code") or result.get("error")
         conversation.result(output, number, at, row.get("tool_call_id"), "failed" if failed else "ok")
+        if row.get("tool_name") == "clarify":
+            question = {"options": result.get("choices_offered")}
+            conversation.person(answers.from_lists([question], [result.get("user_response")]), number, at)
 
 
 def find(projects: Projects) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
+from reflect.hosts.transcripts import answers
 from reflect.hosts.transcripts.conversation import Conversation, label, tool_call
 from reflect.hosts.transcripts.document import Document
 from reflect.hosts.transcripts.format import Format, Projects, columns, files_under, home_folder, tables
@@ -32,7 +33,8 @@ def read_document(path: Path, document: Document, problems: list[Problem]) -> li
         return None
     conversation = _open(info)
     for line, message in document.messages:
-        _add(conversation, record(message.get("info")), records(message.get("parts")), line)
+        about = record(message.get("info"))
+        _add(conversation, about, records(message.get("parts")), line, undone=_is_undone(info, about))
     return [conversation]
 
 
@@ -62,23 +64,39 @@ def read_database(path: Path, database: sqlite3.Connection, problems: list[Probl
             content = records(message.get("content")) or [{"type": "text", "text": message.get("text")}]
             if has_parts and not (message.get("content") or message.get("text")):
                 content = parts("session_part", row)
-            _add(conversation, message, content, number)
+            _add(conversation, message, content, number, undone=_is_undone(session, row))
     for session in database.execute("SELECT * FROM session ORDER BY id") if first else ():
         if session["id"] in found:  # A migrated session is in both layouts.
             continue
         conversation = found[session["id"]] = _open(session)
         query = "SELECT * FROM message WHERE session_id = ? ORDER BY time_created, id"
         for number, row in enumerate(database.execute(query, (session["id"],)), start=1):
-            _add(conversation, data(row), parts("part", row), number)
+            _add(conversation, data(row), parts("part", row), number, undone=_is_undone(session, row))
     return list(found.values())
 
 
 def _open(session: Record) -> Conversation:
     delegated = bool(session.get("parent_id") or session.get("parentID"))
-    return Conversation(Session(NAME, label(str(session["id"])) or NAME, label(session.get("directory"))), delegated)
+    # `opencode run` has nobody to ask, and so forbids questions.
+    rules = records(_field(session, "permission"))
+    headless = any((rule.get("permission"), rule.get("action")) == ("question", "deny") for rule in rules)
+    name, folder = label(str(session["id"])) or NAME, label(session.get("directory"))
+    return Conversation(Session(NAME, name, folder, headless=headless), delegated)
 
 
-def _add(conversation: Conversation, message: Record, parts: list[Record], line: int) -> None:
+def _field(session: Record, name: str) -> object:
+    """The database holds as JSON text what an export holds as it is."""
+    return embedded_json(session.get(name)) or session.get(name)
+
+
+def _is_undone(session: Record, message: Record) -> bool:
+    """An undo names the first message that it takes back. Ids rise with time."""
+    first = string(record(_field(session, "revert")).get("messageID"))
+    return bool(first) and string(message.get("id")) >= first
+
+
+def _add(conversation: Conversation, message: Record, parts: list[Record], line: int, *, undone: bool) -> None:
+    earlier = len(conversation.turns)
     at = moment(record(message.get("time")).get("created"))
     said = [
         string(part.get("text"))
@@ -102,8 +120,13 @@ def _add(conversation: Conversation, message: Record, parts: list[Record], line:
         conversation.agent("" if is_summary else "\n".join(said), line, at, calls, _usage(message))
         for part, call in zip(tools, calls, strict=True):
             _result(conversation, record(part.get("state")), call.id, line, at)
+            if call.name == "question":
+                conversation.person(_written_answers(record(part.get("state"))), line, at)
         if record(message.get("error")).get("name") == "MessageAbortedError":
             conversation.interrupted = True
+    if undone:
+        added = conversation.turns[earlier:]
+        conversation.take_back(lambda turn: any(turn is new for new in added))
 
 
 def _result(conversation: Conversation, state: Record, call_id: str | None, line: int, at: datetime | None) -> None:
@@ -118,6 +141,11 @@ def _result(conversation: Conversation, state: Record, call_id: str | None, line
         conversation.person([words], line, at, refusal=True)
     elif state.get("status") == "error":
         conversation.result(error, line, at, call_id, "failed")
+
+
+def _written_answers(state: Record) -> list[str]:
+    questions = records(record(state.get("input")).get("questions"))
+    return answers.from_lists(questions, record(state.get("metadata")).get("answers"))
 
 
 def _usage(message: Record) -> Usage | None:

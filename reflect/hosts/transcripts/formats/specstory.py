@@ -29,17 +29,24 @@ def read_markdown(path: Path, head: str, lines: Iterator[tuple[int, str]]) -> li
     named = _SESSION.search(head)
     project = next((str(folder.parent) for folder in path.absolute().parents if folder.name == ".specstory"), None)
     conversation = Conversation(Session(NAME, label(named[1] if named else path.stem) or NAME, label(project)))
-    at = _time(head)
+    at, last_prompt_at, after_command = _time(head), None, False
     for number, opening, body in _sections(lines):
+        expands_command, after_command = after_command, False
         if tool := _TOOL.match(opening):
             _tool(conversation, tool[1], tool[2], body, number, at)
             continue
-        at = _time(opening) or at
+        own_time = _time(opening)
+        at = own_time or at
+        # Some exports give every message the time at which the chat began.
+        conversation.guessing_time = own_time in (None, last_prompt_at)
         if not opening.startswith("_**User"):
             text = _RULE.sub("", _THOUGHT.sub("", body))
             conversation.agent(re.sub(r"\n{3,}", "\n\n", text), number, at)
-        elif "sidechain" not in opening:
+        elif expands_command or "sidechain" in opening:
+            conversation.leave_out(number, at)
+        else:
             conversation.person([body.rstrip().removesuffix("\n---")], number, at)
+            last_prompt_at, after_command = own_time, body.startswith("<command-message>")
     return [conversation]
 
 
