@@ -53,12 +53,20 @@ def usage(
 
 
 def _model_calls(log: TurnLog) -> Iterator[_Use]:
-    """A resumed or exported transcript repeats calls with their time and their counts. Each is counted once."""
-    query = """SELECT p.key, p.host, p.session, json_extract(p.project, '$[0]'), t.at, t.usage
+    """A resumed or exported transcript repeats calls with their time and their counts, and a fork with their id.
+
+    Each is counted once.
+    """
+    query = """SELECT p.key, p.host, p.session, json_extract(p.project, '$[0]'), t.at, t.usage, t.call_id
                FROM parts p JOIN turns t ON t.part = p.key WHERE t.usage NOT NULL ORDER BY p.key, t.rowid"""
     counted: Counter[object] = Counter()
     in_part: Counter[object] = Counter()
-    for part, host, session, project, at, stored in log.database.execute(query):
+    seen: set[str] = set()
+    for part, host, session, project, at, stored, call_id in log.database.execute(query):
+        if call_id in seen:
+            continue
+        if call_id:
+            seen.add(call_id)
         call = (at or session, stored)
         in_part[part, call] += 1
         if in_part[part, call] > counted[call]:

@@ -142,7 +142,8 @@ class Intake:
                 continue
             kept = [turn for turn in turns if not (turn.cwd and self._withholding.applies(turn.cwd, session.id))]
             project = self._attributor.project(cwd, session.id, session.remote) if cwd else None
-            self._log.add(Part(path, session, project, transcript.found == "swept", kept), replace=anew)
+            part = Part(path, session, project, transcript.found == "swept", kept)
+            self._log.add(part, replace=anew, left_out=reading.left_out[session.id])
         return passed_over
 
     def _passed_over(

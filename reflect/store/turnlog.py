@@ -1,19 +1,21 @@
 """A redacted log of every turn and tool call that was read. Hosts delete their transcripts; replay needs them later."""
 
+import dataclasses
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from reflect.model.call import FileWrite, ToolCall
-from reflect.model.turn import Session, Turn, Usage
+from reflect.model.turn import Place, Session, Turn, Usage
 from reflect.store.database import state_database
 from reflect.store.project import Project
 from reflect.store.purged import Purged
 from reflect.store.redaction import redact
+from reflect.store.rereading import merge_turns
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (path TEXT PRIMARY KEY, stamp TEXT, cursor TEXT, folders TEXT, error TEXT);
@@ -71,8 +73,11 @@ class TurnLog:
         row = (path, state.stamp, json.dumps(state.cursor), json.dumps(state.folders), state.error)
         self.database.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?)", row)
 
-    def add(self, part: Part, *, replace: bool) -> None:
-        """Appends the turns to those of the same file and session, or replaces those."""
+    def add(self, part: Part, *, replace: bool, left_out: Collection[Place] = ()) -> None:
+        """Appends the turns to those of the same file and session, or replaces those that the file still has.
+
+        `left_out` are the file's messages that turned out not to be the person's.
+        """
         session, execute = part.session, self.database.execute
         (key,) = execute(
             """INSERT INTO parts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1)
@@ -80,10 +85,13 @@ class TurnLog:
                RETURNING key""",
             (part.file, session.host, session.id, session.cwd, session.headless, part.swept, json.dumps(part.project)),
         ).fetchall()[0]
-        if replace:
-            execute("DELETE FROM turns WHERE part = ?", (key,))
         purged = Purged(self.mark("purged"))
-        rows = ((key, *_to_row(turn)) for turn in part.turns if not purged.found_in(_words_of(turn)))
+        turns = [_as_logged(turn) for turn in part.turns if not purged.found_in(_words_of(turn))]
+        if replace:
+            logged = execute("SELECT * FROM turns WHERE part = ? ORDER BY rowid", (key,))
+            turns = merge_turns([_from_row(row[1:]) for row in logged], turns, left_out)
+            execute("DELETE FROM turns WHERE part = ?", (key,))
+        rows = ((key, *_to_row(turn)) for turn in turns)
         self.database.executemany(f"INSERT INTO turns VALUES (?{', ?' * 13})", rows)
 
     def keep_out(self, text: str) -> None:
@@ -138,7 +146,7 @@ def open_turn_log(root: str) -> Iterator[TurnLog]:
 
 
 def _upgrade(database: sqlite3.Connection) -> None:
-    """Brings a log of release 0.1.0 up to date."""
+    """Brings a log of release 0.1.0 up to date. Transcripts that still exist will be read again, by today's readers."""
     current = "SELECT 1 FROM pragma_table_info('turns') WHERE name = 'guessed_time'"
     if database.execute(current).fetchone():
         return
@@ -149,6 +157,7 @@ def _upgrade(database: sqlite3.Connection) -> None:
             """UPDATE turns SET guessed_time = 1
                WHERE at NOT NULL AND part IN (SELECT key FROM parts WHERE host IN ('aider', 'specstory'))"""
         )
+        database.execute("UPDATE files SET stamp = '', cursor = 'null'")
     database.commit()
 
 
@@ -172,16 +181,18 @@ def _redacted(call: ToolCall) -> ToolCall:
     return call._replace(command=call.command and redact(call.command), writes=writes)
 
 
-def _to_row(turn: Turn) -> tuple[object, ...]:
-    calls = (
-        json.dumps(calls_to_json([_redacted(call) for call in turn.calls]), ensure_ascii=False) if turn.calls else None
-    )
-    usage = turn.usage and json.dumps(list(vars(turn.usage).values()))
+def _as_logged(turn: Turn) -> Turn:
     # What a tool printed is never learned from, so it is not kept: whether it failed is enough.
     text = "" if turn.role == "tool" else redact(turn.text)
+    return dataclasses.replace(turn, text=text, calls=tuple(map(_redacted, turn.calls)))
+
+
+def _to_row(turn: Turn) -> tuple[object, ...]:
+    calls = json.dumps(calls_to_json(turn.calls), ensure_ascii=False) if turn.calls else None
+    usage = turn.usage and json.dumps(list(vars(turn.usage).values()))
     place = (turn.line, turn.at and turn.at.timestamp(), turn.cwd, turn.branch)
     flags = (turn.interrupted, turn.refusal, turn.guessed_time)
-    return turn.role, text, *place, calls, usage, turn.call_id, turn.outcome, *flags
+    return turn.role, turn.text, *place, calls, usage, turn.call_id, turn.outcome, *flags
 
 
 def _from_row(row: Sequence[Any]) -> Turn:
