@@ -140,7 +140,9 @@ class Intake:
                 self._report.turn_away("filter", reason)
                 passed_over.add(cwd or "")
                 continue
-            kept = [turn for turn in turns if not (turn.cwd and self._withholding.applies(turn.cwd, session.id))]
+            visited = {turn.cwd for turn in turns if turn.cwd}
+            closed = {folder for folder in visited if self._withholding.applies(transcript.path, folder, session.id)}
+            kept = [turn for turn in turns if turn.cwd not in closed]
             project = self._attributor.project(cwd, session.id, session.remote) if cwd else None
             part = Part(path, session, project, transcript.found == "swept", kept)
             self._log.add(part, replace=anew, left_out=reading.left_out[session.id])
@@ -150,7 +152,7 @@ class Intake:
         self, transcript: Transcript, cwd: str, session: str = "", remote: str | None = None
     ) -> str | None:
         """Why a session that ran in this folder is not wanted, if it is not."""
-        if cwd and self._withholding.applies(cwd, session):
+        if cwd and self._withholding.applies(transcript.path, cwd, session):
             return "sessions under a .noreflect marker"
         if transcript.found == "swept" and self._project:
             theirs = self._attributor.project(cwd, session, remote).names if cwd else ()

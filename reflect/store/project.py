@@ -39,23 +39,24 @@ def identify(cwd: str, remote: str | None = None) -> Project:
     within = folders[: folders.index(checkout) + 1] if checkout else folders
     pinned = next(((name, folder) for folder in within if (name := _first_line(folder, PIN_FILE))), None)
     root, branch, superproject = folders[0] if folders else cwd, None, None
+    names = [pinned[0]] if pinned else []
     if checkout:
         own, common = git_folders(checkout)
         root, branch, superproject = checkout, current_branch(own), _superproject(checkout)
-        remote = next(iter(remotes(common)), remote)
-        names = [main_folder(checkout), *former_names(common)]
+        if remote := next(iter(remotes(common)), remote):
+            names.append(normalise_remote(remote))
+        names.append(main_folder(checkout))
+        names += former_names(common, names)
         if os.path.basename(common) != ".git":
             names.append(checkout)  # Older notes name each worktree of a bare repository by its own path.
         if superproject:
             names += identify(superproject).names
     else:
+        if remote:
+            names.append(normalise_remote(remote))
         above_projects = _home_and_above()
-        names = [root, *(folder for folder in folders[1:] if folder not in above_projects)]
-    if remote:
-        names.insert(0, normalise_remote(remote))
-    if pinned:
-        names.insert(0, pinned[0])
-        root = checkout or pinned[1]
+        names += [root, *(folder for folder in folders[1:] if folder not in above_projects)]
+        root = pinned[1] if pinned else root
     names.insert(0, after_merges(names[0]))
     return Project(names[0], root, tuple(dict.fromkeys(names)), branch, bool(checkout or pinned), superproject)
 
@@ -74,17 +75,18 @@ def own_names(checkout: str) -> list[str]:
     return [*filter(None, [_first_line(checkout, PIN_FILE)]), *map(normalise_remote, origin), main_folder(checkout)]
 
 
-def former_names(git_folder: str) -> list[str]:
-    """The names that this repository was seen under, but for those that another repository has now.
+def former_names(git_folder: str, current: list[str]) -> list[str]:
+    """The other names that this repository was seen under, but for those that another repository has now.
 
     A remote that only changed its owner stays: of two clones, one is always the first to follow a transfer.
     """
     if not (identity := repository_id(git_folder)):
         return []
-    urls = [normalise_remote(url) for url in remotes(git_folder)]
     kept = []
     for name in project_records.read("repositories", identity).get("names", []):
-        transferred = not os.path.isabs(name) and any(last_part(name) == last_part(url) for url in urls)
+        if name in current:
+            continue
+        transferred = not os.path.isabs(name) and last_part(name) in map(last_part, remotes(git_folder))
         if transferred or not belongs_to_another(name, identity):
             kept.append(name)
     return kept
@@ -124,6 +126,11 @@ def after_merges(name: str) -> str:
     while (into := merges.get(chain[-1])) and into not in chain:
         chain.append(into)
     return chain[-1]
+
+
+def real_folder(folder: str) -> str:
+    """One spelling for a folder. One from another system is only a name."""
+    return os.path.realpath(folder) if os.path.isabs(folder) else folder
 
 
 def last_part(name: str) -> str:

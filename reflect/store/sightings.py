@@ -4,7 +4,15 @@ import os
 from collections.abc import Iterable
 
 from reflect.store import project_records
-from reflect.store.project import git_folders, identify, main_folder, own_names, project_checkout, repository_id
+from reflect.store.project import (
+    former_names,
+    git_folders,
+    identify,
+    main_folder,
+    own_names,
+    project_checkout,
+    repository_id,
+)
 
 
 def record_repository(cwd: str, earlier_names: Iterable[str] = ()) -> None:
@@ -14,8 +22,8 @@ def record_repository(cwd: str, earlier_names: Iterable[str] = ()) -> None:
         return
     main = main_folder(checkout)
     folder = main if os.path.exists(os.path.join(main, ".git")) else checkout
-    known, now = project_records.read("repositories", identity).get("names", []), own_names(folder)
-    names = list(dict.fromkeys([*known, *earlier_names, *now]))
+    now = own_names(folder)
+    names = list(dict.fromkeys([*now, *former_names(git_folders(folder)[1], now), *earlier_names]))
     project_records.write("repositories", identity, {"folder": folder, "names": names})
     held = project_records.read("checkouts", project_records.key_of(checkout))
     project_records.write("checkouts", project_records.key_of(checkout), held | {identity: now[0]})

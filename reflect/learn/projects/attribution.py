@@ -7,12 +7,13 @@ from functools import cache, cached_property
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from reflect.learn.projects.clues import Clues, real_folder
+from reflect.learn.projects.clues import Clues
 from reflect.learn.projects.folders import UNKNOWN, is_folder_name
 from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, slug, suffix_after
+from reflect.learn.projects.links import Links
 from reflect.learn.projects.repositories import Repository, neighbours, recorded_repositories
 from reflect.store import sightings
-from reflect.store.project import Project, after_merges, identify, last_part
+from reflect.store.project import Project, after_merges, identify, last_part, real_folder
 
 _TRUNKS = ("main", "master", "trunk", "develop", "dev")
 _IN_ANY_REPOSITORY = re.compile(
@@ -126,7 +127,7 @@ class Attributor:
                 return Attribution(name)
         named = self._by_layout(readings)
         namesakes = named or self._namesakes(folder)
-        if links := self._links(folder, namesakes):
+        if links := self._links.projects_of(folder, namesakes):
             return self._by_links(folder, links, namesakes)
         if candidates := named | self._by_other_worktrees(folder, readings):
             return _sole(candidates if len(candidates) == 1 else self._with_branch(folder, candidates) or candidates)
@@ -205,29 +206,6 @@ class Attributor:
         near = (each.name for each in self.repositories if folder_slug.startswith(f"{slug(each.folder)}-"))
         return Attribution(None, frozenset(near))
 
-    def _links(self, folder: str, namesakes: set[str]) -> set[str]:
-        return {self._linked(link, namesakes) for link in self._clues["link"].get(folder, ())}
-
-    def _linked(self, link: str, namesakes: set[str]) -> str:
-        """The project of a linked repository: a clone of it, else a fork, else itself.
-
-        Old links name a repository's old owner, and a fork's name its upstream. So where no clone has the link as a
-        remote, one of the same name will do if its own sessions have that link too, or the folder is named after it
-        and its sessions have no other.
-        """
-        same_name = {each.name for each in self.repositories if last_part(link) in map(last_part, each.remotes)}
-        path, own = link.partition("/")[2], self._own_links
-        for matching in (
-            {each.name for each in self.repositories if link in each.names},
-            {each.name for each in self.repositories if link in each.remotes},
-            {each.name for each in self.repositories if any(_is_alias_for(url, path) for url in each.remotes)},
-            {name for name in same_name if link in own.get(name, ())},
-            {name for name in same_name & namesakes if name not in own.get(name, ())},
-        ):
-            if matching:
-                return matching.pop() if len(matching) == 1 else self.current_name(link)
-        return self.current_name(link)
-
     def _branches(self, folder: str) -> set[str]:
         """Those that were checked out in the folder, and could tell one repository from another."""
         return {branch for branch in self._clues["branch"].get(folder, ()) if not _IN_ANY_REPOSITORY.match(branch)}
@@ -240,6 +218,10 @@ class Attributor:
     @cached_property
     def _recorded_repositories(self) -> list[Repository]:
         return recorded_repositories()
+
+    @cached_property
+    def _links(self) -> Links:
+        return Links(self._clues["link"], self.repositories, self.current_name)
 
     @cached_property
     def _successors(self) -> dict[str, set[str]]:
@@ -261,18 +243,6 @@ class Attributor:
         return found
 
     @cached_property
-    def _own_links(self) -> dict[str, set[str]]:
-        """For each repository on this machine, the links of its own folders, and of others that link to it as well."""
-        found: dict[str, set[str]] = {}
-        for folder, links in self._clues["link"].items():
-            if (project := self._identify(folder)).marked:
-                found.setdefault(project.name, set()).update(links)
-            elif len(links) > 1:
-                for name in links & {each.name for each in self.repositories}:
-                    found.setdefault(name, set()).update(links)
-        return found
-
-    @cached_property
     def _worktrees(self) -> dict[Layout, dict[str, set[str]]]:
         """The worktrees of each layout, with the projects that their own evidence names."""
         found: dict[Layout, dict[str, set[str]]] = {}
@@ -280,7 +250,7 @@ class Attributor:
             for reading in self._layouts(folder):
                 here = self._identify(folder)
                 names = {here.name} if here.marked else self._recorded(folder)
-                links = self._links(folder, named := self._by_layout([reading]))
+                links = self._links.projects_of(folder, named := self._by_layout([reading]))
                 # Where the layout's name is that of a repository here, a link to one of another name is no rival.
                 if named:
                     links = {link for link in links if last_part(link) == reading.name}
@@ -290,12 +260,6 @@ class Attributor:
 
 def _sole(names: set[str]) -> Attribution:
     return Attribution(next(iter(names))) if len(names) == 1 else Attribution(None, frozenset(names))
-
-
-def _is_alias_for(url: str, path: str) -> bool:
-    """Whether the remote is this path behind a host from `~/.ssh/config`, such as `github-work` or `github.com-me`."""
-    host, _, its_path = url.partition("/")
-    return its_path == path and not re.search(r"\.[a-z]+$", host)
 
 
 def _folders_above(folder: str) -> list[str]:

@@ -1,6 +1,5 @@
 """What transcripts say of the repository that a folder belonged to, kept in the local state."""
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +8,7 @@ from typing import Literal, NamedTuple
 from reflect.hosts.transcripts.results import Reading
 from reflect.learn.projects.folders import session_folder
 from reflect.model.turn import Turn
-from reflect.store.project import normalise_remote, switched_off
+from reflect.store.project import normalise_remote, real_folder, switched_off
 from reflect.store.turnlog import TurnLog
 
 Kind = Literal["remote", "link", "branch", "origin"]
@@ -62,11 +61,6 @@ class Clues:
         for folder, kind, value in self._database.execute("SELECT folder, kind, value FROM clues"):
             found[kind].setdefault(folder, set()).add(value)
         return found
-
-
-def real_folder(folder: str) -> str:
-    """One spelling for a folder. One from another system is only a name."""
-    return os.path.realpath(folder) if os.path.isabs(folder) else folder
 
 
 def session_clues(folder: str, remote: str | None, turns: Sequence[Turn]) -> Iterator[Clue]:

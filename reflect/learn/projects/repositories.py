@@ -61,7 +61,8 @@ def recorded_repositories() -> list[Repository]:
     found = []
     for identity, record in project_records.read_all("repositories"):
         if is_still_at(identity, record["folder"]):
-            free = [name for name in record["names"] if not belongs_to_another(name, identity)]
+            former = set(record["names"]).difference(own_names(record["folder"]))
+            free = [name for name in sorted(former) if not belongs_to_another(name, identity)]
             found.append(_repository(record["folder"], free))
     return found
 

@@ -9,7 +9,7 @@ from reflect.hosts.transcripts.format import entries
 from reflect.learn.projects.attribution import Attributor
 from reflect.learn.projects.folders import UNKNOWN
 from reflect.learn.projects.layouts import slug
-from reflect.store.opt_outs import folders_once_marked, opted_out, record_opt_out, was_opted_out
+from reflect.store.opt_outs import folders_once_marked, opted_out_until, record_opt_out, was_opted_out
 from reflect.store.project import identify, marked_folder
 
 
@@ -18,27 +18,35 @@ class Withholding:
 
     def __init__(self, attributor: Attributor) -> None:
         self._attributor = attributor
+        self._origins = cache(self._find_origins)
         self._marker_over = cache(self._find_marker)
-        self.applies = cache(self._applies)
+        self._covers = cache(self._is_covered)
+        self._until = cache(opted_out_until)
 
-    def _applies(self, folder: str, session: str = "") -> bool:
-        """Whether what was said in this folder, by this session or by any, must stay out."""
+    def applies(self, transcript: Path, folder: str, session: str = "") -> bool:
+        """Whether what this transcript has from the folder, by this session or by any, must stay out."""
+        if self._covers(folder, session):
+            return True
+        return bool(until := self._until(folder)) and os.path.exists(transcript) and transcript.stat().st_mtime < until
+
+    def _is_covered(self, folder: str, session: str) -> bool:
         if marked := self._marker_over(folder):
             record_opt_out(marked, folder, session)
             return True
-        if folder.startswith(UNKNOWN):
-            return any(map(opted_out, _folders_with_slug_above(folder.partition("/")[2])))
         return was_opted_out(folder, session) or any(map(was_opted_out, self._origins(folder)))
 
     def _find_marker(self, folder: str) -> str | None:
         return marked_folder(folder) or next(filter(None, map(marked_folder, self._origins(folder))), None)
 
-    def _origins(self, folder: str) -> list[str]:
+    def _find_origins(self, folder: str) -> list[str]:
         """Even a doubtful one counts: leaving a session out can be mended, and a commit cannot."""
         here = identify(folder)
         if here.marked and self._attributor.attribute(folder).name == here.name:
             return []
-        return sorted(self._attributor.origins(folder))
+        origins = sorted(self._attributor.origins(folder))
+        if folder.startswith(UNKNOWN):
+            origins += _folders_with_slug_above(folder.partition("/")[2])
+        return origins
 
 
 def _folders_with_slug_above(folder_slug: str) -> Iterator[str]:
