@@ -10,6 +10,7 @@ from reflect.store import git, ignored_files, leaks, local_episodes
 from reflect.store.change import Change
 from reflect.store.decoding import leniently_decoded
 from reflect.store.journal import Journal, Owed
+from reflect.store.layout import kind_of
 from reflect.store.notefile import conflict_line, unix_lines
 
 log = logging.getLogger("reflect")
@@ -72,6 +73,11 @@ class Committer:
             log.warning("%s %s", path, reason)
         self._journal.set_owed([])
         return commit
+
+    def is_local(self, change: Change) -> bool:
+        """Whether git ignores every note that the change edits. Then its message must not quote them either."""
+        notes = {path for path in change.edits if kind_of(path) not in (None, "ledger")}
+        return bool(notes) and git.ignored(self._root, notes) == notes
 
     def to_branch(self, branch: str, change: Change, message: str) -> str:
         """Commits the change on a new branch, and leaves the files as they are."""

@@ -206,10 +206,12 @@ def commit_paths(root: Path, paths: Sequence[str], message: str, author: str | N
     return git_text(root, "rev-parse", "HEAD")
 
 
-def commit_tree(root: Path, tree: str, parents: Iterable[str], message: bytes, env: Mapping[str, str]) -> str:
-    """Makes a commit that no branch holds yet. It is signed if `git commit` would sign it."""
+def commit_tree(
+    root: Path, tree: str, parents: Iterable[str], message: bytes, env: Mapping[str, str], *, sign: bool
+) -> str:
+    """Makes a commit that no branch holds yet. A signature that fails is done without."""
     command = ("commit-tree", *(option for parent in parents for option in ("-p", parent)), tree)
-    if signs_commits(root):
+    if sign:
         try:
             return git(root, *command, "--gpg-sign", stdin=message, env=env, timeout=_PATIENCE).decode().strip()
         except GitError as error:
@@ -239,9 +241,14 @@ def commit_to_branch(
         tree = git_text(root, "write-tree", env=env)
     finally:
         scratch_index.unlink(missing_ok=True)
-    commit = commit_tree(root, tree, filter(None, [parent]), message.encode(), env)
+    commit = commit_tree(root, tree, filter(None, [parent]), message.encode(), env, sign=signs_commits(root))
     git(root, "update-ref", f"refs/heads/{branch}", commit, "")
     return commit
+
+
+def delete_unreachable(root: Path) -> None:
+    """Deletes the objects that no ref and no reflog leads to, however long the person's settings would keep them."""
+    git(root, "-c", "gc.bigPackThreshold=0", "-c", "gc.packRefs=true", "gc", "--quiet", "--prune=now", timeout=3600)
 
 
 def ignored(root: Path, paths: Iterable[str]) -> set[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reflect.errors import Conflict, ReflectError, Unavailable
 from reflect.model.text import count, one_line
 from reflect.store import leaks
-from reflect.store.git import GitError, git, git_text, resolve
+from reflect.store.git import GitError, delete_unreachable, git, git_text, resolve
 
 _TIMEOUT = 600.0
 _STALLED = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30", "-c", "credential.interactive=false")
@@ -61,6 +61,18 @@ def fetch(root: Path, remote: str) -> Upstream:
         _talk(root, "fetch", "--quiet", "--prune", "--no-prune-tags", "--no-recurse-submodules", "--", remote)
     except GitError as error:
         raise _explained(error, remote) from error
+    return upstream_of(root, remote)
+
+
+def forget_fetched(root: Path, upstream: Upstream) -> None:
+    """Deletes what was fetched of this branch and never merged. Needs the write lock."""
+    git(root, "update-ref", "-d", upstream.ref)
+    git(root, "update-ref", "--no-deref", "-d", f"refs/remotes/{upstream.remote}/HEAD")
+    delete_unreachable(root)
+
+
+def upstream_of(root: Path, remote: str) -> Upstream:
+    """The branch to sync with, as far as the last fetch tells."""
     branch = current_branch(root)
     if tracked := setting(root, f"branch.{branch}.merge"):
         return Upstream(remote, tracked.removeprefix("refs/heads/"))

@@ -150,7 +150,8 @@ class Store:
         with self.lock():
             self._require_unchanged(change)
             change_id = self._add_ledger_lines(change)
-            message = change.message(change_id, discreet=self.encrypted)
+            discreet = self.encrypted or (self.commits and self._committer.is_local(change))
+            message = change.message(change_id, discreet=discreet)
             with self._undoable(change, change_id, branch):
                 if branch:
                     commit: str | None = self._committer.to_branch(branch, change, message)

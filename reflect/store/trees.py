@@ -6,10 +6,22 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from reflect.store.git import GitError, commit_tree, git, git_folder, git_text, identity, join_names, split_names
+from reflect.store.git import (
+    GitError,
+    commit_tree,
+    git,
+    git_folder,
+    git_text,
+    identity,
+    join_names,
+    resolve,
+    signs_commits,
+    split_names,
+)
 
 PLAIN = "100644"
 REGULAR = (PLAIN, "100755")
+_PATHS_PER_COMMAND = 200
 
 
 class Blob(NamedTuple):
@@ -42,8 +54,16 @@ def count_commits(root: Path, tip: str, without: str | None) -> int:
 
 def changes(root: Path, old: str | None, new: str) -> dict[str, Blob | None]:
     """What `new` has at each path under `root` where it differs from `old`. None is a deleted file."""
-    options = ("-r", "-z", "--raw", "--no-renames", "--relative")
-    parts = split_names(git(root, "diff-tree", *options, old or empty_tree(root), new))
+    return _differences(root, "diff-tree", old or empty_tree(root), new)
+
+
+def staged(root: Path) -> dict[str, Blob | None]:
+    """What git's index has where it differs from the last commit."""
+    return _differences(root, "diff-index", "--cached", "--ita-invisible-in-index", resolve(root) or empty_tree(root))
+
+
+def _differences(root: Path, command: str, *arguments: str) -> dict[str, Blob | None]:
+    parts = split_names(git(root, command, "-r", "-z", "--raw", "--no-renames", "--relative", *arguments))
     rows = ((path, head.split()) for head, path in zip(parts[::2], parts[1::2], strict=True))
     return {path: None if status == "D" else Blob(mode, blob) for path, (_, mode, _, blob, status) in rows}
 
@@ -62,7 +82,7 @@ def read_files(root: Path, blobs: Mapping[str, Blob | None]) -> dict[str, bytes]
     prefix = git_text(root, "rev-parse", "--show-prefix")
     with _scratch(root) as folder:
         env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        _set_entries(root, {prefix + path: blob for path, blob in wanted.items()}, env)
+        set_entries(root, {prefix + path: blob for path, blob in wanted.items()}, env)
         git(root, "checkout-index", "--all", f"--prefix={folder}/files/", env=env, timeout=3600)
         return {path: Path(folder, "files", prefix, path).read_bytes() for path in wanted}
 
@@ -74,14 +94,35 @@ def store_file(root: Path, path: str, data: bytes | None, mode: str = PLAIN) -> 
     return Blob(mode, git_text(root, "hash-object", "-w", f"--path={path}", "--stdin", stdin=data))
 
 
+def store_blob(root: Path, data: bytes | None, mode: str) -> Blob | None:
+    """Byte for byte."""
+    if data is None:
+        return None
+    return Blob(mode, git_text(root, "hash-object", "-w", "--no-filters", "--stdin", stdin=data))
+
+
+def files_at(root: Path, commit: str, paths: Collection[str]) -> dict[str, Blob]:
+    """Those of the paths that a commit has."""
+    if not paths:
+        return {}
+    named = paths if len(paths) < _PATHS_PER_COMMAND else ()
+    rows = (row.partition("\t") for row in split_names(git(root, "ls-tree", "-r", "-z", commit, "--", *named)))
+    return {path: Blob(*head.split()[::2]) for head, _, path in rows if path in paths}
+
+
+def make_tree(root: Path, base: str, blobs: Mapping[str, Blob | None]) -> str:
+    """The files of a commit or a tree, with these replaced."""
+    with _scratch(root) as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git(root, "read-tree", base, env=env)
+        set_entries(root, blobs, env)
+        return git_text(root, "write-tree", env=env)
+
+
 def make_commit(root: Path, parents: Collection[str], blobs: Mapping[str, Blob | None], message: str) -> str:
     """The first parent's files with these replaced. No branch moves."""
-    with _scratch(root) as folder:
-        env = {**identity(root), "GIT_INDEX_FILE": os.path.join(folder, "index")}
-        git(root, "read-tree", next(iter(parents)), env=env)
-        _set_entries(root, blobs, env)
-        tree = git_text(root, "write-tree", env=env)
-    return commit_tree(root, tree, parents, message.encode(), env)
+    tree = make_tree(root, next(iter(parents)), blobs)
+    return commit_tree(root, tree, parents, message.encode(), identity(root), sign=signs_commits(root))
 
 
 def stage(root: Path, paths: Iterable[str]) -> None:
@@ -123,7 +164,8 @@ def _scratch(root: Path) -> "tempfile.TemporaryDirectory[str]":
     return tempfile.TemporaryDirectory(dir=folder, ignore_cleanup_errors=True)
 
 
-def _set_entries(root: Path, blobs: Mapping[str, Blob | None], env: Mapping[str, str]) -> None:
+def set_entries(root: Path, blobs: Mapping[str, Blob | None], env: Mapping[str, str] | None = None) -> None:
+    """Puts these blobs into git's index, or into the one that `env` names."""
     nothing = Blob("0", "0" * len(empty_tree(root))) if None in blobs.values() else None
     rows = ((blob or nothing, path) for path, blob in sorted(blobs.items(), key=lambda item: item[1] is not None))
     listing = join_names(f"{blob.mode} {blob.id}\t{path}" for blob, path in rows if blob)

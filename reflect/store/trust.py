@@ -145,7 +145,7 @@ def _is_current(root: str, record: dict[str, Any]) -> bool:
 
 
 def _stamp(root: str) -> str:
-    files = (_git_file(root, name) for name in ("HEAD", "logs/HEAD", "MERGE_HEAD", "index"))
+    files = (_git_file(root, name) for name in ("HEAD", "logs/HEAD", "reftable/tables.list", "MERGE_HEAD", "index"))
     return " ".join(layout.signature(os.stat(file)) for file in files if os.path.exists(file))
 
 

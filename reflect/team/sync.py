@@ -15,7 +15,7 @@ from reflect.store.atomic import replace_atomically
 from reflect.store.committer import held_back
 from reflect.store.remotes import Upstream
 from reflect.store.store import Store
-from reflect.team import merging
+from reflect.team import merging, old_history
 from reflect.team.hand_edits import hand_edits
 from reflect.team.sync_lock import sync_lock
 
@@ -118,7 +118,7 @@ class _Run:
             self._last = {}
 
     def preview(self, remote: str) -> None:
-        upstream = remotes.fetch(self._root, remote)
+        upstream = self._fetch(remote)
         head, theirs = git.resolve(self._root), git.resolve(self._root, upstream.ref)
         self.result.remote, self.result.committed = str(upstream), self._hand_edits()
         self.result.pushed = trees.count_commits(self._root, head, theirs) if head else 0
@@ -127,6 +127,8 @@ class _Run:
         if head:
             remotes.require_no_leak(self._root, remote, head)
         if head and theirs:
+            with self._store.lock():
+                self._require_one_history(upstream, head, theirs)
             merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
             self.result.pulled = trees.count_commits(self._root, theirs, head)
             self.result.changed = sorted(trees.changes(self._root, head, merged))
@@ -139,7 +141,7 @@ class _Run:
             self._commit_hand_edits()
         for attempt in range(_ATTEMPTS):
             time.sleep(random.uniform(0, min(0.2 * attempt, 2)))
-            upstream = remotes.fetch(self._root, remote)
+            upstream = self._fetch(remote)
             self.result.remote = str(upstream)
             if self._round(upstream, git.resolve(self._root, upstream.ref), join):
                 remotes.track(self._root, upstream)
@@ -176,8 +178,9 @@ class _Run:
         changed, pulled = [], 0
         with self._store.lock():
             head = self._commit_hand_edits()
-            if theirs and not trees.contains(self._root, head, theirs):
+            if theirs:
                 self._require_one_history(upstream, head, theirs)
+            if theirs and not trees.contains(self._root, head, theirs):
                 merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
                 changed = merging.move_to(self._store, head, merged)
                 pulled = trees.count_commits(self._root, theirs, head)
@@ -235,21 +238,18 @@ class _Run:
         message = change.message(change_id, discreet=self._store.encrypted)
         return trees.make_commit(self._root, [head], blobs, message), joined, patterns
 
+    def _fetch(self, remote: str) -> Upstream:
+        """A clone that has never synced first notes where it stands, which a fetch of rewritten history would hide."""
+        if not self._last:
+            upstream = remotes.upstream_of(self._root, remote)
+            if commit := old_history.last_fetched(self._root, upstream):
+                self._last = {"upstream": str(upstream), "commit": commit}
+                replace_atomically(self._record, json.dumps(self._last).encode(), durable=False)
+        return remotes.fetch(self._root, remote)
+
     def _require_one_history(self, upstream: Upstream, head: str, theirs: str) -> None:
-        """After `reflect purge` on either side, a merge would bring back what was purged."""
-        if self._last.get("upstream") != str(upstream) or trees.contains(self._root, theirs, head):
-            return
-        last = str(self._last.get("commit"))
-        here, there = trees.contains(self._root, head, last), trees.contains(self._root, theirs, last)
-        if here and not there:
-            rebase = shlex.join(["git", "-C", str(self._root), "rebase", "--onto", str(upstream), last[:12]])
-            remedy = f"To keep only what is new here, run `{rebase}`."
-            raise Conflict(f"the history of {upstream} has been rewritten, so nothing was merged", remedy)
-        if there and not here:
-            remedy = (
-                "Replace the remote's history yourself, as reflect never forces a push; or `git pull` to undo that."
-            )
-            raise Conflict("the history here has been rewritten, and the remote still has the old one", remedy)
+        last = self._last.get("commit") if self._last.get("upstream") == str(upstream) else None
+        old_history.require_one_history(self._root, upstream, head, theirs, last)
 
     def _require_encrypted(self, tip: str, theirs: str | None) -> None:
         if self._store.encrypted and (readable := crypt.readable_in(self._root, tip, theirs)):

@@ -16,7 +16,8 @@ from reflect.store.layout import kind_of
 from reflect.store.locks import locked
 from reflect.store.store import Applied
 from reflect.store.turnlog import open_turn_log
-from reflect.upkeep import purge_history, purge_state
+from reflect.upkeep import purge_history, purge_rewrite, purge_state
+from reflect.upkeep.purge_bookkeeping import form_of
 from reflect.upkeep.purge_target import Target, note_target, text_target
 
 
@@ -79,7 +80,7 @@ class Purge:
     def commits_holding_it(self) -> int:
         """How many commits have it in a file, a name or their message."""
         if self._commits is None:
-            self._commits = len(purge_history.commits_holding(self._root, self._target))
+            self._commits = len(purge_history.search(self._root, self._target).commits)
         return self._commits
 
     def why_history_stays(self) -> str | None:
@@ -95,7 +96,7 @@ class Purge:
         if reason := self.why_history_stays():
             raise Conflict(f"history was not rewritten: {reason}")
         with self._store.lock():
-            purge_history.rewrite(self._root, self._target)
+            purge_rewrite.rewrite(self._root, self._target)
         self._commits = 0
         self._index.reconcile()
 
@@ -109,8 +110,8 @@ class Purge:
             remains.append(f"git history {'still holds' if held else 'may still hold'} it: {remedy}")
         for remote in git.git_text(self._root, "remote").split() if git.checkout_of(self._root) else ():
             remains.append(
-                f"the remote {remote} and its clones keep whatever was pushed, and a pull or a sync brings that back: "
-                f"after a rewrite, run `git push --force --all {remote}` and have every clone made anew"
+                f"the remote {remote} and its clones keep whatever was pushed: "
+                f"after a rewrite, run `git push --force --all {remote}`, and `reflect sync` in every clone"
             )
         if files := [self._target.words.scrub(path) for path in self._transcripts if os.path.exists(path)]:
             remains.append(f"it is still in {count(len(files), 'transcript')} of your agents: {', '.join(files[:5])}")
@@ -145,7 +146,7 @@ class Purge:
         for path in _every_file(self._root):
             before = (self._root / path).read_bytes()
             after, new_path = self._target.clean(path, before), words.scrub(path)
-            if after == before and words.found_in(before.decode("utf-8", "replace")):
+            if after == before and words.found_in(before.decode("utf-8", "replace"), form_of(path)):
                 self._binary.append(new_path)
             if after is not None and new_path != path:
                 if new_path in taken or (self._root / new_path).exists():

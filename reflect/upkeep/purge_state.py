@@ -59,8 +59,8 @@ def scrub_file(path: Path, words: Words) -> None:
         text = path.read_bytes().decode("utf-8", "surrogateescape")
     except FileNotFoundError:
         return
-    if words.found_in(text):
-        replace_atomically(path, words.scrub(text).encode("utf-8", "surrogateescape"))
+    if words.found_in(text, "state"):
+        replace_atomically(path, words.scrub(text, "state").encode("utf-8", "surrogateescape"))
 
 
 def _state_files(root: str) -> Iterator[Path]:
@@ -74,10 +74,13 @@ def _state_files(root: str) -> Iterator[Path]:
 
 
 def _scrub_database(path: Path, words: Words) -> None:
+    def holds(value: object) -> bool:
+        return isinstance(value, str) and words.found_in(value, "state")
+
     try:
         with closing(sqlite3.connect(path, timeout=30)) as database:
-            database.create_function("scrub", 1, words.scrub)
-            database.create_function("holds", 1, lambda value: isinstance(value, str) and words.found_in(value))
+            database.create_function("scrub", 1, lambda value: words.scrub(value, "state"))
+            database.create_function("holds", 1, holds)
             with database:
                 for (table,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
                     for (column,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,)).fetchall():

@@ -11,6 +11,7 @@ from reflect.model.text import one_line, sentences
 from reflect.store import notefile
 from reflect.store.encoding import decode
 from reflect.store.layout import kind_of
+from reflect.upkeep.purge_bookkeeping import form_of
 from reflect.upkeep.purge_words import MARK, SHORTEST, Words, reserved_word
 
 _SHORTEST_SENTENCE = 20
@@ -51,7 +52,7 @@ class Target:
                     text = self._without_turns(text, note)
             if kind_of(path) == "skill":
                 text = re.sub(rf"(?m)^- .* <!-- (?:{'|'.join(map(re.escape, ids))}) \w{{4}} -->\r?\n?", "", text)
-        scrubbed = self.words.scrub(text)
+        scrubbed = self.words.scrub(text, form_of(path))
         if scrubbed != text and path in self.new_titles:
             scrubbed = re.sub(rf"(?m)^# [^\r\n]*{MARK}[^\r\n]*", lambda _: f"# {self.new_titles[path]}", scrubbed)
         if scrubbed != text and self.notes and kind_of(path) == "skill":
@@ -81,7 +82,7 @@ def text_target(text: str) -> Target:
     """Refuses a text whose removal would wreck the files."""
     if len(text := text.strip()) < SHORTEST:
         raise InvalidInput(f"the text has fewer than {SHORTEST} characters, so it would match far too much")
-    if (word := reserved_word(text)) or re.fullmatch(r"[\d:TZ-]{1,5}|\W+", text):
+    if (word := reserved_word(text)) or re.fullmatch(r"(19|20)\d\d|(?!\d+$)[\d:TZ-]{1,5}|\W+", text):
         message = f"the text is part of the files' own format, as in {f'`{word}`' if word else 'dates and punctuation'}"
         raise InvalidInput(message, "Give more of the words around it.")
     return Target(Words([text], whole_words=False))

@@ -1,12 +1,14 @@
 """Finds given words in every form that `reflect` writes them in: escaped, quoted, cut short or as part of a name."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from reflect.model.kinds import FOLDERS
 from reflect.model.text import slug
 from reflect.store.resources import schema
+from reflect.upkeep import purge_bookkeeping
+from reflect.upkeep.purge_bookkeeping import Form, Span
 
 MARK = "PURGED"
 """A bare word, which reads as text wherever it lands in YAML, JSON or a regular expression."""
@@ -31,12 +33,28 @@ class Words:
                 patterns.append(rf"(?:(?<=[-/]){named}|\b{named}(?=-|\.md))(?![a-z0-9])")
         self._pattern = re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
 
-    def found_in(self, text: str) -> bool:
-        return bool(self._pattern.search(text))
+    def found_in(self, text: str, form: Form = "text") -> bool:
+        return any(self._matches(text, form))
 
-    def scrub(self, text: str) -> str:
+    def scrub(self, text: str, form: Form = "text") -> str:
         """The text with `PURGED` in their place."""
-        return self._pattern.sub(_mark, text)
+        pieces, position = [], 0
+        for found in self._matches(text, form):
+            pieces += [text[position : found.start()], _mark(found)]
+            position = found.end()
+        return "".join(pieces) + text[position:]
+
+    def _matches(self, text: str, form: Form) -> Iterator[re.Match[str]]:
+        """Without those that lie within our own hashes, dates and numbers."""
+        spans: dict[int, list[Span]] = {}
+        for found in self._pattern.finditer(text):
+            line_start = text.rfind("\n", 0, found.start()) + 1
+            if line_start not in spans:
+                line_end = text.find("\n", line_start)
+                line = text[line_start : None if line_end < 0 else line_end].rstrip()
+                spans[line_start] = list(purge_bookkeeping.spans(line, form))
+            if not any(span.covers(found.start() - line_start, found.end() - line_start) for span in spans[line_start]):
+                yield found
 
 
 def _mark(found: re.Match[str]) -> str:

@@ -60,6 +60,14 @@ def test_a_commit_that_had_to_wait_does_not_take_along_a_later_secret(kb):
     assert git(kb.root, "status", "--porcelain", "-uall") == f"?? {note.path}"
 
 
+def test_no_commit_message_quotes_a_note_that_git_ignores(kb):
+    write(kb.root / "memories/.gitignore", "local.md\n")
+    write(kb.root / "memories/local.md", "The merger with Hooli\n")
+    kb.forget("memories/local")
+    assert "Undid “Forget: The merger with Hooli”" in run("undo").stdout
+    assert "Hooli" not in git(kb.root, "log", "-p")
+
+
 def test_no_branch_is_made_of_a_file_with_a_secret(kb):
     write(kb.root / "memories/login.md", LOGIN)
     change = kb.store.change("Tag it")
