@@ -55,8 +55,8 @@ class Change:
         self.entries: list[Entry] = []
         self._edits: dict[str, Edit] = {}
         self._lines: dict[str, JsonlLines] = {}
-        self._unjoined: dict[str, bytes | None] = {}
-        """The JSONL files whose lines are ahead of `_edits`, each with its content before this change."""
+        self._unjoined: set[str] = set()
+        """The JSONL files whose lines are ahead of `_edits`."""
 
     def __bool__(self) -> bool:
         return bool(self.edits or self.entries)
@@ -70,7 +70,7 @@ class Change:
 
     @edits.setter
     def edits(self, edits: dict[str, Edit]) -> None:
-        self._edits, self._lines, self._unjoined = edits, {}, {}
+        self._edits, self._lines, self._unjoined = edits, {}, set()
 
     def read(self, path: str) -> bytes | None:
         """A file as this change would leave it."""
@@ -200,17 +200,18 @@ class Change:
         """A JSONL file to edit. It becomes bytes again only when somebody asks for those."""
         if path not in self._unjoined:
             before = self._before(path)
+            edit = self._edits.get(path, Edit(before, before))
             if path not in self._lines:
-                data = self._edits[path].after if path in self._edits else before
-                self._lines[path] = JsonlLines(path, data or b"")
-            self._unjoined[path] = before
+                self._lines[path] = JsonlLines(path, edit.after or b"")
+            self._edits[path] = edit  # Now, because the order of the paths goes into the change's id.
+            self._unjoined.add(path)
         return self._lines[path]
 
     def _join(self, path: str) -> None:
         if path in self._unjoined:
-            before, after = self._unjoined.pop(path), self._lines[path].to_bytes()
-            if after or before is not None:
-                self._set(path, before, after)
+            self._unjoined.remove(path)
+            edit, after = self._edits[path], self._lines[path].to_bytes()
+            self._set(path, edit.before, after if after or edit.after is not None else None)
 
     def _before(self, path: str) -> bytes | None:
         return self._edits[path].before if path in self._edits else read_inside(self.root, path)
