@@ -23,10 +23,11 @@ PYTHON = {
         recall scope timeline ask get notes why log trace
         remember remember_many correct forget update ingest undo
         learn pending review accept check doctor reindex
-        guards tasks entities upkeep exchange team short_term""",
+        guards tasks entities projects upkeep exchange team short_term""",
     "kb.guards.Guards": "list test set snooze replay stats weekly check_changes",
     "kb.tasks.Tasks": "start checkpoint merge pause resume approve reject finish get list",
     "kb.entities.Entities": "list show merge split graph",
+    "kb.projects.Projects": "list merge",
     "kb.upkeep.Upkeep": "run run_due last tiers place pin moves",
     "kb.exchange.Exchange": "export import_ usage",
     "kb.team.Team": "sync share discover send inbox history",
@@ -54,6 +55,8 @@ PYTHON = {
     "team.discoveries.Posted": FIELDS,
     "team.crew.Sent": FIELDS,
     "upkeep.entities.Entity": f"{FIELDS} names to_json",
+    "learn.projects.listing.FiledProject": f"{FIELDS} to_json",
+    "kb.projects.Merged": f"{FIELDS} to_json",
     "upkeep.graph.Graph": "nodes to_json",
     "upkeep.schedule.Result": FIELDS,
     "upkeep.tiers.Placed": FIELDS,

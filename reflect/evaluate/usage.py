@@ -12,7 +12,7 @@ from reflect.hosts.transcripts import stamp
 from reflect.learn.intake import swept
 from reflect.model.turn import Usage
 from reflect.store.activity import Activity
-from reflect.store.project import switched_off
+from reflect.store.opt_outs import opted_out
 from reflect.store.turnlog import TurnLog, open_turn_log
 
 GROUPS = ("day", "project", "host", "model")
@@ -88,5 +88,5 @@ def _unread(log: TurnLog) -> int:
     for path in {transcript.path for transcript in swept(log, None)}:
         with contextlib.suppress(InvalidInput):  # It has just been deleted.
             state = known.get(str(path))
-            unread += not state or state.stamp != stamp(path) or not all(map(switched_off, state.folders))
+            unread += not state or state.stamp != stamp(path) or not all(map(opted_out, state.folders))
     return unread

@@ -15,7 +15,8 @@ from reflect.errors import Unavailable
 from reflect.kb import KnowledgeBase
 from reflect.mcp.server import build_server
 from reflect.store import home
-from reflect.store.project import switched_off
+from reflect.store.opt_outs import record_opt_out
+from reflect.store.project import marked_folder
 
 
 class LocalKnowledge:
@@ -28,7 +29,8 @@ class LocalKnowledge:
         self._lock = threading.Lock()
 
     def __call__(self, _context: object) -> KnowledgeBase:
-        if switched_off(self._cwd):
+        if marked := marked_folder(self._cwd):
+            record_opt_out(marked, self._cwd)
             raise Unavailable("a .noreflect marker switches reflect off in this folder")
         root, named = home.locate_for_learning(self._path)
         with self._lock:
