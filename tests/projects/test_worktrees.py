@@ -79,9 +79,10 @@ def test_a_sibling_folder_needs_a_branch_to_show_that_it_was_a_worktree(home, sh
     git(shop, "branch", "ann/refunds")
     claude_session(home / "code/shop-2", "known-branch", branch="ann/refunds")
     claude_session(home / "code/shop-dark-mode", "named-for-branch", branch="feat/dark-mode")
+    claude_session(home / "shop-stuff/shop-vat", "name-twice", branch="vat")
     claude_session(home / "code/shop-web", "own-repository", branch="main")
     claude_session(home / "code/shop-web", "its-branch", branch="web")
-    assert learn(shop) == {"known-branch": SHOP, "named-for-branch": SHOP}
+    assert learn(shop) == {"known-branch": SHOP, "named-for-branch": SHOP, "name-twice": SHOP}
 
 
 def test_a_hook_records_the_repository_before_the_worktree_goes(home, shop):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reflect.learn.projects.clues import Clues
 from reflect.learn.projects.folders import UNKNOWN, is_folder_name
-from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, slug, suffix_after
+from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, slug, suffixes_after
 from reflect.learn.projects.links import Links
 from reflect.learn.projects.repositories import Repository, neighbours, recorded_repositories
 from reflect.store import sightings
@@ -144,7 +144,7 @@ class Attributor:
             return _sole(agreed)
         if proven := self._with_branch(folder, namesakes):
             return _sole(proven)
-        if in_path := {link for link in links if suffix_after(last_part(link), folder) is not None}:
+        if in_path := {link for link in links if suffixes_after(last_part(link), folder)}:
             return _sole(in_path)
         return _sole(self._by_layout(self._layouts(folder)) or links | namesakes)
 
@@ -169,7 +169,7 @@ class Attributor:
             (len(short), each.name)
             for each in self.repositories
             for short in each.short_names
-            if suffix_after(short, below_home) is not None
+            if suffixes_after(short, below_home)
         ]
         return {name for length, name in found if length == max(found)[0]}
 
@@ -190,8 +190,8 @@ class Attributor:
             for each in self.repositories
             if each.name in names
             for short in each.short_names
-            for branch in self._branches(folder)
-            if named_for_branch(suffix_after(short, folder) or "", branch)
+            for suffix in suffixes_after(short, folder)
+            if any(named_for_branch(suffix, branch) for branch in self._branches(folder))
         }
 
     def _by_slug(self, folder_slug: str) -> Attribution:

@@ -43,10 +43,9 @@ def layouts(folder: str, home: str) -> list[Layout]:
     return readings
 
 
-def suffix_after(name: str, folder: str) -> str | None:
-    """What follows a repository's name in a path: `fix` in `/code/shop-fix/src` and in `/code/shop/fix`."""
-    found = re.search(rf"/{re.escape(name)}(?:[-._+@/]+([^/]+)|$)", folder.replace("\\", "/").lower())
-    return (found[1] or "") if found else None
+def suffixes_after(name: str, folder: str) -> list[str]:
+    """What follows a repository's name wherever a path has it: `fix` in `/code/shop-fix/src` and `/code/shop/fix`."""
+    return re.findall(rf"/{re.escape(name)}(?=[-._+@/]+([^/]+)|$)", folder.replace("\\", "/").lower())
 
 
 def named_for_branch(suffix: str, branch: str) -> bool:
