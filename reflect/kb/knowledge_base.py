@@ -105,11 +105,12 @@ class KnowledgeBase(Learning):
         from reflect.errors import ReflectError
         from reflect.evaluate import doctor, hosts, vocabulary
         from reflect.evaluate.finding import Finding
-        from reflect.kb import hindsight, upkeep
+        from reflect.kb import hindsight, secret_check, upkeep
 
         parts: dict[str, Callable[[], Iterable[Finding]]] = {
             "files": lambda: doctor.files(self.readable()),
             "git": lambda: doctor.repository(self.index),
+            "secrets": lambda: secret_check.findings(self.index.store),
             "search": lambda: doctor.search(self.index),
             "transcripts": lambda: doctor.learning(self.index),
             "projects": self.projects.findings,

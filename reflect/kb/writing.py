@@ -115,11 +115,11 @@ class Writing(Reading):
         named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         return ingest(self.writable(dry_run=dry_run), named, everywhere=everywhere, dry_run=dry_run)
 
-    def plan_purge(self, id: str | None = None, *, matching: str | None = None) -> "Purge":
-        """Plans the removal of a note, or of a piece of text, from everywhere. The plan's methods carry it out."""
+    def plan_purge(self, id: str | None = None, *, matching: str | None = None, secrets: bool = False) -> "Purge":
+        """Plans the removal of a note, a piece of text or every stored secret. The plan's methods carry it out."""
         from reflect.upkeep.purge import Purge
 
-        return Purge(self.readable(), id, matching)
+        return Purge(self.readable(), id, matching, secrets)
 
 
 def _fields(given: Mapping[str, Any]) -> dict[str, Any]:

@@ -106,9 +106,10 @@ def require_no_leak(root: Path, remote: str, commit: str) -> None:
     if len(found) > 5:
         places += f" and {count(len(found) - 5, 'more place')}"
     git_here = shlex.join(["git", "-C", str(root)])
+    purge = f"reflect purge --kb {shlex.quote(str(root))}"
     remedy = (
-        f"`{git_here} show COMMIT` shows it. Give its text to "
-        f"`reflect purge --kb {shlex.quote(str(root))} --matching - --yes`, and sync again.\n"
+        f"`{git_here} show COMMIT` shows it. `{purge} --secrets --yes` removes every secret, and "
+        f"`{purge} --matching - --yes` the text that you give it. Then sync again.\n"
         f"If it is no secret, push it yourself: `{git_here} push {shlex.quote(remote)} HEAD`."
     )
     raise Conflict(f"nothing was pushed, because a secret or a private passage stands in {places}", remedy)

@@ -15,22 +15,30 @@ from reflect.store.change import Change
 from reflect.store.layout import kind_of
 from reflect.store.locks import locked
 from reflect.store.store import Applied
+from reflect.store.stored_secrets import stored_secrets
 from reflect.store.turnlog import open_turn_log
 from reflect.upkeep import purge_history, purge_rewrite, purge_state
 from reflect.upkeep.purge_bookkeeping import form_of
+from reflect.upkeep.purge_secrets import SecretWords
 from reflect.upkeep.purge_target import Target, note_target, text_target
 
 
 class Purge:
     """A plan. Nothing changes before `from_files`, and history only in `from_history`."""
 
-    def __init__(self, index: Index, note_id: str | None, matching: str | None) -> None:
-        if (note_id is None) == (matching is None):
-            raise InvalidInput("give either a note's id or a text to match")
+    def __init__(self, index: Index, note_id: str | None, matching: str | None, secrets: bool = False) -> None:
+        if [note_id is not None, matching is not None, secrets].count(True) != 1:
+            raise InvalidInput("give either a note's id or a text to match, or ask for the secrets")
         self._index = index
         self._store = index.store
         self._root = index.store.root
-        self._target = text_target(matching or "") if note_id is None else self._note_target(note_id)
+        self.secrets = 0
+        """How many different secrets were found, if those were asked for."""
+        if secrets:
+            words = SecretWords(stored_secrets(self._root))
+            self._target, self.secrets = Target(words), len(words.secrets)
+        else:
+            self._target = text_target(matching or "") if note_id is None else self._note_target(note_id)
         self._matching = matching and matching.strip()
         self._transcripts: list[str] = []
         self._binary: list[str] = []

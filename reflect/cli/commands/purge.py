@@ -8,25 +8,35 @@ from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.cli.progress import BAR
 from reflect.model.text import count
 from reflect.store.encoding import decode
+from reflect.store.store import Applied
 
 
 @reflect_command(
-    "purge", MAINTENANCE, "purge c-20260608-3f9a", "purge --matching - < leaked.txt", "purge --matching hunter2 --yes"
+    "purge",
+    MAINTENANCE,
+    "purge c-20260608-3f9a",
+    "purge --matching - < leaked.txt",
+    "purge --matching hunter2 --yes",
+    "purge --secrets",
 )
 @click.argument("note_id", required=False, metavar="[ID]")
 @click.option("--matching", metavar="TEXT", help="Remove this exact text wherever it stands; - reads it from stdin.")
+@click.option("--secrets", is_flag=True, help="Remove every secret that `reflect doctor` finds.")
 @click.option("--yes", is_flag=True, help="Rewrite git history without asking.")
 @write_options
 def command(
-    session: Session, note_id: str | None, matching: str | None, yes: bool, dry_run: bool, as_json: bool
+    session: Session, note_id: str | None, matching: str | None, secrets: bool, yes: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Remove a note or a missed secret from files, cache, state and git history.
 
     History is rewritten only after you confirm it. That cannot be undone, and it does not reach remotes.
     """
-    if (note_id is None) == (matching is None):
-        raise click.UsageError("Give an ID or --matching TEXT.")
-    purge = session.open().plan_purge(note_id, matching=_from_stdin() if matching == "-" else matching)
+    if [note_id is not None, matching is not None, secrets].count(True) != 1:
+        raise click.UsageError("Give an ID or --matching TEXT or --secrets.")
+    purge = session.open().plan_purge(note_id, matching=_from_stdin() if matching == "-" else matching, secrets=secrets)
+    if secrets and not purge.secrets:
+        _report_no_secrets(dry_run, as_json)
+        return
     applied, commits = purge.from_files(dry_run=dry_run), purge.commits_holding_it()
     # With --yes even if no commit holds it: an object that was only ever staged might.
     rewrite = not dry_run and not purge.why_history_stays() and (yes or _confirmed(commits))
@@ -46,6 +56,14 @@ def command(
         if len(purge.notes) > 1:
             say(f"These notes went together: {', '.join(purge.notes)}")
     warn(remains)
+
+
+def _report_no_secrets(dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        outcome = {"notes": [], "commits": 0, "history_rewritten": False, "remains": []}
+        print_json({**Applied((), dry_run=dry_run).to_json(), **outcome})
+    else:
+        say("There are no secrets in the files or their history.")
 
 
 def _from_stdin() -> str:
