@@ -63,7 +63,9 @@ def identify(cwd: str, remote: str | None = None) -> Project:
 
 def project_checkout(folder: str) -> str | None:
     """The repository that a folder belongs to. One that holds the home folder, for dotfiles, claims none below that."""
-    checkout, above_projects = find_checkout(folder), _home_and_above()
+    if not (checkout := find_checkout(folder)):
+        return None
+    above_projects = _home_and_above()
     if checkout in above_projects and above_projects[0] in ancestors(folder)[1:]:
         return None
     return checkout

@@ -21,10 +21,16 @@ def read(kind: Kind, key: str) -> dict[str, Any]:
 
 def read_all(kind: Kind) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each record of a kind, with its key."""
-    folder = state_path("projects", kind)
-    for key in sorted(os.listdir(folder)) if os.path.isdir(folder) else []:
-        if not key.startswith(".") and (record := read(kind, key)):
+    for key in keys(kind):
+        if record := read(kind, key):
             yield key, record
+
+
+def keys(kind: Kind) -> list[str]:
+    """Of the records of a kind, sorted."""
+    if not os.path.isdir(folder := state_path("projects", kind)):
+        return []
+    return sorted(key for key in os.listdir(folder) if not key.startswith("."))
 
 
 def write(kind: Kind, key: str, record: dict[str, Any]) -> None:

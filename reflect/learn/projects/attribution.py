@@ -12,7 +12,8 @@ from reflect.learn.projects.folders import UNKNOWN, is_folder_name
 from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, slug, suffixes_after
 from reflect.learn.projects.links import Links
 from reflect.learn.projects.repositories import Repository, neighbours, recorded_repositories
-from reflect.store import sightings
+from reflect.model.note import digest
+from reflect.store import project_records, sightings
 from reflect.store.project import Project, after_merges, identify, last_part, real_folder
 
 _TRUNKS = ("main", "master", "trunk", "develop", "dev")
@@ -46,6 +47,14 @@ class Attributor:
         """Those on this machine."""
         return [*self._recorded_repositories, *neighbours(self._recorded_repositories, self.home)]
 
+    @property
+    def evidence_digest(self) -> str:
+        """Changes when there is a new clue, record or merge, and so when an answer may."""
+        clues = sum(len(values) for folders in self._clues.values() for values in folders.values())
+        repositories = (f"{each.name} {each.folder} {each.remotes}" for each in self._recorded_repositories)
+        merges, checkouts = project_records.read("merges", "all"), project_records.keys("checkouts")
+        return digest(str(clues), str(merges), str(len(checkouts)), *repositories)
+
     def current_name(self, name: str) -> str:
         """What the project of this name is called now."""
         merged, successors = after_merges(name), self._successors.get(name, set())
@@ -69,7 +78,8 @@ class Attributor:
 
     def project(self, cwd: str, session: str = "", remote: str | None = None) -> Project:
         """The project of a session. It is `marked` if nothing that is learned later could change that."""
-        here, seen = self._identify(cwd, remote), sightings.session_record(session)
+        here = self._identify(cwd, remote) if remote else self._identify(cwd)
+        seen = sightings.session_record(session) if session else {}
         if seen.get("name") and real_folder(seen["cwd"]) == real_folder(cwd):
             witnessed = here.marked and seen["name"] in here.names
             return here if witnessed else self._named(seen["name"], seen["root"], marked=True)
@@ -129,7 +139,7 @@ class Attributor:
         namesakes = named or self._namesakes(folder)
         if links := self._links.projects_of(folder, namesakes):
             return self._by_links(folder, links, namesakes)
-        if candidates := named | self._by_other_worktrees(folder, readings):
+        if candidates := named.union(*(self._by_other_worktrees.get(reading, ()) for reading in readings)):
             return _sole(candidates if len(candidates) == 1 else self._with_branch(folder, candidates) or candidates)
         # `shop-web` may be a worktree of `shop` or a repository of its own, so a name alone is not enough.
         if proven := self._with_branch(folder, namesakes) or self._named_for_branch(folder, namesakes):
@@ -151,16 +161,6 @@ class Attributor:
     def _by_layout(self, readings: Iterable[Layout]) -> set[str]:
         wanted = {reading.name for reading in readings}
         return {each.name for each in self.repositories if each.short_names & wanted}
-
-    def _by_other_worktrees(self, folder: str, readings: Iterable[Layout]) -> set[str]:
-        """The repositories that the worktrees beside this one are known to belong to."""
-        found: set[str] = set()
-        for reading in readings:
-            for other, theirs in self._worktrees.get(reading, {}).items():
-                if other != folder:
-                    alike = {name for name in theirs if last_part(name) == reading.name}
-                    found |= alike or (theirs if reading.pool else set())
-        return found
 
     def _namesakes(self, folder: str) -> set[str]:
         """The repositories with the longest name that a part of the path starts with."""
@@ -243,9 +243,9 @@ class Attributor:
         return found
 
     @cached_property
-    def _worktrees(self) -> dict[Layout, dict[str, set[str]]]:
-        """The worktrees of each layout, with the projects that their own evidence names."""
-        found: dict[Layout, dict[str, set[str]]] = {}
+    def _by_other_worktrees(self) -> dict[Layout, set[str]]:
+        """For each layout, the projects that its worktrees belong to by their own evidence."""
+        found: dict[Layout, set[str]] = {}
         for folder in {folder for folders in self._clues.values() for folder in folders}:
             for reading in self._layouts(folder):
                 here = self._identify(folder)
@@ -254,7 +254,9 @@ class Attributor:
                 # Where the layout's name is that of a repository here, a link to one of another name is no rival.
                 if named:
                     links = {link for link in links if last_part(link) == reading.name}
-                found.setdefault(reading, {})[folder] = names or links
+                theirs = names or links
+                alike = {name for name in theirs if last_part(name) == reading.name}
+                found.setdefault(reading, set()).update(alike or (theirs if reading.pool else ()))
         return found
 
 

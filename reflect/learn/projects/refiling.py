@@ -26,6 +26,8 @@ from reflect.model.text import count
 from reflect.store.project import Project, project_checkout
 from reflect.store.turnlog import TurnLog
 
+_EVIDENCE = "sessions filed by"
+
 SessionMoves = Mapping[tuple[str, str | None], str]
 """The new project, by a session's id and its old one."""
 
@@ -82,6 +84,10 @@ def plan_moves(notes: Sequence[Note], names: Mapping[str, str], sessions: Sessio
 
 
 def _refile_sessions(log: TurnLog, attributor: Attributor) -> SessionMoves:
+    """Most runs bring no new evidence, and a long history has thousands of folders to ask about."""
+    if log.mark(_EVIDENCE) == (evidence := attributor.evidence_digest):
+        return {}
+    log.set_mark(_EVIDENCE, evidence)
     moves, belongs_under = {}, cache(attributor.belongs_under)
     for logged in logged_sessions(log):
         old = logged.project
