@@ -21,7 +21,6 @@ from reflect.store.git import (
 
 PLAIN = "100644"
 REGULAR = (PLAIN, "100755")
-_PATHS_PER_COMMAND = 200
 
 
 class Blob(NamedTuple):
@@ -94,34 +93,13 @@ def store_file(root: Path, path: str, data: bytes | None, mode: str = PLAIN) -> 
     return Blob(mode, git_text(root, "hash-object", "-w", f"--path={path}", "--stdin", stdin=data))
 
 
-def store_blob(root: Path, data: bytes | None, mode: str) -> Blob | None:
-    """Byte for byte."""
-    if data is None:
-        return None
-    return Blob(mode, git_text(root, "hash-object", "-w", "--no-filters", "--stdin", stdin=data))
-
-
-def files_at(root: Path, commit: str, paths: Collection[str]) -> dict[str, Blob]:
-    """Those of the paths that a commit has."""
-    if not paths:
-        return {}
-    named = paths if len(paths) < _PATHS_PER_COMMAND else ()
-    rows = (row.partition("\t") for row in split_names(git(root, "ls-tree", "-r", "-z", commit, "--", *named)))
-    return {path: Blob(*head.split()[::2]) for head, _, path in rows if path in paths}
-
-
-def make_tree(root: Path, base: str, blobs: Mapping[str, Blob | None]) -> str:
-    """The files of a commit or a tree, with these replaced."""
-    with _scratch(root) as folder:
-        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
-        git(root, "read-tree", base, env=env)
-        set_entries(root, blobs, env)
-        return git_text(root, "write-tree", env=env)
-
-
 def make_commit(root: Path, parents: Collection[str], blobs: Mapping[str, Blob | None], message: str) -> str:
     """The first parent's files with these replaced. No branch moves."""
-    tree = make_tree(root, next(iter(parents)), blobs)
+    with _scratch(root) as folder:
+        env = {"GIT_INDEX_FILE": os.path.join(folder, "index")}
+        git(root, "read-tree", next(iter(parents)), env=env)
+        set_entries(root, blobs, env)
+        tree = git_text(root, "write-tree", env=env)
     return commit_tree(root, tree, parents, message.encode(), identity(root), sign=signs_commits(root))
 
 

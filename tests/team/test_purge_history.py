@@ -64,6 +64,27 @@ def test_earlier_commits_other_branches_and_what_is_staged_stay_as_they_are(kb, 
         assert "BEGIN SSH SIGNATURE" in git(kb.root, "cat-file", "commit", commit)
 
 
+def test_merges_odd_names_and_a_commit_of_nothing_else_keep_their_shape(kb, monkeypatch):
+    monkeypatch.setattr("reflect.upkeep.purge_commits._COMMITS_PER_BATCH", 2)
+    git(kb.root, "switch", "-q", "--orphan", "side")
+    write(kb.root / f'a "b"\n\\é {SECRET}.md', f"{SECRET}\n").chmod(0o755)
+    write(kb.root / "gone.md", "The whole note goes with its only commit\n")
+    git(kb.root, "add", "gone.md")
+    git(kb.root, "commit", "-m", "Alone")
+    git(kb.root, "add", "-A")
+    git(kb.root, "commit", "-m", "Odd")
+    git(kb.root, "switch", "-q", "main")
+    git(kb.root, "merge", "--allow-unrelated-histories", "-m", "Both", "side")
+    run("purge", "gone", "--yes")
+    run("purge", "--matching", SECRET, "--yes")
+    assert not holds_it(kb.root) and b"only commit" not in everything_stored(kb.root)
+    assert git(kb.root, "log", "--merges", "--format=%s") == "Both"
+    assert git(kb.root, "ls-tree", "side~") == ""
+    assert re.fullmatch(r'100755 blob \w+\ta "b"\n\\é PURGED.md\0', git(kb.root, "ls-tree", "-z", "side"))
+    assert git(kb.root, "for-each-ref", "--format=%(refname:short)").split() == ["main", "side"]
+    assert git(kb.root, "fsck", "--strict") == ""
+
+
 def test_a_tag_that_alone_holds_it_is_rewritten(kb):
     git(kb.root, "tag", "-m", f"With {SECRET}", "v1")
     run("purge", "--matching", SECRET, "--yes")
