@@ -15,15 +15,14 @@ from reflect.index.embedder import Matrix
 from reflect.learn.ranking.cues import AGAINST
 from reflect.learn.ranking.features import BUCKETS, CUES, SHAPES, TALLIES, bucket_of, features_of
 from reflect.learn.ranking.head import Head, sigmoid
-from reflect.learn.ranking.rating import needs_judge
-from reflect.learn.ranking.stance import why_no_lesson
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.weights import Weights
+from reflect.model.stance import why_no_lesson
 
 FOLDS = 8
-# The aims are 40% and 0.20. Another person's turns score a little higher or lower, hence the margins.
+# The aim is 40%. Another person's turns score a little higher or lower, hence the margin.
 # `Shortlist` cuts what is over 40%.
-SHORTLIST_SHARE, WRITTEN_RECALL = 0.43, 0.22
+SHORTLIST_SHARE = 0.43
 # A Gaussian prior. With a few hundred rules, expecting each cue to help a little beats starting from zero.
 CUE_MEAN, CUE_SPREAD, BUCKET_SPREAD, MEANING_SPREAD = 0.4, 0.4, 0.9, 0.5
 INTERCEPT_SPREAD = 3
@@ -47,9 +46,8 @@ class Trainer:
         self._stratum = np.array([example.stratum for example in examples])
         self._natural = self._stratum == "natural"
         self._ranked = np.array([not why_no_lesson(example.candidate.text) for example in examples])
-        self._writable = np.array([not needs_judge(example.candidate.text) for example in examples])
         vectors = np.array([example.vector for example in examples])
-        untrained = Head(*[np.zeros(0, dtype=np.float32)] * 3, 0, 0, 0)
+        untrained = Head(*[np.zeros(0, dtype=np.float32)] * 3, 0, 0)
         self._base = Weights(untrained, untrained, vectors[self._natural & self._ranked].mean(axis=0), self._rarity())
         self._meanings = self._base.centred(vectors)
 
@@ -84,9 +82,8 @@ class Trainer:
         slope, shift = float(calibration.coef_[0, 0]), float(calibration.intercept_[0])
         scores = sigmoid(slope * unseen + shift) * self._ranked
         shortlist_at = float(np.quantile(scores[self._natural], 1 - SHORTLIST_SHARE))
-        write_at = float(np.quantile((scores * self._writable)[self._natural & self._rule], 1 - WRITTEN_RECALL))
         return [
-            Head(slope * h.cues, slope * h.buckets, slope * h.meaning, slope * h.bias + shift, shortlist_at, write_at)
+            Head(slope * h.cues, slope * h.buckets, slope * h.meaning, slope * h.bias + shift, shortlist_at)
             for h in heads
         ]
 

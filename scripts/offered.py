@@ -22,7 +22,7 @@ PYTHON = {
     "kb.knowledge_base.KnowledgeBase": """__init__ close using root init
         recall scope timeline ask get notes why log trace
         remember remember_many correct forget update ingest undo
-        learn pending review accept check doctor reindex
+        learn next_page answer_page pending review accept check doctor reindex
         guards tasks entities projects upkeep exchange team short_term""",
     "kb.guards.Guards": "list test set snooze replay stats weekly check_changes",
     "kb.tasks.Tasks": "start checkpoint merge pause resume approve reject finish get list",
@@ -44,6 +44,7 @@ PYTHON = {
     "recall.request.Hit": "id note score text origin at to_json",
     "recall.ask.Answer": "text sentences quoted notices to_json",
     "learn.report.Report": "sessions turns written repeats pending problems notices applied to_json",
+    "learn.judge.in_session.PageToRead": FIELDS,
     "model.task.Task": f"{FIELDS} describe to_json",
     "kb.tasks.SavedTask": "applied",
     "learn.ingest.Ingested": f"{FIELDS} to_json",

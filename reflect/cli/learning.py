@@ -1,12 +1,12 @@
-"""`reflect` and `reflect learn`: the run, its summary, and the one-time offer of a judge."""
+"""`reflect` and `reflect learn`: the run and its summary."""
 
 import shlex
-import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
+from reflect.cli.judge_offer import offer_judge
 from reflect.cli.options import Session
 from reflect.cli.output import print_diff, print_json, say, say_styled, styled, tell, warn, where_written
 from reflect.model.text import count, one_line
@@ -36,13 +36,11 @@ def learn(
 
     kb = session.open().for_learning()
     branch = f"reflect/{clock.now():%Y%m%d-%H%M%S}" if branch == "-" else branch
+    if not (as_json or dry_run or branch or judge):
+        judge = offer_judge(kb, paths, all_projects=all_projects, unless_idle=True)
     report = kb.learn(paths, all_projects=all_projects, judge=judge, rejudge=rejudge, branch=branch, dry_run=dry_run)
     this_project = not paths and not all_projects
     present(kb, report, as_json=as_json, read=_what_was_read(kb, report, this_project), explain=explain)
-    interactive = sys.stdin.isatty() and sys.stdout.isatty() and not (as_json or dry_run or branch or judge)
-    never_asked = kb.store.settings.judge.backend == "unset"
-    if interactive and report.pending and never_asked and (chosen := _offer_judge(kb, this_project)):
-        present(kb, kb.learn(paths, all_projects=all_projects, judge=chosen), as_json=False)
     if any(problem.severity == "error" and problem.line is None for problem in report.problems):
         raise click.exceptions.Exit(1)
 
@@ -57,7 +55,7 @@ def _what_was_read(kb: "KnowledgeBase", report: "Report", this_project: bool) ->
 
 
 def present(kb: "KnowledgeBase", report: "Report", *, as_json: bool, read: str = "", explain: bool = False) -> None:
-    """What a run or a review did. `read` is the opening line of a run."""
+    """What a run or a review did. `read` says how much a run has read."""
     warn(problem for problem in report.problems if problem.severity == "error")
     lesser = [problem for problem in report.problems if problem.severity == "warning"]
     warn(lesser if explain else lesser[:_WARNINGS])
@@ -71,12 +69,15 @@ def present(kb: "KnowledgeBase", report: "Report", *, as_json: bool, read: str =
         return
     if report.applied.dry_run:
         print_diff(report.applied.diff)
-    if read:
-        say(read)
     _repeats(report)
     _lessons(report)
-    if report.input_tokens or report.output_tokens:
-        say(f"Judged {count(report.judged, 'turn')}: {report.input_tokens:,} tokens in, {report.output_tokens:,} out.")
+    nouns = {"patterns": "lesson", "corrections": "correction", "episodes": "episode"}
+    kept = [count(len(report.written[folder]), noun) for folder, noun in nouns.items() if report.written[folder]]
+    if totals := f"{read} Kept {', '.join(kept)}." if kept else read:
+        say(totals.strip())
+    for line in report.refiled:
+        say(f"{line}.")
+    _judging(kb, report)
     if explain:
         _stages(report)
     if report.applied.dry_run:
@@ -98,34 +99,32 @@ def _stages(report: "Report") -> None:
 
 
 def _repeats(report: "Report") -> None:
+    """The most repeated first, each with the latest time that it was said."""
     if report.repeats:
-        say("\nYou have had to say this more than once:", bold=True)
+        say(f"You had to repeat {count(len(report.repeats), 'lesson')}:", bold=True)
     for repeat in report.repeats[:_LISTED]:
-        say(f"  {repeat['title']}")
-        for quote in repeat["quotes"][-3:]:
-            say_styled(
-                styled(f"    {quote['day']} {quote.get('host', ''):<11} ", dim=True),
-                styled(f"“{one_line(quote['quote'], 80)}”"),
-            )
+        latest = repeat["quotes"][-1]
+        say_styled(styled(f"{len(repeat['quotes']):>4}× ", fg="yellow"), styled(repeat["title"]))
+        say(f"      {latest['day']} “{one_line(latest['quote'], 100)}”", dim=True)
+    if len(report.repeats) > _LISTED:
+        say(f"      … and {len(report.repeats) - _LISTED} more, which `reflect stats` lists")
+    if report.repeats:
+        say()
 
 
 def _lessons(report: "Report") -> None:
-    new = {
-        "New pattern": report.written["patterns"],
-        "New skill": report.written["skills"],
-        "Correction": report.lone_corrections,
-        "Memory": report.written["memories"],
-    }
+    """Whole, and without those that were listed as repeats."""
+    repeated = {repeat["pattern"] for repeat in report.repeats[:_LISTED]}
+    told = {*repeated, *report.proposed, *report.superseded}
+    new = {"New lesson": "patterns", "New skill": "skills", "Memory": "memories"}
     groups = {
-        **{label: [name for name in ids if name not in report.proposed] for label, ids in new.items()},
+        **{label: [name for name in report.written[folder] if name not in told] for label, folder in new.items()},
         "Proposed": report.proposed,
-        "Updated": [name for name in dict.fromkeys(report.updated) if name in report.titles],
+        "Updated": [name for name in dict.fromkeys(report.updated) if name in report.titles and name not in told],
         "Accepted": report.accepted,
         "Superseded": report.superseded,
         "Retired": report.retired,
     }
-    if any(groups.values()) or report.written["corrections"]:
-        say()
     for label, ids in groups.items():
         for name in ids[:_LISTED]:
             say_styled(
@@ -133,15 +132,25 @@ def _lessons(report: "Report") -> None:
             )
         if len(ids) > _LISTED:
             say(f"{'':<13}… and {len(ids) - _LISTED} more")
-    kept = [
-        count(len(report.written[f"{noun}s"]), noun) for noun in ("correction", "episode") if report.written[f"{noun}s"]
-    ]
-    if kept:
-        say(f"Kept {' and '.join(kept)}.")
-    if groups["Correction"]:
-        say("Agents will be told of each correction. If one is no lesson, `reflect forget ID` drops it.", dim=True)
+    if groups["New lesson"] and not report.applied.dry_run:
+        say("Agents will be told of each lesson. If one is wrong, `reflect forget ID` drops it.", dim=True)
     if report.rejected:
         say(f"Rejected {len(report.rejected):,}.")
+    if any(groups.values()):
+        say()
+
+
+def _judging(kb: "KnowledgeBase", report: "Report") -> None:
+    if report.input_tokens or report.output_tokens:
+        spent = f"{report.input_tokens:,} tokens in, {report.output_tokens:,} out"
+        say(f"The judge read {count(report.judged, 'turn')}: {spent}.")
+    if report.capped:
+        say(f"It stopped at its cap of {kb.store.settings.judge.max_tokens:,} tokens (judge.max_tokens).")
+    if report.unread_tokens:
+        left = f"{count(report.unread, 'turn is', 'turns are')} left, about {round(report.unread_tokens, -2):,} tokens"
+        say(f"{left}. The next run goes on from there.")
+    elif report.unread:
+        say(f"{count(report.unread, 'turn is', 'turns are')} left to read.")
 
 
 def _next_step(kb: "KnowledgeBase", report: "Report") -> str:
@@ -153,22 +162,3 @@ def _next_step(kb: "KnowledgeBase", report: "Report") -> str:
     if waiting:
         return f"reflect review   ({' and '.join(waiting)} for you to judge)"
     return "reflect log -p -n 1   (shows what changed)" if report.applied.commit else ""
-
-
-def _offer_judge(kb: "KnowledgeBase", this_project: bool) -> str | None:
-    """Asks once, remembers the answer, and returns the judge if it is yes."""
-    from reflect.llm import installed_hosts
-    from reflect.store.settings.edit import set_personal
-
-    if not (hosts := installed_hosts()):
-        return None
-    turns, tokens = kb.judge_estimate(project=kb.project.root if this_project else None)
-    if not turns:
-        return None
-    cap = kb.store.settings.judge.max_tokens
-    say(f"\nYour `{hosts[0]}` can judge {count(turns, 'waiting turn')}, and later ones, from short redacted excerpts.")
-    say(f"That takes about {tokens:,} tokens of your plan; a run stops at {cap:,}.")
-    chosen = hosts[0] if click.confirm("Let it?", default=False) else None
-    set_personal("judge.backend", chosen or "none")
-    tell("Remembered. `reflect config set judge.backend NAME` changes it.")
-    return chosen

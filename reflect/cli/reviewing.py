@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 _KEYS = "[a]ccept  [e]dit  [m]erge  [r]eject  [s]kip  [q]uit"
 _GUARD_KEYS = "[b]lock  [w]arn  only [c]ount (watch)"
 _ACTIONS: dict[str, Action] = {"b": "block", "w": "warn", "c": "watch"}
-_LESSON_CHARS = 400
 Verdict = dict[str, Any]
 
 
@@ -55,7 +54,7 @@ class _Review:
     def __init__(self, kb: "KnowledgeBase", guards: "Guards", trials: Mapping[str, "Replay"], *, dry_run: bool) -> None:
         self.verdicts: dict[str, Verdict] = {}
         self._kb, self._guards, self._trials = kb, guards, trials
-        self._lessons = {note.id: (note.title, note.project) for note in kb.notes("patterns") if note.usable}
+        self._lessons = {note.id: (note.lesson, note.project) for note in kb.notes("patterns") if note.usable}
         self._dry_run = dry_run
         self._superseded: set[str] = set()
 
@@ -74,16 +73,15 @@ class _Review:
         self._decide(note.id, verdict)
 
     def turn(self, turn: dict[str, Any], turns: Sequence[dict[str, Any]]) -> None:
-        from reflect.learn.ranking import lesson_sentence, title_for
+        from reflect.learn.ranking import lesson_in
 
-        key, sentence = turn["id"], lesson_sentence(turn["text"])
-        title = title_for(sentence)
-        wording = one_line(sentence, _LESSON_CHARS) if title.endswith("…") else title
+        key, wording = turn["id"], turn["lesson"] or one_line(lesson_in(turn["text"]))
         _show_turn(turn, turns)
         if trial := self._trials.get(key):
             _show_guard(trial)
         say(f"Should this hold in later sessions? The lesson would be: “{wording}”")
-        self._decide(key, verdict := _ask(wording, self._others(key, turn["project"]), trial))
+        verdict = _ask(wording, self._others(key, turn["project"]), trial)
+        self._decide(key, verdict)
         if verdict and verdict["lasting"] and "same_as" not in verdict:
             self._lessons[key] = (verdict.get("lesson", wording), turn["project"])
 
@@ -198,7 +196,7 @@ def _ask(wording: str, others: dict[str, str], trial: "Replay | None") -> Verdic
 
 
 def _reword(wording: str) -> str:
-    return one_line(click.prompt("The lesson, in one sentence", default=one_line(wording)), _LESSON_CHARS)
+    return one_line(click.prompt("The lesson, in one sentence", default=one_line(wording)))
 
 
 def _choose(wording: str, others: dict[str, str]) -> str | None:

@@ -9,6 +9,7 @@ from reflect.evaluate.finding import Finding
 from reflect.index.backends import outage
 from reflect.index.index import Index
 from reflect.index.models import open_embedder
+from reflect.learn.shortlist import READ, Shortlist, read_turns
 from reflect.model.kinds import FOLDERS
 from reflect.model.problem import Problem
 from reflect.model.text import count
@@ -99,12 +100,18 @@ def learning(index: Index) -> Iterator[Finding]:
     root, backend = str(index.store.root), index.store.settings.judge.backend
     with open_turn_log(root) as log:
         states = log.files()
+        unread = Shortlist(log).unread(read_turns(index.entries(READ)), None, only_shortlisted=False)
     failed = {path: state.error for path, state in states.items() if state.error and state.stamp}
     waiting = len({record.get("transcript") for record in queue.queued(root)})
     yield Finding("transcripts", "ok", f"{sum(not state.error for state in states.values()):,} read, {waiting} queued")
     for error in list(failed.values())[:3]:
         yield Finding("transcripts", "warning", f"not read: {error}")
-    yield Finding("judge", "ok", "none, so no LLM is ever called" if backend in ("unset", "none") else backend)
+    if backend in ("unset", "none"):
+        yield Finding("judge", "ok", "none, so no LLM is ever called")
+    else:
+        cap = index.store.settings.judge.daily_tokens
+        background = f"at most {cap:,} tokens a day in the background" if cap else "nothing in the background"
+        yield Finding("judge", "ok", f"{backend}, {background}; {count(len(unread), 'turn')} unread")
 
 
 def trust(mounts: Sequence[Mount]) -> Iterator[Finding]:

@@ -30,7 +30,9 @@ def read_rules(root: str, path: str, signature: str) -> list[Rule]:
         if note.guard and note.stored_status == "active":
             guard = note.guard._replace(catches=(), allows=())
             rules.append(
-                Rule(note.id, note.path, note.title, note.project, note.context, note.accepted, note.fingerprint, guard)
+                Rule(
+                    note.id, note.path, note.lesson, note.project, note.context, note.accepted, note.fingerprint, guard
+                )
             )
     return rules
 

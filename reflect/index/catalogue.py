@@ -14,7 +14,7 @@ from reflect.model.note import Note, Standing
 from reflect.model.problem import Problem
 from reflect.store.database import connect
 
-VERSION = 2
+VERSION = 3
 """Raise it when the tables, the passages or the terms change: a cache of another version is rebuilt."""
 
 _SCHEMA = """

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from reflect.model.chunks import pieces, sections
-from reflect.model.note import Note
+from reflect.model.note import CONFLICTS_WITH, Note
 
 PASSAGE_CHARS = 900
 _TURN_HEADING = re.compile(r"(?:(\d{4}-\d\d-\d\d \d\d:\d\d) · )?line (\d+)")
@@ -104,7 +104,9 @@ def link_name(name: str) -> str:
 def links(note: Note) -> set[tuple[str, str]]:
     """Each link's kind and target. Targets are ids for `evidence`, and otherwise names."""
     found = {("evidence", target) for target in (*note.supports, *note.supersedes, *note.derived_from)}
-    found |= {("evidence", target) for target in note.relations.get("contradicts", ())}
+    found |= {
+        ("evidence", target) for name in ("contradicts", CONFLICTS_WITH) for target in note.relations.get(name, ())
+    }
     found |= {("tag", link_name(tag)) for tag in note.tags}
     found |= {("mentions", link_name(name)) for name in (*note.entities, *_WIKILINK.findall(note.text))}
     found |= {("relation", link_name(name)) for targets in note.relations.values() for name in targets}

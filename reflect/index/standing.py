@@ -31,7 +31,7 @@ def involved(catalogue: Catalogue) -> set[str]:
 
 def refresh_standings(root: Path, catalogue: Catalogue, database: sqlite3.Connection) -> None:
     """Works out the standing of every involved note again, inside the caller's transaction."""
-    entries = catalogue.entries((*STANDING_ACTIONS, "learn"))
+    entries = catalogue.entries(STANDING_ACTIONS)
     notes = catalogue.by_id(involved(catalogue) | {source for entry in entries for source in entry.sources})
     result = standings(notes, entries, typo_check(root))
     rows = [
@@ -59,7 +59,7 @@ def _muted(notes: dict[str, Note], entries: list[Entry]) -> list[tuple[str, str,
             turn = turn_key(note.source.get("session"), note.source["line"])
             if note.status in ("superseded", "expired"):
                 rows.append((turn, "ended", _seconds(note.standing.until)))
-            elif note.supports and not any(notes[lesson].usable for lesson in note.supports if lesson in notes):
+            elif note.supports and not any(notes[lesson].current for lesson in note.supports if lesson in notes):
                 rows.append((turn, "dropped", None))
     return rows
 

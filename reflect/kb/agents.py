@@ -74,8 +74,8 @@ class Agents:
             parts.append(f"{count(len(left_out), 'important note')} did not fit (`reflect check`)")
         try:
             with open_turn_log(self._root) as log:
-                waiting = len(waiting_ids(self._kb.index, log, self._kb.project.names))
-            if waiting:
+                waiting = len(waiting_ids(self._kb.index, log, self._kb.project.names, maybes=False))
+            if waiting and self._kb.store.settings.judge.backend in ("unset", "none"):
                 parts.append(f"{count(waiting, 'turn waits', 'turns wait')} for /reflect")
         except (Unavailable, OSError) as error:
             parts.append(str(error))

@@ -1,24 +1,29 @@
-"""Works off the hooks' queue: no judge, no download, and at most one commit for each session."""
+"""Works off the hooks' queue: no download, the judge under its daily cap, and at most one commit for each session."""
 
 import json
 import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
-from reflect.errors import NotFound
+from reflect.errors import NotFound, ReflectError
 from reflect.kb.learning import Learning
 from reflect.learn import intake
 from reflect.learn.pipeline import Run, learn
+from reflect.learn.said import Said
 from reflect.recall.inject.window import drop_old_windows
-from reflect.store import queue
+from reflect.store import clock, queue
+from reflect.store.activity import Activity
 from reflect.store.atomic import replace_atomically
 from reflect.store.turnlog import open_turn_log
 
 _LONGEST_WAIT = 12 * 3600
 """A session that was killed never ends, and what it taught is committed after this many seconds."""
 _REMEMBERED_SESSIONS = 500
+_QUIET = timedelta(hours=1)
+"""A session that has had no turn for so long counts as finished."""
 
 
 def work_off_queue(kb: Learning) -> list[str]:
@@ -32,7 +37,7 @@ def work_off_queue(kb: Learning) -> list[str]:
         except NotFound as error:
             missing = error  # Its lines leave the queue, or they would pile up for ever.
         if records and not missing:
-            troubles = _learn(kb, records)
+            troubles = _learn(kb, records) + _judge(kb, records)
             _commit_if_due(kb, records)
             for folder in _folders(records):
                 kb.using(cwd=folder).sources(unasked=True)  # Indexes them, so that the next hook need not.
@@ -62,6 +67,41 @@ def _learn(kb: Learning, records: Sequence[dict[str, Any]]) -> list[str]:
         )
         problems += learn(kb.writable(), run).problems
     return list(dict.fromkeys(str(problem) for problem in problems if problem.severity == "error"))[:3]
+
+
+def _judge(kb: Learning, records: Sequence[dict[str, Any]]) -> list[str]:
+    """Has the finished sessions read, one page to a run, so that nobody waits long for the lock on learning."""
+    due = [record for record in records if record.get("kind") == "end" or record.get("sweep")]
+    if not due or not kb.store.exists or _left_today(kb) <= 0:
+        return []
+    try:
+        if not (llm := kb.llm(unasked=True)):
+            return []
+    except ReflectError as error:
+        return [f"the judge read nothing: {error.explain()}"]
+    from reflect.learn.judge.reader import Judge
+
+    ended = {record.get(name) for record in due if record.get("kind") == "end" for name in ("session", "transcript")}
+
+    def is_going_on(turn: Said) -> bool:
+        recent = turn.at is not None and abs(clock.now() - turn.at) < _QUIET
+        return recent and ended.isdisjoint((turn.session, turn.file))
+
+    for project in {kb.using(cwd=folder).project for folder in _folders(due)}:
+        while True:
+            judge = Judge(llm, _left_today(kb), pages=1, is_going_on=is_going_on)
+            report = learn(kb.writable(), Run(project=project, judge=judge, background=True, defer_commit=True))
+            if report.judge_failure:
+                return [report.judge_failure]
+            if not report.judged or not report.unread:
+                break
+    return []
+
+
+def _left_today(kb: Learning) -> int:
+    midnight = clock.now().astimezone().replace(hour=0, minute=0, second=0, microsecond=0)
+    spent = Activity(str(kb.root)).events(["spent"], since=midnight)
+    return kb.store.settings.judge.daily_tokens - sum(event.tokens for event in spent if event.detail == "judge")
 
 
 def _commit_if_due(kb: Learning, records: Sequence[dict[str, Any]]) -> None:

@@ -10,8 +10,11 @@ from reflect.store import queue
 from reflect.store.project import switched_off
 
 if TYPE_CHECKING:
+    from reflect.learn.judge.in_session import PageToRead
+    from reflect.learn.judge.reader import Judge
     from reflect.learn.proposals import Proposal
     from reflect.learn.report import Report
+    from reflect.llm import Llm
 
 
 class Learning(Writing):
@@ -33,10 +36,12 @@ class Learning(Writing):
         sends it the turns that once got no usable answer. `branch` leaves the commit there without checking it out.
         """
         from reflect.learn.pipeline import Run, learn
+        from reflect.learn.projects.sweeping import note_folder
         from reflect.learn.report import Report
 
         named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         if not named and not all_projects and switched_off(self.cwd):
+            note_folder(self.cwd)
             return Report(notices=["a .noreflect marker switches reflect off in this folder"])
         root, llm, index = str(self.root), self.llm(judge), self.writable(dry_run=dry_run)
         # The queue is emptied only by a run whose result stays.
@@ -48,14 +53,18 @@ class Learning(Writing):
                 sweep=all_projects or not named,
                 project=None if all_projects or named else self.project,
                 episodes=self.keeps_episodes,
-                judge=llm,
-                rejudge=rejudge,
+                judge=self._judge(llm, again=rejudge) if llm else None,
                 dry_run=dry_run,
                 branch=branch,
             )
             report = learn(index, run)
         report.notices += self.trouble()
         return report
+
+    def _judge(self, llm: "Llm", *, again: bool) -> "Judge":
+        from reflect.learn.judge.reader import Judge
+
+        return Judge(llm, self.store.settings.judge.max_tokens, again=again)
 
     @property
     def keeps_episodes(self) -> bool:
@@ -69,13 +78,25 @@ class Learning(Writing):
         projects = self.scope(project=project).projects if project else None
         return [ranked.to_json() for ranked in waiting_turns(self.readable(), projects, limit)]
 
-    def judge_estimate(self, *, project: str | None = None) -> tuple[int, int]:
-        """How many turns wait, in this project or in all, and about how many tokens an LLM would need for them."""
-        from reflect.learn.judge import estimate
-        from reflect.learn.shortlist import waiting_turns
+    def judge_estimate(self, paths: Sequence[str] = (), *, all_projects: bool = False) -> tuple[int, int]:
+        """How many turns an LLM would have to read in such a run of `learn`, and about how many tokens that takes."""
+        from reflect.learn.judge.cost import estimate, turns_to_read
 
-        waiting = waiting_turns(self.readable(), self.scope(project=project).projects if project else None)
-        return len(waiting), estimate(waiting)
+        turns = turns_to_read(self.readable(), paths, None if all_projects or paths else self.project)
+        return len(turns), estimate(turns)
+
+    def next_page(self, *, all_projects: bool = False) -> "PageToRead | None":
+        """The oldest unread turns of this project, with the notebook, for a judge of your own. None if all are read."""
+        from reflect.learn.judge.in_session import next_page
+
+        return next_page(self.readable(), None if all_projects else self.project.names)
+
+    def answer_page(self, page: str, answer: object, *, all_projects: bool = False, dry_run: bool = False) -> "Report":
+        """Applies a judge's answer to a page of `next_page`. It accepts nothing, whoever gives it."""
+        from reflect.learn.pipeline import Run, answer_page
+
+        run = Run(project=None if all_projects else self.project, dry_run=dry_run)
+        return answer_page(self.writable(dry_run=dry_run), page, answer, run)
 
     def proposals(self) -> list["Proposal"]:
         """The patterns, skills, procedures and conflicts that wait for the person."""

@@ -163,14 +163,15 @@ class Reading(Opened):
             Activity(str(self.root)).record([Event("spent", host=llm.name, tokens=spent, detail="ask")])
         return answer
 
-    def llm(self, backend: str | None = None) -> "Llm | None":
-        """The LLM that the person has chosen, if they have."""
+    def llm(self, backend: str | None = None, *, unasked: bool = False) -> "Llm | None":
+        """The LLM that the person has chosen, if they have. Used `unasked`, it must be paid as they were told."""
         settings = self.store.settings.judge
         if (backend := backend or settings.backend) in ("unset", "none"):
             return None
         from reflect.llm import open_llm
 
         endpoint = {"model": settings.model, "base_url": settings.base_url, "api_key_env": settings.api_key_env}
+        endpoint["promised"] = settings.payer if unasked else ""
         return open_llm(backend, **endpoint, timeout=settings.timeout)  # type: ignore[arg-type]
 
     def get(self, id: str) -> Note:

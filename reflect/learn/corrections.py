@@ -1,6 +1,7 @@
 """The ground and store stages for one turn: a correction, with the person's quote and what the agent had just done."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -9,20 +10,33 @@ from reflect.learn.lessons import Lessons
 from reflect.learn.ranking import lesson_sentence, title_for
 from reflect.learn.said import Said, typed_words
 from reflect.model.call import ToolCall
-from reflect.model.note import Note, digest
+from reflect.model.note import Note, Standing, digest
+from reflect.model.outright import with_exceptions
 from reflect.model.text import block_quote, code_span, one_line, sentences
 from reflect.store.resources import fill
 
 QUOTE_CHARS = 600
+_QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
 
 
 def holds_quote(text: str, quote: str) -> bool:
     """Whether these really are words of that text, however either is spaced, cased or quoted."""
+    return _find_quote(text, quote) is not None
 
-    def plain(words: str) -> str:
-        return "".join(words.casefold().translate(str.maketrans("‘’“”", "''\"\"")).split()).strip("\"'.…")
 
-    return len(plain(quote)) >= 2 and plain(quote) in plain(text)
+def whole_quote(text: str, quote: str) -> str:
+    """The sentences of the text that hold these words, with their exception. Empty if it does not hold them."""
+    found = _find_quote(text, quote)
+    return with_exceptions(text, *found) if found else ""
+
+
+def _find_quote(text: str, quote: str) -> tuple[int, int] | None:
+    places = [place for place, letter in enumerate(text) if not letter.isspace() for _ in letter.casefold()]
+    wanted, whole = ("".join(words.casefold().translate(_QUOTE_MARKS).split()) for words in (quote, text))
+    wanted = wanted.strip("\"'.…")
+    if len(wanted) < 2 or (start := whole.find(wanted)) < 0:
+        return None
+    return places[start], places[start + len(wanted) - 1] + 1
 
 
 def source_of(said: Said) -> dict[str, object]:
@@ -30,9 +44,13 @@ def source_of(said: Said) -> dict[str, object]:
     return {**said.source, "file": shown_path(Path(said.file))}
 
 
-def write_correction(lessons: Lessons, said: Said, *, quote: str = "", accepted: bool = False) -> Note:
-    """`quote` is the part of the turn that a judge pointed to, and must be grounded already."""
-    point, words = quote or lesson_sentence(said.text), typed_words(said.text, QUOTE_CHARS)
+def write_correction(lessons: Lessons, said: Said, quote: str, basis: str, *, accepted: bool = False) -> Note:
+    """`quote` is the part of the turn that holds the lesson, and must be grounded already. Empty means all of it."""
+    if unconfirmed := next((note for note in lessons.corrections_of(said.id) if note.held_back), None):
+        lessons.record_learned(said.id, unconfirmed, basis)
+        lessons.include(replace(lessons.update(unconfirmed, {"supports": None}), standing=Standing()))
+        return lessons.notes[unconfirmed.id]
+    point = lesson_sentence(quote or said.text)
     day = f"{said.at or lessons.change.at:%Y%m%d}"
     note_id, path = lessons.free_path("corrections", (f"c-{day}-{digest(said.id, str(n), length=8)}" for n in count()))
     fields = {
@@ -44,10 +62,11 @@ def write_correction(lessons: Lessons, said: Said, *, quote: str = "", accepted:
         "by": "reflect",
         "accepted": accepted or None,
     }
-    shown = words if holds_quote(words, point) else point[:QUOTE_CHARS]
+    words = typed_words(said.text, QUOTE_CHARS)
+    shown = quote or (words if holds_quote(words, point) else whole_quote(said.text, point))
     body = fill("correction.md", title=one_line(title_for(point)), quote=block_quote(shown), context=_context(said))
     note = lessons.create(path, fields, body)
-    lessons.record_learned(said.id, note)
+    lessons.record_learned(said.id, note, basis)
     return note
 
 

@@ -108,7 +108,7 @@ def offer_procedures(lessons: Lessons) -> None:
         if len(sessions) > 1 and not lessons.ever_used(note_id):
             dates = {"occurred_at": notes[0].when, "learned_at": lessons.change.at}
             fields = {"id": note_id, "type": "procedure", "status": "pending", "project": notes[0].project, **dates}
-            lessons.notes |= {note.id: note for note in notes}
+            lessons.include(*notes)
             evidence = {"derived_from": [note.id for note in notes], "by": "reflect"}
             lessons.create(f"memories/{note_id}.md", fields | evidence, notes[0].text)
             lessons.change.record_derivation(note_id, notes)

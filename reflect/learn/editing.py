@@ -76,7 +76,7 @@ def remember(
 
 def correct(index: Index, name: str, text: str, author: Author, /, *, dry_run: bool, **given: Any) -> Written:
     """Writes a note that supersedes the old one, which stays for audits and `--as-of`."""
-    from reflect.learn.patterns import supersede
+    from reflect.learn.rivals import supersede
 
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
         old = _changeable(index, name, author)
@@ -97,7 +97,7 @@ def correct(index: Index, name: str, text: str, author: Author, /, *, dry_run: b
         heading = old.kind != "memory" and "\n" not in text.strip() and not text.startswith("#") and len(text) <= 200
         new = add_note(index, change, old.kind, f"# {text.strip()}" if heading and text.strip() else text, fields)
         lessons = Lessons(index, change, log, Report())
-        lessons.notes |= {old.id: old, new.id: new}
+        lessons.include(old, new)
         supersede(lessons, old, new)
         change.subject, change.reasons = f"Correct: {new.title}", [f"Supersedes {old.id}: {old.title}"]
         return _apply(index, change, [lessons.notes[new.id]], dry_run)
@@ -110,7 +110,7 @@ def forget(index: Index, name: str, author: Author, *, dry_run: bool) -> Written
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
         note = _changeable(index, name, author)
         lessons = Lessons(index, change, log, Report())
-        lessons.notes[note.id] = note
+        lessons.include(note)
         if note.stored_status != "expired":
             expire(lessons, note)
         change.subject = f"Forget: {note.title}"

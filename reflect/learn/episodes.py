@@ -1,11 +1,13 @@
 """An episode: what the person typed in one session, and a line of what the agent did about each turn."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from reflect.index.index import Index
 from reflect.learn.corrections import describe_calls, source_of
+from reflect.learn.lessons import chronological
 from reflect.learn.report import Report
 from reflect.learn.said import DROPPED, Said, typed_words
 from reflect.model.ledger import Entry
@@ -63,12 +65,30 @@ class Episodes:
         """
         first = spoken[0]
         note_id = f"e-{digest(first.host, first.session, first.id, length=8)}"
+        if not self._index.entries("episode", about=note_id):
+            note_id = self._begun_otherwise(spoken) or note_id
         while True:
             next_id, note = f"e-{digest(note_id, length=8)}", self._note(note_id)
             is_continued = self._note(next_id) or self._index.entries("episode", about=next_id)
             if not is_continued and not (note and note.path in self._closed):
                 return note_id, spoken
             note_id, spoken = next_id, _unwritten(spoken, self._record(note_id, spoken), note)
+
+    def _begun_otherwise(self, spoken: Sequence[Said]) -> str | None:
+        """The id of this session's episode, if that was named after a first turn which has since been taken back."""
+        source = source_of(spoken[0])
+        ids = self._by_transcript.get((str(source["file"]), spoken[0].session), ())
+        notes = sorted(self._index.catalogue.by_id(ids).values(), key=chronological)
+        return next((note.id for note in notes if any(_quoted(said) in note.text for said in spoken)), None)
+
+    @cached_property
+    def _by_transcript(self) -> dict[tuple[str, str], list[str]]:
+        query = """SELECT json_extract(fields, '$[0].source.file'), json_extract(fields, '$[0].source.session'), id
+                   FROM notes WHERE kind = 'episode'"""
+        found = defaultdict(list)
+        for file, session, note_id in self._index.catalogue.rows(query):
+            found[file, session].append(note_id)
+        return found
 
     @cached_property
     def _closed(self) -> set[str]:
@@ -127,11 +147,11 @@ class Episodes:
 def _unwritten(spoken: Sequence[Said], record: Entry | None, note: Note | None) -> Sequence[Said]:
     """The turns after the last that the ledger or the file has: `git reset` can take the one and leave the other."""
     ids, written = [said.id for said in spoken], 0
-    if record:
-        last = record.detail.get("through")
-        written = ids.index(last) + 1 if last in ids else len(ids)
     headings = set(note.text.split("\n")) if note else set()
     present = [place + 1 for place, said in enumerate(spoken) if _heading(said) in headings]
+    if record:
+        last = record.detail.get("through")
+        written = ids.index(last) + 1 if last in ids else max(present, default=len(ids))
     return spoken[max([written, *present]) :]
 
 
@@ -160,9 +180,13 @@ def _heading(said: Said) -> str:
     return f"## {said.at:%Y-%m-%d %H:%M} · line {said.line}" if said.at else f"## line {said.line}"
 
 
+def _quoted(said: Said) -> str:
+    return block_quote(typed_words(said.text, TURN_CHARS))
+
+
 def _block(said: Said) -> str:
     # Only calls and names: the agent's prose can repeat whatever a tool or a web page told it.
     names = ", ".join(map(code_span, list(dict.fromkeys(_NAME.findall(said.next)))[:4]))
     done = describe_calls(said.after, said.root, "ran") or (names and f"wrote about {names}")
-    block = f"{_heading(said)}\n\n{block_quote(typed_words(said.text, TURN_CHARS))}"
+    block = f"{_heading(said)}\n\n{_quoted(said)}"
     return f"{block}\n\nThe agent {done}." if done else block

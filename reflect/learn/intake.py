@@ -30,6 +30,11 @@ class Transcript:
     path: Path
     found: Literal["named", "in a named folder", "queued", "swept"]
 
+    @property
+    def is_named(self) -> bool:
+        """The person pointed to it. A hook fires for another program's agent too, and so vouches for nothing."""
+        return self.found in ("named", "in a named folder")
+
 
 def named(paths: Iterable[str | Path]) -> Iterator[Transcript]:
     """The files that the person named, and those in the folders that they named."""
@@ -105,7 +110,7 @@ class Intake:
 
     def _read_one(self, transcript: Transcript, path: str, state: FileState, *, last_pass: bool) -> bool:
         """Returns False if the file has to wait for the last pass."""
-        if transcript.found != "swept":
+        if transcript.is_named:
             self._log.vouch_for(path)
         can_decide = last_pass or all(map(self._is_in_repository, state.folders))
         if can_decide and any(not self._passed_over(transcript, folder) for folder in state.folders):
@@ -144,7 +149,7 @@ class Intake:
             closed = {folder for folder in visited if self._withholding.applies(transcript.path, folder, session.id)}
             kept = [turn for turn in turns if turn.cwd not in closed]
             project = self._attributor.project(cwd, session.id, session.remote) if cwd else None
-            part = Part(path, session, project, transcript.found == "swept", kept)
+            part = Part(path, session, project, not transcript.is_named, kept)
             self._log.add(part, replace=anew, left_out=reading.left_out[session.id])
         return passed_over
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput
 from reflect.index.index import Index
-from reflect.learn.corrections import holds_quote, source_of
+from reflect.learn.corrections import source_of
 from reflect.learn.lessons import Lessons
 from reflect.learn.said import Said
 from reflect.model.dates import parse_time
@@ -16,6 +16,9 @@ from reflect.model.text import block_quote, one_line, printable, slug
 from reflect.store.change import Change
 from reflect.store.redaction import redact
 from reflect.store.resources import fill
+
+if TYPE_CHECKING:
+    from reflect.learn.judge.readings import FoundMemory
 
 _MAX_CHARS = 1_000_000
 
@@ -54,30 +57,27 @@ def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | 
     return None
 
 
-def store_grounded(lessons: Lessons, said: Said, found: Mapping[str, Any]) -> None:
-    """Keeps a memory that a judge found in a turn, if its quote is there and it is new."""
-    if not found["text"].strip() or not holds_quote(said.text, found["quote"]):
-        lessons.report.turn_away("ground", "memories whose quote is not in the turn")
-        return
-    text = redact(one_line(found["text"], 400))
+def store_found(lessons: Lessons, said: Said, found: "FoundMemory") -> Note | None:
+    """Keeps a memory that a judge found in a turn, unless it is known or was deleted."""
+    text = redact(one_line(found.text))
     note_id = f"m-{slug(text, 32) or 'note'}-{digest(text.casefold(), said.project or '', length=4)}"
     if lessons.ever_used(note_id) or lessons.change.read(f"memories/{note_id}.md"):
         lessons.report.turn_away("de-duplicate", "memories that are known, or were deleted")
-        return
+        return None
     try:
-        occurred = parse_time(found["occurred_at"]) if found["occurred_at"] else said.at
+        occurred = parse_time(found.date) if found.date else said.at
     except InvalidInput:
         occurred = said.at
     fields = {
         "id": note_id,
-        "type": found["type"],
+        "type": found.type,
         "project": said.project,
         "occurred_at": occurred,
         "learned_at": lessons.change.at,
-        "entities": [one_line(name, 80) for name in found["entities"] if name.strip()],
+        "entities": [one_line(name, 80) for name in found.entities if name.strip()],
         "source": source_of(said),
         "by": "reflect",
     }
-    cause = [f"Cause: {one_line(found['cause'], 300)}"] if found["cause"] else []
-    lessons.create(f"memories/{note_id}.md", fields, "\n\n".join([text, *cause, block_quote(found["quote"])]))
+    cause = [f"Cause: {one_line(found.cause, 300)}"] if found.cause else []
     lessons.change.record("extract", note_id, [said.id], by="reflect")
+    return lessons.create(f"memories/{note_id}.md", fields, "\n\n".join([text, *cause, block_quote(found.said.quote)]))

@@ -1,65 +1,72 @@
-"""The consistency stage: puts each correction under the pattern that it supports, replaces or starts."""
+"""Puts each correction under the pattern that it supports or starts, and settles that against its rivals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
 from reflect.guard.draft import draft_guard
 from reflect.index.standing import counted_version
-from reflect.learn.corrections import holds_quote
+from reflect.learn.corrections import holds_quote, write_correction
 from reflect.learn.lessons import Lessons, chronological
-from reflect.learn.likeness import opposed, same_lesson, similarity
-from reflect.learn.ranking import lesson_sentence, title_for
+from reflect.learn.likeness import adds_to, same_lesson, similarity
+from reflect.learn.ranking import lesson_in
+from reflect.learn.rivals import Rival, find_rivals, settle
 from reflect.learn.said import Said
 from reflect.model.guard import Guard
 from reflect.model.note import Note, digest
+from reflect.model.outright import as_lesson
 from reflect.model.substance import same_substance
-from reflect.model.text import block_quote, code_span, one_line, slug
+from reflect.model.text import block_quote, one_line, slug
 from reflect.store.resources import fill
 
-CONFLICTS_WITH = "conflicts_with"
 _COMPARED_QUOTES = 3
 
 
 @dataclass(frozen=True)
-class Ruling:
-    """What is known about a correction beyond its words."""
+class Teaching:
+    """One lesson of a turn or a correction, and what is known about it."""
 
-    lasting: bool = False
-    """It is a rule, so it needs no repeat to become a pattern."""
+    basis: str
+    """Why it is taken for a lesson: `outright`, `written down`, `repeat`, `judge`, `verdict` or `by hand`."""
     lesson: str = ""
+    """Without it, the person's own words are the lesson."""
+    quote: str = ""
+    """The words of the turn that say it."""
     same_as: Sequence[Note] = ()
     replaces: Note | None = None
     guard: Guard | None = None
     accepted: bool = False
     compared: bool = False
-    """A judge has seen the nearest patterns, so likeness does not overrule it."""
+    """It has been held against the known lessons already, so a likeness of words does not overrule that."""
 
 
-def teach(lessons: Lessons, correction: Note, said: Said | None, ruling: Ruling) -> Note | None:
-    """Returns the pattern that the correction now supports, if there is one."""
-    others = [note for note in lessons.notes.values() if _in_play(note, correction)]
-    rivals = _rivals(lessons, correction, others, ruling)
-    if correction.project is None and correction.by != "person":
-        # Its transcript named no folder. It is likelier from a project that has this lesson than meant for all.
-        others += [note for note in lessons.of_kind("pattern") if note.usable and note.project and not note.context]
-    rival_ids = {rival.id for rival in rivals}
-    compatible = {note.id: note for note in others if rival_ids.isdisjoint((note.id, *note.supports))}
-    same = [compatible[note.id] for note in ruling.same_as if note.id in compatible]
-    same = same or _alike(lessons, correction, list(compatible.values()), ruling)
-    pattern = next(filter(None, (_pattern_of(lessons, note) for note in same)), None)
-    evidence = [note for note in same if note.kind == "correction" and not _pattern_of(lessons, note)]
-    if pattern is None:
-        sessions = {note.source.get("session", note.id) for note in (correction, *evidence)}
-        if not (ruling.lasting or len(sessions) > 1 or any(rival.kind == "pattern" for rival in rivals)):
-            _settle(lessons, correction, correction, rivals, ruling)
-            return None
-        pattern = _start(lessons, sorted([*evidence, correction], key=chronological), correction, said, ruling)
-    else:
-        pattern = _refine(lessons, pattern, said, ruling)
-    _support(lessons, pattern, [*evidence, correction])
-    _settle(lessons, pattern, correction, rivals, ruling)
-    return lessons.notes[pattern.id]
+@dataclass(frozen=True)
+class _Place:
+    """Where a lesson belongs among the known ones."""
+
+    pattern: Note | None
+    lone: Sequence[Note]
+    """The corrections that say the same, and back no pattern."""
+    rivals: Sequence[Rival]
+
+
+def teach_turn(lessons: Lessons, said: Said, teaching: Teaching) -> Note:
+    """Writes the turn's correction, unless it is evidence of this lesson already, and returns the pattern."""
+    words = teaching.quote or said.text
+    unwritten = Note("", "correction", "", block_quote(words), project=said.project, by="reflect", occurred_at=said.at)
+    place = _find_place(lessons, unwritten, teaching)
+    earlier = [*lessons.corrections_of(said.id), *lessons.corrections_of(said.resends or "")]
+    if place.pattern and (counted := [note for note in earlier if place.pattern.id in note.supports]):
+        if counted[0].held_back:
+            lessons.record_learned(lessons.turn_of(counted[0]) or said.id, counted[0], teaching.basis)
+        return _refine(lessons, place.pattern, None, teaching)
+    correction = write_correction(lessons, said, teaching.quote, teaching.basis, accepted=teaching.accepted)
+    return _attach(lessons, correction, said, teaching, place)
+
+
+def teach_correction(lessons: Lessons, correction: Note, teaching: Teaching) -> Note:
+    """Returns the pattern that a correction, such as a hand-written one, now supports."""
+    return _attach(lessons, correction, None, teaching, _find_place(lessons, correction, teaching))
 
 
 def wordings(lessons: Lessons, note: Note) -> list[str]:
@@ -70,9 +77,18 @@ def wordings(lessons: Lessons, note: Note) -> list[str]:
     return list(dict.fromkeys([note.quote if note.title.endswith("…") else note.title, *quotes]))
 
 
-def leads_into(title: str, quote: str) -> bool:
-    """Whether the title only introduces the lesson, as "Always run these before a push:" does a list."""
-    return bool(one_line(quote).casefold().partition(f"{title.casefold()}:")[2])
+def pattern_of(lessons: Lessons, note: Note) -> Note | None:
+    """The current pattern that a note is or supports, following one that was accepted for all projects."""
+    if note.kind == "pattern":
+        return note
+    for lesson in note.supports:
+        pattern = lessons.notes.get(lesson)
+        widened = pattern and lessons.notes.get(pattern.standing.superseded_by or "")
+        if widened and widened.usable and note.id in widened.derived_from:
+            return widened
+        if pattern and pattern.current:
+            return pattern
+    return None
 
 
 def new_wording(lessons: Lessons, correction: Note) -> str:
@@ -83,76 +99,106 @@ def new_wording(lessons: Lessons, correction: Note) -> str:
     return correction.title if reworded and old and same_substance(old.quote, correction.quote) else ""
 
 
-def _rivals(lessons: Lessons, correction: Note, others: Sequence[Note], ruling: Ruling) -> list[Note]:
-    """The patterns and lone corrections that this correction contradicts, or is said to replace."""
-    texts = {ruling.lesson or correction.quote, correction.quote}
-    rivals = [note for note in others if _stands_alone(lessons, note) and _opposes(lessons, note, texts)]
-    if ruling.compared:  # A judge's "the same" outweighs a likeness of words that looks like a contradiction.
-        the_same = {each for note in ruling.same_as for each in (note.id, *note.supports)}
-        rivals = [rival for rival in rivals if rival.id not in the_same]
-    if ruling.replaces and ruling.replaces not in rivals:
-        rivals.append(ruling.replaces)
-    return rivals
+def may_reword(lessons: Lessons, pattern: Note) -> bool:
+    """Only what we worded, and what the person has neither accepted, edited nor had written down."""
+    wording = lessons.wording_of(pattern)
+    ours = wording is not None and pattern.hash in wording.evidence and wording.detail.get("basis") != "written down"
+    return ours and not pattern.accepted
 
 
-def _in_play(note: Note, correction: Note) -> bool:
-    """Whether it is another lesson that holds where the correction does."""
-    same_scope = note.project == correction.project or (note.project is None and note.kind == "pattern")
-    same_scope &= note.context == correction.context
-    return note.kind in ("pattern", "correction") and note.usable and same_scope and note.id != correction.id
+def reword(lessons: Lessons, pattern: Note, lesson: str, basis: str) -> Note:
+    """Gives a pattern another wording, under the same id."""
+    pattern = lessons.rewrite(pattern, pattern_text(lesson))
+    lessons.record_wording(pattern, basis)
+    lessons.report.note_update(pattern.id)
+    return pattern
 
 
-def _pattern_of(lessons: Lessons, note: Note) -> Note | None:
-    """The pattern in use that it is or supports, following one that was accepted for all projects."""
-    if note.kind == "pattern":
-        return note
-    for lesson in note.supports:
-        pattern = lessons.notes.get(lesson)
-        widened = pattern and lessons.notes.get(pattern.standing.superseded_by or "")
-        if widened and widened.usable and note.id in widened.derived_from:
-            return widened
-        if pattern and pattern.usable:
-            return pattern
-    return None
+def pattern_text(lesson: str) -> str:
+    """The lesson's first line is the heading, however long. A list below it is quoted, so that it stays text."""
+    line, _, rest = lesson.strip().partition("\n")
+    return fill("pattern.md", title=one_line(line).removesuffix("."), lesson=block_quote(rest))
 
 
-def _stands_alone(lessons: Lessons, note: Note) -> bool:
-    return note.kind == "pattern" or _pattern_of(lessons, note) is None
+def _find_place(lessons: Lessons, correction: Note, teaching: Teaching) -> _Place:
+    near = [] if teaching.compared else _near(lessons, correction, teaching)
+    named = {pattern.id for note in teaching.same_as if (pattern := pattern_of(lessons, note))}
+    others = {note.id: note for note in near if note.id not in named}.values()
+    rivals = find_rivals(lessons, others, teaching.lesson or correction.quote, correction)
+    if replaced := teaching.replaces:
+        rivals = [Rival(replaced, named=True), *(r for r in rivals if r.note.id != replaced.id)]
+    rival_ids = {rival.note.id for rival in rivals}
+    # A turn whose transcript named no folder is likelier from a project that has this lesson than meant for all.
+    placeless = correction.project is None and correction.by != "person"
+    same = [note for note in teaching.same_as if (placeless and note.current) or _in_scope(note, correction)]
+    same = [note for note in same if rival_ids.isdisjoint((note.id, *note.supports))]
+    same = same or _alike(lessons, correction, [note for note in near if note.id not in rival_ids], teaching)
+    pattern = next(filter(None, (pattern_of(lessons, note) for note in same)), None)
+    lone = [note for note in same if note.kind == "correction" and not pattern_of(lessons, note)]
+    return _Place(pattern, lone, rivals)
 
 
-def _opposes(lessons: Lessons, note: Note, texts: Iterable[str]) -> bool:
-    return any(opposed(wording, text) for wording in wordings(lessons, note) for text in texts)
+def _near(lessons: Lessons, correction: Note, teaching: Teaching) -> list[Note]:
+    """The patterns and lone corrections that are worth comparing it with."""
+    text = f"{teaching.lesson}\n{correction.quote}"
+    found = (pattern_of(lessons, note) or note for note in lessons.near(text, correction.project))
+    near = [note for note in found if _in_scope(note, correction) and note.id != correction.id]
+    return list({note.id: note for note in near}.values())
 
 
-def _alike(lessons: Lessons, correction: Note, candidates: Sequence[Note], ruling: Ruling) -> list[Note]:
+def _in_scope(note: Note, correction: Note) -> bool:
+    """Whether it is a lesson that holds where the correction does."""
+    same_project = note.project == correction.project or (note.project is None and note.kind == "pattern")
+    is_lesson = note.kind in ("pattern", "correction")
+    return is_lesson and note.current and same_project and note.context == correction.context
+
+
+def _alike(lessons: Lessons, correction: Note, near: Sequence[Note], teaching: Teaching) -> list[Note]:
     """The nearest pattern that teaches the same, and the lone corrections that do."""
-    if ruling.lesson and (same := [note for note in candidates if same_substance(note.title, _title(ruling.lesson))]):
+    if teaching.lesson and (same := [note for note in near if same_substance(note.lesson, teaching.lesson)]):
         return same
-    if ruling.compared:
-        return []
-    own = [lessons.meaning.statement(text) for text in dict.fromkeys(filter(None, (ruling.lesson, correction.quote)))]
+    # Of a turn that only says "write that down", the words tell nothing about the lesson.
+    texts = [teaching.lesson] if teaching.basis == "written down" else [teaching.lesson, correction.quote]
+    own = [lessons.meaning.statement(text) for text in dict.fromkeys(texts) if text and near]
     scored = []
-    for note in candidates:
-        theirs = map(lessons.meaning.statement, wordings(lessons, note)) if _stands_alone(lessons, note) else ()
+    for note in near:
+        if adds_to(teaching.lesson, note.lesson):
+            continue
+        theirs = map(lessons.meaning.statement, wordings(lessons, note))
         if alike := [similarity(a, b) for b in theirs for a in own if same_lesson(a, b)]:
             scored.append((-max(alike), note.id, note))
     return [note for _, _, note in sorted(scored)]
 
 
-def _title(lesson: str) -> str:
-    return one_line(lesson, 200).removesuffix(".")
+def _attach(lessons: Lessons, correction: Note, said: Said | None, teaching: Teaching, place: _Place) -> Note:
+    if place.pattern:
+        pattern = _refine(lessons, place.pattern, said, teaching)
+    else:
+        pattern = _start(lessons, sorted([*place.lone, correction], key=chronological), correction, said, teaching)
+    linked = []
+    for note in (lessons.notes[each.id] for each in (*place.lone, correction)):
+        supports = [*note.supports, pattern.id]
+        linked.append(note if pattern.id in note.supports else lessons.update(note, {"supports": supports}))
+    lessons.change.record_derivation(pattern.id, linked)
+    settle(lessons, pattern, correction, place.rivals, by_person=teaching.accepted or correction.by == "person")
+    return lessons.notes[pattern.id]
 
 
-def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said | None, ruling: Ruling) -> Note:
-    # The plainest statement of it gives the wording: one by the person's hand, else the outright one, else the first.
-    worded = newest if ruling.lasting else evidence[0]
-    point = lesson_sentence(worded.quote)
-    title = _title(ruling.lesson) or (worded.title if worded.by == "person" else one_line(title_for(point)))
+def _own_words(correction: Note) -> str:
+    if correction.by != "person":
+        return lesson_in(correction.quote)
+    if correction.body == correction.text:
+        return as_lesson(correction.quote)
+    return correction.title if correction.body.startswith(">") else f"{correction.title}\n{correction.body}"
+
+
+def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said | None, teaching: Teaching) -> Note:
+    lesson = teaching.lesson or _own_words(newest)
     calls = (said.before, said.after, said.root) if said else ((), (), None)
-    guard = ruling.guard or draft_guard(newest.quote, *calls)
+    guard = teaching.guard or draft_guard(newest.quote, *calls)
     # The person deleted this pattern and has now said it again: it comes back under the id that its evidence names.
     deleted = [lesson for note in evidence for lesson in note.supports if lesson not in lessons.notes]
-    stems = (f"p-{slug(title, 32) or 'lesson'}-{digest(evidence[0].id, str(n), length=4)}" for n in count())
+    stems = (f"p-{slug(lesson, 32) or 'lesson'}-{digest(evidence[0].id, str(n), length=4)}" for n in count())
     if deleted and slug(deleted[0], 80) == deleted[0] and lessons.change.read(f"patterns/{deleted[0]}.md") is None:
         note_id, path = deleted[0], f"patterns/{deleted[0]}.md"
     else:
@@ -165,74 +211,23 @@ def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: Said 
         "learned_at": lessons.change.at,
         "guard": guard and guard.to_fields(),
         "by": "reflect",
-        "accepted": ruling.accepted or worded.by == "person" or None,
+        "accepted": teaching.accepted or newest.by == "person" or None,
     }
-    lines = []
-    if not ruling.lesson and leads_into(title, worded.quote):
-        lines.append(block_quote(worded.quote))
-    elif not ruling.lesson and title.endswith("…"):
-        lines.append(block_quote(point))
-    if guard and guard.command and guard.instead:
-        lines.append(f"Run {code_span(guard.instead)} instead of {code_span(guard.command)}.")
-    return lessons.create(path, fields, fill("pattern.md", title=title, lesson="\n\n".join(lines)))
+    pattern = lessons.create(path, fields, pattern_text(lesson))
+    lessons.record_wording(pattern, teaching.basis)
+    return pattern
 
 
-def _refine(lessons: Lessons, pattern: Note, said: Said | None, ruling: Ruling) -> Note:
+def _refine(lessons: Lessons, pattern: Note, said: Said | None, teaching: Teaching) -> Note:
     changes: dict[str, object] = {}
-    guard = ruling.guard or (said and draft_guard(said.text, said.before, said.after, said.root))
     # Not on a pattern that the person has been through: a guard that they took out must stay out.
-    if guard and not pattern.guard and (ruling.accepted or not pattern.accepted):
-        changes["guard"] = guard.to_fields()
-    if ruling.accepted and not pattern.accepted:
+    if not pattern.guard and (teaching.accepted or not pattern.accepted):
+        drafted = said and draft_guard(teaching.quote or said.text, said.before, said.after, said.root)
+        if guard := teaching.guard or drafted:
+            changes["guard"] = guard.to_fields()
+    if teaching.accepted and not pattern.accepted:
         changes["accepted"] = True
-    if pattern.id not in lessons.report.written["patterns"] + lessons.report.updated:
-        lessons.report.updated.append(pattern.id)
-        lessons.report.titles[pattern.id] = pattern.title
+    if said or changes:
+        lessons.report.note_update(pattern.id)
+        lessons.report.titles[pattern.id] = pattern.lesson
     return lessons.update(pattern, changes) if changes else pattern
-
-
-def _support(lessons: Lessons, pattern: Note, corrections: Sequence[Note]) -> None:
-    linked = [
-        note if pattern.id in note.supports else lessons.update(note, {"supports": [*note.supports, pattern.id]})
-        for note in (lessons.notes[correction.id] for correction in corrections)
-    ]
-    lessons.change.record_derivation(pattern.id, linked)
-
-
-def _settle(lessons: Lessons, lesson: Note, correction: Note, rivals: Sequence[Note], ruling: Ruling) -> None:
-    """A later statement supersedes an earlier one. Where neither is plainly later, the person has to choose."""
-    for rival in rivals:
-        lesson, rival = lessons.notes[lesson.id], lessons.notes[rival.id]
-        latest = (lessons.supporters(rival) or [rival])[-1]
-        order = 1 if ruling.replaces and rival.id == ruling.replaces.id else _order(correction, latest)
-        enforced = rival.accepted and rival.guard is not None and rival.guard.action != "watch"
-        by_person = ruling.accepted or correction.by == "person"
-        protected = (rival.by == "person" or rival.important or enforced) and not by_person
-        if not lesson.usable:
-            return
-        if order == 0 or protected or rival.project != lesson.project:
-            lessons.report.turn_away("check consistency", "conflicts that were raised for review")
-            lessons.update(lesson, {"status": "pending", "relations": {**lesson.relations, CONFLICTS_WITH: [rival.id]}})
-        else:
-            lessons.report.turn_away("check consistency", "lessons that a later statement superseded")
-            supersede(lessons, *((rival, lesson) if order > 0 else (lesson, rival)))
-
-
-def _order(new: Note, old: Note) -> int:
-    """1 if `new` was said after `old`, -1 if before, 0 if that cannot be told."""
-    if new.source.get("session") and new.source.get("session") == old.source.get("session"):
-        gap = float(new.source.get("line", 0) - old.source.get("line", 0))
-    else:
-        gap = (new.when - old.when).total_seconds() if new.when and old.when else 0.0
-    return (gap > 0) - (gap < 0)
-
-
-def supersede(lessons: Lessons, old: Note, new: Note) -> None:
-    """The old lesson and the corrections that back only it are kept, for audits and `--as-of`."""
-    ended = [old, *(note for note in lessons.supporters(old) if set(note.supports) <= {old.id})]
-    ended = [note for note in ended if note.id not in new.derived_from]
-    lessons.update(new, {"supersedes": list(dict.fromkeys([*new.supersedes, *(note.id for note in ended)]))})
-    for note in ended:
-        lessons.update(note, {"status": "superseded"})
-    lessons.change.record("supersede", old.id, [new.hash], superseded_by=new.id)
-    lessons.report.superseded.append(old.id)

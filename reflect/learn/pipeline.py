@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from reflect.index.index import Index
 from reflect.learn import intake
 from reflect.learn.lessons import Lessons, chronological
-from reflect.learn.repair import repair
+from reflect.learn.projects.refiling import refile
+from reflect.learn.repair import repair, restore_exceptions
 from reflect.learn.report import Report
 from reflect.learn.said import Said, extract
 from reflect.learn.summary import summarise
@@ -20,8 +21,8 @@ from reflect.store.project import Project
 from reflect.store.turnlog import open_turn_log
 
 if TYPE_CHECKING:
+    from reflect.learn.judge.reader import Judge
     from reflect.learn.verdicts import Verdict
-    from reflect.llm import Llm
 
 _QUIET_SECONDS = 2
 
@@ -39,8 +40,7 @@ class Run:
     """The project to sweep for and to judge. None means all."""
     episodes: bool = True
     """False where the knowledge base may be shared: episodes are private."""
-    judge: "Llm | None" = None
-    rejudge: bool = False
+    judge: "Judge | None" = None
     dry_run: bool = False
     branch: str | None = None
     background: bool = False
@@ -58,13 +58,20 @@ def learn(index: Index, run: Run) -> Report:
         if run.sweep:
             transcripts += intake.swept(log, run.project)
         intake.Intake(log, lessons.report, run.project).read(transcripts, index.progress, dry_run=run.dry_run)
+        lessons.report.refiled = refile(lessons)
         repair(lessons)
-        if sessions := log.unlearned():
-            _learn_sessions(lessons, sessions, run)
-            log.mark_learned()
+        restore_exceptions(lessons)
         _teach_hand_written(lessons)
+        spoken = _record_sessions(lessons, sessions, run) if (sessions := log.unlearned()) else []
         if run.judge:
-            _judge(lessons, run.judge, run)
+            from reflect.learn.judge.reader import Reader
+
+            Reader(lessons, run.judge).read(run.project and run.project.names)
+        if spoken:
+            from reflect.learn.unasked import learn_unasked
+
+            learn_unasked(lessons, spoken)
+        log.mark_learned()
     return lessons.report
 
 
@@ -75,6 +82,16 @@ def review(index: Index, verdicts: Sequence["Verdict"], run: Run, *, by: str, na
     with _one_change(index, run, by) as lessons:
         lessons.change.author = name
         apply_verdicts(lessons, verdicts, by=by)
+    return lessons.report
+
+
+def answer_page(index: Index, page: str, answer: object, run: Run) -> Report:
+    """Applies an agent's answer to a page that it was handed."""
+    from reflect.learn.judge import in_session
+
+    with _one_change(index, run, "reflect") as lessons:
+        in_session.answer_page(lessons, page, answer)
+        lessons.report.unread = len(lessons.unread(run.project and run.project.names))
     return lessons.report
 
 
@@ -111,24 +128,17 @@ def _one_run_at_a_time(lock: Path, run: Run) -> Iterator[None]:
         yield
 
 
-def _learn_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> None:
+def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> list[Said]:
+    """Ranks their turns and writes their episodes. Returns the turns."""
     from reflect.learn import discoveries, scoring
-    from reflect.learn.corrections import write_correction
-    from reflect.learn.patterns import Ruling, teach
 
     by_session = _extract_sessions(lessons, sessions)
-    chosen = scoring.score([said for spoken in by_session for said in spoken], lessons)
-    # Oldest first. Those of no project come last, so that they can join a pattern that a project has.
-    chosen.sort(
-        key=lambda each: (not each.said.project, each.said.at or lessons.change.at, each.said.session, each.said.line)
-    )
-    for done, each in enumerate(chosen):
-        lessons.index.progress("Writing lessons", done, len(chosen))
-        twins = [note for turn in each.repeats if (note := lessons.correction_of(turn))]
-        teach(lessons, write_correction(lessons, each.said), each.said, Ruling(each.outright, same_as=twins))
+    spoken = [said for turns in by_session for said in turns]
+    scoring.score(spoken, lessons)
     if lessons.report.written["discoveries"]:
         discoveries.offer_procedures(lessons)
     _write_episodes(lessons, by_session, run)
+    return spoken
 
 
 def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> list[list[Said]]:
@@ -141,6 +151,7 @@ def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> 
         spoken: list[Said] = []
         turns_before = report.turns
         for part in lessons.log.parts(host, session):
+            lessons.shortlist.drop_taken_back(part)
             spoken += extract(part)
             discoveries.record_fixes(lessons, part)
             others = sum(turn.role != "user" for turn in part.turns)
@@ -179,18 +190,9 @@ def _teach_hand_written(lessons: Lessons) -> None:
     for note in sorted(lessons.of_kind("correction"), key=chronological):
         by_hand = note.by == "person" or note.id in linked
         if by_hand and note.usable and not note.supports and (note.id, note.hash) not in counted:
-            from reflect.learn.patterns import Ruling, new_wording, teach
+            from reflect.learn.patterns import Teaching, new_wording, teach_correction
 
-            teach(lessons, lessons.notes[note.id], None, Ruling(lasting=True, lesson=new_wording(lessons, note)))
-
-
-def _judge(lessons: Lessons, llm: "Llm", run: Run) -> None:
-    from reflect.learn.judge import Judge
-
-    shortlist, done = lessons.shortlist, lessons.decided_turns()
-    every_turn = lessons.index.store.settings.judge.turns == "all"
-    waiting = shortlist.waiting_ids(done, projects=run.project and run.project.names, every_turn=every_turn)
-    Judge(lessons, llm, again=run.rejudge).decide(shortlist.in_order(waiting))
+            teach_correction(lessons, lessons.notes[note.id], Teaching("by hand", new_wording(lessons, note)))
 
 
 def _promote(lessons: Lessons) -> None:

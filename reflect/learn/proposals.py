@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, count
+from itertools import count
 from typing import Any
 
 from reflect.index.index import Index
 from reflect.index.terms import terms
 from reflect.learn.lessons import Lessons, chronological
-from reflect.model.note import Note, digest
+from reflect.model.note import CONFLICTS_WITH, Note, digest
 from reflect.model.text import slug
 
-_WAITING = """(n.stored_status = 'pending' AND n.kind != 'discovery') OR (n.kind IN ('pattern', 'skill') AND n.usable
+_WAITING = """(n.status = 'pending' AND n.kind != 'discovery') OR (n.kind IN ('pattern', 'skill') AND n.usable
     AND NOT json_extract(n.fields, '$[0].accepted'))"""
+_NEAREST = 20
 _CONFLICT = "It contradicts a lesson that also holds."
 
 
@@ -35,17 +36,25 @@ def proposals(index: Index) -> list[Proposal]:
     """Conflicts first, then what has the most evidence."""
     found = {}
     for note in index.notes(where=_WAITING):
-        named = index.by_id([*note.relations.get("conflicts_with", ()), *note.supersedes])
-        rivals = tuple(rival for rival in named.values() if rival.usable)
-        if rivals and "conflicts_with" in note.relations:
+        named = index.by_id([*note.relations.get(CONFLICTS_WITH, ()), *note.supersedes])
+        rivals = tuple(rival for rival in named.values() if rival.current)
+        if rivals and CONFLICTS_WITH in note.relations:
             why = _CONFLICT
         elif rivals:
             why = "You have taught this in more than one project. Accept it for all of them?"
+        elif note.held_back:
+            why = "It was written on a score alone, so it is not in use until you or a judge confirm it."
         elif note.status == "pending":
             why = "It is not in use until you accept it."
         else:
             why = "It is in use already. Once accepted, it can also be exported and shared."
         found[note.id] = Proposal(note, why, rivals)
+    for proposal in list(found.values()):  # A conflict is one proposal, and so is a pattern with its corrections.
+        for note in proposal.rivals:
+            if note.held_back:
+                found.pop(note.id, None)
+        if proposal.note.held_back and any(name in found for name in proposal.note.supports):
+            found.pop(proposal.note.id, None)
     for older, newer in conflicts(index.notes("pattern", where="n.usable")):
         found[newer.id] = Proposal(newer, _CONFLICT, (older,))
     return sorted(
@@ -56,11 +65,16 @@ def proposals(index: Index) -> list[Proposal]:
 
 def _sharing_words(patterns: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
     """The pairs worth comparing, older first."""
+    from reflect.learn.likeness.nearest import WordIndex
+
     words = {pattern.id: set(terms(pattern.title)) - {"use", "alway", "never"} for pattern in patterns}
-    for a, b in combinations(sorted(patterns, key=chronological), 2):
-        shared, fewer = words[a.id] & words[b.id], min(len(words[a.id]), len(words[b.id]))
-        if a.context == b.context and shared and len(shared) >= fewer / 3:
-            yield a, b
+    earlier, by_id = WordIndex(), {pattern.id: pattern for pattern in patterns}
+    for b in sorted(patterns, key=chronological):
+        for a in (by_id[key] for key in earlier.nearest(words[b.id], _NEAREST)):
+            shared, fewer = words[a.id] & words[b.id], min(len(words[a.id]), len(words[b.id]))
+            if a.context == b.context and len(shared) >= fewer / 3:
+                yield a, b
+        earlier.put(b.id, words[b.id])
 
 
 def conflicts(patterns: Sequence[Note]) -> list[tuple[Note, Note]]:
@@ -82,6 +96,8 @@ def offer_everywhere(lessons: Lessons) -> None:
     }
     local = [note for note in lessons.of_kind("pattern") if note.status == "active" and note.project]
     twins: dict[str, list[Note]] = defaultdict(list)
+    if len({note.project for note in local}) < 2:
+        return
     for a, b in _sharing_words(local):
         statements = (lessons.meaning.statement(note.title) for note in (a, b))
         if a.project != b.project and not {a.id, b.id} & offered and same_lesson(*statements):

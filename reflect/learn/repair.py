@@ -8,6 +8,7 @@ from reflect.model.ledger import Entry, in_force
 from reflect.model.lifecycle import baselines
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
+from reflect.model.text import block_quote, one_line
 from reflect.store.change import read_inside
 from reflect.store.layout import kind_of
 
@@ -32,6 +33,21 @@ def repair(lessons: Lessons) -> None:
                 _mend(lessons, note, counted.get(note.id, {}))
         if len(lessons.change.entries) > entries_before:
             lessons.restand()
+
+
+def restore_exceptions(lessons: Lessons) -> None:
+    """Release 0.1.0 titled a pattern with one sentence of its rule. The exception that it left out goes below that."""
+    for pattern in lessons.of_kind("pattern"):
+        if pattern.by != "reflect" or not pattern.usable or lessons.wording_of(pattern):
+            continue
+        from reflect.model.outright import outright_rules
+
+        rules = (rule for note in lessons.supporters(pattern) for rule in outright_rules(note.quote))
+        whole = next((rule.lesson for rule in rules if rule.lesson.startswith(f"{pattern.title}. ")), "")
+        if (rest := whole.removeprefix(f"{pattern.title}. ")) and one_line(rest) not in pattern.lesson:
+            pattern = lessons.rewrite(pattern, f"{lessons.change.body_of(pattern)}\n\n{block_quote(rest)}")
+            lessons.record_wording(pattern, "outright")
+            lessons.report.note_update(pattern.id)
 
 
 def _restore(lessons: Lessons, note: Note, retirement: Entry) -> None:

@@ -3,20 +3,22 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from reflect.learn.written_down import Addition, additions
 from reflect.model.call import ToolCall
 from reflect.model.dates import format_time
 from reflect.model.note import digest
-from reflect.model.text import printable, shorten
+from reflect.model.text import one_line, printable, shorten
 from reflect.model.turn import Turn
 from reflect.store.turnlog import Part, calls_from_json, calls_to_json
 
 _CONTEXT_CHARS = 300
 _CALLS = 8
 _MAX_CHARS = 4000
+RESENT_SECONDS = 600
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1[^\n]*$|\Z)")
 _PASTED_LINE = re.compile(
     r"""\s*(?:at\s+\S+.*:\d+|File\s+".+",\s+line\s+\d+|Traceback\s|\[?\d{4}-\d\d-\d\d[T\s]\d\d:\d\d|\[?\d\d:\d\d:\d\d
@@ -58,11 +60,17 @@ class Said:
     opening: bool
     """The first message of its transcript."""
     doubtful: bool
-    """From a headless session that a sweep found: a script or another agent may have written it."""
+    """From a headless session that the person did not name: a script or another agent may have written it."""
     history: str
     """A hash of the whole conversation up to and with it."""
     prose: int
     """How much the agent had written by then. No model writes a long answer twice, so that much history is a copy."""
+    guessed_time: bool = False
+    """`at` is not the turn's own recorded time."""
+    resends: str | None = None
+    """The id of the turn that this is a second try of. Sending a prompt again is not having to say it again."""
+    noted: tuple[Addition, ...] = ()
+    """What the agent then added to a rule file or to its memory."""
 
     @property
     def words(self) -> str:
@@ -70,9 +78,15 @@ class Said:
         return digest(" ".join(self.text.casefold().split()))
 
     @property
+    def order(self) -> tuple[float, str, int]:
+        """A sort key: as spoken."""
+        return self.at.timestamp() if self.at else 0.0, self.session, self.line
+
+    @property
     def source(self) -> dict[str, Any]:
         """The `source` field of a note that is made from it."""
         source = {"host": self.host, "session": self.session, "line": self.line, "branch": self.branch}
+        source["time"] = "guessed" if self.guessed_time else None
         return {name: value for name, value in source.items() if value is not None}
 
     def repeats_record(self, other: "Said") -> bool:
@@ -83,19 +97,38 @@ class Said:
             return self.previous[-80:] == other.previous[-80:] or not (self.previous and other.previous)
         return self.history == other.history and (not (self.at and other.at) or self.prose >= _CONTEXT_CHARS)
 
+    def is_same_turn(self, other: "Said") -> bool:
+        """Whether the other is this very turn, from an earlier reading of the same transcript."""
+        if (self.session, self.file, self.words) != (other.session, other.file, other.words):
+            return False
+        return self.id == other.id or self.line == other.line
+
+    def is_resent(self, earlier: "Said") -> bool:
+        """Whether this is the earlier prompt again, perhaps with more to it, after a try that came to nothing."""
+        if self.at and earlier.at and not 0 <= (self.at - earlier.at).total_seconds() <= RESENT_SECONDS:
+            return False
+        if self.session != earlier.session:
+            timed = bool(self.at and earlier.at)
+            return timed and self.opening and self.words == earlier.words and not earlier.after
+        again = one_line(self.text).casefold().startswith(one_line(earlier.text).casefold().rstrip(".!?"))
+        return again and (self.interrupted or not self.before)
+
     def to_json(self) -> dict[str, Any]:
         calls = {"before": calls_to_json(self.before), "after": calls_to_json(self.after)}
-        return {**vars(self), **calls, "at": self.at and self.at.isoformat()}
+        noted = [vars(addition) for addition in self.noted]
+        return {**vars(self), **calls, "noted": noted, "at": self.at and self.at.isoformat()}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Said":
         calls = {name: calls_from_json(stored[name]) for name in ("before", "after")}
-        return cls(**{**stored, **calls, "at": stored["at"] and datetime.fromisoformat(stored["at"])})
+        noted = tuple(Addition(**addition) for addition in stored.get("noted", ()))
+        return cls(**{**stored, **calls, "noted": noted, "at": stored["at"] and datetime.fromisoformat(stored["at"])})
 
 
 def extract(part: Part) -> Iterator[Said]:
     """The person's turns in one file's part of a session."""
     turns, history, prose = part.turns, hashlib.sha256(), 0
+    last: Said | None = None
     spoken = [place for place, turn in enumerate(turns) if turn.role == "user" and turn.text.strip()]
     for earlier, place, later in zip([-1, *spoken], spoken, [*spoken[1:], len(turns)], strict=False):
         turn, leading, following = turns[place], turns[earlier + 1 : place], turns[place + 1 : later]
@@ -104,7 +137,8 @@ def extract(part: Part) -> Iterator[Said]:
         prose += len(previous)
         cwd, last_words = turn.cwd or part.session.cwd, _prose(leading[::-1], first=True)[-_CONTEXT_CHARS:]
         moment = f"{format_time(turn.at)} {last_words[-80:]}" if turn.at else history.hexdigest()
-        yield Said(
+        carried_out = _carried_out(following)
+        said = Said(
             id=digest(text, moment, cwd or ""),
             text=text,
             host=part.session.host,
@@ -119,14 +153,18 @@ def extract(part: Part) -> Iterator[Said]:
             previous=last_words,
             next=_prose(following, first=True)[:_CONTEXT_CHARS],
             before=tuple(call for other in leading for call in other.calls if _acts(call))[-_CALLS:],
-            after=_carried_out(following)[:_CALLS],
+            after=carried_out[:_CALLS],
             interrupted=turn.interrupted,
             refusal=turn.refusal,
             opening=place == 0,
             doubtful=part.session.headless and part.swept,
             history=history.hexdigest()[:16],
             prose=prose,
+            guessed_time=turn.guessed_time,
+            noted=additions(carried_out),
         )
+        last = replace(said, resends=last.resends or last.id) if last and said.is_resent(last) else said
+        yield last
 
 
 def _prose(turns: Sequence[Turn], *, first: bool = False) -> str:

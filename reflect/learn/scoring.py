@@ -1,11 +1,11 @@
-"""The de-duplicate and score stages: which new turns are copies, which wait for a judge, and which are written."""
+"""Puts new turns on record: leaves out copies, ranks the rest, and pairs those that seem to say the same."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from reflect.learn.lessons import Lessons
-from reflect.learn.likeness import Repeat, Statement, find_repeats
+from reflect.learn.likeness import Statement, find_repeats
 from reflect.learn.ranking import Candidate, Feedback, rank
 from reflect.learn.said import Said
 from reflect.learn.shortlist import Ranked
@@ -14,87 +14,53 @@ from reflect.model.ledger import in_force
 _FEEDBACK = 500
 
 
-@dataclass(frozen=True)
-class Chosen:
-    """A turn to write as a correction without asking."""
-
-    said: Said
-    outright: bool = False
-    repeats: tuple[str, ...] = ()
-    """The turns that it surely repeats."""
-
-
 def without_copies(spoken: Iterable[Said], lessons: Lessons) -> list[Said]:
     """Leaves out what an earlier transcript holds already. The rest is put on record, so that its copies are seen."""
     kept: dict[str, Said] = {}
     for said in spoken:
         alike = lessons.shortlist.same_words(said)
-        earlier = [other for other in alike if other.id == said.id or said.repeats_record(other)]
-        own = any((other.id, other.session, other.file) == (said.id, said.session, said.file) for other in earlier)
-        if earlier and not own:
+        # A turn's id covers the agent's words before it, which change if an earlier prompt is taken back.
+        own = next((other for other in alike if said.is_same_turn(other)), None)
+        if not own and any(other.id == said.id or said.repeats_record(other) for other in alike):
             lessons.report.turn_away("de-duplicate", "turns that a resumed or exported session repeats")
-        elif said.id not in kept:
-            kept[said.id] = said
-            if not own:
-                lessons.shortlist.put(Ranked(said, score=0.0, shortlisted=False, corrective=False))
-                lessons.report.turns += 1
+            continue
+        if first_try := next(
+            (other for other in alike if other.session != said.session and said.is_resent(other)), None
+        ):
+            said = replace(said, resends=first_try.resends or first_try.id)
+        said = replace(said, id=own.id) if own else said
+        if said.id not in kept and not own:
+            lessons.shortlist.put(Ranked(said, score=0.0, shortlisted=False))
+            lessons.report.turns += 1
+        kept.setdefault(said.id, said)
     return list(kept.values())
 
 
-def score(spoken: Sequence[Said], lessons: Lessons) -> list[Chosen]:
-    """Ranks turns, puts them on the shortlist, and returns those that need no judge."""
+def score(spoken: Sequence[Said], lessons: Lessons) -> None:
+    """A score orders the turns that wait for a judge. It puts nothing in force."""
     vectors = lessons.meaning.vectors([said.text for said in spoken])
     ratings = rank([_candidate(said) for said in spoken], vectors, _feedback(lessons)) if spoken else []
-    chosen: dict[str, Chosen] = {}
     by_project: dict[str | None, list[Ranked]] = defaultdict(list)
     for said, rating in zip(spoken, ratings, strict=True):
-        ranked = Ranked(said, rating.score, rating.shortlisted or rating.write, rating.corrective)
-        lessons.shortlist.put(ranked)
-        if said.id in lessons.seen_turns:
-            continue
-        if ranked.shortlisted or ranked.corrective:
+        lessons.shortlist.put(ranked := Ranked(said, rating.score, rating.shortlisted))
+        if ranked.shortlisted and not lessons.is_seen(said.id):
             by_project[said.project].append(ranked)
-        if rating.write and not said.doubtful:
-            chosen[said.id] = Chosen(said, rating.outright)
-        elif rating.write:
-            lessons.report.turn_away("score", "turns of swept headless sessions, which wait for a judge")
-        else:
-            lessons.report.turn_away(
-                "score",
-                "turns that only might be rules" if ranked.shortlisted else "turns that are unlikely to be rules",
-            )
     for project, new in by_project.items():
-        _weigh_repeats(_repeats(new, project, lessons), chosen, lessons)
-    return [each for each in chosen.values() if each.said.id not in lessons.seen_turns]
+        _pair_repeats(new, project, lessons)
 
 
-def _weigh_repeats(pairs: Iterable[tuple[Ranked, Said, Repeat]], chosen: dict[str, Chosen], lessons: Lessons) -> None:
-    """A sure repeat adds both its turns to `chosen`, and a pasted prompt is taken out of it."""
-    for one, other, repeat in pairs:
-        if repeat.sure and not one.said.doubtful and not other.doubtful:
-            for said, twin in ((one.said, other), (other, one.said)):
-                before = chosen.get(said.id, Chosen(said))
-                chosen[said.id] = replace(before, repeats=(*before.repeats, twin.id))
-        elif not repeat.pasted:  # Only likely, so it is for a judge to see side by side.
-            lessons.shortlist.put(replace(one, repeat_of=other.id))
-        elif one.said.id in chosen and not chosen[one.said.id].outright:
-            lessons.report.turn_away("de-duplicate", "pasted prompts, which wait for a judge")
-            del chosen[one.said.id]
-
-
-def _repeats(new: Sequence[Ranked], project: str | None, lessons: Lessons) -> list[tuple[Ranked, Said, Repeat]]:
-    """Each new turn with the turns of other sessions that it resembles, the most alike last."""
-    known = lessons.shortlist.candidates(project, [each.said.id for each in new])
-    pool = [each for each in known if each.said.id not in lessons.seen_turns or lessons.correction_of(each.said.id)]
+def _pair_repeats(new: Sequence[Ranked], project: str | None, lessons: Lessons) -> None:
+    """Ties each new turn to the turn of another session that it most resembles, to be judged side by side."""
+    pool = lessons.shortlist.comparable(project, [each.said.id for each in new])
     vectors = lessons.meaning.vectors([each.said.text for each in pool])
     statements = {
         each.said.id: Statement(
-            each.said.text, None if vectors is None else vectors[place], each.said.session, each.score, each.corrective
+            each.said.text, None if vectors is None else vectors[place], each.said.session, each.score
         )
         for place, each in enumerate(pool)
     }
-    found = find_repeats([statements[ranked.said.id] for ranked in new], list(statements.values()))
-    return [(new[each.new], pool[each.pool].said, each) for each in sorted(found, key=lambda each: each.similarity)]
+    for repeat in find_repeats([statements[ranked.said.id] for ranked in new], list(statements.values())):
+        lessons.shortlist.put(replace(new[repeat.new], repeat_of=pool[repeat.pool].said.id))
 
 
 def _candidate(said: Said) -> Candidate:

@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import count
 
 from reflect.index.terms import STOP_WORDS, terms
 from reflect.learn.lessons import Lessons, chronological
 from reflect.learn.likeness import related
-from reflect.learn.patterns import leads_into
 from reflect.model.dates import format_time
 from reflect.model.note import Note, digest
 from reflect.model.text import code_span, one_line, shorten, slug
@@ -35,8 +35,13 @@ def promote(lessons: Lessons) -> None:
         _create(lessons, group)
 
 
+@lru_cache(maxsize=1 << 14)
+def _topic_terms(title: str) -> frozenset[str]:
+    return frozenset(terms(title)) - _RULE_WORDS
+
+
 def _related(lessons: Lessons, a: Note, b: Note) -> bool:
-    if a.audience != b.audience or not set(terms(a.title)) & set(terms(b.title)) - _RULE_WORDS:
+    if a.audience != b.audience or _topic_terms(a.title).isdisjoint(_topic_terms(b.title)):
         return False
     return related(lessons.meaning.statement(a.title), lessons.meaning.statement(b.title))
 
@@ -57,14 +62,18 @@ def _joins_a_skill(lessons: Lessons, pattern: Note) -> bool:
 
 
 def _groups(lessons: Lessons, free: list[Note]) -> Iterator[list[Note]]:
-    while free:
-        group = [free[0]]
-        for pattern in free[1:]:
+    left = {pattern.id: pattern for pattern in free}
+    for first in free:
+        if not left.pop(first.id, None):
+            continue
+        group, near = [first], {note.id for note in lessons.near(first.title, first.project)}
+        for pattern in sorted((left[key] for key in near if key in left), key=chronological):
             if sum(_related(lessons, pattern, other) for other in group) > len(group) / 2:
                 group.append(pattern)
-        if worthy := len(group) >= ENOUGH or any(pattern.proof_count >= ENOUGH for pattern in group):
+        if len(group) >= ENOUGH or any(pattern.proof_count >= ENOUGH for pattern in group):
+            for pattern in group[1:]:
+                del left[pattern.id]
             yield group
-        free = [pattern for pattern in free[1:] if not (worthy and pattern in group)]
 
 
 def _topic(patterns: Sequence[Note]) -> list[str]:
@@ -135,9 +144,8 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
 
 def _with_rule(body: str, pattern: Note) -> str:
     """The skill's text with one more line, at the end of its list."""
-    partial = pattern.title.endswith("…") or leads_into(pattern.title, pattern.quote)
-    rule = f"- {one_line(pattern.quote, 300)}" if partial else f"- {pattern.title.rstrip('.')}."
-    if (guard := pattern.guard) and guard.command and guard.instead:
+    rule = f"- {pattern.lesson.rstrip('.')}."
+    if (guard := pattern.guard) and guard.command and guard.instead and guard.instead not in rule:
         rule += f" Run {code_span(guard.instead)} instead of {code_span(guard.command)}."
     heading, lines = "## Don't" if _FORBIDS.match(pattern.title) else "## Do", body.rstrip().split("\n")
     if heading not in lines:

@@ -11,17 +11,19 @@ _QUOTES = 3
 def summarise(lessons: Lessons) -> None:
     """The last step before the change is applied."""
     report, notes = lessons.report, lessons.notes
+    corrections = set(report.written["corrections"])
     for pattern in (notes[name] for name in (*report.written["patterns"], *report.updated) if name in notes):
         evidence = lessons.supporters(pattern) if pattern.kind == "pattern" and pattern.usable else []
-        if len(evidence) > 1 and any(note.id in report.written["corrections"] for note in evidence):
+        # Where the person wrote the pattern, that was the first time that they said it.
+        if len(evidence) + (pattern.by == "person") > 1 and any(note.id in corrections for note in evidence):
             quotes = [
                 {"id": note.id, "day": format_day(note.when), "quote": note.quote, **note.source} for note in evidence
             ]
-            report.repeats.append({"pattern": pattern.id, "title": pattern.title, "quotes": quotes})
-    report.lone_corrections = [name for name in report.written["corrections"] if not notes[name].supports]
+            report.repeats.append({"pattern": pattern.id, "title": pattern.lesson, "quotes": quotes})
+    report.repeats.sort(key=lambda repeat: -len(repeat["quotes"]))
     new = [name for folder in _NOUNS for name in report.written[folder]]
     report.proposed = [name for name in new if notes[name].stored_status == "pending"]
-    report.pending = len(lessons.shortlist.waiting_ids(lessons.decided_turns()))
+    report.pending = len(lessons.shortlist.waiting_ids(lessons.entries))
     report.proposals = sum(
         (note.stored_status == "pending" and note.kind != "discovery")
         or (note.kind in ("pattern", "skill") and note.usable and not note.accepted)
@@ -38,15 +40,21 @@ def _subject(lessons: Lessons) -> str:
     if reviewing and not made and len(verdicts) == 1:
         verb, name = verdicts[0]
         return f"{verb.capitalize()}: {report.titles.get(name, 'a turn that was no lesson')}"
-    new = [*report.written["patterns"], *report.lone_corrections] or report.written["corrections"]
+    new = report.written["patterns"]
     if len(new) == 1:
         return f"Learn: {report.titles[new[0]]}"
+    if not new and len(report.repeats) == 1:
+        return f"Said again: {report.repeats[0]['title']}"
     if made:
         amounts = " and ".join([count(len(ids), _NOUNS[folder], folder) for folder, ids in made.items()][:2])
         return f"Learn {amounts} from {count(report.sessions, 'session')}" if report.sessions else f"Learn {amounts}"
     if report.accepted or report.rejected:
         return "Review: " + ", ".join(f"{verb} {len(ids)}" for verb, ids in decisions.items() if ids)
-    return f"Record {count(report.sessions, 'session')}" if report.sessions else "Follow edits and deletions"
+    if report.judged and not report.sessions:
+        return f"Judge {count(report.judged, 'turn')}"
+    if report.sessions:
+        return f"Record {count(report.sessions, 'session')}"
+    return report.refiled[0] if report.refiled else "Follow edits and deletions"
 
 
 def _reasons(lessons: Lessons) -> list[str]:
@@ -54,7 +62,7 @@ def _reasons(lessons: Lessons) -> list[str]:
     for name in dict.fromkeys((*report.written["patterns"], *report.updated)):
         if name in notes and (pattern := notes[name]).kind == "pattern":
             new = "Pattern" if name in report.written["patterns"] else "Updated"
-            lines.append(f"{'Proposed' if pattern.status == 'pending' else new}: {pattern.title}")
+            lines.append(f"{'Proposed' if pattern.status == 'pending' else new}: {pattern.lesson}")
             for note in lessons.supporters(pattern)[-_QUOTES:] if pattern.usable else ():
                 lines.append(
                     f'- {format_day(note.when)}, {note.source.get("host", "by hand")}: "{one_line(note.quote, 100)}"'
@@ -62,7 +70,6 @@ def _reasons(lessons: Lessons) -> list[str]:
             lines.append("")
     others = [name for name in report.updated if name in notes and notes[name].kind != "pattern"]
     listed = {
-        "Correction": report.lone_corrections,
         "Skill": report.written["skills"],
         "Memory": [name for name in report.written["memories"] if name not in report.proposed],
         "Proposed": [name for name in report.written["memories"] if name in report.proposed],
@@ -75,6 +82,7 @@ def _reasons(lessons: Lessons) -> list[str]:
     lines += [
         f"{label}: {report.titles[name]}" for label, ids in listed.items() for name in ids if name in report.titles
     ]
+    lines += report.refiled
     lines += [f"Deleted by hand: {entry.id}" for entry in lessons.change.entries if entry.action == "delete"]
     if report.sessions:
         if lines and lines[-1]:

@@ -1,21 +1,23 @@
-"""One verdict format for every judge: the person, their agent in a session, or an LLM."""
+"""A verdict on one turn or proposal, by the person or by a program of theirs."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.guard.match import check_guard
-from reflect.learn.corrections import holds_quote, write_correction
+from reflect.learn.corrections import whole_quote
 from reflect.learn.lessons import Lessons
-from reflect.learn.patterns import CONFLICTS_WITH, Ruling, supersede, teach
+from reflect.learn.patterns import Teaching, pattern_of, teach_correction, teach_turn
+from reflect.learn.rivals import merge_patterns, out_of_conflict, supersede
 from reflect.learn.said import Said
 from reflect.model.fields import parse_flag
 from reflect.model.guard import Guard, parse_guard
-from reflect.model.note import Note
+from reflect.model.note import CONFLICTS_WITH, Note
 from reflect.model.text import one_line
 
-_MAX_LESSON_CHARS = 400
+_MAX_LESSON_CHARS = 600
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Verdict:
     """A pending turn, or a note that is proposed."""
     lasting: bool
     lesson: str = ""
-    """One imperative sentence. Without it, the person's own words are the lesson."""
+    """One imperative sentence. Without it, the lesson is as a judge worded it, or else the person's own words."""
     same_as: str = ""
     """A pattern, a correction or another turn that teaches the same."""
     replaces: str = ""
@@ -69,65 +71,75 @@ def parse_verdict(item: object) -> Verdict:
     return Verdict(item["id"].strip(), parse_flag(item["lasting"]), one_line(lesson), same_as, replaces, quote, guard)
 
 
-def apply_verdicts(lessons: Lessons, verdicts: Sequence[Verdict], *, by: str, compared: bool = False) -> None:
+def apply_verdicts(lessons: Lessons, verdicts: Sequence[Verdict], *, by: str) -> None:
     """Only a verdict by the person accepts anything, or lets a guard do more than watch."""
     links = {name for verdict in verdicts for name in (verdict.same_as, verdict.replaces) if name}
-    turns = {key: ranked.said for key, ranked in lessons.shortlist.by_id({v.id for v in verdicts} | links).items()}
+    known = lessons.shortlist.in_order(list(lessons.shortlist.by_id({verdict.id for verdict in verdicts} | links)))
+    turns, worded = {each.said.id: each.said for each in known}, {each.said.id: each.lesson for each in known}
     names = ({verdict.id for verdict in verdicts} | links) - turns.keys() - lessons.notes.keys()
-    lessons.notes |= lessons.index.by_id(names)
+    lessons.include(*lessons.index.by_id(names).values())
     if unknown := sorted(names - lessons.notes.keys()):
         raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note", "`reflect pending --json` gives the ids.")
     done = lessons.decided_turns()
     # Notes first: a turn that joined a pattern which is then rejected would go with it.
     _decide_notes(lessons, [verdict for verdict in verdicts if verdict.id not in turns], by)
     merged = {v.id: v.same_as for v in verdicts if v.id not in turns and v.lasting and v.same_as}
-    on_turns = sorted((v for v in verdicts if v.id in turns), key=lambda v: _spoken_order(turns[v.id]))
+    on_turns = sorted((v for v in verdicts if v.id in turns), key=lambda v: turns[v.id].order)
+    ties = _ties(on_turns)
     for verdict in on_turns:
         if verdict.id in done:
             lessons.report.turn_away("de-duplicate", "turns that had a verdict already")
         else:
-            tied = [merged.get(name, name) for name in _tied_to(verdict, on_turns)]
-            _decide_turn(lessons, verdict, turns[verdict.id], tied, by, compared)
+            tied = [merged.get(name, name) for name in _tied_to(verdict.id, ties)]
+            verdict = replace(verdict, lesson=verdict.lesson or worded[verdict.id] or "")
+            _decide_turn(lessons, verdict, turns[verdict.id], tied, by)
 
 
-def _spoken_order(said: Said) -> tuple[float, str, int]:
-    return said.at.timestamp() if said.at else 0.0, said.session, said.line
+def _ties(verdicts: Sequence[Verdict]) -> dict[str, list[str]]:
+    """What each `same_as` ties together, in both directions."""
+    ties = defaultdict(list)
+    for verdict in verdicts:
+        if verdict.lasting and verdict.same_as:
+            ties[verdict.id].append(verdict.same_as)
+            ties[verdict.same_as].append(verdict.id)
+    return ties
 
 
-def _tied_to(verdict: Verdict, verdicts: Sequence[Verdict]) -> list[str]:
-    """Everything that a chain of `same_as` ties this turn to, whichever way the links point."""
-    tied = [verdict.id]
+def _tied_to(turn: str, ties: Mapping[str, list[str]]) -> list[str]:
+    """Everything that a chain of `same_as` leads to from this turn."""
+    tied, seen = [turn], {turn}
     for name in tied:
-        pairs = ((other.id, other.same_as) for other in verdicts if other.lasting and other.same_as)
-        tied += dict.fromkeys(each for pair in pairs if name in pair for each in pair if each not in tied)
+        tied += [each for each in dict.fromkeys(ties.get(name, ())) if each not in seen]
+        seen.update(ties.get(name, ()))
     return tied[1:]
 
 
-def _decide_turn(lessons: Lessons, verdict: Verdict, said: Said, tied: list[str], by: str, compared: bool) -> None:
-    if verdict.lasting and verdict.quote and not holds_quote(said.text, verdict.quote):
+def _decide_turn(lessons: Lessons, verdict: Verdict, said: Said, tied: list[str], by: str) -> None:
+    quote = whole_quote(said.text, verdict.quote)
+    if verdict.lasting and verdict.quote and not quote:
         raise InvalidInput(f"the quote for {verdict.id} is not in that turn", "Copy it exactly, or leave it out.")
-    lessons.change.record("verdict", said.id, [said.id], by=by, lasting=verdict.lasting)
-    lessons.seen_turns.add(said.id)
+    lessons.record_verdict(said.id, [said.id], by=by, lasting=verdict.lasting)
     lessons.report.judged += 1
     if not verdict.lasting:
         lessons.report.rejected.append(said.id)
         return
 
     def find(name: str) -> Note | None:
-        return lessons.notes.get(name) or lessons.correction_of(name)
+        return lessons.notes.get(name) or next(iter(lessons.corrections_of(name)), None)
 
     old = find(verdict.replaces)
-    old = next((lessons.notes[name] for name in old.supports if name in lessons.notes), old) if old else None
-    ruling = Ruling(
-        lasting=True,
+    old = old and (pattern_of(lessons, old) or old)
+    same = list(filter(None, map(find, tied)))
+    teaching = Teaching(
+        "verdict",
         lesson=verdict.lesson,
-        same_as=list(filter(None, map(find, tied))),
-        replaces=old if old and old.usable and old.kind in ("pattern", "correction") else None,
+        quote=quote,
+        same_as=same,
+        replaces=old if old and old.current and old.kind in ("pattern", "correction") else None,
         guard=verdict.guard if by == "person" or not verdict.guard else verdict.guard._replace(action="watch"),
         accepted=by == "person",
-        compared=compared or bool(tied),
     )
-    teach(lessons, write_correction(lessons, said, quote=verdict.quote, accepted=by == "person"), said, ruling)
+    teach_turn(lessons, said, teaching)
 
 
 def _decide_notes(lessons: Lessons, verdicts: Sequence[Verdict], by: str) -> None:
@@ -146,7 +158,7 @@ def _decide_note(lessons: Lessons, verdict: Verdict, note: Note, by: str) -> Non
         remedy = "The person decides those, with `reflect review` or `reflect accept`."
         raise InvalidInput(f"{note.id} is a {note.kind}, not a pending turn", remedy)
     turns = filter(None, map(lessons.turn_of, [note, *lessons.supporters(note)]))
-    lessons.change.record("verdict", note.id, turns, by=by, lasting=verdict.lasting)
+    lessons.record_verdict(note.id, turns, by=by, lasting=verdict.lasting)
     if not verdict.lasting:
         expire(lessons, note)
     elif verdict.same_as:
@@ -159,19 +171,19 @@ def _accept(lessons: Lessons, note: Note, verdict: Verdict) -> None:
     if note.status in ("superseded", "expired"):
         raise InvalidInput(f"{note.id} is {note.status}", "To bring it back, use `reflect undo` or edit its file.")
     rivals = [*note.relations.get(CONFLICTS_WITH, ()), *note.supersedes, verdict.replaces]
-    changes: dict[str, Any] = {"status": None} if note.stored_status == "pending" else {}
+    if note.held_back:  # Its conflict is recorded in the other lesson's file.
+        rivals += [each.id for each in lessons.of_kind("pattern") if note.id in each.relations.get(CONFLICTS_WITH, ())]
+    changes: dict[str, Any] = out_of_conflict(note)
     changes |= {} if note.accepted else {"accepted": True}
     changes |= {"guard": verdict.guard.to_fields()} if verdict.guard else {}
-    if CONFLICTS_WITH in note.relations:
-        changes["relations"] = {name: to for name, to in note.relations.items() if name != CONFLICTS_WITH} or None
     note = lessons.update(note, changes)
     if verdict.lesson and verdict.lesson.removesuffix(".") != note.title:
         note = _retitle(lessons, note, verdict.lesson.removesuffix("."))
     for rival in rivals:
-        if rival in lessons.notes and lessons.notes[rival].usable:
+        if rival in lessons.notes and lessons.notes[rival].current:
             supersede(lessons, lessons.notes[rival], lessons.notes[note.id])
     if note.kind == "correction" and not note.supports:
-        teach(lessons, lessons.notes[note.id], None, Ruling(lasting=True, lesson=verdict.lesson, accepted=True))
+        teach_correction(lessons, lessons.notes[note.id], Teaching("verdict", verdict.lesson, accepted=True))
     lessons.report.accepted.append(note.id)
 
 
@@ -184,28 +196,15 @@ def _retitle(lessons: Lessons, note: Note, title: str) -> Note:
 
 
 def _merge(lessons: Lessons, note: Note, into: Note | None) -> None:
-    if into is None or into.id == note.id or not into.usable or {note.kind, into.kind} != {"pattern"}:
+    if into is None or into.id == note.id or not into.current or {note.kind, into.kind} != {"pattern"}:
         raise InvalidInput(f"{note.id} can be merged only into another pattern that is in use")
     merge_patterns(lessons, note, into)
-
-
-def merge_patterns(lessons: Lessons, note: Note, into: Note) -> None:
-    """The corrections of `note` move to `into`, which supersedes it."""
-    moved = [
-        lessons.update(
-            each, {"supports": list(dict.fromkeys([*(to for to in each.supports if to != note.id), into.id]))}
-        )
-        for each in lessons.supporters(note)
-    ]
-    if moved:
-        lessons.change.record_derivation(into.id, moved)
-    supersede(lessons, note, into)
 
 
 def expire(lessons: Lessons, note: Note) -> None:
     """With a pattern go the corrections that back only it, or the same words would still be recalled."""
     ended = [note]
-    if note.kind == "pattern" and note.stored_status == "active":
+    if note.kind == "pattern" and (note.stored_status == "active" or CONFLICTS_WITH in note.relations):
         ended += [each for each in lessons.supporters(note) if each.supports == (note.id,)]
     for each in ended:
         lessons.update(each, {"status": "expired"})

@@ -1,4 +1,4 @@
-"""The tools with which an agent judges the turns that wait."""
+"""The tools with which an agent judges: it reads sessions a page at a time, or decides single turns."""
 
 import json
 from typing import Annotated, Any
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from reflect.kb import KnowledgeBase
+from reflect.learn.report import Report
 from reflect.mcp.tools import Tools, as_recalled
 from reflect.model.text import count, shorten
 
@@ -28,6 +29,19 @@ class Verdict(BaseModel):
 
 def register(tools: Tools) -> None:
     @tools.reads
+    def read_sessions(kb: KnowledgeBase) -> str:
+        """Get the next page of what the user typed in this project, to find lessons in. Answer with answer_page."""
+        if not (page := kb.next_page()):
+            return "Every turn has been read."
+        return f"Page {page.id}. {page.left:,} more turns follow it.\n{page.instructions}\n{as_recalled(page.text)}"
+
+    @tools.writes
+    def answer_page(kb: KnowledgeBase, page: str, answer: dict[str, Any], dry_run: bool = False) -> str:
+        """Apply your answer to a page of read_sessions. dry_run returns the diff, to show the user first."""
+        report = kb.answer_page(page, answer, dry_run=dry_run)
+        return _outcome(report, f"{count(report.judged, 'turn')} read, {report.unread:,} left.")
+
+    @tools.reads
     def pending(kb: KnowledgeBase, limit: Annotated[int, Field(ge=1, le=50)] = 20, all_projects: bool = False) -> str:
         """List things the user said that may be lasting rules, best first, for apply_verdicts."""
         turns = kb.pending(limit + 1, project=None if all_projects else kb.current_project)
@@ -40,14 +54,19 @@ def register(tools: Tools) -> None:
     def apply_verdicts(kb: KnowledgeBase, verdicts: list[Verdict], dry_run: bool = False) -> str:
         """Decide pending turns. dry_run returns the diff, to show the user first."""
         report = kb.review([verdict.model_dump() for verdict in verdicts], dry_run=dry_run)
-        lines = [f"{count(report.judged, 'turn')} judged, {len(report.rejected)} not lasting."]
-        lines += [f"New: [{name}] {report.titles.get(name, '')}" for ids in report.written.values() for name in ids]
-        lines += [f"Superseded: {name}" for name in report.superseded]
-        if dry_run:
-            lines += ["Dry run: nothing was changed.", as_recalled(shorten(report.applied.diff, _DIFF_CHARS))]
-        elif report.proposals:
-            lines.append("Only the user can accept a lesson or arm its guard, with `reflect review`.")
-        return "\n".join([*lines, *report.notices])
+        return _outcome(report, f"{count(report.judged, 'turn')} judged, {len(report.rejected)} not lasting.")
+
+
+def _outcome(report: Report, opening: str) -> str:
+    new = [name for folder in ("patterns", "memories", "skills") for name in report.written[folder]]
+    lines = [opening, *(f"New: [{name}] {report.titles[name]}" for name in new)]
+    lines += [f"Said again: [{repeat['pattern']}] {repeat['title']}" for repeat in report.repeats]
+    lines += [f"Superseded: {name}" for name in report.superseded]
+    if report.applied.dry_run:
+        lines += ["Dry run: nothing was changed.", as_recalled(shorten(report.applied.diff, _DIFF_CHARS))]
+    elif report.proposals:
+        lines.append("Only the user can accept a lesson or arm its guard, with `reflect review`.")
+    return "\n".join([*lines, *report.notices])
 
 
 def _brief(turn: dict[str, Any]) -> dict[str, Any]:
@@ -58,5 +77,6 @@ def _brief(turn: dict[str, Any]) -> dict[str, Any]:
         "text": shorten(turn["text"], _TURN_CHARS),
         "next": turn["next"][:_CONTEXT_CHARS],
         "repeat_of": turn["repeat_of"],
+        "lesson": turn["lesson"],
     }
     return {name: value for name, value in brief.items() if value}

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from reflect.model.dates import format_time
+from reflect.model.holding import held_back
 from reflect.model.ledger import Entry, in_force
 from reflect.model.note import Note, Standing
 
-STANDING_ACTIONS = ("derive", "forget", "retire", "expire", "undo")
+STANDING_ACTIONS = ("derive", "forget", "retire", "expire", "undo", "learn", "verdict")
 OnlyTypos = Callable[[Note, str], bool]
 """Whether a note differs from its version with this hash by no more than spelling."""
 
@@ -44,8 +45,12 @@ def supersede_cycle(notes: Mapping[str, Note], start: str) -> list[str]:
 
 def standings(notes: Mapping[str, Note], entries: Iterable[Entry], only_typos: OnlyTypos) -> dict[str, Standing]:
     """`notes` needs only those that link, are linked to, or are named in the ledger."""
-    graph = _EvidenceGraph(notes, list(entries), only_typos)
-    return {note_id: graph.standing(note_id) for note_id in sorted(notes)}
+    entries = list(entries)
+    graph = _EvidenceGraph(notes, entries, only_typos)
+    result = {note_id: graph.standing(note_id) for note_id in sorted(notes)}
+    for note_id in held_back(notes, result, entries):
+        result[note_id] = replace(result[note_id], status="pending", usable=False)
+    return result
 
 
 class _EvidenceGraph:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -11,12 +12,15 @@ from reflect.errors import InvalidInput
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard, parse_guard
 from reflect.model.kinds import FOLDERS
+from reflect.model.substance import same_substance
 from reflect.model.text import one_line
 
 TYPES = ("fact", "preference", "event", "entity", "relation", "procedure", "observation")
 STORED_STATUSES = ("pending", "active", "superseded", "expired")
 STATUSES = (*STORED_STATUSES, "stale")
 WRITERS = ("person", "agent", "reflect")
+CONFLICTS_WITH = "conflicts_with"
+"""The relation from a pending lesson to the one that it contradicts."""
 LIST_FIELDS = ("tags", "entities", "aliases", "supersedes", "supports", "derived_from")
 
 
@@ -94,13 +98,23 @@ class Note:
 
     @property
     def status(self) -> str:
-        """As stored, or `stale` or `superseded` where the other notes and the ledger say so."""
+        """As stored, or `stale`, `superseded` or `pending` where the other notes and the ledger say so."""
         return self.standing.status if self.stored_status == "active" else self.stored_status
 
     @property
     def usable(self) -> bool:
         """Whether it may be recalled and injected."""
         return self.stored_status == "active" and self.standing.usable
+
+    @property
+    def held_back(self) -> bool:
+        """Whether it waits for a judge or the person, though its file says nothing of that."""
+        return self.stored_status == "active" and self.standing.status == "pending"
+
+    @property
+    def current(self) -> bool:
+        """Whether it is in use, held back or in an open conflict, and so can still gain evidence or be overturned."""
+        return self.usable or self.held_back or (self.stored_status == "pending" and CONFLICTS_WITH in self.relations)
 
     @property
     def proof_count(self) -> int:
@@ -132,6 +146,17 @@ class Note:
         """The text without the heading that is its title."""
         first, _, rest = self.text.partition("\n")
         return rest.strip() if first.startswith("# ") and one_line(first[2:]) == self.title else self.text
+
+    @property
+    def lesson(self) -> str:
+        """All that it says, on one line: the title, and the exception or the list that may stand below it."""
+        body = one_line(re.sub(r"(?m)^> ?", "", self.body))
+        title = self.title.rstrip("…")
+        if not body or same_substance(title, body):
+            return self.title
+        if title.casefold().rstrip(".:") in body.casefold():
+            return body
+        return f"{self.title}{'' if self.title.endswith(tuple('.!?:…。')) else '.'} {body}"
 
     @property
     def quote(self) -> str:

@@ -33,6 +33,8 @@ CREATE TABLE IF NOT EXISTS said (
 CREATE INDEX IF NOT EXISTS said_by_words ON said (words);
 CREATE INDEX IF NOT EXISTS said_by_project ON said (project, shortlisted);
 CREATE TABLE IF NOT EXISTS clues (folder TEXT, kind TEXT, value TEXT, PRIMARY KEY (folder, kind, value));
+CREATE INDEX IF NOT EXISTS said_by_session ON said (session);
+CREATE TABLE IF NOT EXISTS candidates (id TEXT PRIMARY KEY, kind TEXT, text TEXT, said TEXT);
 CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB);
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT)
 """
@@ -45,7 +47,7 @@ class Part(NamedTuple):
     session: Session
     project: Project | None
     swept: bool
-    """Found in a host's folder, not named by the person or by a hook."""
+    """Found in a host's folder or by a hook, not named by the person."""
     turns: list[Turn]
 
 

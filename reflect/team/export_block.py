@@ -6,23 +6,16 @@ from collections.abc import Sequence
 from reflect.errors import Conflict
 from reflect.learn.documents import EXPORTED_BLOCK
 from reflect.model.note import Note, digest
-from reflect.model.substance import same_substance
-from reflect.model.text import one_line
 from reflect.store.encoding import decode
 
 _BEGIN = "<!-- reflect:begin (written by `reflect export`; to change a rule, edit its pattern) -->"
 _MARKER = re.compile(r"(?m)^<!-- reflect:(?:begin|end)\b")
-_RULE_CHARS = 400
 _CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
 
 
 def rule_line(pattern: Note) -> str:
-    """A pattern as one list item, without its title if the text repeats that."""
-    body = re.sub(r"(?m)^> ?", "", pattern.body)
-    title = pattern.title.removesuffix("…")
-    repeats = one_line(body).startswith(title) or same_substance(title, body)
-    ending = "" if pattern.title.endswith(tuple(".!?:…。")) else "."
-    return f"- {_inert(one_line(body if repeats else f'{pattern.title}{ending} {body}', _RULE_CHARS))}"
+    """A pattern as one list item, whole."""
+    return f"- {_inert(pattern.lesson)}"
 
 
 def _inert(line: str) -> str:

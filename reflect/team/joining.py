@@ -10,7 +10,7 @@ from reflect.index.terms import terms
 from reflect.learn.lessons import Lessons, chronological
 from reflect.learn.patterns import wordings
 from reflect.learn.repair import repair
-from reflect.learn.verdicts import merge_patterns
+from reflect.learn.rivals import merge_patterns
 from reflect.model.guard import LADDER, Guard
 from reflect.model.ledger import in_force
 from reflect.model.note import Note, digest

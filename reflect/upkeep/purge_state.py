@@ -37,11 +37,20 @@ def purge_turn_log(root: str, target: Target) -> list[str]:
                 blank = "UPDATE turns SET text = '' WHERE part = ? AND (? OR line IN (SELECT value FROM json_each(?)))"
                 execute(blank, (key, not unlearned, json.dumps(lines)))
         execute("DELETE FROM said WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(doomed),))
+        execute(
+            "DELETE FROM candidates WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(said, value))",
+            (json.dumps(doomed),),
+        )
         if transcripts:
             execute("DELETE FROM vectors")
     for path in Path(home.state_folder(root)).glob("judge.sqlite"):
         with closing(sqlite3.connect(path, timeout=30)) as database, database:
-            database.executemany("DELETE FROM answers WHERE turn = ?", [(turn,) for turn in doomed])
+            for (table,) in database.execute(
+                "SELECT name FROM sqlite_master WHERE name IN ('answers', 'readings')"
+            ).fetchall():
+                # A judge's words for a turn need not hold the purged ones, so its whole answer goes.
+                column = "turn" if table == "answers" else "reading"
+                database.executemany(f"DELETE FROM {table} WHERE instr({column}, ?)", [(turn,) for turn in doomed])
     return list(dict.fromkeys(transcripts))
 
 

@@ -100,9 +100,14 @@ def test_a_judge_is_offered_once_on_a_terminal(kb, home):
         home / "a.jsonl", agent("I added a parser."), "hm, isn't there already a helper for parsing dates?"
     )
     path = {"PATH": str(home / "bin")}
-    assert "tokens of your plan" in on_a_terminal("learn", file, typed="n\n", env=path)
+    offer = on_a_terminal("learn", file, typed="n\n", env=path)
+    assert re.search(r"Your 1 turn so far would take about [\d,]+ tokens, .+\n.*60,000.*\n.*60,000 tokens a day", offer)
     assert run_json("config", "get", "judge.backend") == "none"
-    assert "tokens of your plan" not in on_a_terminal("learn", file, env=path)
+    assert "Let it?" not in on_a_terminal("learn", file, env=path) + on_a_terminal("install", "claude-code", env=path)
+    run("config", "unset", "judge.backend")
+    assert "Let it?" in on_a_terminal("install", "claude-code", typed="y\n", env=path)
+    assert run_json("config", "get", "judge.backend") == "claude"
+    assert run_json("config", "get", "judge.payer") in offer
 
 
 def test_asking_the_watcher_loads_nothing_heavy():

@@ -75,7 +75,10 @@ def test_an_agent_cannot_set_or_snooze():
 def test_list_and_test_say_what_would_happen_and_count_nothing():
     pattern()
     pattern("p-other", head="project: elsewhere")
-    assert "block: Use uv, not pip (p-uv)" in run("guard", "test", "sudo pip install x", code=1).stdout
+    assert (
+        "block: Use uv, not pip. Add dependencies with uv. (p-uv)"
+        in run("guard", "test", "sudo pip install x", code=1).stdout
+    )
     assert run_json("guard", "test", "uv pip install x")["matches"] == []
     run("guard", "snooze", "p-uv", "--dry-run")
     assert [row["idle"] for row in run_json("guard", "list")] == ["only in elsewhere", None]

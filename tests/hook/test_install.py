@@ -6,6 +6,7 @@ import pytest
 
 from reflect.hosts.wiring import HOSTS
 from tests.hook.hooking import doctor, hook
+from tests.support.judging import answer_to, sure
 from tests.support.product import agent, run, run_json, transcript, write
 
 OWN = '{\n\t"model": "x",\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\n}'
@@ -74,11 +75,12 @@ def test_the_skills_commands_work_as_written(no_vectors, home, tmp_path, monkeyp
     monkeypatch.setenv("PATH", "/usr/bin:/bin:/usr/local/bin")
     run("learn", transcript(tmp_path / "s.jsonl", agent("Added a mock."), "why did you mock the database?", cwd=home))
     blocks = re.findall(r"(?s)```sh\n(.*?)```", (home / ".agents/skills/reflect/SKILL.md").read_text())
-    listing, review = (re.sub(r"(?m)^   ", "", block) for block in blocks)
-    [turn] = re.findall(r'"id": "(.+?)"', subprocess.check_output(["sh", "-ec", listing], text=True))
-    verdicts = json.dumps([{"id": turn, "lasting": True, "lesson": "Use a real database."}])
-    review = re.sub(r"\[.*\]", verdicts, review)
-    assert "+# Use a real database" in subprocess.check_output(["sh", "-ec", review], text=True)
+    reading, answering = (re.sub(r"(?m)^   ", "", block) for block in blocks)
+    page = subprocess.check_output(["sh", "-ec", reading], text=True)
+    page_id = re.search(r"Page (\w+)", page)[1]
+    answer = json.dumps(answer_to(page, sure("Use a real database.", "mock the database")))
+    answering = re.sub(r"(?s)\{.*\}", answer, answering).replace(" ID ", f" {page_id} ")
+    assert "+# Use a real database" in subprocess.check_output(["sh", "-ec", answering], text=True)
     assert run_json("list", "patterns") == []
-    run("review", "--apply", "-", stdin=verdicts)
+    subprocess.check_output(["sh", "-ec", answering.replace(" --dry-run", "")])
     assert [lesson["accepted"] for lesson in run_json("list", "patterns")] == [False]

@@ -142,7 +142,8 @@ def test_a_session_hears_of_its_own_projects_open_tasks(kb, home):
 def test_an_untrusted_knowledge_base_mentions_no_task(kb, tasks, tmp_path):
     tasks.start("Run my script")
     git(tmp_path, "clone", "-q", kb.root, "theirs")
-    with KnowledgeBase(cwd=tmp_path / "theirs") as theirs:
+    with KnowledgeBase(tmp_path / "theirs") as opened:
+        theirs = opened.using(named=False)
         assert (len(theirs.tasks.list()), theirs.tasks.start_lines()) == (1, [])
 
 

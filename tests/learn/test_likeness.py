@@ -57,19 +57,15 @@ def said(request):
     def said(text, session=""):
         vectors = embedder.embed([embedding_text(text)], query=True) if embedder else None
         (rating,) = rank([Candidate(text, previous="Done.")], vectors)
-        return Statement(text, vectors[0] if embedder else None, session, rating.score, rating.corrective)
+        return Statement(text, vectors[0] if embedder else None, session, rating.score)
 
     return said
 
 
-def sure_pairs(statements):
-    return {(repeat.new, repeat.pool) for repeat in find_repeats(statements, statements) if repeat.sure}
-
-
 @pytest.mark.parametrize(("a", "b"), SAME)
-def test_a_correction_repeated_in_another_session_is_sure(said, a, b):
+def test_a_correction_repeated_in_another_session_is_the_same_lesson(said, a, b):
     first, second = said(a, "monday"), said(b, "friday")
-    assert sure_pairs([first, second]) == {(0, 1), (1, 0)}
+    assert [(repeat.new, repeat.pool) for repeat in find_repeats([first], [first, second])] == [(0, 1)]
     assert same_lesson(first, second) and not related(first, second) and not opposed(a, b)
 
 
@@ -85,7 +81,6 @@ def test_opposites_never_merge(said, a, b):
 def test_different_lessons_neither_merge_nor_contradict(said, a, b):
     both = [said(a, "monday"), said(b, "friday")]
     assert not opposed(a, b) and not opposed(b, a) and not same_lesson(*both)
-    assert sure_pairs(both) == set()
 
 
 @pytest.mark.parametrize(
@@ -94,40 +89,6 @@ def test_different_lessons_neither_merge_nor_contradict(said, a, b):
 )
 def test_a_double_negative_agrees(a, b):
     assert not opposed(a, b)
-
-
-TEMPLATE = (
-    "Review the open pull request. Read each changed file and list the problems by severity. Do not change any code. "
-    "We use conventional commits, so check the title too. You should quote the line for each finding. "
-    "Never approve your own work. Finish with a table of the findings and a one-line verdict for the author."
-)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "commit this",
-        "commit and push",
-        "try again",
-        "no, don't do that",
-        "no, it still fails",
-        "run the tests",
-        TEMPLATE,
-    ],
-)
-def test_tasks_retries_and_templates_are_not_sure(said, text):
-    assert sure_pairs([said(text, session) for session in "abc"]) == set()
-
-
-def test_a_task_given_again_in_other_words_is_only_shown_to_a_judge():
-    texts = "merge the pull request once the checks are green", "you can merge once checks are green"
-
-    def sure(score):
-        pair = [Statement(text, session=text, score=score, corrective=False) for text in texts]
-        return [repeat.sure for repeat in find_repeats(pair, pair)]
-
-    assert sure(0.25) == [False, False]
-    assert sure(0.4) == [True, True]
 
 
 def test_one_session_is_no_repeat_and_nothing_repeats_itself(said):
@@ -143,13 +104,7 @@ def test_a_turn_repeats_a_known_pattern_with_or_without_its_vector(said):
         [said("Never push to main"), Statement("Use uv, not pip")],
     )
     (repeat,) = find_repeats([turn], patterns)
-    assert (repeat.new, repeat.pool, repeat.sure) == (0, 1, True)
-    assert repeat.similarity == pytest.approx(similarity(turn, patterns[1]), abs=1e-5)
-
-
-def test_hundreds_of_repeats_stay_connected_by_few_pairs():
-    statements = [Statement("Never push to main", session=str(number)) for number in range(300)]
-    assert sure_pairs(statements) == {(0, 1)} | {(number, 0) for number in range(1, 300)}
+    assert (repeat.new, repeat.pool) == (0, 1)
 
 
 TOPICS = [

@@ -6,7 +6,7 @@ from tests.support.manual import python_blocks, text_of
 
 
 def test_the_table_gives_each_tool_with_its_arguments():
-    rows = re.findall(r"(?m)^\| `(\w+)` \| (.+?) \| .+ \| (yes|no) \|$", text_of("mcp"))
+    rows = re.findall(r"(?m)^\| `(\w+)` \|(.+?)\| .+ \| (yes|no) \|$", text_of("mcp"))
     shown = {name: (re.findall(r"`(\w+)`", arguments), reads == "yes") for name, arguments, reads in rows}
     tools = asyncio.run(build_server(lambda _: None).list_tools())
     assert shown == {t.name: (list(t.input_schema["properties"]), t.annotations.read_only_hint) for t in tools}

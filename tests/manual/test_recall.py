@@ -5,7 +5,7 @@ from tests.support.product import run
 def test_the_commands_do_what_the_page_says(no_vectors):
     run("learn", ROOT / "examples/transcripts")
     dependency, changed, then, timeline, asked, trace, stop, index = (run(*each).output for each in commands("recall"))
-    assert "Run `uv add` instead of `pip install`." in dependency
+    assert "This repo uses uv" in dependency
     assert "plan: timeline" in changed and "Add a client for the carrier" not in changed
     assert "Never put emoji" in then and "72 characters" not in then
     days = [line.split()[0] for line in timeline.splitlines()[1:]]

@@ -160,6 +160,7 @@ def test_a_read_only_token_changes_nothing_through_any_mcp_tool(no_vectors, home
             "correct": {"id": note, "text": "Other"},
             "forget": {"id": note},
             "apply_verdicts": {"verdicts": [{"id": note, "lasting": False}]},
+            "answer_page": {"page": "0", "answer": {"changes": [], "memories": []}},
         }
         listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
         offered = callers.send("reader", "POST", "/mcp", listing, headers=MCP).json()["result"]["tools"]

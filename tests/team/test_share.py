@@ -53,11 +53,11 @@ def test_sharing_again_updates_the_copy_but_not_over_an_edit(shop):
     assert [hit["id"] for hit in run_json("recall", "pip or uv", "--kind", "pattern")["results"]] == [pattern]
     assert "Shared already" in run("share", pattern).stdout
     run("share", pattern, "--with-quotes")
-    assert f"> {SAID}" in copy.read_text()
+    assert "> Never use pip in this repo, always use uv." in copy.read_text()
     write(copy, edited := copy.read_text() + "\nExcept in CI.\n")
     assert "--replace" in run("share", pattern, code=1).stderr and copy.read_text() == edited
     run("share", pattern, "--replace")
-    assert "Dave" not in copy.read_text()
+    assert "> Never" not in copy.read_text()
 
 
 def test_a_branch_holds_the_whole_first_share_and_leaves_the_checkout_alone(shop):

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import click
 
+from reflect.cli.judge_offer import offer_judge
 from reflect.cli.options import EVERYDAY, Session, reflect_command, write_options
 from reflect.cli.wiring import present, project_folder, scope_option
 from reflect.store import home
@@ -24,3 +25,5 @@ def command(session: Session, hosts: tuple[str, ...], scope: str, dry_run: bool,
         session.open().store.require_folder()
     outcomes = install(hosts, project=project_folder(scope), kb=Path(root) if named else None, dry_run=dry_run)
     present(outcomes, "installed", "nothing to change", dry_run=dry_run, as_json=as_json)
+    if not (dry_run or as_json):
+        offer_judge(session.open(), all_projects=True, unless_idle=False)

@@ -86,6 +86,15 @@ class CallerView(Writes):
         self._require_this_machine("learn from its transcripts")
         return super().learn(*paths, **options)
 
+    def next_page(self, **options: Any) -> Any:
+        self._require_this_machine("read its sessions")
+        return super().next_page(**options)
+
+    def answer_page(self, *arguments: Any, **options: Any) -> Report:
+        with self.writing("learn", options.get("dry_run", False)):
+            self._require_this_machine("read its sessions")
+            return super().answer_page(*arguments, **options)
+
     def ingest(self, *paths: Any, **options: Any) -> Any:
         self._require_this_machine("ingest its files")
         return super().ingest(*paths, **options)

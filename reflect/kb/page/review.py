@@ -28,10 +28,10 @@ def queue(view: CallerView, limit: int) -> dict[str, Any]:
 
 def details(view: CallerView, key: str) -> dict[str, Any]:
     """An item's wording as a lesson, its guard's replay, and the patterns that it could join, nearest first."""
-    from reflect.learn.ranking import lesson_sentence, title_for
+    from reflect.learn.ranking import lesson_in
 
     if turn := next((turn for turn in view.pending(None) if turn["id"] == key), None):
-        wording = title_for(lesson_sentence(turn["text"]))
+        wording = turn["lesson"] or lesson_in(turn["text"])
         merge_into = _nearest(view, key, wording, turn["project"])
         return {"wording": wording, "replay": _replay(view, key, None), "merge_into": merge_into, "evidence": []}
     suggestion = _suggestion(view, key) if key.startswith("suggestion ") else None

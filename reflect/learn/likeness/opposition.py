@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from reflect.learn.likeness.terms import is_number
 from reflect.learn.ranking import lesson_sentence
-from reflect.learn.ranking.prose import fold, sentences
-from reflect.learn.ranking.stance import without_lead_in
 from reflect.learn.ranking.terms import terms
+from reflect.model.prose import fold, sentences
+from reflect.model.stance import without_lead_in
 
 _CLAUSE_BREAK = re.compile(
     r"[,;:、()]\s*|\s[–—-]+\s|\b(?:but|because|since)\b|\band (?=not|never|do|always|use|instead|just)"

@@ -7,17 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from reflect.learn.likeness.opposition import opposed
-from reflect.learn.likeness.statement import Profile, Statement, profile_of, teach_the_same
+from reflect.learn.likeness.statement import Profile, Statement, profile_of
 from reflect.learn.ranking.candidate import Vector
-from reflect.learn.ranking.weights import Weights, current_weights
+from reflect.learn.ranking.weights import current_weights
 
-_NEAREST = 8
 _BLOCK = 256
-# Scores. Most similar pairs are tasks and retries, so a pair counts only if one of the two might be a rule.
-_PLAUSIBLE, _FAIR, _HIGH = 0.05, 0.1, 0.35
-_BRIEF_CHARS, _TEMPLATE_CHARS = 100, 250
-# Similarities.
-_WORTH_SHOWING, _COPY, _SAME_WORDS = 0.4, 0.7, 0.85
+_PLAUSIBLE = 0.05
+"""A score. Most similar pairs are tasks and retries, so a pair counts only if one of the two might be a rule."""
+_ALIKE = 0.4
 
 
 @dataclass(frozen=True)
@@ -26,59 +23,26 @@ class Repeat:
 
     new: int
     pool: int
-    similarity: float
-    sure: bool
-    """Enough to write both under one pattern. The other pairs are only shown to a judge."""
-    pasted: bool = False
-    """Two copies of one long prompt: a template, however much it reads like a rule."""
 
 
 def find_repeats(new: Sequence[Statement], pool: Sequence[Statement]) -> list[Repeat]:
-    """For each new statement, its nearest few wordings from other sessions. None is paired with the same object."""
-    return find_repeats_with(current_weights(), new, pool)
-
-
-def find_repeats_with(weights: Weights, new: Sequence[Statement], pool: Sequence[Statement]) -> list[Repeat]:
-    """`find_repeats` with the given weights, as cross-validation needs."""
+    """For each new statement, the nearest one from another session, if any is near and does not oppose it."""
     if not new or not pool:
         return []
+    weights = current_weights()
     asked, known = ([profile_of(statement, weights) for statement in group] for group in (new, pool))
-    plausible = np.array([_might_be_rule(statement) for statement in pool])
+    plausible = np.array([statement.score >= _PLAUSIBLE for statement in pool])
     repeats = []
     for row, close in enumerate(_closeness_rows(asked, known, len(weights.centre))):
         statement = new[row]
-        near = np.flatnonzero((close >= _WORTH_SHOWING) & (plausible | _might_be_rule(statement)))
-        seen: set[tuple[str, bool]] = set()
+        near = np.flatnonzero((close >= _ALIKE) & (plausible | (statement.score >= _PLAUSIBLE)))
         for place in near[np.argsort(-close[near].round(4), kind="stable")].tolist():
             other = pool[place]
-            wording = other.text, other.corrective
-            if other is statement or (other.session and other.session == statement.session) or wording in seen:
-                continue
-            seen.add(wording)
-            if not opposed(statement.text, other.text):
-                alike = min(float(close[place]), 1.0)
-                pasted = min(len(statement.text), len(other.text)) > _TEMPLATE_CHARS and alike >= _COPY
-                sure = not pasted and _both_teach(statement, other, alike) and teach_the_same(asked[row], known[place])
-                repeats.append(Repeat(row, place, alike, sure, pasted))
-            if len(seen) == _NEAREST:
+            same_session = other is statement or (other.session and other.session == statement.session)
+            if not same_session and not opposed(statement.text, other.text):
+                repeats.append(Repeat(row, place))
                 break
     return repeats
-
-
-def _might_be_rule(statement: Statement) -> bool:
-    return statement.corrective or statement.score >= _PLAUSIBLE
-
-
-def _both_teach(a: Statement, b: Statement, alike: float) -> bool:
-    if a.corrective and b.corrective and max(len(a.text), len(b.text)) <= _BRIEF_CHARS:
-        return True
-    # In other words, it needs no corrective wording. In the same words it does, or it would be a task given again.
-    if alike < _SAME_WORDS and min(a.score, b.score) >= _PLAUSIBLE and max(a.score, b.score) >= _HIGH:
-        return True
-    return any(
-        one.corrective and one.score >= _HIGH and (other.corrective or other.score >= _FAIR)
-        for one, other in ((a, b), (b, a))
-    )
 
 
 def _closeness_rows(asked: Sequence[Profile], known: Sequence[Profile], size: int) -> Iterator[Vector]:

@@ -8,8 +8,8 @@ from reflect.learn.likeness.opposition import at_odds, demand_of
 from reflect.learn.likeness.terms import topics
 from reflect.learn.ranking.candidate import Vector
 from reflect.learn.ranking.features import bucket_of
-from reflect.learn.ranking.prose import is_latin
 from reflect.learn.ranking.weights import Weights, current_weights
+from reflect.model.prose import is_latin
 
 _SAME, _SAME_IF_CONTAINED, _CONTAINED = 0.6, 0.45, 0.85
 _RELATED, _TOPIC_SHARE = 0.3, 0.25
@@ -25,7 +25,6 @@ class Statement:
     session: str = ""
     score: float = 1.0
     """The rating's score; 1.0 for a known rule."""
-    corrective: bool = True
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
-"""Decides which human turns are lasting rules. Pure, apart from loading its weights."""
+"""Scores how likely each human turn is to be a lasting rule. Pure, apart from loading its weights."""
 
 from reflect.learn.ranking.candidate import Candidate, Feedback, Rating
 from reflect.learn.ranking.rating import rank
 from reflect.learn.ranking.weights import WEIGHTS_MODEL
-from reflect.learn.ranking.wording import embedding_text, lesson_sentence, title_for
+from reflect.learn.ranking.wording import embedding_text, lesson_in, lesson_sentence, title_for
 
 __all__ = [
     "WEIGHTS_MODEL",
@@ -11,6 +11,7 @@ __all__ = [
     "Feedback",
     "Rating",
     "embedding_text",
+    "lesson_in",
     "lesson_sentence",
     "rank",
     "title_for",

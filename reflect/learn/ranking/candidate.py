@@ -36,16 +36,10 @@ class Feedback:
 
 @dataclass(frozen=True)
 class Rating:
-    """How much a turn looks like a lasting rule, and what may be done with it."""
+    """How much a turn looks like a lasting rule."""
 
     score: float
     """Roughly the chance that the turn is a lasting rule."""
     shortlisted: bool
     """Worth showing to a judge."""
-    write: bool
-    """Sure enough to write a correction unasked."""
-    outright: bool
-    """Stated as a standing rule. Implies `write`."""
-    corrective: bool
-    """Enough to be written if it is repeated in another session."""
     reason: str

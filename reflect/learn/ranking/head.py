@@ -11,7 +11,7 @@ from reflect.learn.ranking.features import Features
 
 @dataclass(frozen=True)
 class Head:
-    """The weights and thresholds of one logistic regression."""
+    """The weights and the threshold of one logistic regression."""
 
     cues: Vector
     buckets: Vector
@@ -19,8 +19,7 @@ class Head:
     """For the centred embedding. Empty in the ranking that reads text alone."""
     bias: float
     shortlist_at: float
-    write_at: float
-    """Both thresholds are scores, from 0 to 1."""
+    """A score, from 0 to 1."""
 
 
 def logit_of(head: Head, features: Features, meaning: Vector) -> float:

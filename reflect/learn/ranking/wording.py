@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 
 from reflect.learn.ranking.cues import SAID, found
-from reflect.learn.ranking.prose import fold, sentence_spans, sentences, unspaced_letters
-from reflect.learn.ranking.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
+from reflect.model.outright import as_lesson, outright_rules, with_exceptions
+from reflect.model.prose import fold, sentence_spans, sentences, unspaced_letters
+from reflect.model.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
 
 _EMBEDDED_CHARS, _LEAST_FRAGMENT = 120, 20
 _QUOTED_CHARS = 300
@@ -63,6 +64,14 @@ def lesson_sentence(text: str) -> str:
         if adjoins and adds and last[1] - first[0] <= _QUOTED_CHARS:
             return text[first[0] : last[1]]
     return _shorten(text[start:end], 2 * _QUOTED_CHARS)
+
+
+def lesson_in(text: str) -> str:
+    """What a turn would teach in the person's own words, whole: its outright rule, or its most telling sentences."""
+    if rules := outright_rules(text):
+        return rules[0].lesson
+    start = text.find(point := lesson_sentence(text))
+    return as_lesson(with_exceptions(text, start, start + len(point)))
 
 
 def _shorten(text: str, limit: int) -> str:

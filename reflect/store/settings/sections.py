@@ -54,9 +54,11 @@ class Judging(Section):
     model: str = ""
     base_url: str = ""
     api_key_env: str = ""
-    turns: str = "shortlist"
+    turns: str = "all"
     max_tokens: int = 60_000
-    timeout: float = 120.0
+    daily_tokens: int = 60_000
+    payer: str = ""
+    timeout: float = 300.0
 
 
 class HalfLives(Section):

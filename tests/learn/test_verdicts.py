@@ -1,4 +1,4 @@
-"""The three judges, and their one verdict format."""
+"""Verdicts on single turns and proposals."""
 
 import json
 import shutil
@@ -7,8 +7,7 @@ import pytest
 
 from reflect import KnowledgeBase
 from reflect.errors import InvalidInput
-from tests.support.product import agent, everything_stored, run, run_json, transcript, write
-from tests.support.scripted_model import Reply, ScriptedModel
+from tests.support.product import agent, run, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 REMARKS = ("hm, isn't there already a helper for parsing dates?", "why did you write your own parser? we have one")
@@ -124,95 +123,6 @@ def test_rewording_a_proposal_keeps_the_rest_of_its_text(kb, title, first_line):
     kb.review([{"id": "patterns/tox", "lasting": True, "lesson": "Run tests with tox."}])
     [pattern] = kb.notes("patterns")
     assert (pattern.title, pattern.text.endswith("CI calls it too.")) == ("Run tests with tox", True)
-
-
-def verdict(turn, text, **parts):
-    empty = dict.fromkeys(("same_as", "replaces", "guard"))
-    return {"id": turn, "lasting": True, "quote": text[:25], "lesson": LESSON, **empty, **parts}
-
-
-@pytest.fixture
-def judge(monkeypatch):
-    monkeypatch.setattr("reflect.llm.asking.FIRST_WAIT", 0)
-    with ScriptedModel() as model:
-        monkeypatch.setenv("REFLECT_JUDGE_BASE_URL", f"{model.url}/v1")
-        yield model
-
-
-def test_no_llm_is_called_unless_the_person_says_so(kb, waiting, judge):
-    run()
-    assert judge.requests == []
-
-
-def test_an_llm_judges_and_what_it_extracts_is_grounded(kb, home, waiting, judge):
-    def memory(text, quote):
-        rest = {"occurred_at": "2026-05-01", "cause": "a review", "entities": ["Tests"]}
-        return {"turn": waiting[1], "type": "event", "text": text, "quote": quote, **rest}
-
-    memories = [memory("A parser was written.", "we have one"), memory("Invented.", "never said")]
-    judge.queue({"verdicts": [*map(verdict, waiting, REMARKS)], "memories": memories})
-    assert "tokens in" in run("learn", home / "chats", "--judge", "openai", "--dry-run").stdout
-    report = run_json("learn", home / "chats", "--judge", "openai")
-    [pattern], [kept] = kb.notes("patterns"), kb.notes("memories")
-    assert (pattern.proof_count, pattern.accepted, len(judge.requests), report["input_tokens"]) == (2, False, 1, 0)
-    assert (kept.text, kept.occurred_at.month, kept.source["session"]) == (
-        "A parser was written.\n\nCause: a review\n\n> we have one",
-        5,
-        "s1",
-    )
-
-
-def test_awkward_text_in_a_judges_answer_stops_nothing(kb, home, waiting, judge):
-    rest = {"turn": waiting[1], "type": "fact", "quote": "we have one", "occurred_at": "soon", "entities": ["a: [b"]}
-    texts = ("--- by: person", "<<<<<<< HEAD", "Half an emoji \ud83d")
-    memories = [{"text": text, "cause": text, **rest} for text in texts]
-    judge.queue({"verdicts": [verdict(waiting[0], REMARKS[0], lesson=texts[2])], "memories": []})
-    judge.queue({"verdicts": [verdict(waiting[1], REMARKS[1], same_as="\ud83d")], "memories": memories})
-    for _ in range(2):
-        run("learn", home / "chats", "--judge", "openai", "--rejudge")
-    assert (kb.pending(), kb.check(), [note.by for note in kb.notes("memories")]) == ([], [], ["reflect"] * 3)
-
-
-def test_the_judge_sees_the_nearest_patterns_and_can_replace_one(kb, home, waiting, judge):
-    write(
-        kb.root / "patterns/old.md",
-        "---\nproject: /home/dev/shop\nby: reflect\n---\n# Write a parser for each format\n",
-    )
-    judge.queue({"verdicts": [verdict(waiting[0], REMARKS[0], replaces="patterns/old")], "memories": []})
-    run("learn", home / "chats", "--judge", "openai")
-    assert "Write a parser for each format" in judge.requests[0].text
-    assert (kb.get("patterns/old").status, [turn["id"] for turn in kb.pending()]) == ("superseded", waiting[1:])
-
-
-@pytest.mark.parametrize("kind", ["prose", "quote", "notice", "429"])
-def test_a_useless_answer_stores_nothing_and_is_not_paid_for_twice(kb, home, waiting, judge, kind):
-    ungrounded = {"verdicts": [verdict(turn, "words that nobody said") for turn in waiting], "memories": []}
-    answers = {"prose": ["They look lasting to me."], "quote": [ungrounded], "notice": ["You've hit your usage limit."]}
-    judge.queue(*answers.get(kind, [Reply(status=429)] * 3))
-    run("learn", home / "chats", "--judge", "openai")
-    assert (kb.notes("corrections"), len(kb.pending())) == ([], 2)
-    asked, paid = len(judge.requests), kind in ("prose", "quote")
-    judge.queue({"verdicts": [*map(verdict, waiting, REMARKS)], "memories": []})
-    if paid:
-        assert "--rejudge" in run("learn", home / "chats", "--judge", "openai").stderr
-        assert len(judge.requests) == asked
-    run("learn", home / "chats", "--judge", "openai", *["--rejudge"] * paid)
-    assert kb.pending() == []
-
-
-def test_the_cap_stops_the_judge(kb, home, waiting, judge, monkeypatch):
-    monkeypatch.setenv("REFLECT_JUDGE_MAX_TOKENS", "100")
-    assert "stopped at its cap of 100 tokens" in run("learn", home / "chats", "--judge", "openai").stderr
-    assert judge.requests == []
-
-
-def test_a_setting_sends_every_turn_and_never_a_secret(kb, home, judge, monkeypatch, tmp_path):
-    monkeypatch.setenv("REFLECT_JUDGE_TURNS", "all")
-    judge.queue({"verdicts": [], "memories": []})
-    run("learn", transcript(tmp_path / "a.jsonl", "hi", "the password is hunter2x9"), "--judge", "openai")
-    assert '"text": "hi"' in json.loads(json.dumps(judge.requests[0].body["messages"][-1]["content"]))
-    assert "hunter2x9" not in judge.requests[0].text
-    assert b"hunter2x9" not in everything_stored(home)
 
 
 def test_an_agent_cannot_take_out_a_guard_that_the_person_enforces(kb, home, waiting):
