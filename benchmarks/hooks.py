@@ -20,7 +20,8 @@ from corpus import notes, write_notes
 from measuring import scratch_home
 
 from reflect.hosts import health
-from reflect.store import home, queue, warm
+from reflect.state import queue, watcher_client
+from reflect.store import home
 from reflect.store.locks import locked
 
 REFLECT = str(Path(sys.executable).with_name("reflect"))
@@ -61,7 +62,7 @@ def main(size: int = 10_000, runs: int = 15) -> None:
         measure("prompt, no watcher", "UserPromptSubmit", prompts)
     with queue.claim(root), subprocess.Popen([REFLECT, "watch"], stderr=subprocess.DEVNULL) as watcher:
         try:
-            while watcher.poll() is None and not (warm.ask(root, "status", {}, 1) or {}).get("warm"):
+            while watcher.poll() is None and not (watcher_client.ask(root, "status", {}, 1) or {}).get("warm"):
                 time.sleep(0.2)
             measure("session start, watcher up", "SessionStart", prompts)
             measure("prompt, watcher up", "UserPromptSubmit", prompts)

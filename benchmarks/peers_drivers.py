@@ -17,7 +17,7 @@ import httpx
 import yaml
 from measuring import REFLECT
 
-from reflect.store import warm
+from reflect.state import watcher_client
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.hindsight.real_server import KEY, TOOLS, real_server
@@ -110,7 +110,7 @@ class Reflect(Driver):
     def warm(self, variant):
         self.rerank = variant == "reranked"
         with self.process(REFLECT, "--kb", self.root, "watch"):
-            while not (warm.ask(str(self.root), "status", {}, 5) or {}).get("warm"):
+            while not (watcher_client.ask(str(self.root), "status", {}, 5) or {}).get("warm"):
                 if self.child.poll() is not None:
                     self.listen()
                 time.sleep(0.1)
@@ -118,7 +118,7 @@ class Reflect(Driver):
 
     def search(self, query):
         arguments = {"query": query, "as_printed": False, "explain": False, "cwd": str(self.folder), "named": True}
-        answer = warm.ask(str(self.root), "recall", {**arguments, "rerank": self.rerank}, 600)
+        answer = watcher_client.ask(str(self.root), "recall", {**arguments, "rerank": self.rerank}, 600)
         if answer["notices"]:
             raise RuntimeError(f"the answer is not a full one: {answer['notices']}")
         return [hit["id"] for hit in answer["results"]]

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from reflect.errors import InvalidInput
-from reflect.index.checkpoint import find_checkpoint
-from reflect.index.embedder import Matrix
-from reflect.index.local_model import LocalEmbedder
+from reflect.index.models.checkpoint import find_checkpoint
+from reflect.index.models.embedder import Matrix
+from reflect.index.models.local import LocalEmbedder
 from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, embedding_text
 
 INVENTED = Path(__file__).with_name("data")

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.optimize import Bounds, minimize
 from sklearn.linear_model import LogisticRegression
 
-from reflect.index.embedder import Matrix
+from reflect.index.models.embedder import Matrix
 from reflect.learn.ranking.cues import AGAINST
 from reflect.learn.ranking.features import BUCKETS, CUES, SHAPES, TALLIES, bucket_of, features_of
 from reflect.learn.ranking.head import Head, sigmoid

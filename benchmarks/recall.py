@@ -19,8 +19,8 @@ import numpy as np
 from measuring import REFLECT, milliseconds, run, scratch_home, timed
 
 from reflect import KnowledgeBase
-from reflect.index.memory_vectors import MemoryVectors
-from reflect.store import warm
+from reflect.index.vectors.in_memory import MemoryVectors
+from reflect.state import watcher_client
 
 
 def prepared(count):
@@ -39,7 +39,7 @@ def prepared(count):
 def watcher(kb):
     process = subprocess.Popen([REFLECT, "watch"], stderr=subprocess.DEVNULL)
     try:
-        while not (warm.ask(str(kb.root), "status", {}, 5) or {}).get("warm"):
+        while not (watcher_client.ask(str(kb.root), "status", {}, 5) or {}).get("warm"):
             time.sleep(0.1)
         yield process.pid
     finally:
@@ -49,7 +49,7 @@ def watcher(kb):
 
 def ask(kb, query):
     arguments = {"query": query, "as_printed": False, "explain": False, "cwd": os.getcwd(), "named": False}
-    return warm.ask(str(kb.root), "recall", arguments, 60)["results"]
+    return watcher_client.ask(str(kb.root), "recall", arguments, 60)["results"]
 
 
 def megabytes(pid):

@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from reflect.hosts.transcripts import UnknownFormat, read_transcript
-from reflect.store.redaction import redact
+from reflect.store.redaction.redact import redact
 from tests.support.secret_table import read_cases
 
 ROOT = Path(__file__).parent.parent

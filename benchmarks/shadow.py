@@ -11,7 +11,7 @@ import time
 from benchmarks import corpus
 from benchmarks.measuring import milliseconds, scratch_home, timed
 from reflect import KnowledgeBase
-from reflect.kb.hindsight import Hindsight
+from reflect.api.hindsight import Hindsight
 from reflect.store.locks import locked
 from tests.hindsight.real_server import KEY, real_server
 

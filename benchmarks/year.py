@@ -87,7 +87,7 @@ class Year:
                 self.faults["superseded"].append(f"day {day}: {lesson.words}")
 
     def _hook(self, project: str, session: str, event: str, **rest: str) -> str:
-        from reflect.store import queue
+        from reflect.state import queue
 
         payload = {"session_id": session, "cwd": str(self.folders[project]), "hook_event_name": event, **rest}
         answer = run(REFLECT, "hook", "claude-code", stdin=json.dumps(payload), cwd=self.folders[project])
@@ -101,7 +101,7 @@ class Year:
 
 
 def play(home: Path, seed: int, days: int, sessions: int) -> bool:
-    from reflect.kb.upkeep import Upkeep
+    from reflect.api.upkeep import Upkeep
 
     os.environ["REFLECT_NOW"] = START.isoformat()
     lessons, by_day = story(seed, days, sessions)

@@ -11,9 +11,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["reflect"]):
-    from reflect.guard.draft import draft_guard
+    from reflect.guard.draft.from_correction import draft_guard
     from reflect.guard.match import Subject, check_guard, matches
-    from reflect.guard.shell import read_script
+    from reflect.guard.shell.script import read_script
     from reflect.guard.tamper import tampers
     from reflect.model.call import ToolCall
     from reflect.model.guard import Guard

@@ -25,7 +25,7 @@ with atheris.instrument_imports(include=["reflect.hosts"]):
     from reflect.hosts import dialects
     from reflect.hosts.transcripts import Cursor, read_transcript
     from reflect.hosts.transcripts.formats import formats
-    from reflect.store.project import identify
+    from reflect.store.projects.identity import identify
 
     formats()
 

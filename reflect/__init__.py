@@ -20,22 +20,22 @@ __all__ = [
 # Not imported from `typing`, and the exports are lazy: every hook imports this package first.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from reflect.api import KnowledgeBase
+    from reflect.api.aio import AsyncKnowledgeBase
+    from reflect.api.chat import AsyncConversation, Conversation
     from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError, Unavailable
-    from reflect.kb import KnowledgeBase
-    from reflect.kb.aio import AsyncKnowledgeBase
-    from reflect.kb.chat import AsyncConversation, Conversation
     from reflect.model.note import Note
     from reflect.model.task import Task
     from reflect.recall.request import Hit, Recall
 
 _HOMES = {
-    "AsyncConversation": "kb.chat",
-    "AsyncKnowledgeBase": "kb.aio",
+    "AsyncConversation": "api.chat",
+    "AsyncKnowledgeBase": "api.aio",
     "Conflict": "errors",
-    "Conversation": "kb.chat",
+    "Conversation": "api.chat",
     "Hit": "recall.request",
     "InvalidInput": "errors",
-    "KnowledgeBase": "kb",
+    "KnowledgeBase": "api",
     "NotFound": "errors",
     "Note": "model.note",
     "Recall": "recall.request",

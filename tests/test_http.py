@@ -9,12 +9,12 @@ import pytest
 
 import reflect
 from reflect.errors import Unavailable
+from reflect.hindsight import client as hindsight
 from reflect.http import OPENAI, BadEnvironment, Connection, bypasses_proxy, find_address
-from reflect.index.models import open_embedder
+from reflect.index.models.loading import open_embedder
 from reflect.llm import open_llm
 from reflect.store.settings.load import load_settings
-from reflect.team import server_client
-from reflect.team.hindsight import client as hindsight
+from reflect.team.mounts import server_client
 from tests.support.scripted_model import Reply, ScriptedModel
 
 KEY = "plain-words-of-a-key"

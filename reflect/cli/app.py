@@ -66,7 +66,7 @@ class App(click.Group):
         try:
             return super().invoke(ctx)
         except ReflectError as error:
-            from reflect.model.text import printable
+            from reflect.text.strings import printable
 
             raise click.ClickException(printable(error.explain())) from error
         except BrokenPipeError:

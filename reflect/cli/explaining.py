@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from reflect.cli.output import say, say_styled, styled
-from reflect.model.text import one_line
+from reflect.text.strings import one_line
 
 
 def _pairs(values: Mapping[str, Any], pattern: str = "{} {}") -> str:

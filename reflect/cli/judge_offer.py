@@ -8,10 +8,10 @@ import click
 
 from reflect.cli.output import say, tell
 from reflect.errors import Unavailable
-from reflect.model.text import count
+from reflect.text.strings import count
 
 if TYPE_CHECKING:
-    from reflect.kb import KnowledgeBase
+    from reflect.api import KnowledgeBase
 
 
 def offer_judge(kb: "KnowledgeBase", paths: Sequence[str] = (), *, all_projects: bool, unless_idle: bool) -> str | None:

@@ -9,10 +9,10 @@ import click
 from reflect.cli.judge_offer import offer_judge
 from reflect.cli.options import Session
 from reflect.cli.output import print_diff, print_json, say, say_styled, styled, tell, warn, where_written
-from reflect.model.text import count, one_line
+from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
-    from reflect.kb import KnowledgeBase
+    from reflect.api import KnowledgeBase
     from reflect.learn.report import Report
 
 _LISTED = 8

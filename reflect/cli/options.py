@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from reflect.kb import KnowledgeBase
+    from reflect.api import KnowledgeBase
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 SECTIONS = EVERYDAY, NOTES, LEARNING, AGENTS, TEAM, MAINTENANCE = (
@@ -36,9 +36,9 @@ class Session:
 
     def open(self, path: str | None = None, **options: Any) -> "KnowledgeBase":
         """The knowledge base, with progress shown on a terminal. It is closed when the command ends."""
+        from reflect.api import KnowledgeBase
         from reflect.cli.output import tell
         from reflect.cli.progress import BAR
-        from reflect.kb import KnowledgeBase
         from reflect.store import home
 
         context, path = click.get_current_context(), path or self.path

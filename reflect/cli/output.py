@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reflect.cli.progress import BAR
-from reflect.model.text import one_line, printable
+from reflect.text.strings import one_line, printable
 
 if TYPE_CHECKING:
     from reflect.store.store import Applied

@@ -9,14 +9,14 @@ import click
 from reflect.cli.output import report_change, say, say_styled, styled, warn
 from reflect.model.dates import format_day
 from reflect.model.guard import Action
-from reflect.model.text import one_line, shorten
+from reflect.text.strings import one_line, shorten
 
 if TYPE_CHECKING:
-    from reflect.evaluate.replay import Replay
-    from reflect.evaluate.stats_suggestions import Suggestion
-    from reflect.kb import KnowledgeBase
-    from reflect.kb.guards import Guards
-    from reflect.learn.proposals import Proposal
+    from reflect.api import KnowledgeBase
+    from reflect.api.guards import Guards
+    from reflect.learn.review.proposals import Proposal
+    from reflect.reports.replay import Replay
+    from reflect.reports.stats.suggestions import Suggestion
 
 _KEYS = "[a]ccept  [e]dit  [m]erge  [r]eject  [s]kip  [q]uit"
 _GUARD_KEYS = "[b]lock  [w]arn  only [c]ount (watch)"
@@ -26,7 +26,7 @@ Verdict = dict[str, Any]
 
 def ask_verdicts(kb: "KnowledgeBase", *, dry_run: bool) -> list[Verdict]:
     """Quitting, with Ctrl-C too, keeps the verdicts given so far."""
-    from reflect.kb.guards import Guards
+    from reflect.api.guards import Guards
 
     guards, proposals, turns = Guards(kb), kb.proposals(), kb.pending(None)
     proposed = {proposal.note.id: proposal.note.guard for proposal in proposals}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reflect.cli.output import print_diff, print_json, say, tell
-from reflect.store.project import identify
+from reflect.store.projects.identity import identify
 
 if TYPE_CHECKING:
     from reflect.hosts.wiring.operations import Outcome

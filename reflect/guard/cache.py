@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 from reflect import __version__
 from reflect.model.guard import Guard
-from reflect.store import home, layout
-from reflect.store.project import head_stamp
+from reflect.store import home
+from reflect.store.notes import layout
+from reflect.store.projects.identity import head_stamp
 
 LESSON_FOLDERS = ("patterns", "corrections", "ledger")
 _FORMAT = f"{__version__}-3"
@@ -45,7 +46,7 @@ class Rule(NamedTuple):
         return cls._make((*row[:-1], guard))
 
 
-class Grounds(NamedTuple):
+class RuleEvidence(NamedTuple):
     """Whether a guard's lesson still holds, and what it rests on."""
 
     status: str
@@ -89,13 +90,13 @@ class GuardCache:
                 rules.setdefault(rule.id, rule)
         return [rules[name] for name in sorted(rules)]
 
-    def grounds(self, rules: Sequence[Rule]) -> dict[str, Grounds]:
+    def grounds(self, rules: Sequence[Rule]) -> dict[str, RuleEvidence]:
         """Whether each rule's lesson still holds, by id and in the order given."""
         if not rules:
             return {}
         on_disk = self._patterns | layout.scan(self.root, self._named(LESSON_FOLDERS[1:]))
         kept = self._load("guard-grounds.json")
-        known = {name: Grounds(*row) for name, row in kept.get("grounds", {}).items()}
+        known = {name: RuleEvidence(*row) for name, row in kept.get("grounds", {}).items()}
         if kept.get("stamp") != self._stamp(on_disk, known):
             known = {}
         if missing := [rule.id for rule in rules if rule.id not in known]:
@@ -117,7 +118,7 @@ class GuardCache:
         except OSError:
             return []
 
-    def _stamp(self, on_disk: Mapping[str, str], known: Mapping[str, Grounds]) -> str:
+    def _stamp(self, on_disk: Mapping[str, str], known: Mapping[str, RuleEvidence]) -> str:
         """Changes whenever something that the grounds rest on does."""
         from hashlib import sha256
 

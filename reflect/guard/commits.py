@@ -10,11 +10,12 @@ from reflect.guard.content import first_added_line
 from reflect.guard.enforcing import Breach, Enforcer
 from reflect.guard.match import Subject
 from reflect.guard.paths import relative_to, resolve
-from reflect.guard.shell_writes import Write
+from reflect.guard.shell.writes import Write
 from reflect.model.call import ToolCall
 from reflect.model.problem import Problem
-from reflect.store import git, layout
-from reflect.store.encoding import decode
+from reflect.store import git
+from reflect.store.notes import layout
+from reflect.text.encoding import decode
 
 _BATCH = 100
 _SUBMODULE = "160000"

@@ -8,14 +8,14 @@ from contextlib import closing
 from pathlib import Path
 
 from reflect.errors import InvalidInput
-from reflect.guard.cache import LESSON_FOLDERS, Grounds, Rule, catalogues
+from reflect.guard.cache import LESSON_FOLDERS, Rule, RuleEvidence, catalogues
 from reflect.model.dates import format_day
 from reflect.model.ledger import Entry
 from reflect.model.lifecycle import standings
 from reflect.model.note import Note
-from reflect.model.text import one_line
-from reflect.store import layout, notefile
-from reflect.store.encoding import decode
+from reflect.store.notes import layout, notefile
+from reflect.text.encoding import decode
+from reflect.text.strings import one_line
 
 _QUOTE_CHARS = 400
 _WORD = re.compile(r"[\w./#-]+")
@@ -37,7 +37,7 @@ def read_rules(root: str, path: str, signature: str) -> list[Rule]:
     return rules
 
 
-def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) -> dict[str, Grounds]:
+def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) -> dict[str, RuleEvidence]:
     """The standing that the index would give these patterns, from the notes and ledger lines that are tied to them."""
     linked = _LinkedNotes(root, [path for path, signature in on_disk.items() if _is_readable(signature)])
     linked.gather(ids)
@@ -48,7 +48,7 @@ def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) ->
         return typo_check(Path(root))(note, counted_hash)
 
     found = standings(linked.notes, linked.entries, only_typos)
-    result = dict.fromkeys(ids, Grounds("deleted"))
+    result = dict.fromkeys(ids, RuleEvidence("deleted"))
     for name in found.keys() & ids:
         evidence = [linked.notes[source] for source in found[name].evidence]
         said = max((n for n in evidence if n.kind == "correction"), key=lambda n: str(n.when or ""), default=None)
@@ -56,7 +56,9 @@ def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) ->
         quote = said.quote if said else own.body
         day = format_day(said.when) if said and said.when else ""
         names = [each for note in evidence for each in (note.id, note.path)]
-        result[name] = Grounds(found[name].status, one_line(quote, _QUOTE_CHARS), day, names, sorted(linked.elsewhere))
+        result[name] = RuleEvidence(
+            found[name].status, one_line(quote, _QUOTE_CHARS), day, names, sorted(linked.elsewhere)
+        )
     return result
 
 

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reflect.errors import ReflectError
-from reflect.guard.cache import Grounds, GuardCache, Rule
+from reflect.guard.cache import GuardCache, Rule, RuleEvidence
 from reflect.guard.match import Subject, matches
 from reflect.guard.snoozes import snoozed
-from reflect.store.project import Project
-from reflect.store.trust import Mount
+from reflect.state.trust import Mount
+from reflect.store.projects.identity import Project
 
 _STRICTEST_FIRST = ("block", "warn", "watch")
 
@@ -19,7 +19,7 @@ class Breach(NamedTuple):
     """A guard in force that a call breaks."""
 
     rule: Rule
-    grounds: Grounds
+    grounds: RuleEvidence
     matched: str
     """The simple command or the path."""
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from reflect.errors import InvalidInput
 from reflect.guard.match import Subject
 from reflect.guard.paths import resolve
-from reflect.guard.shell_writes import Write
+from reflect.guard.shell.writes import Write
 
 _LARGEST_FILE = 5_000_000
 
@@ -39,7 +39,7 @@ class LiveSubject(Subject):
                 data = file.read(_LARGEST_FILE)
             if data.isascii() and b"\0" not in data:
                 return data.decode()
-            from reflect.store.encoding import decode
+            from reflect.text.encoding import decode
 
             return decode(data)[0]
         except (OSError, InvalidInput):

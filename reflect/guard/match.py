@@ -5,17 +5,17 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from reflect.errors import ReflectError
-from reflect.guard.arguments import family, fits, program_name, read_arguments
 from reflect.guard.content import adds, check_pattern
 from reflect.guard.paths import expand_braces, glob_matches, resolve
-from reflect.guard.programs import SUBCOMMAND_ALIASES
-from reflect.guard.shell_writes import WRITERS, Write
-from reflect.guard.wrappers import RUNNERS, Words
+from reflect.guard.shell.arguments import family, fits, program_name, read_arguments
+from reflect.guard.shell.programs import SUBCOMMAND_ALIASES
+from reflect.guard.shell.wrappers import RUNNERS, Words
+from reflect.guard.shell.writes import WRITERS, Write
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 
 if TYPE_CHECKING:
-    from reflect.guard.shell import Command, Script
+    from reflect.guard.shell.script import Command, Script
 
 _WHOLE_FILE_TOOLS = ("write", "writefile", "writetofile", "create", "createfile")
 
@@ -41,7 +41,7 @@ class Subject:
     @cached_property
     def script(self) -> "Script":
         """The call's shell script, parsed."""
-        from reflect.guard.shell import read_script
+        from reflect.guard.shell.script import read_script
 
         return read_script(self.call.command or "", self.cwd)
 
@@ -85,7 +85,7 @@ def check_guard(guard: Guard) -> list[str]:
         if guard.content:
             check_pattern(guard.content)
         if guard.command:
-            from reflect.guard.shell import is_simple_command
+            from reflect.guard.shell.script import is_simple_command
 
             commands = [("command", guard.command), *(("except", command) for command in guard.exceptions)]
             if problems := [

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from reflect.guard.enforcing import Breach
 from reflect.model.guard import Guard
-from reflect.model.text import one_line
 from reflect.model.wrapper import inert, wrapped
+from reflect.text.strings import one_line
 
 _SHOWN = 3
 _LINE_CHARS = 200

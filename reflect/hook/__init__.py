@@ -10,7 +10,7 @@ from reflect.errors import InvalidInput
 from reflect.hook.run import Run
 from reflect.hosts.dialects import parse_event
 from reflect.store import home
-from reflect.store.project import marked_folder
+from reflect.store.projects.identity import marked_folder
 
 _OPTIONS = ("--event", "--kb", "--home")
 
@@ -43,7 +43,7 @@ def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
         return None
     event = event._replace(cwd=event.cwd or os.getcwd())
     if marked := marked_folder(event.cwd or ""):
-        from reflect.store.opt_outs import record_opt_out
+        from reflect.state.opt_outs import record_opt_out
 
         record_opt_out(marked, event.cwd or "", event.session)
         return None

@@ -14,8 +14,9 @@ from reflect.hosts.dialects import (
     shows_notices,
     takes_start_context,
 )
-from reflect.recall.inject.window import Window, unlearned_since
-from reflect.store import home, queue, sightings, trust, warm
+from reflect.inject.window import Window, unlearned_since
+from reflect.state import queue, sightings, trust, watcher_client
+from reflect.store import home
 from reflect.store.settings import load_settings
 
 _SWEEP_SECONDS = 1800
@@ -48,12 +49,12 @@ def _with_context(run: Run, event: Event, root: str, named: bool) -> dict[str, A
     if event.kind == "start" and _sweep_is_due(root, event.cwd or ""):
         _hand_over(event, root, named, sweep=True)
     if settings.watch and not answer.get("warm"):
-        warm.start(root)
+        watcher_client.start(root)
     for fault in answer.get("faults", ()):
         run.failed(fault)
     text, notice = answer.get("text", ""), answer.get("notice", "")
     if answer.get("started") and event.kind != "subagent" and not shows_notices(event):
-        from reflect.recall.inject.block import for_the_person
+        from reflect.inject.block import for_the_person
 
         text += for_the_person(f"{health.notice()} {notice}")
     return context_answer(event, text, notice)
@@ -80,13 +81,13 @@ def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[
     arguments: dict[str, Any] = {**moment, "prompt": event.prompt[:20_000], "agent": agent}
     patience = run.seconds_left * _WATCHER_SHARE
     request = {**arguments, "cwd": event.cwd, "named": named, "until": time.time() + patience}
-    if answer := warm.ask(root, "inject", request, patience):
+    if answer := watcher_client.ask(root, "inject", request, patience):
         return {**answer, "warm": True}
     if root == home.personal_root() and not os.path.isdir(root) and not _others_apply(event, root):
         return {"started": event.kind == "start"}
     run.when_late = lambda: _hand_over(event, root, named, kind="index")
     try:
-        from reflect.kb.hurried import Hurried
+        from reflect.hook.without_watcher import Hurried
 
         answer = Hurried(root, event.cwd or "", named).inject(arguments)
     except Exception as error:  # noqa: BLE001 - a front door: recorded, and the worker mends what it can.
@@ -100,7 +101,7 @@ def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[
 
 def _others_apply(event: Event, root: str) -> bool:
     """Whether a project's or a team's knowledge base has a say in this folder."""
-    from reflect.store.project import identify
+    from reflect.store.projects.identity import identify
 
     cwd = event.cwd or ""
     return len(trust.mounts(root, False, identify(cwd), load_settings(root), cwd)) > 1
@@ -110,7 +111,7 @@ def _hand_over(event: Event, root: str, named: bool, **job: object) -> None:
     """Queues a job, and starts a worker for it."""
     origin = {"host": event.host, "session": event.session, "kind": event.kind, "cwd": event.cwd}
     queue.enqueue({"kb": root, "named": named, **origin, "at": round(time.time(), 3), **job})
-    warm.detach("work", root)
+    watcher_client.detach("work", root)
 
 
 def _sweep_is_due(root: str, cwd: str) -> bool:

@@ -9,8 +9,9 @@ from reflect.guard.enforcing import Breach, Enforcer
 from reflect.guard.live import FinishedSubject, LiveSubject
 from reflect.guard.tamper import disarms, tampers
 from reflect.hosts.dialects import Event, can_inject, context_answer, deny_answer
-from reflect.store import home, trust
-from reflect.store.project import identify
+from reflect.state import trust
+from reflect.store import home
+from reflect.store.projects.identity import identify
 from reflect.store.settings import Settings, load_settings
 
 _CONTENT_SECONDS = 0.4

@@ -8,10 +8,10 @@ from reflect.errors import ReflectError
 from reflect.guard.enforcing import Breach
 from reflect.guard.messages import lesson
 from reflect.hosts.dialects import Event
-from reflect.model.text import estimate_tokens, one_line
-from reflect.store import activity
-from reflect.store.database import state_database
-from reflect.store.redaction import redact
+from reflect.state import activity
+from reflect.state.database import state_database
+from reflect.store.redaction.redact import redact
+from reflect.text.strings import estimate_tokens, one_line
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS seen (key TEXT, id TEXT, tool TEXT, at REAL)"
 _WAIT_SECONDS = 0.15

@@ -28,8 +28,8 @@ def work(root: str) -> None:
 
 
 def _work(root: str) -> None:
-    from reflect.kb import KnowledgeBase
-    from reflect.kb.background import work_off_queue
+    from reflect.api import KnowledgeBase
+    from reflect.api.background import work_off_queue
 
     with KnowledgeBase(root, download=False) as kb:
         for trouble in work_off_queue(kb):

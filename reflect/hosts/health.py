@@ -57,7 +57,7 @@ def record_fault(host: str, event: str, message: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         if os.path.getsize(path) > _LOG_BYTES:
             os.replace(path, f"{path}.old")
-    from reflect.model.text import one_line  # Few hooks get here.
+    from reflect.text.strings import one_line  # Few hooks get here.
 
     fault = Fault(time.time(), one_line(host, 40), event[:40], one_line(message, _MESSAGE_CHARS))
     with open(path, "ab") as log:

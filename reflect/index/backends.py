@@ -84,11 +84,11 @@ def _database(store: Store) -> "Database | None":
 def _local_keywords(store: Store, folder: Path) -> Keywords:
     folder = local_keywords_folder(store, folder)
     if store.settings.index.keywords == "whoosh":
-        from reflect.index.whoosh_keywords import WhooshKeywords
+        from reflect.index.keywords.whoosh_engine import WhooshKeywords
 
         return WhooshKeywords(folder)
     try:
-        from reflect.index.tantivy_keywords import TantivyKeywords
+        from reflect.index.keywords.tantivy_engine import TantivyKeywords
     except ImportError as error:
         remedy = "Install reflect with its `tantivy` extra, or run `reflect config unset index.keywords`."
         raise Unavailable("index.keywords is tantivy, which is not installed", remedy) from error
@@ -96,6 +96,6 @@ def _local_keywords(store: Store, folder: Path) -> Keywords:
 
 
 def _local_vectors(store: Store, folder: Path, space: str) -> Vectors:
-    from reflect.index.lance_vectors import LanceVectors
+    from reflect.index.vectors.lance import LanceVectors
 
     return LanceVectors(folder / space, store.settings.index.vector_index_from)

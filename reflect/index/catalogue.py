@@ -12,7 +12,7 @@ from reflect.index.engines import CacheDamaged
 from reflect.model.ledger import Entry
 from reflect.model.note import Note, Standing
 from reflect.model.problem import Problem
-from reflect.store.database import connect
+from reflect.state.database import connect
 
 VERSION = 3
 """Raise it when the tables, the passages or the terms change: a cache of another version is rebuilt."""

@@ -12,9 +12,9 @@ from reflect.index.passages import links, passages
 from reflect.index.terms import terms
 from reflect.model.note import Note
 from reflect.model.problem import Problem
-from reflect.store import notefile
-from reflect.store.encoding import decode
-from reflect.store.layout import kind_of
+from reflect.store.notes import notefile
+from reflect.store.notes.layout import kind_of
+from reflect.text.encoding import decode
 
 _KEPT_VERSIONS = 3
 _KEPT_RETIRED = 20_000

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from reflect.errors import Unavailable
 
 if TYPE_CHECKING:
-    from reflect.index.embedder import Matrix
+    from reflect.index.models.embedder import Matrix
 
 
 class CacheDamaged(Unavailable):

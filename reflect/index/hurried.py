@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable
 
 from reflect.index.backends import local_keywords_folder, open_keywords
-from reflect.index.bm25 import Postings, PostingsSearch
 from reflect.index.engines import Keywords, folder_seal
 from reflect.index.index import Index
-from reflect.index.scanned_keywords import ScannedKeywords
+from reflect.index.keywords.bm25 import Postings, PostingsSearch
+from reflect.index.keywords.scan import ScannedKeywords
 from reflect.store.locks import Busy
 
 _MOST_FILES = 200

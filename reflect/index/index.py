@@ -15,14 +15,15 @@ from reflect import __version__
 from reflect.errors import InvalidInput, NotFound, Unavailable
 from reflect.index.backends import open_keywords
 from reflect.index.catalogue import AMONG, VERSION, Catalogue, among
-from reflect.index.embeddings import Embeddings
 from reflect.index.engines import CacheDamaged, Keywords
+from reflect.index.vectors.embeddings import Embeddings
 from reflect.model.confidence import confidence
 from reflect.model.ledger import Entry
 from reflect.model.note import Note
-from reflect.store import clock, layout
+from reflect.store import clock
 from reflect.store.locks import locked
-from reflect.store.project import head_stamp
+from reflect.store.notes import layout
+from reflect.store.projects.identity import head_stamp
 from reflect.store.store import Store
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Index:
         self.progress: Progress = silently
         self.changes: Callable[[], Collection[str] | None] = lambda: None
         """A watcher sets this to hand over the files changed since it was last asked, or None to have all scanned."""
-        self.guard = threading.RLock()
+        self.lock = threading.RLock()
         """Held by whoever uses the engines."""
         self._patience = patience
         self._folder = store.cache_folder / f"{__version__}-{VERSION}"
@@ -56,11 +57,11 @@ class Index:
         self._failed = False
         self._keywords: Keywords | None = None
         vectors = store.cache_folder / "vectors"
-        self.vectors = Embeddings(vectors, store, lambda: self.catalogue, self.guard, download=download)
+        self.vectors = Embeddings(vectors, store, lambda: self.catalogue, self.lock, download=download)
 
     @property
     def catalogue(self) -> Catalogue:
-        with self.guard:
+        with self.lock:
             if self._catalogue is None:
                 # Asking the store for its cache folder makes that again, and private, if it was deleted.
                 (self.store.cache_folder / self._folder.name).mkdir(exist_ok=True)
@@ -70,13 +71,13 @@ class Index:
 
     @property
     def keywords(self) -> Keywords:
-        with self.guard:
+        with self.lock:
             if self._keywords is None:
                 self._keywords = self._open_keywords()
             return self._keywords
 
     def close(self) -> None:
-        with self.guard:
+        with self.lock:
             for part in (self._catalogue, self._keywords):
                 if part is not None:
                     part.close()
@@ -89,8 +90,8 @@ class Index:
         `also` names files that this process has just written, which a watcher may not have been told of yet.
         """
         self.store.require_folder()
-        with self.guard:
-            done = self.mending(lambda: self._reconcile(also))
+        with self.lock:
+            done = self.rebuild_if_corrupt(lambda: self._reconcile(also))
             self.vectors.restore_paid()
             return done
 
@@ -105,15 +106,15 @@ class Index:
 
     def embed(self, *, wait: bool = True, patient: bool = False, stop: Callable[[], bool] = lambda: False) -> int:
         """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
-        return self.mending(lambda: self.vectors.fill(self.progress, wait=wait, patient=patient, stop=stop))
+        return self.rebuild_if_corrupt(lambda: self.vectors.fill(self.progress, wait=wait, patient=patient, stop=stop))
 
-    def mending(self, read: Callable[[], _T]) -> _T:
+    def rebuild_if_corrupt(self, read: Callable[[], _T]) -> _T:
         """Runs `read`. If it meets a damaged file of the cache, rebuilds that and runs it again."""
         try:
             try:
                 return read()
             except CacheDamaged as damage:
-                with self.guard:
+                with self.lock:
                     if not damage.cleared:
                         self.clear(vectors=False)
                     self._reconcile()
@@ -130,7 +131,7 @@ class Index:
 
         That puts back the vectors that were paid for, of the passages that are still there, unless `paid` is true.
         """
-        with self.guard, self._locked():
+        with self.lock, self._locked():
             if vectors and not paid:
                 self.vectors.hold_paid()
             self.close()

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from reflect.model.chunks import pieces, sections
 from reflect.model.note import CONFLICTS_WITH, Note
+from reflect.text.chunks import pieces, sections
 
 PASSAGE_CHARS = 900
 _TURN_HEADING = re.compile(r"(?:(\d{4}-\d\d-\d\d \d\d:\d\d) · )?line (\d+)")

@@ -13,7 +13,8 @@ from reflect.index.catalogue_writer import CatalogueWriter
 from reflect.index.engines import Keywords
 from reflect.index.standing import involved, refresh_standings
 from reflect.model.problem import Problem
-from reflect.store import history, layout, notefile
+from reflect.store.git import history
+from reflect.store.notes import layout, notefile
 
 Progress = Callable[[str, int, int], None]
 """Told what is being done, how much of it is done, and how much there is."""

@@ -13,7 +13,8 @@ from reflect.model.ledger import Entry, in_force
 from reflect.model.lifecycle import STANDING_ACTIONS, OnlyTypos, standings
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
-from reflect.store import history, notefile
+from reflect.store.git import history
+from reflect.store.notes import notefile
 
 _INVOLVED = """
 SELECT target FROM links WHERE kind = 'evidence'

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reflect.learn.lessons import Lessons, chronological
+from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.model.note import Note, digest
-from reflect.model.text import code_span, one_line
 from reflect.model.turn import Turn
-from reflect.store.turnlog import Part
+from reflect.state.turn_log import Part
+from reflect.text.strings import code_span, one_line
 
 _LOOK_AHEAD = 3
 _MAX_CHARS = 200

@@ -7,17 +7,17 @@ from typing import Any
 
 from reflect.errors import Conflict, InvalidInput
 from reflect.index.index import Index
-from reflect.learn.lessons import Lessons
+from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.memories import add_note, existing_copy
 from reflect.learn.report import Report
 from reflect.model.lifecycle import supersede_cycle
 from reflect.model.note import Note, digest
-from reflect.model.text import count, one_line
-from reflect.store import notefile
+from reflect.state.turn_log import open_turn_log
 from reflect.store.change import Change
-from reflect.store.encoding import decode
+from reflect.store.notes import notefile
 from reflect.store.store import Applied
-from reflect.store.turnlog import open_turn_log
+from reflect.text.encoding import decode
+from reflect.text.strings import count, one_line
 
 _PERSONS_FIELDS = ("important", "accepted", "by", "guard")
 
@@ -76,7 +76,7 @@ def remember(
 
 def correct(index: Index, name: str, text: str, author: Author, /, *, dry_run: bool, **given: Any) -> Written:
     """Writes a note that supersedes the old one, which stays for audits and `--as-of`."""
-    from reflect.learn.rivals import supersede
+    from reflect.learn.lessons.rivals import supersede
 
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
         old = _changeable(index, name, author)
@@ -105,7 +105,7 @@ def correct(index: Index, name: str, text: str, author: Author, /, *, dry_run: b
 
 def forget(index: Index, name: str, author: Author, *, dry_run: bool) -> Written:
     """Expires a note. Its file stays, for audits and `--as-of`."""
-    from reflect.learn.verdicts import expire
+    from reflect.learn.review.verdicts import expire
 
     with _changing(index, author, dry_run) as change, open_turn_log(str(index.store.root)) as log:
         note = _changeable(index, name, author)

@@ -6,15 +6,16 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from reflect.index.index import Index
-from reflect.learn.corrections import describe_calls, source_of
-from reflect.learn.lessons import chronological
+from reflect.learn.lessons.corrections import describe_calls, source_of
+from reflect.learn.lessons.lessons import chronological
 from reflect.learn.report import Report
-from reflect.learn.said import DROPPED, Said, typed_words
+from reflect.learn.user_turns import DROPPED, UserTurn, typed_words
 from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
-from reflect.model.text import block_quote, code_span, one_line, sentences, slug
-from reflect.store import git_clean, local_episodes
+from reflect.store import local_episodes
 from reflect.store.change import Change
+from reflect.store.git import cleaned_files
+from reflect.text.strings import block_quote, code_span, one_line, sentences, slug
 
 TURN_CHARS = 600
 EPISODE_BYTES = 32_000
@@ -29,9 +30,9 @@ class Episodes:
         self._index = index
         self._change = change
         self._report = report
-        self._cleaned = git_clean.has_run(change.root)
+        self._cleaned = cleaned_files.has_run(change.root)
 
-    def write(self, spoken: Sequence[Said], scores: Mapping[str, float]) -> None:
+    def write(self, spoken: Sequence[UserTurn], scores: Mapping[str, float]) -> None:
         """`spoken` is a whole session. Its file is made anew only for as long as nobody has edited it."""
         note_id, spoken = self._current_part(spoken)
         if not spoken:
@@ -52,13 +53,13 @@ class Episodes:
         elif not note and new:
             self._create(note_id, new, scores)
         elif not note:
-            self._report.turn_away("store", "episodes that the person has deleted")
+            self._report.count_skipped("store", "episodes that the person has deleted")
 
     def keep_out_of_git(self, wanted: bool) -> None:
         """Keeps our own `episodes/.gitignore` in line with the setting."""
         local_episodes.ignore(self._change, wanted=wanted)
 
-    def _current_part(self, spoken: Sequence[Said]) -> tuple[str, Sequence[Said]]:
+    def _current_part(self, spoken: Sequence[UserTurn]) -> tuple[str, Sequence[UserTurn]]:
         """The id of the episode that takes new turns, and the turns that are its own.
 
         Git ignores no file that it has. So once episodes are local, such an episode ends and another continues it.
@@ -74,7 +75,7 @@ class Episodes:
                 return note_id, spoken
             note_id, spoken = next_id, _unwritten(spoken, self._record(note_id, spoken), note)
 
-    def _begun_otherwise(self, spoken: Sequence[Said]) -> str | None:
+    def _begun_otherwise(self, spoken: Sequence[UserTurn]) -> str | None:
         """The id of this session's episode, if that was named after a first turn which has since been taken back."""
         source = source_of(spoken[0])
         ids = self._by_transcript.get((str(source["file"]), spoken[0].session), ())
@@ -99,7 +100,7 @@ class Episodes:
     def _note(self, note_id: str) -> Note | None:
         return self._index.catalogue.by_id([note_id]).get(note_id)
 
-    def _record(self, note_id: str, spoken: Sequence[Said]) -> Entry | None:
+    def _record(self, note_id: str, spoken: Sequence[UserTurn]) -> Entry | None:
         """The ledger line that reaches furthest into the session. Its date may be from a wrong clock."""
         places = {said.id: place for place, said in enumerate(spoken)}
         records = reversed(self._index.entries("episode", about=note_id))
@@ -109,21 +110,21 @@ class Episodes:
         """Whether its file is gone because `git clean` came before its first commit."""
         if not self._cleaned or record.detail.get("waits_in") != self._index.store.writer:
             return False
-        return not git_clean.was_committed(self._change.root, f"episodes/*-{record.id[2:]}.md")
+        return not cleaned_files.was_committed(self._change.root, f"episodes/*-{record.id[2:]}.md")
 
     def _add_record(self, note_id: str, evidence: list[str], start: object, through: str) -> None:
         waits_in = None
         if self._change.origin == "background":
-            git_clean.leave_witness(self._change.root)
+            cleaned_files.leave_witness(self._change.root)
             waits_in = self._index.store.writer
         self._change.record("episode", note_id, evidence, start=start, through=through, waits_in=waits_in)
 
-    def _create(self, note_id: str, spoken: Sequence[Said], scores: Mapping[str, float]) -> None:
+    def _create(self, note_id: str, spoken: Sequence[UserTurn], scores: Mapping[str, float]) -> None:
         first, body = spoken[0], self._body(spoken, scores)
         day = first.at or self._change.at
         name = "-".join(filter(None, (f"{day:%Y-%m-%d}", slug(_title(spoken), 36), note_id[2:])))
         if self._change.read(path := f"episodes/{day:%Y}/{name}.md") is not None:
-            self._report.turn_away("store", "episodes whose file cannot be read")
+            self._report.count_skipped("store", "episodes whose file cannot be read")
             return
         source = {name: value for name, value in source_of(first).items() if name != "line"}
         dates = {"occurred_at": first.at, "learned_at": self._change.at}
@@ -138,13 +139,13 @@ class Episodes:
             self._add_record(note.id, [] if edited else [saved.hash], start, through)
             self._report.updated.append(note.id)
 
-    def _body(self, spoken: Sequence[Said], scores: Mapping[str, float]) -> str:
+    def _body(self, spoken: Sequence[UserTurn], scores: Mapping[str, float]) -> str:
         blocks = _fitting(spoken, scores, EPISODE_BYTES - _HEADER_BYTES)
-        self._report.turn_away("store", "turns that did not fit their episode", len(spoken) - len(blocks))
+        self._report.count_skipped("store", "turns that did not fit their episode", len(spoken) - len(blocks))
         return "\n\n".join([f"# {_title(spoken)}", *blocks])
 
 
-def _unwritten(spoken: Sequence[Said], record: Entry | None, note: Note | None) -> Sequence[Said]:
+def _unwritten(spoken: Sequence[UserTurn], record: Entry | None, note: Note | None) -> Sequence[UserTurn]:
     """The turns after the last that the ledger or the file has: `git reset` can take the one and leave the other."""
     ids, written = [said.id for said in spoken], 0
     headings = set(note.text.split("\n")) if note else set()
@@ -155,18 +156,18 @@ def _unwritten(spoken: Sequence[Said], record: Entry | None, note: Note | None) 
     return spoken[max([written, *present]) :]
 
 
-def _is_start_of(note: Note, spoken: Sequence[Said]) -> bool:
+def _is_start_of(note: Note, spoken: Sequence[UserTurn]) -> bool:
     """Whether it holds just the session's first turns, as they would be written now, so that nobody has edited it."""
     return "\n\n".join([f"# {_title(spoken)}", *map(_block, spoken)]).startswith(note.text)
 
 
-def _title(spoken: Sequence[Said]) -> str:
+def _title(spoken: Sequence[UserTurn]) -> str:
     openings = (line for said in spoken[:5] for line in sentences(typed_words(said.text, TURN_CHARS))[:2])
     titles = [line.lstrip("#>*- ").rstrip(".:") for line in openings if line != DROPPED]
     return one_line(next((title for title in titles if len(title) > 12), next(filter(None, titles), "Session")), 70)
 
 
-def _fitting(spoken: Sequence[Said], scores: Mapping[str, float], room: int) -> list[str]:
+def _fitting(spoken: Sequence[UserTurn], scores: Mapping[str, float], room: int) -> list[str]:
     """In the order spoken. When they do not all fit, the opening and the highest-ranked turns stay."""
     blocks, kept = [_block(said) for said in spoken], set()
     for place in sorted(range(len(spoken)), key=lambda place: (place > 0, -scores.get(spoken[place].id, 0))):
@@ -176,15 +177,15 @@ def _fitting(spoken: Sequence[Said], scores: Mapping[str, float], room: int) -> 
     return [block for place, block in enumerate(blocks) if place in kept]
 
 
-def _heading(said: Said) -> str:
+def _heading(said: UserTurn) -> str:
     return f"## {said.at:%Y-%m-%d %H:%M} · line {said.line}" if said.at else f"## line {said.line}"
 
 
-def _quoted(said: Said) -> str:
+def _quoted(said: UserTurn) -> str:
     return block_quote(typed_words(said.text, TURN_CHARS))
 
 
-def _block(said: Said) -> str:
+def _block(said: UserTurn) -> str:
     # Only calls and names: the agent's prose can repeat whatever a tool or a web page told it.
     names = ", ".join(map(code_span, list(dict.fromkeys(_NAME.findall(said.next)))[:4]))
     done = describe_calls(said.after, said.root, "ran") or (names and f"wrote about {names}")

@@ -19,8 +19,8 @@ from reflect.learn.projects.sweeping import live_worktrees, note_folder, possibl
 from reflect.learn.projects.withholding import Withholding
 from reflect.learn.report import Report
 from reflect.model.problem import Problem
-from reflect.store.project import Project, identify
-from reflect.store.turnlog import FileState, Part, TurnLog
+from reflect.state.turn_log import FileState, Part, TurnLog
+from reflect.store.projects.identity import Project, identify
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ class Intake:
         for session, turns in reading.sessions:
             cwd = session_folder(path, session, turns)
             if reason := self._passed_over(transcript, cwd or "", session.id, session.remote):
-                self._report.turn_away("filter", reason)
+                self._report.count_skipped("filter", reason)
                 passed_over.add(cwd or "")
                 continue
             visited = {turn.cwd for turn in turns if turn.cwd}
@@ -167,7 +167,7 @@ class Intake:
 
     def _complain(self, transcript: Transcript, path: str, error: InvalidInput) -> None:
         unknown = isinstance(error, UnknownFormat)
-        self._report.turn_away("filter", "files that are no transcript" if unknown else "files that cannot be read")
+        self._report.count_skipped("filter", "files that are no transcript" if unknown else "files that cannot be read")
         expected = unknown and transcript.found != "named"  # A folder may well hold other files.
         message = str(error).removeprefix(str(transcript.path)).lstrip(": ")
         self._report.problems.append(Problem(path, None, message, "warning" if expected else "error"))

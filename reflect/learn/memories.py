@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput
 from reflect.index.index import Index
-from reflect.learn.corrections import source_of
-from reflect.learn.lessons import Lessons
-from reflect.learn.said import Said
+from reflect.learn.lessons.corrections import source_of
+from reflect.learn.lessons.lessons import Lessons
+from reflect.learn.user_turns import UserTurn
 from reflect.model.dates import parse_time
 from reflect.model.kinds import FOLDERS
 from reflect.model.note import Note, digest
-from reflect.model.text import block_quote, one_line, printable, slug
 from reflect.store.change import Change
-from reflect.store.redaction import redact
+from reflect.store.redaction.redact import redact
 from reflect.store.resources import fill
+from reflect.text.strings import block_quote, one_line, printable, slug
 
 if TYPE_CHECKING:
     from reflect.learn.judge.readings import FoundMemory
@@ -57,12 +57,12 @@ def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | 
     return None
 
 
-def store_found(lessons: Lessons, said: Said, found: "FoundMemory") -> Note | None:
+def store_found(lessons: Lessons, said: UserTurn, found: "FoundMemory") -> Note | None:
     """Keeps a memory that a judge found in a turn, unless it is known or was deleted."""
     text = redact(one_line(found.text))
     note_id = f"m-{slug(text, 32) or 'note'}-{digest(text.casefold(), said.project or '', length=4)}"
     if lessons.ever_used(note_id) or lessons.change.read(f"memories/{note_id}.md"):
-        lessons.report.turn_away("de-duplicate", "memories that are known, or were deleted")
+        lessons.report.count_skipped("de-duplicate", "memories that are known, or were deleted")
         return None
     try:
         occurred = parse_time(found.date) if found.date else said.at

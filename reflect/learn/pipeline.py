@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 from reflect.index.index import Index
 from reflect.learn import intake
-from reflect.learn.lessons import Lessons, chronological
+from reflect.learn.lessons.lessons import Lessons, chronological
+from reflect.learn.lessons.repair import repair, restore_exceptions
 from reflect.learn.projects.refiling import refile
-from reflect.learn.repair import repair, restore_exceptions
 from reflect.learn.report import Report
-from reflect.learn.said import Said, extract
 from reflect.learn.summary import summarise
+from reflect.learn.user_turns import UserTurn, extract
 from reflect.model.note import digest
+from reflect.state.turn_log import open_turn_log
 from reflect.store.locks import Busy, locked
-from reflect.store.project import Project
-from reflect.store.turnlog import open_turn_log
+from reflect.store.projects.identity import Project
 
 if TYPE_CHECKING:
     from reflect.learn.judge.reader import Judge
-    from reflect.learn.verdicts import Verdict
+    from reflect.learn.review.verdicts import Verdict
 
 _QUIET_SECONDS = 2
 
@@ -68,7 +68,7 @@ def learn(index: Index, run: Run) -> Report:
 
             Reader(lessons, run.judge).read(run.project and run.project.names)
         if spoken:
-            from reflect.learn.unasked import learn_unasked
+            from reflect.learn.lessons.without_judge import learn_unasked
 
             learn_unasked(lessons, spoken)
         log.mark_learned()
@@ -77,7 +77,7 @@ def learn(index: Index, run: Run) -> Report:
 
 def review(index: Index, verdicts: Sequence["Verdict"], run: Run, *, by: str, name: str | None = None) -> Report:
     """Applies verdicts, all or none. `by` says who gave them, and `name` goes on the commit."""
-    from reflect.learn.verdicts import apply_verdicts
+    from reflect.learn.review.verdicts import apply_verdicts
 
     with _one_change(index, run, by) as lessons:
         lessons.change.author = name
@@ -101,7 +101,7 @@ def _one_change(index: Index, run: Run, by: str) -> Iterator[Lessons]:
     store = index.store
     with _one_run_at_a_time(store.state_folder / "learn", run), open_turn_log(str(store.root)) as log:
         if not (run.dry_run or run.background):
-            store.commit_owed()
+            store.commit_pending()
         index.reconcile()
         change = store.change("", by=by, origin="background" if run.background else "asked")
         lessons = Lessons(index, change, log, report := Report())
@@ -128,9 +128,10 @@ def _one_run_at_a_time(lock: Path, run: Run) -> Iterator[None]:
         yield
 
 
-def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> list[Said]:
+def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> list[UserTurn]:
     """Ranks their turns and writes their episodes. Returns the turns."""
-    from reflect.learn import discoveries, scoring
+    from reflect.learn import discoveries
+    from reflect.learn.ranking import scoring
 
     by_session = _extract_sessions(lessons, sessions)
     spoken = [said for turns in by_session for said in turns]
@@ -141,21 +142,22 @@ def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run:
     return spoken
 
 
-def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> list[list[Said]]:
+def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> list[list[UserTurn]]:
     """What the person said in each session, without the turns that it only copies from another."""
-    from reflect.learn import discoveries, scoring
+    from reflect.learn import discoveries
+    from reflect.learn.ranking import scoring
 
     report, by_session = lessons.report, []
     for done, (host, session) in enumerate(sessions):
         lessons.index.progress("Finding your turns", done, len(sessions))
-        spoken: list[Said] = []
+        spoken: list[UserTurn] = []
         turns_before = report.turns
         for part in lessons.log.parts(host, session):
             lessons.shortlist.drop_taken_back(part)
             spoken += extract(part)
             discoveries.record_fixes(lessons, part)
             others = sum(turn.role != "user" for turn in part.turns)
-            report.turn_away("extract", "messages of the agent and its tools", others)
+            report.count_skipped("extract", "messages of the agent and its tools", others)
         if own := scoring.without_copies(spoken, lessons):
             by_session.append(own)
         if report.turns > turns_before:
@@ -163,12 +165,12 @@ def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> 
     return by_session
 
 
-def _write_episodes(lessons: Lessons, by_session: Sequence[Sequence[Said]], run: Run) -> None:
+def _write_episodes(lessons: Lessons, by_session: Sequence[Sequence[UserTurn]], run: Run) -> None:
     from reflect.learn.episodes import Episodes
 
     where, change = lessons.index.store.settings.learn.episodes, lessons.change
     if where == "off" or not run.episodes:
-        lessons.report.turn_away("store", "episodes, which this knowledge base does not keep", len(by_session))
+        lessons.report.count_skipped("store", "episodes, which this knowledge base does not keep", len(by_session))
         return
     episodes = Episodes(lessons.index, change, lessons.report)
     for done, spoken in enumerate(by_session):
@@ -190,7 +192,7 @@ def _teach_hand_written(lessons: Lessons) -> None:
     for note in sorted(lessons.of_kind("correction"), key=chronological):
         by_hand = note.by == "person" or note.id in linked
         if by_hand and note.usable and not note.supports and (note.id, note.hash) not in counted:
-            from reflect.learn.patterns import Teaching, new_wording, teach_correction
+            from reflect.learn.lessons.patterns import Teaching, new_wording, teach_correction
 
             teach_correction(lessons, lessons.notes[note.id], Teaching("by hand", new_wording(lessons, note)))
 
@@ -203,8 +205,8 @@ def _promote(lessons: Lessons) -> None:
     patterns = [note for note in lessons.of_kind("pattern") if note.status == "active"]
     state = digest(*sorted(f"{note.id} {note.hash} {note.proof_count} {note.accepted}" for note in patterns))
     if patterns and state != lessons.log.mark("promoted"):
-        from reflect.learn.proposals import offer_everywhere
-        from reflect.learn.skills import promote
+        from reflect.learn.review.proposals import offer_everywhere
+        from reflect.learn.skills.promotion import promote
 
         promote(lessons)
         offer_everywhere(lessons)

@@ -53,7 +53,7 @@ class Report:
     notices: list[str] = field(default_factory=list)
     applied: Applied = field(default_factory=Applied)
 
-    def turn_away(self, stage: str, reason: str, number: int = 1) -> None:
+    def count_skipped(self, stage: str, reason: str, number: int = 1) -> None:
         """Counts what a stage left out, for `--explain`."""
         if number:
             self.stages[stage][reason] += number

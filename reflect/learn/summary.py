@@ -1,8 +1,8 @@
 """Words a change for its commit, and fills in the rest of its report."""
 
-from reflect.learn.lessons import Lessons
+from reflect.learn.lessons.lessons import Lessons
 from reflect.model.dates import format_day
-from reflect.model.text import count, one_line
+from reflect.text.strings import count, one_line
 
 _NOUNS = {"patterns": "pattern", "skills": "skill", "corrections": "correction", "memories": "memory"}
 _QUOTES = 3

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from reflect.errors import Unavailable
 from reflect.llm.answer import Answer, BadAnswer, CutOff, Schema, parse_answer
 from reflect.llm.limits import ends_early, is_limit_notice
-from reflect.model.text import estimate_tokens
+from reflect.text.strings import estimate_tokens
 
 FIRST_WAIT = 2.0
 LONGEST_WAIT = 60.0
@@ -116,7 +116,7 @@ class CheckedLlm:
         return line if len(line) <= LONGEST_MESSAGE else f"{line[:LONGEST_MESSAGE]}…"
 
     def _without_secrets(self, text: str) -> str:
-        from reflect.store.redaction import redact
+        from reflect.store.redaction.redact import redact
 
         # A local server's key is often a plain word such as "ollama", which must stay in the person's text.
         for key in self.keys:

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reflect.kb import KnowledgeBase
+from reflect.api import KnowledgeBase
 from reflect.learn.report import Report
 from reflect.mcp.tools import Tools, as_recalled
-from reflect.model.text import count, shorten
+from reflect.text.strings import count, shorten
 
 _TURN_CHARS = 1200
 _CONTEXT_CHARS = 150

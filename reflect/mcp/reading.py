@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from reflect.kb import KnowledgeBase
+from reflect.api import KnowledgeBase
 from reflect.mcp.tools import Tools, as_recalled
-from reflect.model.text import count, one_line, shorten
-from reflect.store import warm
+from reflect.state import watcher_client
+from reflect.text.strings import count, one_line, shorten
 
 _MAX_CHARS = 9000
 _LISTED = 12
@@ -29,11 +29,11 @@ def register(tools: Tools) -> None:
         arguments |= {"as_of": as_of, "project": "*" if all_projects else here}
         root, answer = str(kb.root), None
         if tools.use_watcher:
-            answer = warm.ask(root, "recall", {**arguments, "cwd": kb.cwd, "named": kb.named}, timeout=30)
+            answer = watcher_client.ask(root, "recall", {**arguments, "cwd": kb.cwd, "named": kb.named}, timeout=30)
         if answer is None:
             answer = kb.recall_for_display(**arguments)
             if tools.use_watcher and kb.store.settings.watch:
-                warm.start(root)
+                watcher_client.start(root)
         hint = answer["hint"].replace(" (--budget CHARS)", "").replace("--all-projects", "all_projects")
         found = "".join(answer["printed"])
         return "\n".join(filter(None, (found and as_recalled(found), hint, *answer["notices"])))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from mcp.server import MCPServer
 
 from reflect import __version__
-from reflect.kb import KnowledgeBase
+from reflect.api import KnowledgeBase
 from reflect.mcp import judging, reading, tasks, writing
 from reflect.mcp.tools import Tools
 

@@ -11,12 +11,12 @@ from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
+from reflect.api import KnowledgeBase
 from reflect.errors import Unavailable
-from reflect.kb import KnowledgeBase
 from reflect.mcp.server import build_server
+from reflect.state.opt_outs import record_opt_out
 from reflect.store import home
-from reflect.store.opt_outs import record_opt_out
-from reflect.store.project import marked_folder
+from reflect.store.projects.identity import marked_folder
 
 
 class LocalKnowledge:

@@ -2,8 +2,8 @@
 
 from typing import Any, Literal
 
-from reflect.kb import KnowledgeBase
-from reflect.kb.tasks import Tasks
+from reflect.api import KnowledgeBase
+from reflect.api.tasks import Tasks
 from reflect.mcp.tools import Tools, as_recalled
 
 

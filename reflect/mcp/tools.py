@@ -9,10 +9,10 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from reflect.api import KnowledgeBase
 from reflect.errors import ReflectError
-from reflect.kb import KnowledgeBase
-from reflect.model.text import printable
 from reflect.model.wrapper import wrapped
+from reflect.text.strings import printable
 
 _F = TypeVar("_F", bound=Callable[..., str])
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from reflect.kb import KnowledgeBase
+from reflect.api import KnowledgeBase
 from reflect.mcp.tools import Tools
 
 _Text = Annotated[str, Field(max_length=10_000)]

@@ -9,7 +9,7 @@ from reflect.errors import InvalidInput
 from reflect.model.dates import format_time, parse_time
 from reflect.model.guard import parse_guard
 from reflect.model.note import LIST_FIELDS, STORED_STATUSES, TYPES, WRITERS
-from reflect.model.text import one_line, printable
+from reflect.text.strings import one_line, printable
 
 # A mistake in one of these must not widen who sees the note, so it waits as `pending` until it is mended.
 _SCOPE_FIELDS = ("status", "project", "context", "by")

@@ -13,7 +13,7 @@ from reflect.model.dates import format_time
 from reflect.model.guard import Guard, parse_guard
 from reflect.model.kinds import FOLDERS
 from reflect.model.substance import same_substance
-from reflect.model.text import one_line
+from reflect.text.strings import one_line
 
 TYPES = ("fact", "preference", "event", "entity", "relation", "procedure", "observation")
 STORED_STATUSES = ("pending", "active", "superseded", "expired")

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 
-from reflect.model.prose import Span, fold, sentence_spans
 from reflect.model.stance import (
     LEAD_IN,
     is_for_once,
@@ -13,7 +12,8 @@ from reflect.model.stance import (
     why_no_lesson,
     without_lead_in,
 )
-from reflect.model.text import one_line
+from reflect.text.prose import Span, fold, sentence_spans
+from reflect.text.strings import one_line
 
 # Inside a longer request, a bare "always" or "never" mostly describes the feature.
 _SHORT_TURN_CHARS = 140

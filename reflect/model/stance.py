@@ -2,7 +2,7 @@
 
 import re
 
-from reflect.model.prose import fold, sentences, words
+from reflect.text.prose import fold, sentences, words
 
 LEAD_IN = (
     r"(?:(?:no+|nope|nah|nein|non|wait|hey|hmm+|oh|ah|ugh|um+|yes|yeah|yep|sorry|thanks|thank you|good|great|well|right"

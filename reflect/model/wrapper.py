@@ -2,7 +2,7 @@
 
 import re
 
-from reflect.model.text import printable
+from reflect.text.strings import printable
 
 # The start of our own tag, or of one that hosts put around it, however it is spelt or escaped.
 _TAG = (

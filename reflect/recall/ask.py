@@ -10,9 +10,9 @@ from reflect.errors import Unavailable
 from reflect.index.terms import terms
 from reflect.llm import BadAnswer, Llm
 from reflect.model.dates import format_day
-from reflect.model.text import one_line, sentences
-from reflect.recall.inject.decisions import quoted_words
 from reflect.recall.request import Hit, Recall
+from reflect.text.prose import quoted_words
+from reflect.text.strings import one_line, sentences
 
 _QUOTED = 4
 _STRONG = 0.5

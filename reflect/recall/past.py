@@ -4,11 +4,11 @@ from datetime import datetime
 
 from reflect.index.catalogue import Catalogue
 from reflect.index.catalogue_writer import CatalogueWriter
-from reflect.index.scanned_keywords import ScannedKeywords
+from reflect.index.keywords.scan import ScannedKeywords
 from reflect.recall.request import Scope
 from reflect.recall.view import View
-from reflect.store import history
-from reflect.store.layout import kind_of
+from reflect.store.git import history
+from reflect.store.notes.layout import kind_of
 
 
 def past_view(present: View, scope: Scope, moment: datetime) -> View | None:
@@ -33,7 +33,7 @@ def past_view(present: View, scope: Scope, moment: datetime) -> View | None:
         past.hide("id", present.catalogue.column("SELECT id FROM notes WHERE until <= ?", moment.timestamp()))
     present.hide("path", files)
     if present.vectors:
-        from reflect.index.memory_vectors import MemoryVectors
+        from reflect.index.vectors.in_memory import MemoryVectors
 
         embedder, vectors = present.vectors[0], MemoryVectors()
         texts = dict(catalogue.rows("SELECT key, searched FROM texts"))

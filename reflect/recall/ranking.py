@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from reflect.index.families import family_of
+from reflect.index.models.families import family_of
 from reflect.recall import fusion, retrievers
 from reflect.recall.query import Query
 from reflect.recall.view import Candidate, View

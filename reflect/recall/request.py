@@ -10,7 +10,7 @@ from reflect.index.catalogue import AMONG, among
 from reflect.index.passages import link_name
 from reflect.model.dates import format_day
 from reflect.model.note import TYPES, Note
-from reflect.model.text import estimate_tokens, one_line, printable
+from reflect.text.strings import estimate_tokens, one_line, printable
 
 MAX_QUERY_CHARS = 10_000
 

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from reflect.index.bm25 import saturation
 from reflect.index.catalogue import AMONG, among
+from reflect.index.keywords.bm25 import saturation
 from reflect.model.confidence import TYPE_OF_KIND
 from reflect.recall.query import Query
 from reflect.recall.view import Candidate, View
@@ -16,8 +16,8 @@ from reflect.recall.view import Candidate, View
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
-    from reflect.index.embedder import Embedder, Matrix
     from reflect.index.engines import Vectors
+    from reflect.index.models.embedder import Embedder, Matrix
 
 DEPTH = 150
 """How many passages the keyword and vector retrievers each bring."""

@@ -12,7 +12,6 @@ from reflect.errors import Unavailable
 from reflect.index.catalogue import as_datetime
 from reflect.index.engines import CacheDamaged
 from reflect.index.terms import terms
-from reflect.model.text import count, printable
 from reflect.model.windows import Window
 from reflect.recall import selection
 from reflect.recall.query import Query, parse
@@ -25,6 +24,7 @@ from reflect.recall.trace import explain, new_trace_id
 from reflect.recall.view import View
 from reflect.store import clock
 from reflect.store.settings.sections import Recalling
+from reflect.text.strings import count, printable
 
 _RERANKED = 24
 
@@ -33,7 +33,7 @@ def search(sources: Sequence[Source], request: Request) -> Recall:
     """The sources must be reconciled, and the first one's settings apply. Nothing is written, not even the trace."""
     run = partial(_search, sources, request)
     for source in sources:
-        run = partial(source.index.mending, run)
+        run = partial(source.index.rebuild_if_corrupt, run)
     return run()
 
 
@@ -42,7 +42,7 @@ def _open_views(sources: Sequence[Source], request: Request, notices: list[str])
     """The sources as views, which no other thread changes until the block ends."""
     with contextlib.ExitStack() as stack:
         for source in sorted(sources, key=lambda source: source.index.store.root):
-            stack.enter_context(source.index.guard)
+            stack.enter_context(source.index.lock)
         views = []
         for source in sources:
             views.append(view := View(source, source.index.catalogue, source.index.keywords, request.scope))
@@ -133,7 +133,7 @@ def _date_of(event: str, views: Sequence[View], settings: Recalling) -> float | 
 
 
 def _reranked(picks: list[Pick], question: str, settings: Recalling, notices: list[str]) -> list[Pick]:
-    from reflect.index.models import open_reranker
+    from reflect.index.models.loading import open_reranker
 
     try:
         logits = open_reranker(settings.rerank_model).score(question, [pick.text(1) for pick in picks[:_RERANKED]])

@@ -13,10 +13,10 @@ from reflect.index.passages import PASSAGE_CHARS
 from reflect.model.confidence import freshness
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
-from reflect.model.text import estimate_tokens
 from reflect.recall.request import Hit, Request
 from reflect.recall.view import Candidate, View
-from reflect.store.activity import Activity
+from reflect.state.activity import Activity
+from reflect.text.strings import estimate_tokens
 
 COLD_EPISODE_DAYS = 60
 _PASSAGES = 3

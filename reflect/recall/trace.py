@@ -6,16 +6,16 @@ from typing import Any
 
 from reflect.errors import Unavailable
 from reflect.model.dates import format_time
-from reflect.model.text import estimate_tokens
 from reflect.recall.fusion import Ranks
 from reflect.recall.query import Query
 from reflect.recall.ranking import Ranking
 from reflect.recall.request import Hit, Recall, Request
 from reflect.recall.selection import Pick
+from reflect.state.activity import Activity, Event
 from reflect.store import clock
-from reflect.store.activity import Activity, Event
-from reflect.store.redaction import redact_fields
+from reflect.store.redaction.redact import redact_fields
 from reflect.store.settings import Settings
+from reflect.text.strings import estimate_tokens
 
 _RETRIEVERS = ("keywords", "vectors", "graph", "time", "labels", "type", "author", "suggested")
 

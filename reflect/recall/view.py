@@ -12,7 +12,7 @@ from reflect.recall.request import Scope
 from reflect.recall.source import Source
 
 if TYPE_CHECKING:
-    from reflect.index.embedder import Embedder
+    from reflect.index.models.embedder import Embedder
 
 _JOINED = "passages p JOIN notes n ON n.key = p.note"
 _CANDIDATE = """p.rowid, p.note, n.id, n.kind, n.type, p.ordinal, p.key, p.thread, p.place, p.turn, p.at, p.text,

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from fastapi import FastAPI
 
 from reflect import __version__
+from reflect.api import KnowledgeBase
 from reflect.errors import InvalidInput
-from reflect.kb import KnowledgeBase
-from reflect.kb.namespaces import Namespaces
 from reflect.server.gate import Gate
+from reflect.server.namespaces import Namespaces
 from reflect.server.options import Address, Limits
 from reflect.server.replies import present_errors
 from reflect.server.responses import FAILURES

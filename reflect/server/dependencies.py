@@ -6,9 +6,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from reflect.kb import KnowledgeBase
-from reflect.kb.access import Caller, CallerView
-from reflect.kb.namespaces import Namespaces
+from reflect.api import KnowledgeBase
+from reflect.server.access import Caller, CallerView
+from reflect.server.namespaces import Namespaces
 from reflect.server.telemetry import Telemetry
 
 

@@ -11,7 +11,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reflect.errors import Unavailable
-from reflect.kb.access import OWNER, Caller
+from reflect.server.access import OWNER, Caller
 from reflect.server.local_user import is_another_user
 from reflect.server.options import Address, Limits, is_loopback
 from reflect.server.replies import Json, failure

@@ -8,8 +8,8 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 
+from reflect.api import KnowledgeBase
 from reflect.errors import ReflectError, Unavailable
-from reflect.kb import KnowledgeBase
 from reflect.server.dependencies import view_for
 from reflect.server.replies import log
 

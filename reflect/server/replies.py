@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError
-from reflect.kb.access import Forbidden
+from reflect.server.access import Forbidden
 
 log = logging.getLogger("reflect")
 _STATUSES = {InvalidInput: 422, NotFound: 404, Conflict: 409, Forbidden: 403}

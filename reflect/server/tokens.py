@@ -8,12 +8,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from reflect.errors import InvalidInput, NotFound, Unavailable
-from reflect.kb.access import ROLES, Caller, require_name
 from reflect.model.dates import format_time
+from reflect.server.access import ROLES, Caller, require_name
 from reflect.store import clock, home
 from reflect.store.atomic import replace_atomically
-from reflect.store.encoding import decode
 from reflect.store.locks import locked
+from reflect.text.encoding import decode
 
 PREFIX = "rfl_"
 

@@ -14,15 +14,16 @@ from reflect.model.dates import format_time
 from reflect.model.fields import clean_fields
 from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
-from reflect.model.text import one_line, printable
-from reflect.store import clock, header, notefile
-from reflect.store.diffs import unified_diff
-from reflect.store.encoding import decode
-from reflect.store.history import TRAILER
-from reflect.store.jsonl_lines import JsonlLines
-from reflect.store.layout import kind_of
-from reflect.store.redaction import redact, redact_fields
+from reflect.store import clock
+from reflect.store.git.history import TRAILER
+from reflect.store.notes import header, notefile
+from reflect.store.notes.jsonl_lines import JsonlLines
+from reflect.store.notes.layout import kind_of
+from reflect.store.redaction.redact import redact, redact_fields
 from reflect.store.resources import violations
+from reflect.text.diffs import unified_diff
+from reflect.text.encoding import decode
+from reflect.text.strings import one_line, printable
 
 Origin = Literal["asked", "background", "hand-edit", "undo", "purge"]
 """The last word of a commit's trailer. `undo` takes back only what was `asked` for."""

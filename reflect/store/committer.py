@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput
-from reflect.store import git, ignored_files, leaks, local_episodes
+from reflect.store import git, leaks, local_episodes
 from reflect.store.change import Change
-from reflect.store.decoding import leniently_decoded
-from reflect.store.journal import Journal, Owed
-from reflect.store.layout import kind_of
-from reflect.store.notefile import conflict_line, unix_lines
+from reflect.store.git import ignored_files
+from reflect.store.journal import Journal, PendingCommit
+from reflect.store.notes.layout import kind_of
+from reflect.store.notes.notefile import conflict_line, unix_lines
+from reflect.text.decoding import leniently_decoded
 
 log = logging.getLogger("reflect")
 
@@ -32,14 +33,14 @@ class Committer:
         self._discreet = discreet
         self._episodes = episodes
 
-    def clear_the_way(self, change: Change, *, settle: bool) -> None:
+    def commit_hand_edits_in(self, change: Change, *, settle: bool) -> None:
         """Commits hand edits to the files that this change needs, on their own, so that its diff is only its own."""
         if git.operation_in_progress(self._root):
             return
         if settle:
             self.settle()
         existing = {path for path, edit in change.edits.items() if edit.before is not None}
-        ours = {path for owed in self._journal.owed() for path in owed.paths}
+        ours = {path for pending in self._journal.pending_commits() for path in pending.paths}
         try:
             if existing:
                 self.commit_hand_edits((existing & git.uncommitted(self._root)) - ours)
@@ -52,26 +53,26 @@ class Committer:
         if allowed := sorted(edited - held_back(self._root, edited, episodes=self._episodes).keys()):
             subject = f"Hand edit: {allowed[0]}" if len(allowed) == 1 else f"Hand edits to {len(allowed)} files"
             change = Change(self._root, subject, origin="hand-edit")
-            self._commit(Owed(allowed, change.message(change.make_id(None), discreet=self._discreet)))
+            self._commit(PendingCommit(allowed, change.message(change.make_id(None), discreet=self._discreet)))
         return allowed
 
     def settle(self) -> str | None:
         """Commits everything that is owed, as one commit under the newest message."""
-        if not (owed := self._journal.owed()):
+        if not (pending := self._journal.pending_commits()):
             return None
         try:
             if reason := git.operation_in_progress(self._root):
                 raise git.GitError(reason)
-            changed = {path for item in owed for path in item.paths} & git.uncommitted(self._root)
+            changed = {path for item in pending for path in item.paths} & git.uncommitted(self._root)
             held = held_back(self._root, changed, episodes=self._episodes)
             paths = sorted(changed - held.keys())
-            commit = self._commit(Owed(paths, _joined_message(owed), owed[-1].author)) if paths else None
+            commit = self._commit(PendingCommit(paths, _joined_message(pending), pending[-1].author)) if paths else None
         except git.GitError as error:
             log.warning("saved, but not committed yet: %s. The next change commits it.", str(error).splitlines()[0])
             return None
         for path, reason in held.items():
             log.warning("%s %s", path, reason)
-        self._journal.set_owed([])
+        self._journal.set_pending_commits([])
         return commit
 
     def is_local(self, change: Change) -> bool:
@@ -102,12 +103,12 @@ class Committer:
             if _modified(lock) <= older_than:
                 lock.unlink(missing_ok=True)
 
-    def _commit(self, owed: Owed) -> str:
+    def _commit(self, pending: PendingCommit) -> str:
         for lock in self._wait_for_locks():
             if time.time() - _modified(lock) > _LOCK_ABANDONED_AFTER:
                 lock.unlink(missing_ok=True)
                 log.warning("removed %s, which git left behind over an hour ago", lock)
-        return git.commit_paths(self._root, owed.paths, owed.message, owed.author)
+        return git.commit_paths(self._root, pending.paths, pending.message, pending.author)
 
     def _wait_for_locks(self) -> list[Path]:
         folder, deadline = git.git_folder(self._root) or self._root, time.monotonic() + _LOCK_PATIENCE
@@ -140,11 +141,11 @@ def held_back(root: Path, paths: Iterable[str], *, episodes: bool = True) -> dic
     return reasons
 
 
-def _joined_message(owed: list[Owed]) -> str:
-    if len(owed) == 1:
-        return owed[0].message
-    *text, trailer = owed[-1].message.strip().split("\n\n")
-    earlier = dict.fromkeys(f"- {item.message.splitlines()[0]}" for item in owed[:-1])
+def _joined_message(pending: list[PendingCommit]) -> str:
+    if len(pending) == 1:
+        return pending[0].message
+    *text, trailer = pending[-1].message.strip().split("\n\n")
+    earlier = dict.fromkeys(f"- {item.message.splitlines()[0]}" for item in pending[:-1])
     return "\n\n".join([*text, "\n".join([WAITED, *list(earlier)[-30:]]), trailer]) + "\n"
 
 

@@ -16,7 +16,7 @@ from reflect.store.formats import JOURNAL_FORMAT, require_format
 
 
 @dataclass(frozen=True)
-class Owed:
+class PendingCommit:
     """Files that are written, and the commit that they still wait for."""
 
     paths: list[str]
@@ -30,9 +30,9 @@ class Journal:
     def __init__(self, root: Path, folder: Path) -> None:
         self._root = root
         self._plan = folder / "journal.json"
-        self._owed = folder / "owed.json"
+        self._pending = folder / "owed.json"
 
-    def write(self, edits: Mapping[str, Edit], commit: Owed) -> None:
+    def write(self, edits: Mapping[str, Edit], commit: PendingCommit) -> None:
         """Writes every file, or puts back those that it had written and raises. `close` ends the change."""
         files = {path: {"before": _hash(edit.before), "after": _pack(edit.after)} for path, edit in edits.items()}
         _save(self._plan, files=files, commit=asdict(commit))
@@ -47,7 +47,7 @@ class Journal:
             self.close()
             raise
 
-    def finish_interrupted(self) -> Owed | None:
+    def finish_interrupted(self) -> PendingCommit | None:
         """Writes what a killed process had not. A file that somebody has edited since is left as it is."""
         plan = _load(self._plan)
         try:
@@ -56,7 +56,7 @@ class Journal:
                     self._put(path, None if file["after"] is None else base64.b64decode(file["after"]))
                 for leftover in (self._root / path).parent.glob(f".*{TEMPORARY_SUFFIX}"):
                     leftover.unlink()
-            return Owed(**plan["commit"])
+            return PendingCommit(**plan["commit"])
         except (ValueError, KeyError, TypeError, InvalidInput):
             return None  # Not a plan of ours, since ours are written atomically: nothing was started from it.
 
@@ -64,19 +64,19 @@ class Journal:
         """Ends the change, so that nobody completes it again."""
         self._plan.unlink(missing_ok=True)
 
-    def owed(self) -> list[Owed]:
+    def pending_commits(self) -> list[PendingCommit]:
         """The commits that wait, oldest first."""
         try:
-            return [Owed(**item) for item in _load(self._owed).get("commits", ())]
+            return [PendingCommit(**item) for item in _load(self._pending).get("commits", ())]
         except TypeError:
             return []
 
-    def set_owed(self, commits: list[Owed]) -> None:
+    def set_pending_commits(self, commits: list[PendingCommit]) -> None:
         """Replaces the list of commits that wait."""
         if commits:
-            _save(self._owed, commits=[asdict(commit) for commit in commits])
+            _save(self._pending, commits=[asdict(commit) for commit in commits])
         else:
-            self._owed.unlink(missing_ok=True)
+            self._pending.unlink(missing_ok=True)
 
     def _put(self, path: str, data: bytes | None) -> None:
         file = self._root / path

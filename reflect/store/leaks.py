@@ -13,12 +13,13 @@ from itertools import islice
 from pathlib import Path
 
 from reflect.errors import InvalidInput
-from reflect.store import crypt, git, history
-from reflect.store.decoding import leniently_decoded
-from reflect.store.encoding import decode
-from reflect.store.layout import kind_of
-from reflect.store.notefile import is_jsonl, unix_lines
-from reflect.store.redaction import REDACTED, redact
+from reflect.store import git
+from reflect.store.git import crypt, history
+from reflect.store.notes.layout import kind_of
+from reflect.store.notes.notefile import is_jsonl, unix_lines
+from reflect.store.redaction.redact import REDACTED, redact
+from reflect.text.decoding import leniently_decoded
+from reflect.text.encoding import decode
 
 # What stands where a secret once stood: the mark of a purge, or that of a redaction which a title has cut short.
 _REMAINS = re.compile(r"(?i)<private>\W*purged\W*</private>|purged|\[[a-z]*…")

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from reflect.store import git, history, layout, trees
+from reflect.store import git
 from reflect.store.change import Change
-from reflect.store.decoding import leniently_decoded
+from reflect.store.git import history, trees
+from reflect.store.notes import layout
+from reflect.text.decoding import leniently_decoded
 
 IGNORE_FILE = "episodes/.gitignore"
 _IGNORE_ALL = b'# learn.episodes is "local", so episodes stay on this machine.\n*\n'

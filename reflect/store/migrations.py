@@ -2,9 +2,9 @@
 
 import re
 
-from reflect.store.encoding import decode
 from reflect.store.formats import MIGRATIONS, current_format
 from reflect.store.store import Store
+from reflect.text.encoding import decode
 
 
 def migrate(store: Store) -> None:

@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 
 from reflect.errors import Conflict, NotFound, ReflectError, Unavailable
 from reflect.store import home
-from reflect.store.crypt import is_encrypted
 from reflect.store.formats import current_format, require_format
+from reflect.store.git.crypt import is_encrypted
 from reflect.store.locks import Busy, locked
-from reflect.store.project import find_checkout, git_folders
+from reflect.store.projects.identity import find_checkout, git_folders
 from reflect.store.settings import load_settings
 
 if TYPE_CHECKING:
     from reflect.store.change import Change, Origin
     from reflect.store.committer import Committer
-    from reflect.store.journal import Journal, Owed
+    from reflect.store.journal import Journal, PendingCommit
     from reflect.store.undo_log import UndoLog
 
 log = logging.getLogger("reflect")
@@ -77,9 +77,9 @@ class Store:
     def writer(self) -> str:
         """The name of this clone's own append-only files. No other clone writes to them, so merges never conflict."""
         from reflect.model.note import digest
-        from reflect.model.text import slug
         from reflect.store.machine import machine_id
         from reflect.store.moves import first_root
+        from reflect.text.strings import slug
 
         return slug(self.settings.writer) or digest(machine_id(), first_root(str(self.root)), length=8)
 
@@ -159,13 +159,13 @@ class Store:
                     commit = self._write(change, message, defer_commit)
         return Applied(tuple(sorted(change.edits)), commit, branch)
 
-    def owed(self) -> "list[Owed]":
+    def pending_commits(self) -> "list[PendingCommit]":
         """The commits that wait, oldest first."""
-        return self._journal.owed()
+        return self._journal.pending_commits()
 
-    def commit_owed(self) -> None:
+    def commit_pending(self) -> None:
         """Commits what was written earlier and had to wait, such as background work."""
-        if self.commits and self._journal.owed():
+        if self.commits and self._journal.pending_commits():
             with self.lock():
                 self._committer.settle()
 
@@ -210,17 +210,17 @@ class Store:
             raise
 
     def _write(self, change: "Change", message: str, defer_commit: bool) -> str | None:
-        from reflect.store.journal import Owed
+        from reflect.store.journal import PendingCommit
 
         background = change.origin == "background"
         if self.commits:
-            self._committer.clear_the_way(change, settle=not background)
-        owed = Owed(sorted(change.edits), message, change.author)
-        self._journal.write(change.edits, owed)
+            self._committer.commit_hand_edits_in(change, settle=not background)
+        pending = PendingCommit(sorted(change.edits), message, change.author)
+        self._journal.write(change.edits, pending)
         commit = None
         if self.commits:
             try:
-                self._journal.set_owed([*self._journal.owed(), owed])
+                self._journal.set_pending_commits([*self._journal.pending_commits(), pending])
             except OSError as error:  # The files are written, and the open journal has the next command commit them.
                 log.warning("saved, but not committed yet: %s. The next change commits it.", error.strerror)
                 return None
@@ -232,9 +232,11 @@ class Store:
         if not self._interrupted:
             return
         started = time.time()
-        owed = self._journal.finish_interrupted()
-        if owed and self.commits:
-            self._journal.set_owed([*(other for other in self._journal.owed() if other != owed), owed])
+        pending = self._journal.finish_interrupted()
+        if pending and self.commits:
+            self._journal.set_pending_commits(
+                [*(other for other in self._journal.pending_commits() if other != pending), pending]
+            )
             self._committer.remove_abandoned_locks(started)
             self._committer.settle()
         self._journal.close()

@@ -8,13 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 from reflect.errors import Conflict, NotFound
-from reflect.store import git, history, notefile
+from reflect.store import git
 from reflect.store.change import Change, read_inside
 from reflect.store.committer import WAITED
-from reflect.store.history import TRAILER, Commit
-from reflect.store.layout import kind_of
+from reflect.store.git import history
+from reflect.store.git.history import TRAILER, Commit
+from reflect.store.git.trees import merge_text
+from reflect.store.notes import notefile
+from reflect.store.notes.layout import kind_of
 from reflect.store.store import Applied, Store
-from reflect.store.trees import merge_text
 from reflect.store.undo_log import Reversal, Step
 
 _SEARCHED = 1000
@@ -30,7 +32,7 @@ def undo(store: Store, undone: set[str], *, dry_run: bool = False, author: str |
         raise NotFound("this knowledge base leaves its changes uncommitted", "Use `git restore` to take one back.")
     with store.lock(dry_run=dry_run):
         if not dry_run:
-            store.commit_owed()
+            store.commit_pending()
         commits = history.commits(store.root, limit=_SEARCHED)
         messages = "\n".join(commit.body for commit in commits)
         undone = undone | {each.change for each in commits if each.change and f"reverts commit {each.id}" in messages}
@@ -106,10 +108,10 @@ def _commit_of(step: Step, commits: Sequence[Commit]) -> Commit:
 
 def _last_commit(store: Store, commits: Sequence[Commit], undone: set[str], author: str | None) -> Commit:
     """From git, for a change that is older than the undo log."""
-    for owed in reversed(store.owed()):
-        *_, change_id, origin = owed.message.rpartition(f"{TRAILER}:")[2].split()
-        if origin == "asked" and change_id not in undone and author in (None, owed.author):
-            subject = owed.message.partition("\n")[0]
+    for pending in reversed(store.pending_commits()):
+        *_, change_id, origin = pending.message.rpartition(f"{TRAILER}:")[2].split()
+        if origin == "asked" and change_id not in undone and author in (None, pending.author):
+            subject = pending.message.partition("\n")[0]
             raise Conflict(f"the last change, “{subject}”, still waits for its commit", "`reflect doctor` says why.")
     for commit in commits:
         if not (commit.change or "").endswith(store.change_suffix) or commit.change in undone:

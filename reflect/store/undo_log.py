@@ -15,11 +15,11 @@ from pathlib import Path
 
 from reflect.errors import Conflict
 from reflect.model.dates import format_time
-from reflect.model.text import one_line
 from reflect.store.atomic import replace_atomically
 from reflect.store.change import Change, Edit
-from reflect.store.layout import kind_of
-from reflect.store.redaction import redact
+from reflect.store.notes.layout import kind_of
+from reflect.store.redaction.redact import redact
+from reflect.text.strings import one_line
 
 _KEPT = 100
 

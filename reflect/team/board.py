@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
-from reflect.model.text import count, one_line
 from reflect.store import clock, home
-from reflect.store.decoding import leniently_decoded
+from reflect.text.decoding import leniently_decoded
+from reflect.text.strings import count, one_line
 
 EVERYONE = "all"
 _MOST_SHOWN, _MOST_CHARS, _FRESH_DAYS = 5, 240, 30

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from reflect.errors import InvalidInput
 from reflect.model.dates import format_time
 from reflect.model.note import digest
-from reflect.model.text import printable
-from reflect.store.redaction import redact
+from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied, Store
 from reflect.team import board
 from reflect.team.board import Line
+from reflect.text.strings import printable
 
 _MAX_CHARS = 20_000
 NUDGE = "reflect: you have mail. Read it with: reflect crew inbox"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from reflect.errors import InvalidInput
 from reflect.index.index import Index
-from reflect.learn.lessons import chronological
+from reflect.learn.lessons.lessons import chronological
 from reflect.model.note import Note, digest
 from reflect.model.substance import same_substance
-from reflect.model.text import one_line, slug
 from reflect.store.change import Change
-from reflect.store.redaction import redact
+from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied
+from reflect.text.strings import one_line, slug
 
 _MAX_CHARS = 600
 _ENOUGH_AGENTS = 2

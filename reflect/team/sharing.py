@@ -8,16 +8,18 @@ from typing import Any
 
 from reflect.errors import Conflict, InvalidInput
 from reflect.index.index import Index
-from reflect.learn.corrections import holds_quote
+from reflect.learn.lessons.corrections import holds_quote
 from reflect.model.note import Note
-from reflect.model.text import block_quote, one_line, slug
-from reflect.store import git, notefile, trust
+from reflect.state import trust
+from reflect.store import git
 from reflect.store.change import Change, Edit, read_inside
-from reflect.store.create import add_starting_files
-from reflect.store.project import Project
-from reflect.store.redaction import redact
+from reflect.store.notes import notefile
+from reflect.store.projects.identity import Project
+from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied, Store
 from reflect.store.undo_log import Step
+from reflect.text.strings import block_quote, one_line, slug
+from reflect.workspace.create import add_starting_files
 
 _RULE_MARK = re.compile(r" <!-- \S+ [0-9a-f]{4} -->$", re.MULTILINE)
 _QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)

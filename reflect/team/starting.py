@@ -7,10 +7,13 @@ import tempfile
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput
-from reflect.store import crypt, git, home, layout, remotes, trust
-from reflect.store.create import create
+from reflect.state import trust
+from reflect.store import git, home
+from reflect.store.git import crypt, remotes
+from reflect.store.notes import layout
 from reflect.store.resources import resource_folder
 from reflect.store.store import Applied, Store
+from reflect.workspace.create import create
 
 
 def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> Applied:

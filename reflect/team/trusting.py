@@ -8,10 +8,13 @@ from typing import Any
 
 from reflect.index.index import Index
 from reflect.model.note import Note
-from reflect.store import git, header, history, home, notefile, trust
+from reflect.state import trust
+from reflect.state.trust import Mount
+from reflect.store import git, home
 from reflect.store.atomic import replace_atomically
-from reflect.store.diffs import unified_diff
-from reflect.store.trust import Mount
+from reflect.store.git import history
+from reflect.store.notes import header, notefile
+from reflect.text.diffs import unified_diff
 
 _VERBS = {"block": "blocks", "warn": "warns about", "watch": "watches"}
 

@@ -5,16 +5,16 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
 
+from reflect.entities.names import declared_names
+from reflect.entities.register import Register
 from reflect.index.index import Index
 from reflect.index.passages import link_name, passages
 from reflect.index.terms import terms
 from reflect.model.note import Note
 from reflect.store import clock
-from reflect.upkeep.entities import Register
-from reflect.upkeep.names import declared_names
 
 if TYPE_CHECKING:
-    from reflect.index.embedder import Matrix
+    from reflect.index.models.embedder import Matrix
 
 RECENT = timedelta(days=30)
 _FEWEST, _MOST = 5, 150
@@ -43,7 +43,7 @@ def drifting(index: Index) -> tuple[list[dict[str, Any]], int]:
 
     tests = {}
     for name, (older, recent) in samples.items():
-        matrix = index.mending(lambda notes=(*older, *recent): _vectors(index, notes))  # type: ignore[misc]
+        matrix = index.rebuild_if_corrupt(lambda notes=(*older, *recent): _vectors(index, notes))  # type: ignore[misc]
         tests[name] = discrepancy(matrix[: len(older)], matrix[len(older) :])
     found = [
         {"entity": name, "older": len(samples[name][0]), "recent": len(samples[name][1])}
@@ -60,7 +60,7 @@ def _vectors(index: Index, notes: Sequence[Note]) -> "Matrix":
     keys = [passage.key for note in notes for passage in passages(note)[:1]]
     index.embed()
     if opened := index.vectors.open():
-        with index.guard:
+        with index.lock:
             stored = opened[1].fetch(set(keys))
         if len(keys) == len(notes) and all(key in stored for key in keys):
             return np.array([stored[key] for key in keys])

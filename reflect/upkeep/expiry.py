@@ -7,8 +7,8 @@ from reflect.model.dates import format_time
 from reflect.model.ledger import in_force
 from reflect.model.note import Note
 from reflect.model.strength import EXPIRES_BELOW, strength, uncited
+from reflect.state.activity import Activity
 from reflect.store import clock
-from reflect.store.activity import Activity
 from reflect.store.change import Change
 from reflect.upkeep.use import all_uses
 

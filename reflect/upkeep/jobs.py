@@ -6,18 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from reflect.entities import register
 from reflect.errors import Unavailable
 from reflect.index.index import Index
 from reflect.model.note import Note
-from reflect.model.text import count
-from reflect.store import queue
+from reflect.state import queue
 from reflect.store.change import Change
-from reflect.upkeep import entities, expiry, tiers, use
-from reflect.upkeep.derived import Derived
+from reflect.text.strings import count
+from reflect.upkeep import expiry, tiers, use
+from reflect.upkeep.consolidate.derived import Derived
+from reflect.upkeep.consolidate.recurrence import recurrences
+from reflect.upkeep.consolidate.wording import word_headlines
 from reflect.upkeep.drift import drifting
 from reflect.upkeep.linking import Linker, link_preferences
-from reflect.upkeep.recurrence import recurrences
-from reflect.upkeep.wording import word_headlines
 
 if TYPE_CHECKING:
     from reflect.llm import Llm
@@ -70,7 +71,7 @@ def consolidate(work: Work, *, afresh: bool = False) -> str:
         done = Derived(index).write(change, linker, recurrences(_events(index)), headlines)
         if len(preferences := index.notes("memory", where="n.usable AND n.type = 'preference'")) > 1:
             link_preferences(linker, preferences)
-        named = entities.resolve(entities.Register(index), change, from_text=afresh)
+        named = register.resolve(register.Register(index), change, from_text=afresh)
     return work.tally(**done, linked=linker.linked, entities=named)
 
 
@@ -122,7 +123,7 @@ def _delete_old_chats(index: Index) -> None:
 def re_embed(work: Work) -> str:
     """Embeds what has no vector from the current model."""
     index = work.index
-    missing = len(index.mending(index.vectors.missing))
+    missing = len(index.rebuild_if_corrupt(index.vectors.missing))
     work.details["embedded"] = embedded = missing if work.dry_run else index.embed(patient=True)
     if index.vectors.trouble:
         work.warnings.append(index.vectors.trouble)

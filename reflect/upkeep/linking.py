@@ -39,7 +39,7 @@ class Linker:
 
 def link_preferences(linker: Linker, preferences: Iterable[Note]) -> None:
     """A repeat supports the first statement of a preference, and its opposite contradicts each earlier one."""
-    from reflect.learn.lessons import chronological
+    from reflect.learn.lessons.lessons import chronological
     from reflect.learn.likeness import Statement, opposed, same_lesson
     from reflect.learn.ranking.terms import terms
 

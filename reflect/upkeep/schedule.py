@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from reflect.errors import InvalidInput
 from reflect.model.dates import format_time
+from reflect.state.database import state_database
 from reflect.store import clock
-from reflect.store.database import state_database
 from reflect.store.locks import Busy, locked
 from reflect.store.store import Store
 

@@ -12,8 +12,8 @@ from reflect.model.dates import format_time
 from reflect.model.note import Note
 from reflect.model.strength import TIERS, earned_tier, strength
 from reflect.recall.selection import default_tier
+from reflect.state.activity import Activity, Event
 from reflect.store import clock
-from reflect.store.activity import Activity, Event
 from reflect.upkeep.use import USES, all_uses
 
 _PINNED = ", pinned"

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 from reflect.index.index import Index
 from reflect.model.dates import format_time
+from reflect.state.activity import Activity
 from reflect.store import clock
-from reflect.store.activity import Activity
 from reflect.store.change import Change
 
 USES = ("recalled", "shown", "watched", "warned", "blocked")

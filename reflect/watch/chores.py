@@ -4,7 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from reflect.kb import KnowledgeBase, serving
+from reflect.api import KnowledgeBase
+from reflect.watch import serving
 
 _EVERY_SECONDS = 300.0
 

@@ -6,7 +6,7 @@ import threading
 from watchdog import events
 from watchdog.observers import Observer
 
-from reflect.store.layout import kind_of
+from reflect.store.notes.layout import kind_of
 
 # Opening and reading a file are events too, and a search must cause no work.
 _WRITES = [

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from reflect.store.warm import MAX_MESSAGE_BYTES
+from reflect.state.watcher_client import MAX_MESSAGE_BYTES
 
 Respond = Callable[[dict[str, Any]], dict[str, Any] | None]
 

@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import reflect
+from reflect.api import KnowledgeBase
 from reflect.errors import ReflectError
-from reflect.kb import KnowledgeBase, serving
-from reflect.model.text import count
-from reflect.store import home, warm
+from reflect.state import watcher_client
+from reflect.store import home
 from reflect.store.locks import Busy, locked
-from reflect.watch import heap
+from reflect.text.strings import count
+from reflect.watch import heap, serving
 from reflect.watch.chores import Chores
 from reflect.watch.events import Changes
 from reflect.watch.lingering import LingeringConnection
@@ -39,7 +40,7 @@ def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None
             return
         wait_for_lock = 0
     else:
-        is_stopping = warm.ask(root, "stop", {"background_only": True}, timeout=30)
+        is_stopping = watcher_client.ask(root, "stop", {"background_only": True}, timeout=30)
         wait_for_lock = 60 if is_stopping else 5
     with KnowledgeBase(root, download=not background) as kb:
         kb.store.require_folder()
@@ -84,7 +85,7 @@ class Watcher:
         if trouble := self._changes.start():
             self._note_trouble(trouble)
         self._kb.index.changes = self._changes.take
-        path = warm.socket_path(str(self._kb.root))
+        path = watcher_client.socket_path(str(self._kb.root))
         server = Server(path, self._respond) if path else None
         try:
             self._report(f"Watching {self._kb.root}. Ctrl-C stops it.")
@@ -148,7 +149,7 @@ class Watcher:
         if self._outdated():
             self._wake.set()
             return None
-        if request.get("circumstances") != warm.circumstances() or not (self._warm or operation == "recall"):
+        if request.get("circumstances") != watcher_client.environment() or not (self._warm or operation == "recall"):
             return None
         self._asked_at = time.monotonic()
         self._activity.hold()

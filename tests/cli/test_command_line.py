@@ -113,4 +113,4 @@ def test_a_judge_is_offered_once_on_a_terminal(kb, home):
 def test_asking_the_watcher_loads_nothing_heavy():
     script = "import sys, reflect.cli.app, reflect.cli.commands.recall; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"lancedb", "numpy", "whoosh", "yaml", "sqlite3", "reflect.kb"}.intersection(loaded)
+    assert not {"lancedb", "numpy", "whoosh", "yaml", "sqlite3", "reflect.api"}.intersection(loaded)

@@ -6,11 +6,11 @@ import subprocess
 
 import pytest
 
-from reflect.evaluate.replay import read_parts
-from reflect.learn.said import extract
-from reflect.learn.shortlist import Ranked, Shortlist
+from reflect.learn.review.shortlist import Ranked, Shortlist
+from reflect.learn.user_turns import extract
+from reflect.reports.replay import read_parts
+from reflect.state.turn_log import open_turn_log
 from reflect.store.home import personal_root
-from reflect.store.turnlog import open_turn_log
 from tests.guard.scenes import denied, enter_shop, pattern, teach_uv
 from tests.support.product import REFLECT, eventually, git, run, run_json, shell, transcript
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from reflect.store.activity import Activity, Event
+from reflect.state.activity import Activity, Event
 from tests.support.product import run, run_json, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

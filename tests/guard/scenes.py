@@ -8,8 +8,8 @@ from pathlib import Path
 from reflect import KnowledgeBase
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
+from reflect.state.activity import Activity
 from reflect.store import home
-from reflect.store.activity import Activity
 from tests.support.product import agent, repository, run, run_json, shell, transcript, write
 
 PROJECT = "example.com/acme/shop"

@@ -14,8 +14,8 @@ import pytest
 from reflect import KnowledgeBase
 from reflect.guard.cache import GuardCache
 from reflect.hook import tool_tally
+from reflect.state import trust
 from reflect.store import home as places
-from reflect.store import trust
 from tests.guard.scenes import PROJECT, ask, counted, denied, pattern, payload, teach_uv
 from tests.support.product import git, repository, run, spawn, write
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from reflect.guard.shell import read_script
+from reflect.guard.shell.script import read_script
 
 
 def words(script):

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.store import warm
+from reflect.state import watcher_client
 from tests.hindsight.real_server import KEY, real_server
 from tests.hindsight.stand_in import StandIn
 from tests.support.postgres import reserved_port
@@ -41,7 +41,7 @@ def server(request, home, monkeypatch):
 def workers(monkeypatch):
     """The background commands that were asked for. They do not start, so the test decides when things are sent."""
     started = []
-    monkeypatch.setattr(warm, "detach", lambda *arguments: started.append(arguments))
+    monkeypatch.setattr(watcher_client, "detach", lambda *arguments: started.append(arguments))
     return started
 
 

@@ -1,7 +1,7 @@
 import pytest
 
+from reflect.hindsight.client import Client, Refused
 from reflect.store.settings.load import load_settings
-from reflect.team.hindsight.client import Client, Refused
 from tests.hindsight.real_server import KEY
 
 

@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
+from reflect.api.hindsight import Hindsight, catch_up, findings
 from reflect.errors import Unavailable
-from reflect.kb.hindsight import Hindsight, catch_up, findings
-from reflect.team.hindsight import mirror as mirror_module
-from reflect.team.hindsight.client import Client
-from reflect.team.hindsight.documents import search_tags
+from reflect.hindsight import mirror as mirror_module
+from reflect.hindsight.client import Client
+from reflect.hindsight.documents import search_tags
 from tests.support.product import git, run, run_json, write
 
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from reflect.kb.hindsight import Hindsight, catch_up, findings
+from reflect.api.hindsight import Hindsight, catch_up, findings
 from reflect.store.locks import locked
 from tests.hindsight.fixtures import point_at
 from tests.support.product import eventually, everything_stored, run, run_json, spawn, write

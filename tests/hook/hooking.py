@@ -6,8 +6,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from reflect.evaluate.hosts import findings
-from reflect.store import home, queue
+from reflect.reports.doctor.hosts import findings
+from reflect.state import queue
+from reflect.store import home
 from reflect.store.locks import Busy, locked
 from tests.support.product import REFLECT, eventually, write
 

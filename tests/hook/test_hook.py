@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from reflect.hook.worker import work
+from reflect.state import queue, watcher_client
 from reflect.store import home as places
-from reflect.store import queue, warm
 from reflect.store.atomic import replace_atomically
 from reflect.store.locks import locked
 from tests.hook.hooking import context, doctor, git_alone, hook, note, send, watchers, worked_off
@@ -265,15 +265,15 @@ def test_twenty_starts_at_once_leave_one_watcher_which_answers_and_exits_when_id
             for number, process in enumerate(starts):
                 os.write(process.stdin.fileno(), json.dumps({**start, "session_id": str(number)}).encode())
             assert [LESSON.encode() in process.communicate()[0] for process in starts] == [True] * 20
-            eventually(lambda: (warm.ask(root, "status", {}, 5) or {}).get("warm"))
+            eventually(lambda: (watcher_client.ask(root, "status", {}, 5) or {}).get("warm"))
             eventually(lambda: len(watchers(root)) == 1)
             asked = {"cwd": str(api), "named": False, "kind": "start", "host": "codex", "session": "warm"}
-            assert LESSON in warm.ask(root, "inject", asked, 30)["text"]
+            assert LESSON in watcher_client.ask(root, "inject", asked, 30)["text"]
             replace_atomically(Path(places.config_file()), b"[watcher]\nidle_minutes = 0.001\n")
-            warm.ask(root, "recall", {}, 5)  # Has it notice the new setting.
+            watcher_client.ask(root, "recall", {}, 5)  # Has it notice the new setting.
             eventually(lambda: not watchers(root))
         finally:
-            eventually(lambda: warm.ask(root, "stop", {}, 5) is None and not watchers(root))
+            eventually(lambda: watcher_client.ask(root, "stop", {}, 5) is None and not watchers(root))
         assert bystander.poll() is None
         bystander.communicate(b"\n")
 

@@ -4,12 +4,12 @@ import re
 
 import pytest
 
-from reflect.kb.agents import Agents
-from reflect.kb.hurried import Hurried
-from reflect.model.text import estimate_tokens
+from reflect.api.agents import Agents
+from reflect.hook.without_watcher import Hurried
 from reflect.recall.request import Request
-from reflect.store import trust
-from reflect.store.activity import Activity
+from reflect.state import trust
+from reflect.state.activity import Activity
+from reflect.text.strings import estimate_tokens
 from tests.hook.hooking import note
 from tests.support.product import agent, git, repository, run, shell, transcript, write
 

@@ -10,8 +10,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from reflect import KnowledgeBase
-from reflect.index.checkpoint import find_checkpoint
-from reflect.index.lance_vectors import LanceVectors
+from reflect.index.models.checkpoint import find_checkpoint
+from reflect.index.vectors.lance import LanceVectors
 from tests.index.test_engines import NOTES, answers, fill
 from tests.support.product import git, run, run_json, spawn, write
 from tests.support.scripted_model import ScriptedModel, word_vector

@@ -8,8 +8,8 @@ import pytest
 
 from reflect import KnowledgeBase
 from reflect.errors import Unavailable
-from reflect.index import remote_models
-from reflect.index.models import open_embedder
+from reflect.index.models import remote as remote_models
+from reflect.index.models.loading import open_embedder
 from reflect.store.settings.load import load_settings
 from tests.support.product import run, write
 from tests.support.scripted_model import Reply, ScriptedModel, word_vector

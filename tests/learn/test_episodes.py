@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.kb.background import work_off_queue
-from reflect.store import queue
+from reflect.api.background import work_off_queue
+from reflect.state import queue
 from tests.support.product import everything_stored, git, run, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from reflect.learn.chunking import chunks
+from reflect.exchange.ingest.chunking import chunks
 from tests.support.product import everything_stored, git, repository, run, run_json, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

@@ -1,7 +1,7 @@
 import pytest
 
-from reflect.index.checkpoint import find_checkpoint
-from reflect.index.local_model import LocalEmbedder
+from reflect.index.models.checkpoint import find_checkpoint
+from reflect.index.models.local import LocalEmbedder
 from reflect.learn.likeness import Statement, find_repeats, opposed, related, same_lesson, similarity
 from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, embedding_text, rank
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from reflect.errors import InvalidInput
-from reflect.index.checkpoint import find_checkpoint
-from reflect.index.local_model import LocalEmbedder
+from reflect.index.models.checkpoint import find_checkpoint
+from reflect.index.models.local import LocalEmbedder
 from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, Feedback, embedding_text, lesson_sentence, rank, title_for
 from reflect.learn.ranking.weights import SHIPPED
 

@@ -7,7 +7,7 @@ import pytest
 
 from reflect.mcp import build_server
 from reflect.mcp.stdio import LocalKnowledge
-from reflect.store import warm
+from reflect.state import watcher_client
 from tests.support.product import REFLECT, eventually
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -45,7 +45,7 @@ def test_a_running_watcher_answers_recall(kb, monkeypatch):
     monkeypatch.setattr(type(kb), "recall_for_display", None)  # This process cannot answer.
     with subprocess.Popen([REFLECT, "watch"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as watcher:
         try:
-            eventually(lambda: warm.listening(str(kb.root)))
+            eventually(lambda: watcher_client.listening(str(kb.root)))
             server = build_server(LocalKnowledge(None), use_watcher=True)
             assert "Install with uv" in asyncio.run(server.call_tool("recall", {"query": "uv"})).content[0].text
         finally:

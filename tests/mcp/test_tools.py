@@ -10,7 +10,7 @@ from reflect.errors import Unavailable
 from reflect.mcp import build_server
 from reflect.mcp.stdio import LocalKnowledge
 from reflect.mcp.tools import as_recalled
-from reflect.store import trust
+from reflect.state import trust
 from tests.support.product import agent, git, repository, shell, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

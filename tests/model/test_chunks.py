@@ -1,4 +1,4 @@
-from reflect.model.chunks import sections
+from reflect.text.chunks import sections
 
 
 def test_a_heading_loses_its_closing_hashes_but_not_those_of_a_name():

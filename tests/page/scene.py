@@ -6,10 +6,10 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from reflect import KnowledgeBase
+from reflect.api.agents import Agents
+from reflect.api.guards import Guards
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
-from reflect.kb.agents import Agents
-from reflect.kb.guards import Guards
 from tests.support.product import agent, repository, shell, transcript
 
 PROJECT = "example.com/acme/shop"

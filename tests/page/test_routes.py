@@ -11,7 +11,7 @@ from reflect.server.page import routes
 from reflect.server.page.launch import Launch
 from reflect.server.page.markdown import tree
 from reflect.server.tokens import Tokens
-from reflect.store.activity import Activity, Event
+from reflect.state.activity import Activity, Event
 from tests.page import scene
 from tests.support.product import git, run, write
 

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from reflect import KnowledgeBase
-from reflect.kb.agents import Agents
+from reflect.api.agents import Agents
 from tests.support.product import write
 
 SHOP, SHOP_URL = "github.com/acme/shop", "git@github.com:acme/shop.git"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from reflect.mcp.stdio import LocalKnowledge
-from reflect.store.project import head_stamp, identify
+from reflect.store.projects.identity import head_stamp, identify
 from tests.hook.hooking import hook, note
 from tests.mcp.test_tools import caller
 from tests.projects.histories import RULE, SHOP, SHOP_URL, claude_session, cursor_session, injected, learn

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.store.turnlog import open_turn_log
+from reflect.state.turn_log import open_turn_log
 from tests.hook.hooking import note
 from tests.projects.histories import RULE, SHOP, claude_session, cursor_session, injected, learn, pull_request
 from tests.support.product import git, repository, run, write

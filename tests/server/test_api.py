@@ -11,8 +11,8 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from prometheus_client.parser import text_string_to_metric_families
 
 from reflect.errors import InvalidInput
-from reflect.kb.namespaces import Namespace, Namespaces
 from reflect.server.app import create_app
+from reflect.server.namespaces import Namespace, Namespaces
 from reflect.server.options import Address, Limits
 from reflect.server.tokens import Tokens
 from reflect.watch.events import Changes
@@ -189,7 +189,7 @@ def test_a_background_job_goes_on_after_an_unexpected_failure(kb, monkeypatch, c
         raise sqlite3.OperationalError("disk I/O error")
 
     monkeypatch.setattr(Namespace, "upkeep", fail)
-    monkeypatch.setattr("reflect.kb.namespaces._UPKEEP_SECONDS", 0.01)
+    monkeypatch.setattr("reflect.server.namespaces._UPKEEP_SECONDS", 0.01)
     with (served := Namespaces(kb, watch=Changes)).running():
         served.open("default")
         eventually(lambda: len(calls) > 2)

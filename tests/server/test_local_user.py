@@ -8,8 +8,8 @@ import httpx
 import pytest
 import uvicorn
 
-from reflect.kb.namespaces import Namespaces
 from reflect.server.app import create_app
+from reflect.server.namespaces import Namespaces
 from reflect.server.running import listen
 from tests.support.product import eventually
 

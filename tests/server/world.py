@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from fastapi.testclient import TestClient
 
 from reflect import KnowledgeBase
-from reflect.kb.namespaces import Namespaces
 from reflect.mcp import build_server
 from reflect.server import page
 from reflect.server.app import create_app
+from reflect.server.namespaces import Namespaces
 from reflect.server.options import Limits
 from reflect.server.tokens import Tokens
 from tests.support.product import git, write

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reflect.store import layout
+from reflect.store.notes import layout
 from tests.support.product import run, run_json, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from reflect.model.confidence import HALF_LIFE_DAYS
-from reflect.store.notefile import parse_file
+from reflect.store.notes.notefile import parse_file
 from reflect.store.resources import resource_folder, schema
 from reflect.store.settings import Settings
 from tests.support.product import run, write

@@ -6,7 +6,7 @@ import pytest
 
 from reflect.errors import Conflict
 from reflect.store import change as change_module
-from reflect.store import jsonl_lines, notefile
+from reflect.store.notes import jsonl_lines, notefile
 from tests.support.product import write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

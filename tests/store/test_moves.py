@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from reflect import KnowledgeBase
+from reflect.state import queue, trust
 from reflect.store import home as places
-from reflect.store import queue, trust
 from tests.support.product import git, run, run_json, transcript
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

@@ -9,10 +9,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reflect.errors import InvalidInput
-from reflect.model.text import printable
-from reflect.store import header
-from reflect.store.jsonl_lines import JsonlLines
-from reflect.store.notefile import edit_fields, parse_file
+from reflect.store.notes import header
+from reflect.store.notes.jsonl_lines import JsonlLines
+from reflect.store.notes.notefile import edit_fields, parse_file
+from reflect.text.strings import printable
 
 CLEAN = "---\nid: m-1\ntags: [a, b]\noccurred_at: 2026-06-08\nimportant: true\n---\n# Café rules\n\nNo crème.\n"
 

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from reflect.model.call import FileWrite
-from reflect.store.redaction import redact, redact_fields
+from reflect.store.redaction.redact import redact, redact_fields
 from tests.support.product import everything_stored, git, run, transcript
 from tests.support.secret_table import read_cases
 
@@ -288,6 +288,6 @@ def test_json_and_yaml_hold_what_the_text_alone_would_give(text):
 
 
 def test_ordinary_text_loads_no_detector():
-    script = f"import sys, reflect.store.redaction as r; r.redact({' '.join(ORDINARY)!r}); print(*sys.modules)"
+    script = f"import sys, reflect.store.redaction.redact as r; r.redact({' '.join(ORDINARY)!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"detect_secrets", "yaml"}.intersection(loaded)

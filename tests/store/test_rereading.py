@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from reflect.hosts.transcripts.lines import zstd
+from reflect.state.turn_log import open_turn_log
 from reflect.store.home import state_folder
-from reflect.store.turnlog import open_turn_log
 from tests.support.product import run_json
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

@@ -1,6 +1,6 @@
 import pytest
 
-from reflect.store.project import identify, normalise_remote, switched_off
+from reflect.store.projects.identity import identify, normalise_remote, switched_off
 from tests.support.product import git, repository, run, run_json, write
 
 

@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from reflect.kb.team import Team
+from reflect.api.team import Team
 from reflect.team.crew import NUDGE
 from tests.support.product import eventually, git, run, run_json, write
 from tests.team.steps import in_step
@@ -94,7 +94,7 @@ def test_unread_lines_load_no_search_stack(kb):
     script = """
 import sys
 from reflect import KnowledgeBase
-from reflect.kb.team import Team
+from reflect.api.team import Team
 print(Team(KnowledgeBase()).unread_lines("tester"), *sys.modules)
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True, env=os.environ)

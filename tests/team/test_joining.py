@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reflect.team.resolving import resolve
+from reflect.team.sync.resolving import resolve
 from tests.support.product import agent, git, transcript
 from tests.team.steps import UV, in_step, vouch
 

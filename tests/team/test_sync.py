@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reflect import KnowledgeBase
+from reflect.api.team import Team
 from reflect.errors import Conflict
-from reflect.kb.team import Team
-from reflect.team.hand_edits import hand_edits
+from reflect.team.sync.hand_edits import hand_edits
 from tests.support.product import git, spawn, write
 from tests.team.steps import UV, in_step
 
@@ -200,7 +200,7 @@ def test_rewritten_history_is_not_merged_back(laptops, remote):
 KILLED_AT = """
 import os, signal, sys
 from reflect import KnowledgeBase
-from reflect.kb.team import Team
+from reflect.api.team import Team
 
 def watch(event, args):
     if event in ("subprocess.Popen", "os.rename") and sys.argv[1] in str(args[1]):
@@ -213,7 +213,7 @@ Team(KnowledgeBase()).sync()
 
 @pytest.mark.parametrize("step", ["commit-tree", "b.md", "--replace", "update-ref", "'push'"])
 def test_a_killed_sync_is_finished_by_the_next(laptops, step, monkeypatch):
-    monkeypatch.setattr("reflect.team.sync_lock._GRACE_SECONDS", 0)  # No git outlives these kills.
+    monkeypatch.setattr("reflect.team.sync.lock._GRACE_SECONDS", 0)  # No git outlives these kills.
     first, second = laptops
     for name in "abc":
         write(first.kb / f"{name}.md", f"Note {name}\n")

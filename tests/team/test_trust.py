@@ -8,7 +8,7 @@ import pytest
 
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
-from reflect.store import trust
+from reflect.state import trust
 from tests.support.product import git, repository, write
 from tests.team.steps import UV, vouch
 

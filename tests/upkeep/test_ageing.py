@@ -6,7 +6,7 @@ from reflect import KnowledgeBase
 from reflect.errors import InvalidInput
 from reflect.model.note import Note
 from reflect.model.strength import strength
-from reflect.store.activity import Activity, Event
+from reflect.state.activity import Activity, Event
 from tests.support.product import git, run, run_json, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

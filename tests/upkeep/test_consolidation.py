@@ -3,8 +3,8 @@ import pytest
 from reflect import KnowledgeBase
 from reflect.model.dates import parse_time
 from reflect.model.note import Note
-from reflect.upkeep.drafts import DRAFTERS
-from reflect.upkeep.recurrence import recurrences
+from reflect.upkeep.consolidate.drafts import DRAFTERS
+from reflect.upkeep.consolidate.recurrence import recurrences
 from tests.support.product import git, run, run_json
 from tests.support.scripted_model import Reply, ScriptedModel
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from reflect.errors import Unavailable
-from reflect.store import queue, warm
+from reflect.state import queue, watcher_client
 from tests.support.product import (
     REFLECT,
     agent,
@@ -111,7 +111,7 @@ def test_remotes_and_hand_edits_survive_with_a_watcher_running(kb, home):
     edited = write(kb.root / other.path, (kb.root / other.path).read_text().replace("Postgres 15", "Postgres 16"))
     with subprocess.Popen([REFLECT, "watch"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as watcher:
         try:
-            eventually(lambda: warm.listening(str(kb.root)))
+            eventually(lambda: watcher_client.listening(str(kb.root)))
             assert "zeppelin42" in run("recall", "door code").stdout
             assert "the remote origin" in run("purge", "--matching", "zeppelin42", "--yes").stderr
             assert "The door code is PURGED" in run("recall", "door code").stdout

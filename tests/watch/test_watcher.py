@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from reflect.store import warm
+from reflect.state import watcher_client
 from tests.learn.test_loop import PIP, teach
 from tests.support.product import REFLECT, eventually, run, run_json, spawn, write
 
@@ -15,7 +15,7 @@ SOON_IDLE = {"REFLECT_WATCHER_IDLE_MINUTES": "0.001"}
 
 
 def status(kb):
-    return warm.ask(str(kb.root), "status", {}, timeout=10)
+    return watcher_client.ask(str(kb.root), "status", {}, timeout=10)
 
 
 def ready(kb):
@@ -25,7 +25,7 @@ def ready(kb):
 def asked(kb, query, as_printed=False):
     """The watcher's own answer. None if it declines."""
     arguments = {"query": query, "as_printed": as_printed, "explain": False, "cwd": os.getcwd(), "named": False}
-    answer = warm.ask(str(kb.root), "recall", arguments, timeout=60)
+    answer = watcher_client.ask(str(kb.root), "recall", arguments, timeout=60)
     return answer and [hit["text"] for hit in answer["results"]]
 
 
@@ -50,9 +50,9 @@ def test_the_answers_are_the_same_with_and_without_it(kb, start, monkeypatch):
     kb.remember("Dependencies are audited weekly")
     cold = run("recall", "adding dependencies with pip").stdout, run_json("recall", "pip")["results"]
     start(kb)
-    monkeypatch.setattr("reflect.kb.KnowledgeBase", None)
+    monkeypatch.setattr("reflect.api.KnowledgeBase", None)
     assert (run("recall", "adding dependencies with pip").stdout, run_json("recall", "pip")["results"]) == cold
-    assert stat.S_IMODE(os.stat(warm.socket_path(str(kb.root))).st_mode) == 0o600
+    assert stat.S_IMODE(os.stat(watcher_client.socket_path(str(kb.root))).st_mode) == 0o600
 
 
 def test_reading_and_searching_cause_no_index_work(no_vectors, kb, start):
@@ -118,7 +118,7 @@ def test_after_it_is_killed_the_next_recall_works_alone_and_starts_another(no_ve
 
 def test_it_exits_when_idle(no_vectors, kb):
     assert "Watching" in spawn("watch", "--background", env=SOON_IDLE).stderr
-    assert not warm.listening(str(kb.root))
+    assert not watcher_client.listening(str(kb.root))
 
 
 def test_it_exits_when_its_folder_is_gone_and_does_not_make_it_again(no_vectors, kb, start):
@@ -126,4 +126,4 @@ def test_it_exits_when_its_folder_is_gone_and_does_not_make_it_again(no_vectors,
     shutil.rmtree(kb.root)
     assert process.wait(60) == 0
     spawn("watch", "--background", env=SOON_IDLE)  # As when it restarts for the deleted settings file.
-    assert (warm.listening(str(kb.root)), kb.root.exists()) == (False, False)
+    assert (watcher_client.listening(str(kb.root)), kb.root.exists()) == (False, False)

@@ -4,7 +4,7 @@ import click
 
 from reflect.cli.options import NOTES, Session, filter_options, filters, json_option, reflect_command
 from reflect.cli.output import print_json, say, tell, warn
-from reflect.model.text import count
+from reflect.text.strings import count
 
 
 @reflect_command("ask", NOTES, 'ask "why did the March deploy fail?"')

@@ -18,7 +18,7 @@ def command(session: Session, staged: bool, revisions: str | None, as_json: bool
     if revisions == "":
         raise click.BadParameter("the range is empty", param_hint="--range")
     if staged or revisions:
-        from reflect.kb.guards import Guards
+        from reflect.api.guards import Guards
 
         guards = Guards(session.open())
         problems = guards.check_changes(revisions)

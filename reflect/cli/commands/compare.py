@@ -21,9 +21,9 @@ def command(
 
     The questions are those of `reflect eval`. The report gives a verdict on whether to move retrieval.
     """
-    from reflect.evaluate.compare_report import html, markdown
-    from reflect.kb.evaluation import Evaluation
-    from reflect.kb.hindsight import Hindsight
+    from reflect.api.evaluation import Evaluation
+    from reflect.api.hindsight import Hindsight
+    from reflect.reports.eval.compare_report import html, markdown
 
     if file and output and file.resolve() == output.resolve():
         raise click.UsageError("the report would overwrite the questions")

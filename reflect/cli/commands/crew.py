@@ -5,8 +5,8 @@ import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, report_change, say, tell
-from reflect.model.text import block_quote, one_line
-from reflect.store.encoding import decode
+from reflect.text.encoding import decode
+from reflect.text.strings import block_quote, one_line
 
 command = reflect_group(
     "crew", TEAM, "Pass messages between agents.", 'crew send tester "The build is green"', "crew inbox", "crew history"

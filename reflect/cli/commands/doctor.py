@@ -3,7 +3,7 @@ import click
 from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command
 from reflect.cli.output import print_json, say, say_styled, styled
 from reflect.errors import ReflectError
-from reflect.evaluate.finding import Finding
+from reflect.reports.doctor.finding import Finding
 
 _COLOURS = {"ok": "green", "info": "blue", "warning": "yellow", "error": "red"}
 

@@ -6,8 +6,8 @@ import click
 
 from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
 from reflect.cli.output import print_json, print_table, say, tell, warn
-from reflect.model.text import count, one_line
 from reflect.store.atomic import replace_atomically
+from reflect.text.strings import count, one_line
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -36,8 +36,8 @@ def command(session: Session, /, file: Path | None, changes: tuple[str, ...], as
     FILE has a question a line: {"text": "…", "evidence": ["NOTE-ID"]}. Without it, the questions are the logged
     queries, and their answers the notes that were then used.
     """
-    from reflect.evaluate.questions_scores import against, read_baseline
-    from reflect.kb.evaluation import Evaluation
+    from reflect.api.evaluation import Evaluation
+    from reflect.reports.eval.scores import against, read_baseline
 
     save, dry_run = options["save"], options["dry_run"]
     if not all("=" in change for change in changes):
@@ -67,7 +67,7 @@ def command(session: Session, /, file: Path | None, changes: tuple[str, ...], as
 
 
 def _show(data: dict[str, Any]) -> None:
-    from reflect.evaluate.questions_scores import LABELS
+    from reflect.reports.eval.scores import LABELS
 
     labels = {key: label.format(k=data["k"]) for key, label in LABELS.items() if key != "traceable"}
     if not (since := data.get("baseline")):

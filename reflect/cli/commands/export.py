@@ -2,7 +2,7 @@ import click
 
 from reflect.cli.options import AGENTS, Session, reflect_command, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
-from reflect.model.text import count
+from reflect.text.strings import count
 
 
 @reflect_command("export", AGENTS, "export --dry-run", "export codex cursor", "export --scope user")

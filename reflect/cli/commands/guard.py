@@ -5,7 +5,7 @@ import click
 
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, say, tell, warn
-from reflect.model.text import count, one_line
+from reflect.text.strings import count, one_line
 
 command = reflect_group(
     "guard",

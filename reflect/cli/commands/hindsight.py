@@ -7,17 +7,17 @@ import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, say, tell, warn
-from reflect.model.text import count, one_line
+from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
-    from reflect.kb.hindsight import Hindsight
-    from reflect.team.hindsight.mirror import Synced
+    from reflect.api.hindsight import Hindsight
+    from reflect.hindsight.mirror import Synced
 
 command = reflect_group("hindsight", TEAM, "Mirror notes to a Hindsight server.", "hindsight status", "hindsight sync")
 
 
 def _hindsight(session: Session, settings: str = "{}") -> "Hindsight":
-    from reflect.kb.hindsight import Hindsight
+    from reflect.api.hindsight import Hindsight
 
     return Hindsight(session.open(settings=json.loads(settings)))
 

@@ -2,7 +2,7 @@ import click
 
 from reflect.cli.options import LEARNING, Session, reflect_command, write_options
 from reflect.cli.output import report_change, warn
-from reflect.model.text import count
+from reflect.text.strings import count
 
 
 @reflect_command(
@@ -20,7 +20,7 @@ def command(
     SOURCE is a file, a folder, or one of claude-code, codex, gemini, copilot, cursor, cline, opencode, hermes,
     learnings and docs. With none, all of those are looked for. Nothing is imported twice.
     """
-    from reflect.kb.exchange import Exchange
+    from reflect.api.exchange import Exchange
 
     kb = session.open().for_learning()
     done = Exchange(kb).import_(sources, everywhere=everywhere, accept=accept, dry_run=dry_run)

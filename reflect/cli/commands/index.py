@@ -3,7 +3,7 @@ import click
 from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command
 from reflect.cli.output import print_json, say, warn
 from reflect.model.problem import Problem
-from reflect.model.text import count
+from reflect.text.strings import count
 
 
 @reflect_command("index", MAINTENANCE, "index", "index --rebuild")

@@ -2,7 +2,7 @@ import click
 
 from reflect.cli.options import LEARNING, Session, reflect_command, write_options
 from reflect.cli.output import report_change, warn
-from reflect.model.text import count
+from reflect.text.strings import count
 
 
 @reflect_command("ingest", LEARNING, "ingest docs src/billing", "ingest ~/handbook --global")

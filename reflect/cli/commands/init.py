@@ -26,7 +26,7 @@ def command(
 
     Without DIR it makes your personal one. Inside a code repository, changes are left for you to commit.
     """
-    from reflect.kb.team import Team
+    from reflect.api.team import Team
 
     kb = session.open(folder or session.path or locate()[0])
     team = Team(kb)

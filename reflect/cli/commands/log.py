@@ -13,7 +13,7 @@ _LABELS = {None: "  (by hand)", "background": "  (background)"}
 @json_option
 def command(session: Session, note_id: str | None, limit: int, patch: bool, as_json: bool) -> None:
     """Show the history of the knowledge base, or of one note."""
-    from reflect.store import history
+    from reflect.store.git import history
 
     kb = session.open()
     commits, path = kb.log(note_id, limit), kb.get(note_id).path if note_id else "."

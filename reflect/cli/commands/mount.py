@@ -6,11 +6,11 @@ import click
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.model.note import TYPES
-from reflect.model.text import count, one_line
-from reflect.store.encoding import decode
+from reflect.text.encoding import decode
+from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
-    from reflect.kb.mounts import Mounts
+    from reflect.api.mounts import Mounts
 
 command = reflect_group(
     "mount",
@@ -25,7 +25,7 @@ _to_option = click.option("--to", metavar="URL", help="Which server, if several 
 
 
 def _mounts(session: Session) -> "Mounts":
-    from reflect.kb.mounts import Mounts
+    from reflect.api.mounts import Mounts
 
     return Mounts(session.open())
 

@@ -2,7 +2,7 @@ import click
 
 from reflect.cli.options import LEARNING, Session, json_option, reflect_command
 from reflect.cli.output import print_json, print_table, tell
-from reflect.model.text import one_line
+from reflect.text.strings import one_line
 
 _PAGE = 20
 

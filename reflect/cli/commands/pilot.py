@@ -13,7 +13,7 @@ def command(session: Session, mode: str | None, as_json: bool) -> None:
 
     They use scratch knowledge bases and scratch Hindsight banks, and none of your notes. Exits 1 if one fails.
     """
-    from reflect.kb.pilot import pilot
+    from reflect.api.pilot import pilot
 
     settings, checks = session.open().store.settings, []
     for check in pilot(settings, mode):

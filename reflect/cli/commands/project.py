@@ -2,7 +2,7 @@ import click
 
 from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, tell
-from reflect.model.text import count
+from reflect.text.strings import count
 
 command = reflect_group(
     "project",

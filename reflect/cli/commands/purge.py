@@ -6,9 +6,9 @@ import click
 from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.cli.progress import BAR
-from reflect.model.text import count
-from reflect.store.encoding import decode
 from reflect.store.store import Applied
+from reflect.text.encoding import decode
+from reflect.text.strings import count
 
 
 @reflect_command(

@@ -4,9 +4,9 @@ import click
 
 from reflect.cli.options import LEARNING, Session, reflect_command, write_options
 from reflect.cli.output import print_json, say, tell
-from reflect.model.text import count
 from reflect.model.wrapper import wrapped
-from reflect.store.encoding import decode
+from reflect.text.encoding import decode
+from reflect.text.strings import count
 
 
 @reflect_command("read", LEARNING, "read", "read --page 1f0c9a2e --answer answer.json --dry-run")

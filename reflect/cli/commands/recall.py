@@ -5,7 +5,8 @@ import click
 
 from reflect.cli.options import EVERYDAY, Session, filter_options, filters, json_option, reflect_command
 from reflect.cli.output import print_json, say, tell, warn
-from reflect.store import home, warm
+from reflect.state import watcher_client
+from reflect.store import home
 
 
 @reflect_command(
@@ -36,14 +37,14 @@ def command(session: Session, /, words: tuple[str, ...], as_json: bool, **option
     """
     arguments = {**filters(**options), "query": " ".join(words), "as_printed": not as_json}
     root, named = home.locate(session.path)
-    answer = warm.ask(root, "recall", {**arguments, "cwd": os.getcwd(), "named": named}, timeout=30)
+    answer = watcher_client.ask(root, "recall", {**arguments, "cwd": os.getcwd(), "named": named}, timeout=30)
     if answer is None:
-        from reflect.store.working_folder import is_shared
+        from reflect.state.working_folder import is_shared
 
         kb = session.open()
         answer = kb.recall_for_display(**arguments)
         if kb.store.settings.watch and (named or not is_shared(root)):  # Its upkeep would change the files.
-            warm.start(root)
+            watcher_client.start(root)
     warn(answer["notices"])
     if as_json:
         print_json(answer)

@@ -5,7 +5,7 @@ import click
 from reflect.cli.options import EVERYDAY, Session, reflect_command, write_options
 from reflect.cli.output import report_change
 from reflect.model.note import TYPES
-from reflect.store.encoding import decode
+from reflect.text.encoding import decode
 
 
 @reflect_command(

@@ -7,7 +7,7 @@ import click
 from reflect.cli.options import EVERYDAY, Session, reflect_command, write_options
 from reflect.cli.output import tell
 from reflect.errors import InvalidInput
-from reflect.store.encoding import decode
+from reflect.text.encoding import decode
 
 
 @reflect_command("review", EVERYDAY, "review", "review --apply verdicts.json --dry-run")

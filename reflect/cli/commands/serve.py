@@ -72,17 +72,17 @@ def command(
 ) -> None:
     """Serve the HTTP API, MCP and the web page, until interrupted."""
     require_extra()
-    from reflect.kb import KnowledgeBase
-    from reflect.kb.namespaces import DEFAULT, Namespaces
-    from reflect.kb.serving import warm_up
+    from reflect.api import KnowledgeBase
     from reflect.mcp import build_server
     from reflect.server import page
     from reflect.server.app import create_app
+    from reflect.server.namespaces import DEFAULT, Namespaces
     from reflect.server.running import listen, run
     from reflect.server.telemetry import spans_from_environment
     from reflect.server.tokens import Tokens
     from reflect.store.home import locate
     from reflect.watch.events import Changes
+    from reflect.watch.serving import warm_up
 
     root, accepted = locate(session.path)[0], Tokens(tokens)
     if tokens and not accepted.in_use:

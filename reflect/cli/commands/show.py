@@ -9,7 +9,7 @@ from reflect.cli.output import print_json, say
 @json_option
 def command(session: Session, note_id: str, as_json: bool) -> None:
     """Show one note, by its id, its path, or a unique start or end of its id."""
-    from reflect.store.header import render_field
+    from reflect.store.notes.header import render_field
 
     note = session.open().get(note_id)
     if as_json:

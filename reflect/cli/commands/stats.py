@@ -4,7 +4,7 @@ import click
 
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command
 from reflect.cli.output import print_json, print_table, say, tell
-from reflect.model.text import count, one_line
+from reflect.text.strings import count, one_line
 
 _COLUMNS = ("said", "shown", "warned", "blocked", "broken", "repeated", "tokens")
 _NEED_A_GUARD = ("warned", "blocked", "broken")

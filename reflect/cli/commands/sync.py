@@ -6,10 +6,10 @@ import click
 from reflect.cli.options import TEAM, Session, reflect_command, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.errors import ReflectError
-from reflect.model.text import count
+from reflect.text.strings import count
 
 if TYPE_CHECKING:
-    from reflect.team.sync import Synced
+    from reflect.team.sync.sync import Synced
 
 
 @reflect_command("sync", TEAM, "sync", "sync --dry-run", "sync --keep mine")

@@ -7,10 +7,10 @@ import click
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, say, tell
 from reflect.errors import InvalidInput
-from reflect.store.encoding import decode
+from reflect.text.encoding import decode
 
 if TYPE_CHECKING:
-    from reflect.kb.tasks import SavedTask
+    from reflect.api.tasks import SavedTask
 
 command = reflect_group(
     "task",

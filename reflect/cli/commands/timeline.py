@@ -5,7 +5,7 @@ import click
 from reflect.cli.options import NOTES, Session, filter_options, filters, json_option, reflect_command
 from reflect.cli.output import print_json, print_table, tell, warn
 from reflect.model.dates import format_day
-from reflect.model.text import one_line
+from reflect.text.strings import one_line
 
 
 @reflect_command("timeline", NOTES, "timeline", "timeline deploys --since 2026-03-01")

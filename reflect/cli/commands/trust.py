@@ -7,7 +7,7 @@ from reflect.cli.options import TEAM, Session, reflect_command, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.errors import ReflectError
 from reflect.model.kinds import FOLDERS
-from reflect.model.text import count
+from reflect.text.strings import count
 
 if TYPE_CHECKING:
     from reflect.team.trusting import Review

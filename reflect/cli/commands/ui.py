@@ -11,7 +11,7 @@ from reflect.errors import ReflectError, Unavailable
 from reflect.server import require_extra
 
 if TYPE_CHECKING:
-    from reflect.kb import KnowledgeBase
+    from reflect.api import KnowledgeBase
 
 USUAL_PORT = 8766
 
@@ -70,7 +70,7 @@ def _listen(port: int | None) -> tuple[socket, str]:
 
 
 def _warm_up(kb: "KnowledgeBase") -> None:
-    from reflect.kb.serving import warm_up
+    from reflect.watch.serving import warm_up
 
     try:
         warm_up(kb)

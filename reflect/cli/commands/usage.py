@@ -4,7 +4,7 @@ import click
 
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command
 from reflect.cli.output import print_json, print_table, tell, warn
-from reflect.model.text import count
+from reflect.text.strings import count
 
 
 @reflect_command("usage", AGENTS, "usage", "usage --by project,model --since 2026-06-01")

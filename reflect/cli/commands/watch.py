@@ -2,8 +2,8 @@ import click
 
 from reflect.cli.options import MAINTENANCE, Session, reflect_command
 from reflect.cli.output import tell
-from reflect.store import warm
-from reflect.store.working_folder import locate_own
+from reflect.state import watcher_client
+from reflect.state.working_folder import locate_own
 
 
 @reflect_command("watch", MAINTENANCE, "watch", "watch --stop")
@@ -16,7 +16,7 @@ def command(session: Session, stop: bool, background: bool) -> None:
     """
     root = locate_own(session.path)[0]
     if stop:
-        tell("Stopped the watcher." if warm.ask(root, "stop", {}, timeout=10) else "No watcher is running.")
+        tell("Stopped the watcher." if watcher_client.ask(root, "stop", {}, timeout=10) else "No watcher is running.")
         return
     from reflect.watch.watcher import watch
 

@@ -3,7 +3,7 @@
 import re
 
 from reflect.hosts.storable import storable
-from reflect.store.redaction import without_private
+from reflect.store.redaction.redact import without_private
 
 _GAP = "\n[…]\n"
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z)", re.DOTALL)

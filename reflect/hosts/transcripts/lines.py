@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-from reflect.store.encoding import sniff
+from reflect.text.encoding import sniff
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-import reflect.store.encoding  # noqa: F401  (registers the "reflect-cp1252" error handler)
+import reflect.text.encoding  # noqa: F401  (registers the "reflect-cp1252" error handler)
 
 Record = dict[str, Any]
 

@@ -13,8 +13,8 @@ from reflect.errors import Conflict, Unavailable
 from reflect.hosts.wiring.receipts import Receipt, load_receipt, receipt_path
 from reflect.hosts.wiring.settings_file import read_bytes
 from reflect.store.atomic import replace_atomically
-from reflect.store.encoding import decode
-from reflect.store.redaction import redact
+from reflect.store.redaction.redact import redact
+from reflect.text.encoding import decode
 
 
 @dataclass(frozen=True)

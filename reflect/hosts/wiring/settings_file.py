@@ -5,7 +5,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput, Unavailable
 from reflect.hosts.wiring.formats import Edit, Keys, json_text, toml_text, value_at, yaml_text
-from reflect.store.encoding import Encoding, decode
+from reflect.text.encoding import Encoding, decode
 
 _FORMATS = {
     ".json": (json_text.parse, json_text.rewrite),

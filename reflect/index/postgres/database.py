@@ -15,11 +15,11 @@ from psycopg.conninfo import conninfo_to_dict
 
 from reflect.errors import InvalidInput, Unavailable
 from reflect.model.note import digest
-from reflect.model.text import one_line, slug
 from reflect.store.locks import Busy
 from reflect.store.machine import machine_id
-from reflect.store.project import identify
+from reflect.store.projects.identity import identify
 from reflect.store.store import Store
+from reflect.text.strings import one_line, slug
 
 log = logging.getLogger("reflect")
 Connection = psycopg.Connection[Any]

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from reflect.index.embedder import Matrix
 from reflect.index.engines import CacheDamaged, Keywords, Vectors
+from reflect.index.models.embedder import Matrix
 from reflect.index.postgres.database import Down
 from reflect.index.postgres.vectors import PostgresVectors
 from reflect.store.atomic import replace_atomically
@@ -15,7 +15,7 @@ from reflect.store.atomic import replace_atomically
 
 @contextmanager
 def _again_if_down() -> Iterator[None]:
-    """`Index.mending` then reconciles and reads again, by which time the local index has taken over."""
+    """`Index.rebuild_if_corrupt` then reconciles and reads again, by which time the local index has taken over."""
     try:
         yield
     except Down as error:

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from reflect.index.bm25 import saturation
 from reflect.index.engines import widening
+from reflect.index.keywords.bm25 import saturation
 from reflect.index.postgres.database import Connection, Database
 
 _POSTING = np.dtype([("key", "<i8"), ("count", "<i4"), ("length", "<i4")])

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from reflect.index.embedder import Matrix
 from reflect.index.engines import widening
+from reflect.index.models.embedder import Matrix
 from reflect.index.postgres.database import Connection, Database
 from reflect.model.note import digest
 

@@ -7,8 +7,8 @@ from contextlib import AbstractContextManager
 
 from reflect.learn.judge.pages import Page
 from reflect.learn.judge.readings import Reading
-from reflect.store.database import state_database
-from reflect.store.redaction import redact_fields
+from reflect.state.database import state_database
+from reflect.store.redaction.redact import redact_fields
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS readings (first_turn TEXT, reading TEXT);

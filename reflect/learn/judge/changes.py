@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reflect.learn.candidates import Candidate, Saying
-from reflect.learn.corrections import holds_quote
 from reflect.learn.judge.notebook import Notebook
 from reflect.learn.judge.readings import NotebookChange, Reading
-from reflect.learn.lessons import Lessons
+from reflect.learn.lessons.candidates import Candidate, Saying
+from reflect.learn.lessons.corrections import holds_quote
+from reflect.learn.lessons.lessons import Lessons
+from reflect.learn.lessons.patterns import Teaching, may_reword, pattern_of, reword, teach_turn
+from reflect.learn.lessons.rivals import Rival, merge_patterns, settle
+from reflect.learn.lessons.without_judge import plain_lessons
 from reflect.learn.likeness import comparable_terms
 from reflect.learn.memories import store_found
-from reflect.learn.patterns import Teaching, may_reword, pattern_of, reword, teach_turn
-from reflect.learn.rivals import Rival, merge_patterns, settle
-from reflect.learn.said import Said
-from reflect.learn.unasked import plain_lessons
+from reflect.learn.user_turns import UserTurn
 from reflect.model.note import Note, digest
 from reflect.model.substance import same_substance
 
@@ -27,10 +27,10 @@ def apply_reading(lessons: Lessons, notebook: Notebook, reading: Reading) -> Non
         if not (found := editor.turns([memory.said])):
             continue
         if notebook.twin_of(memory.text, ("memory", "sure")):
-            report.turn_away("de-duplicate", "memories that are known, or were deleted")
+            report.count_skipped("de-duplicate", "memories that are known, or were deleted")
         elif note := store_found(lessons, found[0][0], memory):
             notebook.put_memory(note)
-    report.turn_away("ground", "quotes that are not in their turn", reading.ungrounded)
+    report.count_skipped("ground", "quotes that are not in their turn", reading.ungrounded)
     report.judged += len(reading.turns)
     lessons.record_read(reading.turns)
 
@@ -49,7 +49,7 @@ class _Editor:
         if change.do == "merge":
             self._merge(key, into, change.text)
         elif not said:
-            self._lessons.report.turn_away("ground", "lessons with no turn of yours behind them")
+            self._lessons.report.count_skipped("ground", "lessons with no turn of yours behind them")
         elif change.do == "new" or key not in self._notebook:
             self._new(change.kind, change.text, said)
         elif change.do == "replace":
@@ -57,7 +57,7 @@ class _Editor:
         else:
             self._again(key, change, said)
 
-    def turns(self, said: Sequence[Saying]) -> list[tuple[Said, Saying]]:
+    def turns(self, said: Sequence[Saying]) -> list[tuple[UserTurn, Saying]]:
         """In the order spoken, without those that were purged or that the person has turned down."""
         known = self._lessons.shortlist.by_id(saying.turn for saying in said)
         found = [(known[each.turn].said, each) for each in said if each.turn in known]

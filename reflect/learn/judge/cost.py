@@ -7,13 +7,13 @@ from reflect.index.index import Index
 from reflect.learn import intake
 from reflect.learn.judge import prompt
 from reflect.learn.judge.pages import NOTEBOOK_TOKENS, PAGE_TOKENS, Page, in_reading_order, turn_tokens
-from reflect.learn.said import Said, extract
-from reflect.learn.shortlist import READ, Shortlist, read_turns
+from reflect.learn.review.shortlist import READ, Shortlist, read_turns
+from reflect.learn.user_turns import UserTurn, extract
 from reflect.llm.answer import with_schema
 from reflect.model.stance import why_no_lesson
-from reflect.model.text import estimate_tokens
-from reflect.store.project import Project
-from reflect.store.turnlog import open_turn_log
+from reflect.state.turn_log import open_turn_log
+from reflect.store.projects.identity import Project
+from reflect.text.strings import estimate_tokens
 
 _FIXED_TOKENS = estimate_tokens(with_schema(prompt.INSTRUCTIONS, prompt.SCHEMA))
 # As shares of the tokens of the turns that are read. Both are measured on real histories.
@@ -26,7 +26,7 @@ def page_cost(page: Page) -> int:
     return _FIXED_TOKENS + estimate_tokens(page.text) + round(_ANSWER_SHARE * sum(map(turn_tokens, page.turns)))
 
 
-def estimate(turns: Iterable[Said]) -> int:
+def estimate(turns: Iterable[UserTurn]) -> int:
     """For all of these turns, with a notebook that grows as they are read."""
     total = 0
     for spoken in in_reading_order(turns).values():
@@ -37,7 +37,7 @@ def estimate(turns: Iterable[Said]) -> int:
     return total
 
 
-def turns_to_read(index: Index, paths: Sequence[str], project: Project | None) -> list[Said]:
+def turns_to_read(index: Index, paths: Sequence[str], project: Project | None) -> list[UserTurn]:
     """What a judge would get from a run on these paths or this project. It ranks nothing and writes no note."""
     from reflect.learn.report import Report
 

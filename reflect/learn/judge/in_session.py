@@ -12,10 +12,10 @@ from reflect.learn.judge.changes import apply_reading
 from reflect.learn.judge.notebook import Notebook
 from reflect.learn.judge.pages import NOTEBOOK_TOKENS, PAGE_TOKENS, Page, fill_page, in_reading_order
 from reflect.learn.judge.readings import resolve
-from reflect.learn.lessons import Lessons
+from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.report import Report
 from reflect.llm.answer import parse_answer, with_schema
-from reflect.store.turnlog import open_turn_log
+from reflect.state.turn_log import open_turn_log
 
 _SHARE = 0.7
 """Of an LLM's page. Hosts cut a tool's output at about 30,000 characters."""

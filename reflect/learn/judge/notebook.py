@@ -4,15 +4,15 @@ import heapq
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
-from reflect.learn.candidates import Candidate, Candidates
 from reflect.learn.judge.pages import NotebookEntry
-from reflect.learn.lessons import Lessons
+from reflect.learn.lessons.candidates import Candidate, Candidates
+from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.likeness import comparable_terms, same_lesson
 from reflect.learn.likeness.nearest import WordIndex
-from reflect.learn.said import Said
+from reflect.learn.user_turns import UserTurn
 from reflect.model.note import Note
-from reflect.model.prose import sentences
-from reflect.model.text import estimate_tokens
+from reflect.text.prose import sentences
+from reflect.text.strings import estimate_tokens
 
 _MEMORIES = 500
 _QUOTES = 5
@@ -76,7 +76,7 @@ class Notebook:
                 return key
         return None
 
-    def entries_for(self, turns: Sequence[Said], tokens: int) -> list[NotebookEntry]:
+    def entries_for(self, turns: Sequence[UserTurn], tokens: int) -> list[NotebookEntry]:
         """As many as fit: those that the turns resemble, the newest with their possible twins, and the most said."""
         votes: Counter[str] = Counter()
         for sentence in (sentence for turn in turns for sentence in sentences(turn.text)):

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reflect.learn.corrections import describe_calls
-from reflect.learn.said import Said, typed_words
-from reflect.learn.written_down import gist
+from reflect.learn.lessons.corrections import describe_calls
+from reflect.learn.lessons.written_down import gist
+from reflect.learn.user_turns import UserTurn, typed_words
 from reflect.model.note import digest
-from reflect.model.text import estimate_tokens, one_line
+from reflect.text.strings import estimate_tokens, one_line
 
 PAGE_TOKENS = 5000
 NOTEBOOK_TOKENS = 2400
@@ -38,7 +38,7 @@ class NotebookEntry(NamedTuple):
 class Page:
     """Some turns of one project, and the part of the notebook that goes with them. Both are numbered from 1."""
 
-    turns: Sequence[Said]
+    turns: Sequence[UserTurn]
     entries: Sequence[NotebookEntry]
 
     @property
@@ -58,18 +58,18 @@ class Page:
         return "\n".join(lines)
 
 
-def in_reading_order(turns: Iterable[Said]) -> dict[str | None, list[Said]]:
+def in_reading_order(turns: Iterable[UserTurn]) -> dict[str | None, list[UserTurn]]:
     """By project. Sessions stand whole, in the order in which they began."""
-    sessions: dict[tuple[str | None, str], list[Said]] = defaultdict(list)
+    sessions: dict[tuple[str | None, str], list[UserTurn]] = defaultdict(list)
     for turn in sorted(turns, key=lambda turn: turn.order):
         sessions[turn.project, turn.session].append(turn)
-    projects: dict[str | None, list[Said]] = defaultdict(list)
+    projects: dict[str | None, list[UserTurn]] = defaultdict(list)
     for (project, _), spoken in sessions.items():
         projects[project] += spoken
     return projects
 
 
-def fill_page(turns: Sequence[Said], tokens: int, limits: Mapping[str, int]) -> Sequence[Said]:
+def fill_page(turns: Sequence[UserTurn], tokens: int, limits: Mapping[str, int]) -> Sequence[UserTurn]:
     """The first of these turns, in whole sessions where that leaves little room unused.
 
     `limits` has, for a turn whose page once got a bad answer, the most turns that may share a page with it.
@@ -88,12 +88,12 @@ def fill_page(turns: Sequence[Said], tokens: int, limits: Mapping[str, int]) -> 
     return turns
 
 
-def turn_tokens(turn: Said) -> int:
+def turn_tokens(turn: UserTurn) -> int:
     """What a turn takes on a page."""
     return estimate_tokens(_turn_lines(turn, 10)) + 1
 
 
-def _turn_lines(turn: Said, number: int) -> str:
+def _turn_lines(turn: UserTurn, number: int) -> str:
     """A person's text stays on one line, so that nothing in it can pass for another turn or an entry."""
     lines = []
     if len(turn.text.encode()) in _NEEDS_CONTEXT and (context := _context(turn)):
@@ -104,7 +104,7 @@ def _turn_lines(turn: Said, number: int) -> str:
     return "\n".join(lines)
 
 
-def _context(turn: Said) -> str:
+def _context(turn: UserTurn) -> str:
     if (turn.interrupted or turn.refusal) and (stopped := describe_calls(turn.before[-1:], turn.root, "ran")):
         return f"(stopped as it {one_line(stopped, _AGENT_CHARS)})"
     words = one_line(turn.previous.replace("**", ""))

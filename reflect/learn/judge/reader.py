@@ -11,11 +11,11 @@ from reflect.learn.judge.cost import estimate, page_cost
 from reflect.learn.judge.notebook import Notebook
 from reflect.learn.judge.pages import NOTEBOOK_TOKENS, PAGE_TOKENS, Page, fill_page, in_reading_order, turn_tokens
 from reflect.learn.judge.readings import Reading, resolve
-from reflect.learn.lessons import Lessons
-from reflect.learn.said import Said
+from reflect.learn.lessons.lessons import Lessons
+from reflect.learn.user_turns import UserTurn
 from reflect.llm import BadAnswer, CutOff, Llm
-from reflect.model.text import count
-from reflect.store.activity import Activity, Event
+from reflect.state.activity import Activity, Event
+from reflect.text.strings import count
 
 _SMALLEST_PAGE = 300
 _MOST_BAD_ANSWERS = 4
@@ -33,7 +33,7 @@ class Judge:
     """Also send the turns for which it has once given no usable answer."""
     pages: int | None = None
     """Stop after so many."""
-    is_going_on: Callable[[Said], bool] | None = None
+    is_going_on: Callable[[UserTurn], bool] | None = None
     """A session with such a turn is left for later."""
 
 
@@ -77,7 +77,7 @@ class Reader:
         left = [turn for turn in left if self._limits.get(turn.id) != 0]
         self._report.unread, self._report.unread_tokens = len(left), estimate(left)
 
-    def _read_project(self, turns: Sequence[Said], total: int) -> bool:
+    def _read_project(self, turns: Sequence[UserTurn], total: int) -> bool:
         """Returns whether there is room for more."""
         while turns := [turn for turn in turns if self._is_due(turn)]:
             self._lessons.index.progress("The judge is reading your turns", self._report.judged, total)
@@ -89,10 +89,10 @@ class Reader:
             self._ask(page)
         return True
 
-    def _is_due(self, turn: Said) -> bool:
+    def _is_due(self, turn: UserTurn) -> bool:
         return turn.id not in self._lessons.read_turns and self._limits.get(turn.id) != 0
 
-    def _affordable_page(self, turns: Sequence[Said]) -> Page | None:
+    def _affordable_page(self, turns: Sequence[UserTurn]) -> Page | None:
         """The last page under the cap is a smaller one, but not so small that the notebook is most of its cost."""
         left = self._judge.cap - self._report.input_tokens - self._report.output_tokens
         notebook = self._notebook(turns[0].project)

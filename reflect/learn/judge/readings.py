@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from reflect.learn.candidates import Saying
-from reflect.learn.corrections import whole_quote
-from reflect.learn.said import Said
-from reflect.model.prose import fold, sentences, words
-from reflect.model.text import one_line
+from reflect.learn.lessons.candidates import Saying
+from reflect.learn.lessons.corrections import whole_quote
+from reflect.learn.user_turns import UserTurn
+from reflect.text.prose import fold, sentences, words
+from reflect.text.strings import one_line
 
 _LONGEST_LESSON = 600
 _SHORT_TURN_CHARS = 160
@@ -68,7 +68,7 @@ class Reading:
         return cls(**{**stored, "changes": changes, "memories": memories})
 
 
-def resolve(answer: Mapping[str, Any], turns: Sequence[Said], keys: Sequence[str]) -> Reading:
+def resolve(answer: Mapping[str, Any], turns: Sequence[UserTurn], keys: Sequence[str]) -> Reading:
     """`answer` fits the schema. `turns` and `keys` are the page's turns and entries, in the order of their numbers."""
     by_number = {str(number): key for number, key in enumerate(keys, start=1)}
     ungrounded = 0
@@ -102,7 +102,7 @@ def resolve(answer: Mapping[str, Any], turns: Sequence[Said], keys: Sequence[str
     return Reading(turns[0].project, [turn.id for turn in turns], keys, changes, memories, ungrounded)
 
 
-def _ground(number: int, quote: str, turns: Sequence[Said]) -> Saying | None:
+def _ground(number: int, quote: str, turns: Sequence[UserTurn]) -> Saying | None:
     """The person's own sentences behind a quote. A number that is one off is mended."""
     named = turns[number - 1 : number] if number > 0 else ()
     for turn in (*named, *turns[max(number - 2, 0) : number + 1]):

@@ -7,8 +7,8 @@ from functools import lru_cache
 from reflect.learn.likeness.terms import is_number
 from reflect.learn.ranking import lesson_sentence
 from reflect.learn.ranking.terms import terms
-from reflect.model.prose import fold, sentences
 from reflect.model.stance import without_lead_in
+from reflect.text.prose import fold, sentences
 
 _CLAUSE_BREAK = re.compile(
     r"[,;:、()]\s*|\s[–—-]+\s|\b(?:but|because|since)\b|\band (?=not|never|do|always|use|instead|just)"

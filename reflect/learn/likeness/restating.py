@@ -9,8 +9,8 @@ from reflect.learn.likeness.opposition import at_odds, demand_of
 from reflect.learn.ranking.features import bucket_of
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.weights import current_weights
-from reflect.model.prose import fold
 from reflect.model.stance import is_for_once, pushes_back, without_lead_in
+from reflect.text.prose import fold
 
 _REMINDS = re.compile(
     r"\b(?:again|(?:i|we) (?:have |'ve )?(?:already )?(?:told|said|asked|agreed|talked)|remember|reminder|forg[oe]t\w*"

@@ -13,8 +13,9 @@ from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, sl
 from reflect.learn.projects.links import Links
 from reflect.learn.projects.repositories import Repository, neighbours, recorded_repositories
 from reflect.model.note import digest
-from reflect.store import project_records, sightings
-from reflect.store.project import Project, after_merges, identify, last_part, real_folder
+from reflect.state import sightings
+from reflect.store.projects import project_records
+from reflect.store.projects.identity import Project, after_merges, identify, last_part, real_folder
 
 _TRUNKS = ("main", "master", "trunk", "develop", "dev")
 _IN_ANY_REPOSITORY = re.compile(

@@ -8,9 +8,9 @@ from pathlib import Path
 from reflect.errors import InvalidInput
 from reflect.hosts.transcripts import read_transcript
 from reflect.learn.projects.clues import Clue, Clues, session_clues, worktree_clues
-from reflect.store import sightings
-from reflect.store.project import Project, git_folders, identify, last_part
-from reflect.store.turnlog import TurnLog
+from reflect.state import sightings
+from reflect.state.turn_log import TurnLog
+from reflect.store.projects.identity import Project, git_folders, identify, last_part
 
 _DONE = "clues gathered"
 

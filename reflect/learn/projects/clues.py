@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from reflect.hosts.transcripts.results import Reading
 from reflect.learn.projects.folders import session_folder
 from reflect.model.turn import Turn
-from reflect.store.project import normalise_remote, real_folder, switched_off
-from reflect.store.turnlog import TurnLog
+from reflect.state.turn_log import TurnLog
+from reflect.store.projects.identity import normalise_remote, real_folder, switched_off
 
 Kind = Literal["remote", "link", "branch", "origin"]
 """The folder's own `remote`; a `link` to a repository that a session pushed to or had a pull request in; a `branch`
@@ -99,10 +99,10 @@ def _worktrees_in_commands(turns: Iterable[Turn]) -> Iterator[tuple[str, str]]:
 
 def _worktrees_in_script(script: str, cwd: str) -> Iterator[tuple[str, str]]:
     # With the shell's grammar, which most runs do without.
-    from reflect.guard.arguments import read_arguments
     from reflect.guard.paths import resolve
-    from reflect.guard.shell import read_script
-    from reflect.guard.shell_writes import git_path
+    from reflect.guard.shell.arguments import read_arguments
+    from reflect.guard.shell.script import read_script
+    from reflect.guard.shell.writes import git_path
 
     for command in read_script(script, cwd).commands:
         # These flags of `git worktree add` take a value, which would pass for the path.

@@ -6,7 +6,7 @@ from pathlib import PurePath, PureWindowsPath
 
 from reflect.learn.projects.layouts import slug
 from reflect.model.turn import Session, Turn
-from reflect.store import sightings
+from reflect.state import sightings
 
 UNKNOWN = "unknown:"
 """Starts the name that stands for an unknown folder. As a project, it applies nowhere until it is merged."""

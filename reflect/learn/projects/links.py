@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 
 from reflect.learn.projects.repositories import Repository
-from reflect.store.project import identify, last_part
+from reflect.store.projects.identity import identify, last_part
 
 
 class Links:

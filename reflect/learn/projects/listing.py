@@ -10,8 +10,8 @@ from reflect.learn.projects.attribution import Attributor
 from reflect.learn.projects.clues import Clues
 from reflect.learn.projects.folders import is_folder_name
 from reflect.learn.projects.moving import logged_sessions
-from reflect.store.project import identify, last_part
-from reflect.store.turnlog import TurnLog
+from reflect.state.turn_log import TurnLog
+from reflect.store.projects.identity import identify, last_part
 
 
 @dataclass(frozen=True)

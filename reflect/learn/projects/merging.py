@@ -10,11 +10,11 @@ from reflect.index.index import Index
 from reflect.learn.projects.moving import logged_sessions, move_session, record_move, renamed
 from reflect.model.ledger import in_force
 from reflect.model.note import digest
-from reflect.model.text import count
-from reflect.store import project_records
+from reflect.state.turn_log import TurnLog
 from reflect.store.change import Change
-from reflect.store.project import identify, normalise_remote
-from reflect.store.turnlog import TurnLog
+from reflect.store.projects import project_records
+from reflect.store.projects.identity import identify, normalise_remote
+from reflect.text.strings import count
 
 _ACTION = "merge-project"
 _REMOTE = re.compile(r"[\w-]+(?:\.[\w-]+)+/[^/\s]+/\S+")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from reflect.index.index import Index
 from reflect.model.note import Note, digest
 from reflect.model.turn import Session
+from reflect.state.turn_log import TurnLog
 from reflect.store.change import Change
-from reflect.store.project import Project
-from reflect.store.turnlog import TurnLog
+from reflect.store.projects.identity import Project
 
 _ACTION = "refile"
 

@@ -7,7 +7,7 @@ from functools import cache
 
 from reflect.errors import ReflectError
 from reflect.index.catalogue import AMONG, among
-from reflect.learn.lessons import Lessons
+from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.projects.attribution import Attributor
 from reflect.learn.projects.backfill import backfill_clues
 from reflect.learn.projects.clues import Clues
@@ -22,9 +22,9 @@ from reflect.learn.projects.moving import (
     renamed,
 )
 from reflect.model.note import Note
-from reflect.model.text import count
-from reflect.store.project import Project, project_checkout
-from reflect.store.turnlog import TurnLog
+from reflect.state.turn_log import TurnLog
+from reflect.store.projects.identity import Project, project_checkout
+from reflect.text.strings import count
 
 _EVIDENCE = "sessions filed by"
 

@@ -8,8 +8,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from reflect.hosts.transcripts.format import entries
-from reflect.store import git, project_records
-from reflect.store.project import (
+from reflect.store import git
+from reflect.store.projects import project_records
+from reflect.store.projects.identity import (
     after_merges,
     belongs_to_another,
     git_folders,

@@ -11,9 +11,9 @@ from pathlib import Path
 from reflect.hosts.transcripts import find_transcripts
 from reflect.hosts.transcripts.values import embedded_json, string
 from reflect.learn.projects.layouts import layouts
-from reflect.store import sightings
-from reflect.store.opt_outs import record_opt_out
-from reflect.store.project import Project, identify, marked_folder
+from reflect.state import sightings
+from reflect.state.opt_outs import record_opt_out
+from reflect.store.projects.identity import Project, identify, marked_folder
 
 _CWD = re.compile(rb'"cwd"\s*:\s*("(?:[^"\\]|\\.)*")')
 _OPENING_BYTES = 1 << 16

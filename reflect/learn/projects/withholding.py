@@ -9,8 +9,8 @@ from reflect.hosts.transcripts.format import entries
 from reflect.learn.projects.attribution import Attributor
 from reflect.learn.projects.folders import UNKNOWN
 from reflect.learn.projects.layouts import slug
-from reflect.store.opt_outs import folders_once_marked, opted_out_until, record_opt_out, was_opted_out
-from reflect.store.project import identify, marked_folder
+from reflect.state.opt_outs import folders_once_marked, opted_out_until, record_opt_out, was_opted_out
+from reflect.store.projects.identity import identify, marked_folder
 
 
 class Withholding:

@@ -11,8 +11,8 @@ from reflect.learn.ranking.candidate import Candidate
 from reflect.learn.ranking.cues import AGAINST, ANSWERED, SAID, found
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.wording import lesson_sentence
-from reflect.model.prose import fold, is_latin, sentences, words
 from reflect.model.stance import pushes_back, states_rule
+from reflect.text.prose import fold, is_latin, sentences, words
 
 BUCKETS = 1 << 14
 # The training turns were cut to these lengths.

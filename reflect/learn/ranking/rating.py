@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reflect.errors import InvalidInput
-from reflect.index.embedder import Matrix
+from reflect.index.models.embedder import Matrix
 from reflect.learn.ranking.adaptation import adapt
 from reflect.learn.ranking.candidate import Candidate, Feedback, Rating
 from reflect.learn.ranking.features import CUES, SHAPES, TALLIES, Features, features_of

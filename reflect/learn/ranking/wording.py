@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from reflect.learn.ranking.cues import SAID, found
 from reflect.model.outright import as_lesson, outright_rules, with_exceptions
-from reflect.model.prose import fold, sentence_spans, sentences, unspaced_letters
 from reflect.model.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
+from reflect.text.prose import fold, sentence_spans, sentences, unspaced_letters
 
 _EMBEDDED_CHARS, _LEAST_FRAGMENT = 120, 20
 _QUOTED_CHARS = 300

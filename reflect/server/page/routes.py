@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from reflect.kb.page import graph, history, notes, reports, review
 from reflect.server.dependencies import Kb, WholeKb
+from reflect.server.page.content import graph, history, notes, reports, review
 from reflect.server.page.markdown import tree
 from reflect.server.replies import Json
 from reflect.server.requests import Filters, Writing

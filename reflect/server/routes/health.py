@@ -4,8 +4,8 @@ from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from reflect import __version__
-from reflect.kb.access import Forbidden
 from reflect.server import responses
+from reflect.server.access import Forbidden
 from reflect.server.dependencies import Who
 from reflect.server.replies import Json
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header, Response
 
-from reflect.kb.access import mirroring
 from reflect.server import requests, responses
+from reflect.server.access import mirroring
 from reflect.server.dependencies import Kb
 from reflect.server.replies import Json
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from fastapi import APIRouter
 
+from reflect.api.writing import Saved
 from reflect.errors import Conflict
-from reflect.kb.writing import Saved
 from reflect.server import requests, responses
 from reflect.server.dependencies import Kb
 from reflect.server.replies import Json, failure

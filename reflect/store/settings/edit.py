@@ -8,14 +8,14 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from reflect.errors import InvalidInput
-from reflect.model.text import printable
 from reflect.store.atomic import replace_atomically
-from reflect.store.diffs import unified_diff
-from reflect.store.encoding import decode
 from reflect.store.home import config_file, make_private, reflect_home
 from reflect.store.settings.load import clean_key, convert, find_slot
 from reflect.store.settings.sections import Settings
 from reflect.store.store import Applied, Store
+from reflect.text.diffs import unified_diff
+from reflect.text.encoding import decode
+from reflect.text.strings import printable
 
 
 def with_setting(text: str, key: str, value: object | None) -> str:

@@ -120,7 +120,7 @@ def _apply_file(settings: Settings, path: str, *, shared: bool) -> None:
 def _parse(path: str, data: bytes) -> tuple[str, dict[str, Any]]:
     import tomllib
 
-    from reflect.store.encoding import decode
+    from reflect.text.encoding import decode
 
     try:
         text = decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""The people, systems and things that notes are about."""

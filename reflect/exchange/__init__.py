@@ -1,0 +1,1 @@
+"""What passes between a knowledge base and other tools' files: export, import and ingest."""

@@ -1,0 +1,76 @@
+"""The managed block in an instruction file. Pure: bytes in, bytes out."""
+
+import re
+from collections.abc import Sequence
+
+from reflect.errors import Conflict
+from reflect.exchange.ingest.documents import EXPORTED_BLOCK
+from reflect.model.note import Note, digest
+from reflect.text.encoding import decode
+
+_BEGIN = "<!-- reflect:begin (written by `reflect export`; to change a rule, edit its pattern) -->"
+_MARKER = re.compile(r"(?m)^<!-- reflect:(?:begin|end)\b")
+_CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
+
+
+def rule_line(pattern: Note) -> str:
+    """A pattern as one list item, whole."""
+    return f"- {_inert(pattern.lesson)}"
+
+
+def _inert(line: str) -> str:
+    """Hosts load the file that an `@name` outside code points to, and Claude Code drops HTML comments."""
+    parts = _CODE_SPAN.split(line.replace("<!--", "&lt;!--").replace("-->", "--&gt;"))
+    for place in range(0, len(parts), 2):
+        prose = parts[place].replace("`", "'").replace("\\@", "@")
+        parts[place] = re.sub(r"(?<![^\W_])@\S*[^\s.,;:!?)*_]", lambda name: f"`{name[0]}`", prose)
+    return re.sub("``", "` `", "".join(parts))
+
+
+def has_block(data: bytes) -> bool:
+    """Whether a file holds either marker, in any encoding."""
+    return b"<!-- reflect:" in data.replace(b"\0", b"")
+
+
+def with_rules(data: bytes, rules: Sequence[str], *, force: bool = False) -> bytes:
+    """The file with these lines as its block, or with no block if there are none. No other byte changes."""
+    text, encoding = decode(data)
+    # UTF-8 with stray bytes would not come back as it was.
+    mixed = encoding.encode(text) != data
+    text = data[len(encoding.mark) :].decode("utf-8", "surrogateescape") if mixed else text
+    found = EXPORTED_BLOCK.search(text)
+    if len(_MARKER.findall(text)) != 2 * bool(found):
+        raise Conflict("its reflect:begin and reflect:end lines are not one pair", "Mend or delete them.")
+    if found and not force and found["hash"] != _hash(found["text"]):
+        raise Conflict("its block was edited by hand", "Move your text out of the block, and use --force.")
+    end = "\r\n" if "\r\n" in text else "\n"
+    inside = end.join(["", "## Lessons from earlier sessions", "", *rules, "", ""])
+    inside = inside if mixed else inside.encode(encoding.codec, "xmlcharrefreplace").decode(encoding.codec)
+    block = f"{_BEGIN}{end}{inside}<!-- reflect:end {_hash(inside)} -->"
+    before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
+    if found and rules:
+        text = before + block + after
+    elif found:
+        text = _without_block(before, after, end)
+    elif rules:
+        text = _with_block(text, block, end)
+    return encoding.mark + text.encode("utf-8", "surrogateescape") if mixed else encoding.encode(text)
+
+
+def _with_block(text: str, block: str, end: str) -> str:
+    """After a blank line. A file that had no last line end has none after the block, so it can be put back exactly."""
+    if not text:
+        return block + end
+    return text + end + block + end if text.endswith("\n") else text + end + end + block
+
+
+def _without_block(before: str, after: str, end: str) -> str:
+    """The text around a block, less the line ends that `_with_block` added."""
+    if not after:
+        return before.removesuffix(end + end)
+    return (before.removesuffix(end) if before.endswith(f"\n{end}") else before) + after.removeprefix(end)
+
+
+def _hash(text: str) -> str:
+    """Of the words alone, so that a formatter's work does not count as an edit."""
+    return digest(*re.findall("[A-Za-z0-9]+|[^\x00-\x7f]", text), length=8)

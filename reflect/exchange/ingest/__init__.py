@@ -1,0 +1,1 @@
+"""`reflect ingest`: documents and code, copied into `knowledge/`."""

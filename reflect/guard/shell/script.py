@@ -1,0 +1,249 @@
+"""Reads a shell script, without running it, into the commands that it runs and the files that it writes."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import NamedTuple
+
+from tree_sitter import Node, Parser
+
+from reflect.guard.paths import resolve
+from reflect.guard.shell.arguments import family
+from reflect.guard.shell.grammar import bash
+from reflect.guard.shell.words import assign, source, unescape, word_value, word_values
+from reflect.guard.shell.wrappers import Words, inner_commands, inner_script
+from reflect.guard.shell.writes import Write, files_written
+
+_LONGEST_SCRIPT = 1_000_000
+_DEEPEST = 12
+_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
+_OWN_PROCESS = ("subshell", "command_substitution", "process_substitution", "function_definition")
+
+
+class Command(NamedTuple):
+    """One program with its arguments. `sudo pip list` is two of these."""
+
+    words: Words
+    text: str
+    """The simple command as it was written, wrappers and all."""
+    outer: tuple[Words, ...] = ()
+    """The commands that run this one, outermost first. Each is a `Command` too."""
+    cwd: str | None = None
+
+
+class Script(NamedTuple):
+    """What a script would do, as far as its text tells."""
+
+    commands: list[Command]
+    writes: list[Write]
+    """With resolved paths."""
+    complete: bool
+    """False if a part could not be read. Then only the lines before that part are here."""
+
+
+class _Misread(Exception):
+    """The grammar and a real shell disagree from here on."""
+
+
+class _Scope:
+    """What one shell process knows as it goes."""
+
+    def __init__(self, cwd: str | None, variables: dict[str, str], outer: tuple[Words, ...]) -> None:
+        self.cwd, self.variables, self.outer = cwd, variables, outer
+        self.earlier: list[str | None] = []
+
+    def child(self, outer: tuple[Words, ...] | None = None) -> "_Scope":
+        return _Scope(self.cwd, dict(self.variables), outer or self.outer)
+
+    def change_folder(self, words: Words) -> None:
+        target = next((word for word in words[1:] if word == "-" or not word.startswith("-")), "~")
+        if words[0] == "popd" or target == "-":
+            self.cwd = self.earlier.pop() if self.earlier else "$OLDPWD"
+        else:
+            self.earlier.append(self.cwd)
+            self.cwd = resolve(target, self.cwd)
+        self.variables["PWD"] = self.cwd or "."
+
+
+def read_script(script: str, cwd: str | None = None) -> Script:
+    """Never raises: what cannot be read is left out. Relative paths start at `cwd`."""
+    reader = _Reader()
+    try:
+        reader.read(script.removeprefix("\ufeff").replace("\r\n", "\n"), _Scope(cwd, {"PWD": cwd or "."}, ()))
+    except (RecursionError, _Misread):
+        reader.complete = False
+    return Script(reader.commands, reader.writes, reader.complete)
+
+
+def is_simple_command(script: str) -> bool:
+    """One program and its words: no list, pipe, redirect, assignment or substitution."""
+    root = _parse(script)
+    if root.has_error or root.child_count != 1 or root.children[0].type != "command":
+        return False
+    parts = root.children[0].children
+    return parts[0].type == "command_name" and not any(part.type in _REDIRECTS or _may_run(part) for part in parts)
+
+
+def _parse(script: str) -> Node:
+    return Parser(bash()).parse(script.encode(errors="replace") + b"\n").root_node
+
+
+def _may_run(node: Node) -> bool:
+    """Whether it holds a command substitution or a process substitution."""
+    text = node.text or b""
+    return node.type != "raw_string" and (b"$(" in text or b"`" in text or b"<(" in text or b">(" in text)
+
+
+class _Reader:
+    """Walks the syntax tree in the order in which a shell would run it."""
+
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.writes: list[Write] = []
+        self.complete = True
+        self._left = _LONGEST_SCRIPT
+
+    def read(self, script: str, scope: _Scope) -> None:
+        self._left -= len(script)
+        if self._left < 0 or "\0" in script:
+            self.complete = False
+            return
+        root = _parse(script)
+        statements = root.children
+        if root.has_error:
+            # A shell runs the lines before a syntax error. Past it, the parser may take quoted text for commands.
+            self.complete = False
+            sound = [] if root.is_error else list(takewhile(lambda node: not node.has_error, statements))
+            line = statements[len(sound)].start_point[0] if len(sound) < len(statements) else 0
+            statements = [node for node in sound if node.end_point[0] < line]
+        for statement in statements:
+            self._visit(statement, scope)
+
+    def _visit(self, node: Node, scope: _Scope, stdin: str | None = None, redirects: Sequence[Node] = ()) -> str | None:
+        """Returns what the node prints, where that is known."""
+        if node.type == "redirected_statement":
+            body = node.child_by_field_name("body")
+            own = [child for child in node.children if child.type in _REDIRECTS]
+            if body is not None and body.type in ("list", "pipeline", "negated_command"):
+                return self._visit(body, scope, stdin, [*own, *redirects])
+            return self._redirected(body, scope, stdin, [*own, *redirects])
+        if node.type in ("list", "pipeline", "negated_command"):
+            return self._sequence(node, scope, stdin, redirects)
+        if node.type == "command" or redirects:
+            return self._redirected(node, scope, stdin, redirects)
+        scope = scope.child() if node.type in _OWN_PROCESS else scope
+        printed = [self._visit(child, scope, stdin) for child in node.named_children]
+        if node.type == "variable_assignment":
+            assign(node, scope.variables)
+        return "".join(filter(None, printed)) or None
+
+    def _sequence(self, node: Node, scope: _Scope, stdin: str | None, redirects: Sequence[Node]) -> str | None:
+        """The grammar hangs a redirect on a whole list or pipeline; it belongs to the last command."""
+        parts = node.named_children
+        while node.type == "list" and parts[0].type == "list":
+            parts[:1] = parts[0].named_children
+        printed = ""
+        for part in parts:
+            own = redirects if part is parts[-1] else ()
+            if node.type == "pipeline":
+                stdin = printed = self._visit(part, scope.child(), stdin, own) or ""
+            else:
+                printed += self._visit(part, scope, stdin, own) or ""
+        return printed or None
+
+    def _redirected(self, body: Node | None, scope: _Scope, stdin: str | None, redirects: Sequence[Node]) -> str | None:
+        """Runs a command, or visits a compound one, and records what its redirects write."""
+        simple = body is not None and body.type == "command"
+        parts = [*(body.named_children if body is not None and simple else ()), *redirects]
+        words: list[str] = []
+        targets: list[tuple[Write, bool]] = []
+        following: list[Node] = []
+        for part in parts:
+            if part.type == "heredoc_redirect":
+                stdin = self._heredoc(part, scope)
+                # The rest of the line that opens a heredoc is parsed as part of it.
+                parts += part.children_by_field_name("redirect") + part.children_by_field_name("argument")
+                following += [child for child in part.children if child.type == "pipeline"]
+                following += part.children_by_field_name("right")
+                continue
+            if part.type == "subshell" or _may_run(part):
+                self._visit(part, scope.child())
+            if part.type == "herestring_redirect":
+                stdin = word_value(part.named_children[-1], scope.variables) + "\n"
+            elif part.type == "file_redirect":
+                values = [word_value(word, scope.variables) for word in part.children_by_field_name("destination")]
+                words += values[1:]
+                targets += _redirect_target(part, values)
+            elif words and source(part).startswith("\n"):
+                # The grammar joins a line that starts with a backslash to the command before it.
+                self._run(Command(tuple(words), " ".join(words), scope.outer, scope.cwd), scope, stdin)
+                words = [word_value(part, scope.variables).strip()]
+            elif part.type not in ("variable_assignment", "comment", "subshell"):
+                words += word_values(part, scope.variables)
+        cwd, printed = scope.cwd, None
+        if body is not None and not simple:
+            printed = self._visit(body, scope, stdin)
+        elif body is not None and words:
+            printed = self._run(Command(tuple(words), source(body), scope.outer, scope.cwd), scope, stdin)
+        for target, is_stdout in targets:
+            self._write(target._replace(added=(printed or "") if is_stdout else ""), cwd)
+        printed = None if any(is_stdout for _, is_stdout in targets) else printed
+        for node in following:
+            piped = node.type == "pipeline" and not node.children[0].is_named
+            printed = self._visit(node.named_children[0] if piped else node, scope, printed if piped else None)
+        return printed
+
+    def _heredoc(self, node: Node, scope: _Scope) -> str:
+        parts = {child.type: child for child in node.children}
+        # The grammar also ends a heredoc at an indented delimiter, which to a shell is more text.
+        if "heredoc_end" in parts and parts["heredoc_end"].start_point[1] and "<<-" not in parts:
+            raise _Misread
+        body = parts.get("heredoc_body")
+        if body is None:
+            return ""
+        # Only a heredoc with an unquoted delimiter has children: its substitutions, which do run.
+        self._visit(body, scope.child())
+        return source(body)
+
+    def _run(self, command: Command, scope: _Scope, stdin: str | None) -> str | None:
+        """Records a command, and all that it runs or writes in its turn."""
+        if len(command.outer) > _DEEPEST:
+            self.complete = False
+            return None
+        self.commands.append(command)
+        words, outer = command.words, (*command.outer, command.words)
+        if words[0] in ("cd", "pushd", "popd"):
+            scope.change_folder(words)
+        for write in files_written(words, stdin):
+            self._write(write, scope.cwd)
+        if script := inner_script(words, stdin):
+            self.read(script, scope.child(outer))
+        printed = _printed(words, stdin)
+        for inner in filter(None, inner_commands(words)):
+            printed = self._run(Command(inner, command.text, outer, command.cwd), scope, stdin)
+        return printed
+
+    def _write(self, write: Write, cwd: str | None) -> None:
+        if write.path and not write.path.startswith(("/dev/", ">(")):
+            self.writes.append(write._replace(path=resolve(write.path, cwd)))
+
+
+def _redirect_target(redirect: Node, values: list[str]) -> list[tuple[Write, bool]]:
+    """The file that a redirect writes, if any, and whether standard output goes there."""
+    operator = next((child.type for child in redirect.children if not child.is_named), "")
+    if not values or ">" not in operator or (operator.startswith(">&") and (values[0].isdigit() or "-" in operator)):
+        return []
+    descriptor = redirect.child_by_field_name("descriptor")
+    return [(Write(values[0], replaces=">>" not in operator), descriptor is None or source(descriptor) == "1")]
+
+
+def _printed(words: Words, stdin: str | None) -> str | None:
+    """The output of the few programs whose output is known from their input."""
+    program, rest = family(words[0]), words[1:]
+    if program == "echo":
+        flags = list(takewhile(lambda word: word in ("-n", "-e", "-ne", "-en", "-E"), rest))
+        text = " ".join(rest[len(flags) :]) + "\n"
+        return unescape(text) if "e" in "".join(flags) else text
+    if program == "printf" and rest:
+        template = unescape(rest[0])
+        return "".join(template.replace("%s", word, 1) for word in rest[1:100]) or template
+    return stdin if program == "tee" or (program == "cat" and rest in ((), ("-",))) else None

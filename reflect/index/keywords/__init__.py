@@ -1,0 +1,1 @@
+"""The keyword engines, and BM25 over their postings."""

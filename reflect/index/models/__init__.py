@@ -1,0 +1,1 @@
+"""Embedding and reranking models, local or behind an API."""

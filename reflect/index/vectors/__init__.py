@@ -1,0 +1,1 @@
+"""The vector stores, and keeping them filled."""

@@ -1,0 +1,134 @@
+"""What the person decided in earlier sessions, cut to a budget by whole sentences. Pure.
+
+The opening turn shares its words with a later task, but the decision tends to come after it, in answer to what the
+agent proposed. So a session is matched as a whole, and then its sentences compete by how much they settle.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from reflect.index.terms import terms
+from reflect.inject.block import Item, said
+
+_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
+_SETTLES = re.compile(
+    r"(?i)\b(?:no|not|never|always|only|must|exactly|instead|rather|should|has to|have to|needs? to|stays?|keeps?"
+    r"|means|every|any|each|except|unless|otherwise|before|after|first|rule|policy|convention|decided?|agreed|use)\b"
+    r"|n['’]t\b"
+)
+_SPECIFIC = re.compile(r"\d|`|\w_\w|[a-z][A-Z]|\b[A-Z]{2,}\b|(?<!\w)['\"“]\S+['\"”]|[=\\]")
+_ANSWERS = re.compile(r"(?i)\W*(?:no|nope|yes|right|exactly|correct|actually|not|don['’]t|neither|both|wrong)\b")
+_RECOUNTS = re.compile(
+    r"(?i)\b(?:was|were|had|did|got|happened|caused|incident|ago|last (?:week|month|quarter|year))\b"
+)
+_AMENDS = re.compile(
+    r"(?i)\b(?:amend\w*|revis\w+|revers\w+|revisit\w*|supersed\w+|overrul\w+|updates? (?:to|on)|changes? (?:to|of)"
+    r"|chang(?:ed|ing)|no longer|any ?more|from now on|going forward|scrap|scratch that|new (?:rule|policy|decision)"
+    r"|follow.up|we (?:had )?(?:settled|decided|agreed|said))\b"
+)
+_ASIDE = re.compile(r"(?i)\b(?:by the way|btw|unrelated|speaking of|aside|separately|fyi|heads.up|side note|thanks?)\b")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the person typed in one turn."""
+
+    key: str
+    words: str
+
+
+@dataclass(frozen=True)
+class Session:
+    """An earlier session that matches the prompt."""
+
+    id: str
+    label: str
+    at: datetime
+    origin: str
+    turns: Sequence[Turn]
+    strength: float
+    """How well it bears on the prompt."""
+    weight: float = 1.0
+    """Its claim on the budget."""
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    session: int
+    turn: int
+    place: int
+    text: str
+    terms: frozenset[str]
+    worth: float
+
+
+def amends(session: Session) -> bool:
+    """Whether it opens like a change to something that had been decided."""
+    return any(_AMENDS.search(turn.words) for turn in session.turns[:2])
+
+
+def excerpts(
+    sessions: Sequence[Session], prompt: Collection[str], shown: Collection[str], fits: Callable[[str], bool]
+) -> list[Item]:
+    """The sentences that are worth most and fit, in the order in which they were said."""
+    every = [each for number, session in enumerate(sessions) for each in _sentences(number, session, prompt)]
+    waiting = [each for each in every if sessions[each.session].turns[each.turn].key not in shown]
+    chosen: list[_Sentence] = []
+    known: set[str] = set()
+    taken: Counter[tuple[int, int]] = Counter()
+    while waiting:
+        best = max(waiting, key=lambda each: _gain(each, known, taken[each.session, each.turn]))
+        waiting.remove(best)
+        if fits("".join(item.line for item in _items(sessions, every, [*chosen, best]))):
+            chosen.append(best)
+            known |= best.terms
+            taken[best.session, best.turn] += 1
+    return _items(sessions, every, chosen)
+
+
+def _gain(sentence: _Sentence, known: Collection[str], from_its_turn: int) -> float:
+    """Each turn tends to settle another point, so a repeat and a turn's third sentence add less."""
+    news = (len(sentence.terms.difference(known)) + 1) / (len(sentence.terms) + 1)
+    return sentence.worth * (0.4 + 0.6 * news) * 0.92**from_its_turn
+
+
+def _sentences(number: int, session: Session, prompt: Collection[str]) -> list[_Sentence]:
+    split = [[text for text in _SENTENCE_END.split(turn.words) if text.strip()] for turn in session.turns]
+    words = [[frozenset(terms(text)) for text in texts] for texts in split]
+    turns_with = Counter(term for turn in words for term in frozenset[str]().union(*turn))
+    found = []
+    for turn, texts in enumerate(split):
+        aside, whole = False, frozenset[str]().union(*words[turn])
+        turn_on_topic = sum(term in prompt or turns_with[term] > 1 for term in whole) / (len(whole) + 1)
+        for place, text in enumerate(texts):
+            own, aside = words[turn][place], aside or bool(_ASIDE.search(text))
+            on_topic = sum(term in prompt or turns_with[term] > 1 for term in own) / (len(own) + 1)
+            worth = 0.5 + on_topic + 2 * turn_on_topic + 0.3 * bool(_ANSWERS.match(texts[0]))
+            worth += 0.4 * math.sqrt(len(_SETTLES.findall(text))) + 0.4 * bool(_SPECIFIC.search(text))
+            worth *= (0.6 if turn == 0 else 1) * (0.5 if text.endswith(("?", "？")) else 1) * (0.4 if aside else 1)
+            worth *= 0.75 if _RECOUNTS.search(text) else 1
+            found.append(_Sentence(number, turn, place, text, own, worth * session.weight))
+    return sorted(found, key=lambda each: -each.worth)[:80]
+
+
+def _items(sessions: Sequence[Session], every: Sequence[_Sentence], chosen: Sequence[_Sentence]) -> list[Item]:
+    items = []
+    for number, session in enumerate(sessions):
+        turns: dict[int, str] = {}
+        last: dict[int, int] = {}
+        for each in sorted((each for each in chosen if each.session == number), key=lambda s: (s.turn, s.place)):
+            gap = "" if each.place == last.get(each.turn, -1) + 1 else "… "
+            turns[each.turn], last[each.turn] = f"{turns.get(each.turn, '')} {gap}{each.text}", each.place
+        shown = (each for each in every if each.session == number and each.turn in last)
+        for turn in {each.turn for each in shown if each.place > last[each.turn]}:
+            turns[turn] += " …"
+        if turns:
+            text = f"({session.label}) " + said("” “".join(words.strip() for words in turns.values()))
+            covers = tuple(session.turns[turn].key for turn in turns)
+            reasons = {"relevance": session.strength}
+            items.append(Item(session.id, text, session.at, session.origin, session.strength, reasons, covers))
+    return items

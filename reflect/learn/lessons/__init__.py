@@ -1,0 +1,1 @@
+"""Corrections and patterns: how they are made, joined, superseded and repaired."""

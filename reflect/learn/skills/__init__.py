@@ -1,0 +1,1 @@
+"""Makes skills from what the person keeps asking for."""

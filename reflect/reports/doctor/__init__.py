@@ -1,0 +1,1 @@
+"""`reflect doctor`: the health of the installation."""

@@ -1,0 +1,1 @@
+"""`reflect eval`: scores recall on questions with known answers."""

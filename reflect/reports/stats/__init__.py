@@ -1,0 +1,1 @@
+"""`reflect stats`: whether each lesson worked, and what that cost."""

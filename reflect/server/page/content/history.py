@@ -1,0 +1,48 @@
+"""Commits and their diffs, cut to what a page can show."""
+
+from typing import Any
+
+from reflect.errors import NotFound
+from reflect.model.note import Note
+from reflect.server.access import CallerView
+from reflect.store.change import read_inside
+from reflect.store.git.history import file_at
+from reflect.text.diffs import unified_diff
+
+DEEPEST = 1000
+"""How many commits back the page looks."""
+_MOST_LINES = 1500
+
+
+def commits(view: CallerView, id: str, limit: int, offset: int) -> dict[str, Any]:
+    """A page of the commits that touched one note, or any. `uncommitted` is a hand edit to that note."""
+    found = view.log(id, offset + limit + 1)
+    rows = [{**each.to_json(), "paths": len(each.paths)} for each in found[offset : offset + limit]]
+    by_hand = _uncommitted(view, view.index.get(id)) if id and view.caller.sees_all else ""
+    return {"commits": rows, "more": offset + limit < min(len(found), DEEPEST), "uncommitted": _cut(by_hand)}
+
+
+def diff(view: CallerView, commit: str, id: str) -> dict[str, Any]:
+    """What one commit changed, in one note if `id` is given."""
+    for limit in (20, DEEPEST):
+        if found := next((each for each in view.log(id, limit) if each.id == commit), None):
+            patch = view.diff(found, id)
+            return _cut(_own_lines(patch, view.index.get(id)) if id else patch)
+    raise NotFound(f"there is no commit {commit!r} in this history", "`reflect log` shows it.")
+
+
+def _uncommitted(view: CallerView, note: Note) -> str:
+    before, after = file_at(view.root, "HEAD", note.path), read_inside(view.root, note.path)
+    return "" if before == after else _own_lines(unified_diff(note.path, before, after), note)
+
+
+def _own_lines(patch: str, note: Note) -> str:
+    """A JSONL file holds many notes. Where its lines name their ids, only this one's are of interest."""
+    lines = patch.split("\n") if note.line else []
+    own = [line for line in lines if line.startswith(("+", "-")) and f'"{note.id}"' in line]
+    return "\n".join([f"--- a/{note.path}", f"+++ b/{note.path}", "@@", *own]) if own else patch
+
+
+def _cut(patch: str) -> dict[str, Any]:
+    lines = patch.split("\n")
+    return {"diff": "\n".join(lines[:_MOST_LINES]), "lines_left_out": max(len(lines) - _MOST_LINES, 0)}

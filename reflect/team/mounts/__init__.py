@@ -1,0 +1,1 @@
+"""Servers that are mounted like a team's knowledge base."""

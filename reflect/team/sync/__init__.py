@@ -1,0 +1,1 @@
+"""`reflect sync`: commits hand edits, pulls, merges and pushes."""

@@ -1,0 +1,18 @@
+"""Diffs in git's own layout, for dry runs and reviews."""
+
+import difflib
+
+from reflect.text.encoding import decode
+
+
+def unified_diff(path: str, before: bytes | None, after: bytes | None) -> str:
+    """None stands for a file that does not exist."""
+    old, new = (decode(data or b"")[0].replace("\r\n", "\n").removesuffix("\n") for data in (before, after))
+    lines = difflib.unified_diff(
+        old.split("\n") if old else [],
+        new.split("\n") if new else [],
+        "/dev/null" if before is None else f"a/{path}",
+        "/dev/null" if after is None else f"b/{path}",
+        lineterm="",
+    )
+    return "".join(f"{line}\n" for line in lines)

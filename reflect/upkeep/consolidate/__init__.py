@@ -1,0 +1,1 @@
+"""Turns events that recur into observations and procedures."""

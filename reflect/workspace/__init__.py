@@ -1,0 +1,1 @@
+"""The open knowledge bases, and the transaction through which every write goes."""
