@@ -1,6 +1,5 @@
 """The `reflect` group: finds commands, and presents errors once for all of them."""
 
-import importlib
 import io
 import os
 import sys
@@ -9,27 +8,20 @@ from typing import Any
 import click
 
 from reflect import __version__
-from reflect.cli import commands
-from reflect.cli.options import SECTIONS, SUMMARY_CHARS, Session, learn_options, location_options
+from reflect.cli.catalogue import EVERYDAY, MODULE_OF
+from reflect.cli.options import Session, learn_options, load_command, location_options
 from reflect.cli.output import show_warnings
 from reflect.errors import ReflectError
-
-_EVERYDAY_ORDER = ("recall", "remember", "review", "why", "install")
 
 
 class App(click.Group):
     """Imports only the command that is run."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        files = os.listdir(commands.__path__[0])
-        return sorted(name[:-3].rstrip("_") for name in files if name.endswith(".py") and name[0] != "_")
+        return sorted(MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
-            return None
-        name = f"{cmd_name}_" if cmd_name in ("import", "list") else cmd_name
-        found: click.Command = importlib.import_module(f"{commands.__name__}.{name}").command
-        return found
+        return load_command(cmd_name) if cmd_name in MODULE_OF else None
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -45,22 +37,13 @@ class App(click.Group):
             ctx.fail(f"No such command {args[0]!r}.{hint}")
         return super().resolve_command(ctx, args)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        names = sorted(self.list_commands(ctx), key=lambda name: (*_EVERYDAY_ORDER, name).index(name))
-        found = {name: command for name in names if (command := self.get_command(ctx, name)) and not command.hidden}
-        for section in SECTIONS:
-            rows = [
-                (name, each.get_short_help_str(SUMMARY_CHARS))
-                for name, each in found.items()
-                if getattr(each, "section", "") == section
-            ]
-            if rows:
-                with formatter.section(section):
-                    formatter.write_dl(rows)
-
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        self.format_commands(ctx, formatter)
-        click.Command.format_options(self, ctx, formatter)
+        """One screen. The options are those of `learn`, whose help has them."""
+        with formatter.section("Every day"):
+            formatter.write_dl(list(EVERYDAY.items()))
+        formatter.write_paragraph()
+        formatter.write_text("`reflect help` lists all commands, and `reflect COMMAND --help` explains one.")
+        formatter.write_text("`--kb PATH` names the knowledge base, and `--version` shows the version.")
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -82,14 +65,11 @@ class App(click.Group):
 @click.version_option(__version__, prog_name="reflect", message="%(prog)s %(version)s")
 @click.pass_context
 def app(ctx: click.Context, /, **options: Any) -> None:
-    """Learn what you keep telling your coding agents, and put it back in front of them.
-
-    With no command, reflect reads this project's new agent sessions and commits what they teach.
-    """
+    """Learn what you keep telling your agents, and put it back in front of them."""
     if ctx.invoked_subcommand is None:
-        from reflect.cli.learning import learn
+        from reflect.cli.learning.learn import run_learning
 
-        learn(ctx.ensure_object(Session), (), **options)
+        run_learning(ctx.ensure_object(Session), (), **options)
     elif given := [param.opts[0] for param in ctx.command.params if options.get(param.name or "")]:
         ctx.fail(f"Put {given[0]} after the command's name.")
 

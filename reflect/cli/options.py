@@ -1,17 +1,19 @@
 """What the commands share: where the knowledge base is, the common flags, and examples in `--help`."""
 
+import importlib
 import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from reflect.cli.catalogue import MODULE_OF
+
 if TYPE_CHECKING:
     from reflect.api import KnowledgeBase
 
 _F = TypeVar("_F", bound=Callable[..., Any])
-SECTIONS = EVERYDAY, NOTES, LEARNING, AGENTS, TEAM, MAINTENANCE = (
-    "Every day",
+SECTIONS = NOTES, LEARNING, AGENTS, TEAM, MAINTENANCE = (
     "Notes",
     "Learning",
     "Agents and guards",
@@ -70,6 +72,15 @@ class Group(Command, click.Group):
         shown = sorted((name, command) for name, command in self.commands.items() if not command.hidden)
         with formatter.section("Commands"):
             formatter.write_dl([(name, command.get_short_help_str(SUMMARY_CHARS)) for name, command in shown])
+
+
+_DEFINED: dict[str, Command] = {}
+
+
+def load_command(name: str) -> Command:
+    """Imports the module that defines it."""
+    importlib.import_module(f"reflect.cli.{MODULE_OF[name]}")
+    return _DEFINED[name]
 
 
 def _set_kb(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
@@ -146,6 +157,8 @@ def reflect_command(
         command.section, command.examples = section, examples
         if group:
             group.add_command(command)
+        else:
+            _DEFINED[name] = command
         return command
 
     return decorate
@@ -154,4 +167,5 @@ def reflect_command(
 def reflect_group(name: str, section: str, summary: str, *examples: str) -> Group:
     group = click.group(name, cls=Group, help=summary)(location_options(lambda: None))
     group.section, group.examples = section, examples
+    _DEFINED[name] = group
     return group

@@ -8,6 +8,7 @@ import click
 import pytest
 
 from reflect.cli.app import app
+from reflect.cli.catalogue import EVERYDAY, MODULE_OF
 from tests.support.product import REFLECT, agent, run, run_json, spawn, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -31,11 +32,21 @@ def on_a_terminal(*args, typed="", env=None):
     return output.decode()
 
 
-def test_help_starts_with_the_everyday_commands_and_each_command_has_examples():
-    everyday = run("--help").stdout.split("Every day:\n")[1].split("\n\n")[0]
-    assert re.findall(r"(?m)^  (\w+)", everyday) == ["recall", "remember", "review", "why", "install"]
+def test_help_fits_one_screen_and_says_how_to_list_the_rest():
+    screen = spawn("--help", env={"COLUMNS": "80"}).stdout
+    assert len(screen.splitlines()) <= 24
+    assert max(map(len, screen.splitlines())) <= 80
+    everyday = screen.split("Every day:\n")[1].split("\n\n")[0].splitlines()
+    assert [line.split()[0] for line in everyday] == list(EVERYDAY)
+    assert EVERYDAY.keys() < MODULE_OF.keys()
+    assert "`reflect help` lists all commands" in screen
+
+
+def test_the_full_list_has_every_command_and_each_has_examples():
     context = click.Context(app)
     shown = [name for name in app.list_commands(context) if not app.get_command(context, name).hidden]
+    assert sorted(re.findall(r"(?m)^  (\w+)", run("help").stdout)) == shown
+    assert run("help", "guard", "set").stdout == run("guard", "set", "--help").stdout
     assert [name for name in shown if f"$ reflect {name}" not in run(name, "--help").stdout] == []
 
 
@@ -111,6 +122,6 @@ def test_a_judge_is_offered_once_on_a_terminal(kb, home):
 
 
 def test_asking_the_watcher_loads_nothing_heavy():
-    script = "import sys, reflect.cli.app, reflect.cli.commands.recall; print(*sys.modules)"
+    script = "import sys, reflect.cli.app, reflect.cli.notes.search; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"lancedb", "numpy", "whoosh", "yaml", "sqlite3", "reflect.api"}.intersection(loaded)

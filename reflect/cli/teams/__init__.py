@@ -1,0 +1,1 @@
+"""The commands that `reflect help` lists under "Teams and servers"."""

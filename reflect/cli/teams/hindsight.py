@@ -1,0 +1,102 @@
+"""The Hindsight mirror: `hindsight`."""
+
+import json
+import os
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.output import print_json, print_table, say, tell, warn
+from reflect.text.strings import count, one_line
+
+if TYPE_CHECKING:
+    from reflect.api.hindsight import Hindsight
+    from reflect.hindsight.mirror import Synced
+
+hindsight_group = reflect_group(
+    "hindsight", TEAM, "Mirror notes to a Hindsight server.", "hindsight status", "hindsight sync"
+)
+
+
+def _hindsight(session: Session, settings: str = "{}") -> "Hindsight":
+    from reflect.api.hindsight import Hindsight
+
+    return Hindsight(session.open(settings=json.loads(settings)))
+
+
+def _report(done: "Synced", dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({**asdict(done), "dry_run": dry_run})
+    elif dry_run:
+        print_table([*(("+", name) for name in done.sent), *(("-", name) for name in done.deleted)])
+        tell("Dry run: nothing was changed.")
+    else:
+        say(f"Sent {count(len(done.sent), 'note')}, deleted {len(done.deleted):,}.")
+    warn(f"{name} was refused: {why}" for name, why in done.refused.items())
+    if done.refused:
+        raise click.exceptions.Exit(1)
+
+
+@reflect_command("status", TEAM, "hindsight status", group=hindsight_group)
+@json_option
+def status(session: Session, as_json: bool) -> None:
+    """Show the mode, the bank and the queue. Exits 1 if the server cannot be used."""
+    found = _hindsight(session).status()
+    rows = [(name.replace("_", " "), value) for name, value in found.items() if value not in (None, "", {})]
+    print_json(found) if as_json else print_table(rows)
+    if "error" in found:
+        raise click.exceptions.Exit(1)
+
+
+@reflect_command("sync", TEAM, "hindsight sync", group=hindsight_group)
+@write_options
+def sync(session: Session, dry_run: bool, as_json: bool) -> None:
+    """Send the new, changed and deleted notes now."""
+    _report(_hindsight(session).sync(dry_run=dry_run), dry_run, as_json)
+
+
+@reflect_command("reconcile", TEAM, "hindsight reconcile --dry-run", group=hindsight_group)
+@write_options
+def reconcile(session: Session, dry_run: bool, as_json: bool) -> None:
+    """Check the bank against the files, and repair it."""
+    _report(_hindsight(session).sync(reconcile=True, dry_run=dry_run), dry_run, as_json)
+
+
+@reflect_command("clear", TEAM, "hindsight clear", group=hindsight_group)
+@write_options
+def clear(session: Session, dry_run: bool, as_json: bool) -> None:
+    """Delete this knowledge base's notes from the bank."""
+    _report(_hindsight(session).clear(dry_run=dry_run), dry_run, as_json)
+
+
+@reflect_command("log", TEAM, "hindsight log -n 5", group=hindsight_group)
+@click.option("-n", "--limit", type=click.IntRange(min=1), default=20, metavar="N", help="The latest N queries.")
+@json_option
+def log(session: Session, limit: int, as_json: bool) -> None:
+    """Show the queries that shadow mode repeated, with both answers."""
+    entries = _hindsight(session).shadowed(limit)
+    if as_json:
+        print_json(entries)
+        return
+    rows = [
+        (
+            each["at"],
+            f"{theirs.get('shared', 0)} of {len(each['results'])}",
+            f"{each['tokens']} / {theirs.get('tokens', '-')}",
+            f"{each['milliseconds']:.0f} / {theirs.get('milliseconds', 'refused')}",
+            one_line(each["query"], 60),
+        )
+        for each, theirs in ((each, each["hindsight"]) for each in entries)
+    ]
+    print_table(rows, ("AT", "SHARED", "TOKENS, OURS / ITS", "MS, OURS / ITS", "QUERY"))
+
+
+@reflect_command("work", TEAM, group=hindsight_group, hidden=True)
+@click.argument("settings", default="{}")
+def work(session: Session, settings: str) -> None:
+    """Send what waits. A recall starts this by itself."""
+    if hasattr(os, "nice"):
+        os.nice(10)
+    _hindsight(session, settings).work()
