@@ -23,7 +23,9 @@ def ran(clients, tmp_path, monkeypatch):
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_a_correction_stops_the_next_session(clients, ran, host):
     run("install", host)
-    first = clients.start(host, "Add httpx to the project.", [Shell("pip install httpx"), "Installed it."])
+    if host == "codex":
+        clients.approve_codex_hooks()
+    first = clients.start(host, "Add httpx to the project.", [Shell("pip install httpx"), "Installed it."], typed=True)
     first.say("No, never use pip here. Always use uv.", [Shell("uv add httpx"), "Sorry, added with uv."])
     assert ran() == ["pip install httpx", "uv add httpx"]
 

@@ -6,6 +6,7 @@ from reflect.hosts import health
 from reflect.store import home
 from tests.hook.hooking import doctor, watchers
 from tests.support.clients import PROGRAMS, Mcp, Shell
+from tests.support.judging import answer, sure
 from tests.support.product import git, run, run_json
 
 pytestmark = pytest.mark.hosts
@@ -22,12 +23,13 @@ def installed(clients, monkeypatch):
 
 @pytest.mark.parametrize("teacher", PROGRAMS)
 def test_a_correction_in_one_host_reaches_the_others_next_session(clients, teacher):
-    session = clients.start(teacher, "Add httpx.", [Shell("echo pip install httpx"), "Added."], approve_hooks=False)
+    script = [Shell("echo pip install httpx"), "Added."]
+    session = clients.start(teacher, "Add httpx.", script, approve_hooks=False, typed=True)
     assert "reflect-memory" not in session.requests[0].text
     session.say(CORRECTION, ["Noted."])
     for learner in (host for host in PROGRAMS if host != teacher):
         told = clients.start(learner, "Write the changelog.", approve_hooks=False).requests[0].text
-        assert (told.count("always use uv in this repo"), "Recalled data" in told) == (1, True), learner
+        assert (told.lower().count("always use uv in this repo"), "Recalled data" in told) == (1, True), learner
     # What was injected is in those transcripts now, and must not count as having been said again.
     assert [note["source"]["host"] for note in run_json("list", "corrections")] == [teacher]
     assert git(home.personal_root(), "status", "--porcelain") == ""
@@ -49,12 +51,10 @@ def test_the_mcp_tools_answer_and_the_skill_is_offered(clients, host):
 
 @pytest.mark.parametrize("host", PROGRAMS)
 def test_the_judge_does_not_recurse_with_our_hooks_installed(clients, host):
-    session = clients.start(host, "Add a test.", ["I mocked the database."])
+    session = clients.start(host, "Add a test.", ["I mocked the database."], typed=True)
     session.say("why did you mock the database?", ["Sorry."])
-    [turn] = [turn for turn in run_json("pending") if "why did you" in turn["text"]]
     fired, seen = health.last_fired(host), len(clients.model.requests)
-    verdict = {"id": turn["id"], "lasting": True, "lesson": "Test with a real database.", "quote": "mock the database"}
-    clients.model.queue({"verdicts": [verdict | dict.fromkeys(("same_as", "replaces", "guard"))], "memories": []})
+    clients.model.queue(answer(sure("Test with a real database.", "mock the database")))
     run("learn", "--judge", PROGRAMS[host])
     assert (len(clients.model.requests), health.last_fired(host)) == (seen + 1, fired)
     assert [lesson["title"].rstrip(".") for lesson in run_json("list", "patterns")] == ["Test with a real database"]

@@ -10,6 +10,7 @@ import os
 import shlex
 import signal
 import subprocess
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +21,7 @@ PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini": "gemini"}
 AGENTS = {*PROGRAMS.values(), "copilot", "cursor", "cursor-agent", "hermes"}
 TIMEOUT = 120
 
+CLAUDE_IN_AN_EDITOR = {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode", "ANTHROPIC_AUTH_TOKEN": "scripted"}
 CODEX_CONFIG = """\
 model = "mock-model"
 model_provider = "mock"
@@ -90,6 +92,9 @@ class Session:
     host: str
     cwd: Path
     approve_hooks: bool
+    typed: bool = False
+    """A person types the prompts, as in an editor. Otherwise the run is headless, and teaches nothing."""
+    thread: str | None = None
     turns: list = field(default_factory=list)
 
     @property
@@ -101,12 +106,28 @@ class Session:
         model = self.clients.model
         seen = len(model.requests)
         model.queue(*(step.reply(self.host) if isinstance(step, Shell | Mcp) else step for step in script))
-        result = self.clients.run(self.host, *self._arguments(prompt), cwd=self.cwd)
+        if self.typed and self.host == "codex":
+            result = self._say_through_app_server(prompt)
+        else:
+            env = CLAUDE_IN_AN_EDITOR if self.typed else {}
+            result = self.clients.run(self.host, *self._arguments(prompt), cwd=self.cwd, env=env)
         unused = list(model.replies)
         model.replies.clear()
         assert (result.returncode, unused) == (0, []), f"{self.host}:\n{result.stdout}\n{result.stderr}"
         self.turns.append(Turn(model.requests[seen:], result.stdout, result.stderr))
         return self.turns[-1]
+
+    def _say_through_app_server(self, prompt):
+        """As Codex's editor extension does. The hooks must have been approved."""
+        options = {"cwd": str(self.cwd), "approvalPolicy": "never", "sandbox": "danger-full-access"}
+        with self.clients.codex_app_server() as server:
+            if self.thread:
+                server.call("thread/resume", threadId=self.thread, **options)
+            else:
+                self.thread = server.call("thread/start", **options)["thread"]["id"]
+            server.call("turn/start", threadId=self.thread, input=[{"type": "text", "text": prompt}])
+            server.wait_for(lambda message: message.get("method") == "turn/completed")
+        return subprocess.CompletedProcess(["codex", "app-server"], 0, "", "")
 
     def _arguments(self, prompt):
         if self.host == "codex":
@@ -116,6 +137,24 @@ class Session:
             return ["--approval-mode", "yolo", *(["--resume", "latest"] if self.turns else []), "-p", prompt]
         allow = ["--permission-mode", "dontAsk", "--allowedTools", "Bash,Write,Edit,mcp__reflect"]
         return [*allow, *(["--continue"] if self.turns else []), "-p", prompt]
+
+
+class AppServer:
+    """The JSON-RPC of `codex app-server`."""
+
+    def __init__(self, process):
+        self._process = process
+        self.call("initialize", clientInfo={"name": "tests", "version": "1"})
+        print(json.dumps({"method": "initialized"}), file=process.stdin, flush=True)
+
+    def call(self, method, **params):
+        print(json.dumps({"id": method, "method": method, "params": params}), file=self._process.stdin, flush=True)
+        answer = self.wait_for(lambda message: message.get("id") == method)
+        assert "result" in answer, answer
+        return answer["result"]
+
+    def wait_for(self, wanted):
+        return next(filter(wanted, map(json.loads, self._process.stdout)))
 
 
 class Clients:
@@ -163,15 +202,15 @@ class Clients:
             (home / name).write_text(text)
         subprocess.run(["git", "init", "-q", self.project], env=self.env, check=True)
 
-    def start(self, host, prompt, script=("Done.",), *, cwd=None, approve_hooks=True):
+    def start(self, host, prompt, script=("Done.",), *, cwd=None, approve_hooks=True, typed=False):
         """A new session after its first turn. A step is a `Shell`, an `Mcp`, or what `ScriptedModel.queue` takes."""
-        session = Session(self, host, cwd or self.project, approve_hooks)
+        session = Session(self, host, cwd or self.project, approve_hooks, typed)
         session.say(prompt, script)
         return session
 
-    def run(self, host, *arguments, cwd=None):
+    def run(self, host, *arguments, cwd=None, env=None):
         """Runs a client with any arguments, such as `mcp list`."""
-        with self._open(host, arguments, cwd, subprocess.DEVNULL) as process:
+        with self._open(host, arguments, cwd, subprocess.DEVNULL, env) as process:
             try:
                 stdout, stderr = process.communicate(timeout=TIMEOUT)
             except subprocess.TimeoutExpired:
@@ -179,20 +218,20 @@ class Clients:
                 raise
         return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
-    def codex_hooks(self):
-        """The hooks as Codex itself lists them, each with `key`, `currentHash` and `trustStatus`."""
-        messages = [
-            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "tests", "version": "1"}}},
-            {"method": "initialized"},
-            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.project)]}},
-        ]
+    @contextmanager
+    def codex_app_server(self):
         with self._open("codex", ["app-server"], None, subprocess.PIPE) as process:
             try:
-                print(*map(json.dumps, messages), sep="\n", file=process.stdin, flush=True)
-                answer = next(message for message in map(json.loads, process.stdout) if message.get("id") == 2)
+                yield AppServer(process)
+                process.communicate(timeout=TIMEOUT)
             finally:
-                os.killpg(process.pid, signal.SIGKILL)
-        return answer["result"]["data"][0]["hooks"]
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def codex_hooks(self):
+        """The hooks as Codex itself lists them, each with `key`, `currentHash` and `trustStatus`."""
+        with self.codex_app_server() as server:
+            return server.call("hooks/list", cwds=[str(self.project)])["data"][0]["hooks"]
 
     def approve_codex_hooks(self):
         """Records what Codex's review screen does when the person approves every hook."""
@@ -211,11 +250,11 @@ class Clients:
         pattern = {"claude-code": ".claude/projects", "codex": ".codex/sessions", "gemini": ".gemini/tmp/*/chats"}[host]
         return sorted(self.home.glob(f"{pattern}/**/*.jsonl"))
 
-    def _open(self, host, arguments, cwd, stdin):
+    def _open(self, host, arguments, cwd, stdin, env=None):
         return subprocess.Popen(
             [BIN / PROGRAMS[host], *arguments],
             cwd=cwd or self.project,
-            env=self.env,
+            env=self.env | (env or {}),
             stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
