@@ -83,6 +83,13 @@ def test_what_the_person_had_written_down_is_in_force_in_those_words(kb, turn, c
     assert (in_force(kb), [note.quote for note in kb.notes("corrections")]) == ({lesson: 1}, [turn])
 
 
+def test_a_rule_that_is_explained_at_length_and_written_in_two_places_is_one_lesson(kb):
+    reasons = "The last two times, a flag stayed in the code for a year and nobody knew what it switched. " * 5
+    memory = writes("/home/dev/.claude/projects/shop/memory/MEMORY.md", "- Toggles must never be introduced\n")
+    say(kb, f"{reasons}Bake this principle into CLAUDE.md.", memory, writes("CLAUDE.md", "- Never add feature flags\n"))
+    assert in_force(kb) == {"Never add feature flags": 1}
+
+
 @pytest.mark.parametrize(
     ("turn", "call"),
     [

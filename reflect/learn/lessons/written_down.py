@@ -22,6 +22,7 @@ _ASKS_TO_REMEMBER = re.compile(
     r"(?<!\bi )(?<!n't )(?<!not )(?<!help me )\bremember\b|\bdon'?t forget\b|\bas an? (?:learning|lesson|rule)\b"
     r"|\b(?:make a note|note (?:this|that|it) down|write (?:this|that|it) down)\b|\ba memory\b"
     rf"|\b(?:add|put|save|store|record|note|document|capture|write)\b.{{0,60}}\b(?:to|in|into)\b.{{0,20}}{_A_PLACE_FOR_RULES}"
+    rf"|\b(?:this|that|it)(?: \w+)? (?:to|in|into) (?:the |your |our )?{_A_PLACE_FOR_RULES}"
     rf"|{_A_PLACE_FOR_RULES},? (?:that|to (?:say|always|never)|so (?:that|you))\b|记住|記住|覚えて|기억해"
 )
 _NAMES_A_RULE_FILE = re.compile(_A_PLACE_FOR_RULES)
@@ -29,6 +30,7 @@ _ORDERS = re.compile(r"\b(?:always|never|must|do not|don't|should|avoid|prefer|i
 _LIMITS = re.compile(r"\b(?:except\w*|unless|but|instead|is (?:fine|ok|allowed))\b|^(?:only|use)\b")
 _HEADER = re.compile(r"\A\s*---\n(.*?)\n---(?:\n|\Z)", re.DOTALL)
 _FEEDBACK = re.compile(r"(?m)^\s*type:\s*feedback\s*$")
+_MEMORY_FILE = re.compile(r"(?i)[/\\]memor(?:y|ies)[/\\]")
 _FEEDBACK_FILE = re.compile(r"memory[/\\]feedback[^/\\]*$")
 _DESCRIPTION = re.compile(r"(?m)^description:\s*([\"']?)(?P<text>.+?)\1\s*$")
 _CODE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*$|\Z)")
@@ -36,6 +38,8 @@ _ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _INDEX_LINE = re.compile(r"\s*[-*]\s*\[[^\]]+\]\([^)]+\.md\)")
 _EMPHASIS = re.compile(r"(?i)^(?:important|critical|note|rule|warning)(?: \w+ \w+)?:\s*")
 _SHORT_TURN_CHARS = 400
+_ASKING_TURN_CHARS = 1000
+"""A turn that asks outright and names the file may first explain the rule. A longer one is a task brief."""
 _FEW_WORDS_CHARS = 200
 _MOST_LINES = 40
 _MOST_LESSONS = 3
@@ -55,6 +59,7 @@ class Addition:
     soon: bool
     feedback: bool = False
     """It is a memory of the kind in which an agent keeps how the person wants it to work."""
+    in_memory: bool = False
 
 
 def additions(calls: Sequence[ToolCall]) -> tuple[Addition, ...]:
@@ -71,28 +76,37 @@ def additions(calls: Sequence[ToolCall]) -> tuple[Addition, ...]:
             if 0 < sum(bool(line.strip()) for line in new) <= _MOST_LINES:
                 text = "\n".join(new).strip()[:_KEPT_CHARS]
                 feedback = bool(_FEEDBACK_FILE.search(path) or (text.startswith("---") and _FEEDBACK.search(text)))
-                found.append(Addition(text, soon=place < _SOON, feedback=feedback))
+                found.append(Addition(text, place < _SOON, feedback, in_memory=bool(_MEMORY_FILE.search(path))))
     return tuple(dict.fromkeys(found))
 
 
 def written_down(turn: str, added: Sequence[Addition]) -> list[Wording]:
     """The lessons among what was added. The agent's words count only where the person's turn called for them."""
-    own = " ".join(sentences(turn))
-    if not added or len(own) > _SHORT_TURN_CHARS:
+    if not added:
         return []
+    own = " ".join(sentences(turn))
     asked, named = bool(_ASKS_TO_REMEMBER.search(fold(own))), bool(_NAMES_A_RULE_FILE.search(fold(own)))
-    lessons: list[str] = []
+    if len(own) > (_ASKING_TURN_CHARS if asked and named else _SHORT_TURN_CHARS):
+        return []
+    in_rule_files: list[str] = []
+    in_memory: list[str] = []
     for addition in added:
-        header = _HEADER.match(addition.text)
-        called_for = asked or (addition.feedback and _answers(own, addition))
-        if header and called_for:
-            lessons += _of_memory(header[1], addition.text[header.end() :])
-        elif addition.feedback and called_for:
-            lessons += list(_blocks(addition.text))[:1]
-        elif not header and (asked or named):
-            lessons += _of_rule_file(addition.text, asked=asked)
-    lessons = [lesson for lesson in dict.fromkeys(map(_without_reasons, lessons)) if len(lesson) <= _LONGEST_LESSON]
+        found = in_memory if addition.in_memory else in_rule_files
+        found += _of_addition(addition, own, asked=asked, named=named)
+    # An agent that writes to both says the same thing twice, in other words.
+    lessons = list(dict.fromkeys(map(_without_reasons, in_rule_files or in_memory)))
+    lessons = [lesson for lesson in lessons if len(lesson) <= _LONGEST_LESSON]
     return [Wording(turn, lesson) for lesson in lessons] if len(lessons) <= _MOST_LESSONS else []
+
+
+def _of_addition(addition: Addition, turn: str, *, asked: bool, named: bool) -> list[str]:
+    header = _HEADER.match(addition.text)
+    called_for = asked or (addition.feedback and _answers(turn, addition))
+    if header:
+        return _of_memory(header[1], addition.text[header.end() :]) if called_for else []
+    if addition.feedback and called_for:
+        return list(_blocks(addition.text))[:1]
+    return _of_rule_file(addition.text, asked=asked) if asked or named else []
 
 
 def gist(added: Sequence[Addition]) -> str:
