@@ -15,7 +15,7 @@ from reflect.model.call import ToolCall
 from reflect.model.problem import Problem
 from reflect.store import git
 from reflect.store.notes import layout
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode_any
 
 _BATCH = 100
 _SUBMODULE = "160000"
@@ -115,7 +115,5 @@ def _texts(top: Path, blobs: Sequence[str]) -> Iterator[str]:
         if not size.isdigit():
             raise git.GitError(f"git cannot read the object {output[place:start].decode().strip()}")
         place = start + int(size) + 1
-        try:
-            yield decode(output[start : place - 1])[0]
-        except InvalidInput:
-            yield ""
+        text, _ = decode_any(output[start : place - 1])
+        yield "" if "\0" in text else text

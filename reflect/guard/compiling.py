@@ -14,7 +14,7 @@ from reflect.model.ledger import Entry
 from reflect.model.lifecycle import standings
 from reflect.model.note import Note
 from reflect.store.notes import layout, notefile
-from reflect.text.encoding import decode
+from reflect.text.decoding import text_of
 from reflect.text.strings import one_line
 
 _QUOTE_CHARS = 400
@@ -127,7 +127,7 @@ def _text(root: str, path: str) -> str:
     try:
         with open(f"{root}/{path}", "rb") as file:
             data = file.read()
-        return notefile.unix_lines(data.decode() if data.isascii() and b"\0" not in data else decode(data)[0])
+        return text_of(data)
     except (OSError, InvalidInput):
         return ""  # `reflect check` reports it.
 

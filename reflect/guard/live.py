@@ -3,10 +3,10 @@
 import os
 from functools import cached_property
 
-from reflect.errors import InvalidInput
 from reflect.guard.match import Subject
 from reflect.guard.paths import resolve
 from reflect.guard.shell.writes import Write
+from reflect.text.decoding import decode_any
 
 _LARGEST_FILE = 5_000_000
 
@@ -36,13 +36,8 @@ class LiveSubject(Subject):
             if not os.path.isfile(path):
                 return ""
             with open(path, "rb") as file:
-                data = file.read(_LARGEST_FILE)
-            if data.isascii() and b"\0" not in data:
-                return data.decode()
-            from reflect.text.encoding import decode
-
-            return decode(data)[0]
-        except (OSError, InvalidInput):
+                return decode_any(file.read(_LARGEST_FILE))[0]
+        except OSError:
             return ""
 
 

@@ -84,6 +84,6 @@ def _read_payload() -> Any:
 
 def _decode(data: bytearray) -> Any:
     try:
-        return json.loads(data.decode(json.detect_encoding(data), "replace"))
+        return json.loads(data.decode("utf-8-sig", "replace"))
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"stdin was not JSON: {error}" if data else "stdin was empty, not JSON") from error

@@ -14,7 +14,7 @@ from reflect.model.note import Note
 from reflect.model.problem import Problem
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
-from reflect.text.encoding import decode
+from reflect.text.decoding import text_of
 
 _KEPT_VERSIONS = 3
 _KEPT_RETIRED = 20_000
@@ -160,7 +160,7 @@ class CatalogueWriter:
 def _lines_of(path: str, data: bytes) -> list[str]:
     """Empty for a file that has to be judged as a whole."""
     try:
-        text = "" if notefile.size_problem(path, len(data)) else notefile.unix_lines(decode(data)[0])
+        text = "" if notefile.size_problem(path, len(data)) else text_of(data)
     except InvalidInput:
         return []
     return [] if not text or notefile.conflict_line(text) else text.split("\n")

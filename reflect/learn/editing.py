@@ -16,7 +16,7 @@ from reflect.state.turn_log import open_turn_log
 from reflect.store.change import Change
 from reflect.store.notes import notefile
 from reflect.store.store import Applied
-from reflect.text.encoding import decode
+from reflect.text.decoding import text_of
 from reflect.text.strings import count, one_line
 
 _PERSONS_FIELDS = ("important", "accepted", "by", "guard")
@@ -153,7 +153,7 @@ def _verb(changes: Mapping[str, object | None]) -> str:
 
 def source_text(index: Index, note: Note) -> tuple[str, str]:
     """A note's file as it is, or its line of a JSONL file, and a version to pass to `rewrite`."""
-    text = notefile.unix_lines(decode(index.store.change("").read(note.path) or b"")[0])
+    text = text_of(index.store.change("").read(note.path) or b"")
     text = "".join(text.split("\n")[note.line - 1 : note.line]) if note.line else text
     return text, digest(text)
 
@@ -167,7 +167,7 @@ def rewrite(index: Index, name: str, text: str, version: str, author: Author, *,
         if source_text(index, note)[1] != version:
             raise Conflict(f"{note.path} changed in the meantime, so nothing was written", "Merge the two versions.")
         if note.line:
-            lines = notefile.unix_lines(decode(change.read(note.path) or b"")[0]).split("\n")
+            lines = text_of(change.read(note.path) or b"").split("\n")
             text = "\n".join([*lines[: note.line - 1], one_line(text), *lines[note.line :]])
         change.write(note.path, text)
         parsed = notefile.parse_file(note.path, change.read(note.path) or b"")

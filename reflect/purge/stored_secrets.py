@@ -8,9 +8,9 @@ from reflect.store import leaks
 from reflect.store.git import history
 from reflect.store.leaks import Leak
 from reflect.store.notes import layout
-from reflect.store.notes.notefile import is_jsonl, unix_lines
+from reflect.store.notes.notefile import is_jsonl
 from reflect.store.redaction.redact import secrets_in, without_private
-from reflect.text.decoding import leniently_decoded
+from reflect.text.decoding import searchable_text
 
 _EVERY_COMMIT = ("--all", "--reflog")
 
@@ -50,7 +50,7 @@ def _in_history(root: Path) -> Iterator[Stored]:
 
 def _parts(path: str, data: bytes, numbers: list[int]) -> list[str]:
     """Each line of a JSONL file stands for itself. In any other, a secret may be known by the line above it."""
-    text = unix_lines(leniently_decoded(data))
+    text = searchable_text(data)
     if not is_jsonl(path):
         return [text]
     lines = text.split("\n")

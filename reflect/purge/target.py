@@ -11,7 +11,7 @@ from reflect.purge.words import MARK, SHORTEST, Words, reserved_word
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
 from reflect.text.chunks import sections
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode_any
 from reflect.text.strings import one_line, sentences
 
 _SHORTEST_SENTENCE = 20
@@ -36,9 +36,8 @@ class Target:
         """The file without the target, or None if the whole file has to go."""
         if self._owns(path):
             return None
-        try:
-            original, encoding = decode(data)
-        except InvalidInput:
+        original, encoding = decode_any(data)
+        if "\0" in original:
             return data
         text, ids = original, {note.id for note in self.notes}
         traces = {*ids, *(session for session, _ in self.turns)}

@@ -11,8 +11,9 @@ from reflect.model.lifecycle import supersede_cycle
 from reflect.model.note import Note
 from reflect.model.problem import Problem
 from reflect.store.change import read_inside
-from reflect.store.notes import header, notefile
+from reflect.store.notes import header
 from reflect.store.resources import violations
+from reflect.text.decoding import text_of
 
 _WRAPPER_CHARS, _LABEL_CHARS = 200, 20
 """About what injection adds, once and for each note."""
@@ -53,7 +54,7 @@ def _other(places: Sequence[tuple[str, int | None]], path: str, line: int | None
 
 
 def _document(index: Index, path: str) -> header.Document:
-    return header.split(notefile.text_of(read_inside(index.store.root, path) or b""))
+    return header.split(text_of(read_inside(index.store.root, path) or b""))
 
 
 def _line_of(index: Index, path: str, field: str) -> int:

@@ -13,7 +13,7 @@ from reflect.server.access import ROLES, Caller, require_name
 from reflect.store import clock, home
 from reflect.store.atomic import replace_atomically
 from reflect.store.locks import locked
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 PREFIX = "rfl_"
 

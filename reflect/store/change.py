@@ -21,8 +21,8 @@ from reflect.store.notes.jsonl_lines import JsonlLines
 from reflect.store.notes.layout import kind_of
 from reflect.store.redaction.redact import redact, redact_fields
 from reflect.store.resources import violations
+from reflect.text.decoding import decode, restore_line_ends, text_of, unix_lines
 from reflect.text.diffs import unified_diff
-from reflect.text.encoding import decode
 from reflect.text.strings import one_line, printable
 
 Origin = Literal["asked", "background", "hand-edit", "undo", "purge"]
@@ -87,14 +87,14 @@ class Change:
     def write(self, path: str, text: str) -> None:
         """Sets a file's text. The lines that are new get redacted; those that it had already stay as they are."""
         original, encoding = decode(self.read(path) or b"")
-        old = notefile.unix_lines(original).split("\n")
+        old = unix_lines(original).split("\n")
         new = printable(text).split("\n")
         blocks = [
             "\n".join(new[start:end]) if operation == "equal" else redact("\n".join(new[start:end]))
             for operation, _, _, start, end in difflib.SequenceMatcher(None, old, new).get_opcodes()
             if end > start
         ]
-        self.put(path, encoding.encode(notefile.restore_line_ends(original, "\n".join(blocks))))
+        self.put(path, encoding.encode(restore_line_ends(original, "\n".join(blocks))))
 
     def create(self, path: str, fields: Mapping[str, Any], body: str) -> Note:
         """Adds a note: a new Markdown file, or one more line if the path is JSONL. Empty fields are left out."""
@@ -138,7 +138,7 @@ class Change:
         if note.line is not None:
             return self.set_fields(note, {"id": note.id, "text": body})
         self._require_readable(note.path, data := self.read(note.path) or b"")
-        text = notefile.text_of(data)
+        text = text_of(data)
         head = text[: len(text) - len(header.split(text).body)]
         # Without a header of its own in front, text that starts like one would be read as one.
         head = head or ("---\n---\n" if body.lstrip().startswith("---") else "")
@@ -150,7 +150,7 @@ class Change:
         """A note's text as its file has it. `note.text` is redacted, and so must not be written back."""
         if note.line is not None:
             return note.text
-        return header.split(notefile.text_of(self.read(note.path) or b"")).body.strip()
+        return header.split(text_of(self.read(note.path) or b"")).body.strip()
 
     def remove(self, note: Note) -> None:
         """Deletes a note: its file, or its line of a JSONL file."""

@@ -11,8 +11,8 @@ from reflect.store.change import Change
 from reflect.store.git import ignored_files
 from reflect.store.journal import Journal, PendingCommit
 from reflect.store.notes.layout import kind_of
-from reflect.store.notes.notefile import conflict_line, unix_lines
-from reflect.text.decoding import leniently_decoded
+from reflect.store.notes.notefile import conflict_line
+from reflect.text.decoding import searchable_text
 
 log = logging.getLogger("reflect")
 
@@ -136,7 +136,7 @@ def held_back(root: Path, paths: Iterable[str], *, episodes: bool = True) -> dic
             f"holds a secret or a private passage in line {leak.line}, so it stays here, uncommitted; take that out"
         )
     for path, data in files.items():
-        if data and conflict_line(unix_lines(leniently_decoded(data))):
+        if data and conflict_line(searchable_text(data)):
             reasons[path] = "has conflict markers, so it was not committed"
     return reasons
 

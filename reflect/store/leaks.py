@@ -12,14 +12,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from reflect.errors import InvalidInput
 from reflect.store import git
 from reflect.store.git import crypt, history
 from reflect.store.notes.layout import kind_of
-from reflect.store.notes.notefile import is_jsonl, unix_lines
+from reflect.store.notes.notefile import is_jsonl
 from reflect.store.redaction.redact import REDACTED, redact
-from reflect.text.decoding import leniently_decoded
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode_any, searchable_text
 
 # What stands where a secret once stood: the mark of a purge, or that of a redaction which a title has cut short.
 _REMAINS = re.compile(r"(?i)<private>\W*purged\W*</private>|purged|\[[a-z]*…")
@@ -110,10 +108,8 @@ def _text(path: str, data: bytes) -> str:
     """Empty for what is encrypted, and for a binary file that is no note."""
     if data.startswith(crypt.MAGIC):
         return ""
-    try:
-        return unix_lines(decode(data)[0])
-    except InvalidInput:
-        return unix_lines(leniently_decoded(data)) if kind_of(path) else ""
+    is_binary = "\0" in decode_any(data)[0]
+    return "" if is_binary and not kind_of(path) else searchable_text(data)
 
 
 def _redacted_tokens(text: str) -> Iterator[tuple[int, set[str]]]:

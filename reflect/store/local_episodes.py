@@ -8,7 +8,7 @@ from reflect.store import git
 from reflect.store.change import Change
 from reflect.store.git import history, trees
 from reflect.store.notes import layout
-from reflect.text.decoding import leniently_decoded
+from reflect.text.decoding import searchable_text
 
 IGNORE_FILE = "episodes/.gitignore"
 _IGNORE_ALL = b'# learn.episodes is "local", so episodes stay on this machine.\n*\n'
@@ -47,4 +47,4 @@ def _committed_lines(root: Path, paths: Iterable[str]) -> set[str]:
 
 
 def _lines(data: bytes | None) -> set[str]:
-    return {line for line in leniently_decoded(data or b"").splitlines() if line and not _NO_WORDS.search(line)}
+    return {line for line in searchable_text(data or b"").splitlines() if line and not _NO_WORDS.search(line)}

@@ -4,7 +4,7 @@ import re
 
 from reflect.store.formats import MIGRATIONS, current_format
 from reflect.store.store import Store
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 
 def migrate(store: Store) -> None:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from reflect.store import clock, home
-from reflect.text.decoding import leniently_decoded
+from reflect.text.decoding import searchable_text
 from reflect.text.strings import count, one_line
 
 EVERYONE = "all"
@@ -26,7 +26,7 @@ def lines(root: str, folder: str) -> Iterator[Line]:
         if not name.endswith(".jsonl") or os.path.islink(file) or not os.path.isfile(file):
             continue
         with open(file, "rb") as opened:
-            text = leniently_decoded(opened.read())
+            text = searchable_text(opened.read())
         for line in text.split("\n"):
             try:
                 value = json.loads(line)

@@ -2,12 +2,12 @@
 
 import difflib
 
-from reflect.text.encoding import decode
+from reflect.text.decoding import text_of
 
 
 def unified_diff(path: str, before: bytes | None, after: bytes | None) -> str:
     """None stands for a file that does not exist."""
-    old, new = (decode(data or b"")[0].replace("\r\n", "\n").removesuffix("\n") for data in (before, after))
+    old, new = (text_of(data or b"").removesuffix("\n") for data in (before, after))
     lines = difflib.unified_diff(
         old.split("\n") if old else [],
         new.split("\n") if new else [],

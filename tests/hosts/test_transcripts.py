@@ -137,7 +137,7 @@ def test_reading_at_every_byte_gives_the_same_turns(codec, ending, tmp_path):
 
 
 @pytest.mark.parametrize("name", [name for name in TYPED if not name.endswith(".sql")])
-@pytest.mark.parametrize(("codec", "ending"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n")])
+@pytest.mark.parametrize(("codec", "ending"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-32", "\n")])
 def test_encoding_and_line_endings_change_nothing(name, codec, ending, tmp_path):
     path = sample(name, tmp_path)
     clean = read_transcript(path).sessions

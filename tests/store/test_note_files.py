@@ -29,7 +29,7 @@ def note_in(data, path="memories/a.md"):
     [
         codecs.BOM_UTF8 + CLEAN.encode(),
         CLEAN.encode("utf-16"),
-        CLEAN.encode("utf-16-be"),
+        codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
         CLEAN.encode("cp1252"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),

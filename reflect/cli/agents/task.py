@@ -9,7 +9,7 @@ import click
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, say, tell
 from reflect.errors import InvalidInput
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 if TYPE_CHECKING:
     from reflect.api.tasks import SavedTask

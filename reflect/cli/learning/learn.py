@@ -10,7 +10,7 @@ from reflect.cli.learning.summary import present
 from reflect.cli.options import LEARNING, Session, learn_options, reflect_command, write_options
 from reflect.cli.output import print_json, say, tell
 from reflect.model.wrapper import wrapped
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 from reflect.text.strings import count
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from reflect.cli.learning.summary import present
 from reflect.cli.options import LEARNING, Session, json_option, reflect_command, write_options
 from reflect.cli.output import print_json, print_table, tell
 from reflect.errors import InvalidInput
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 from reflect.text.strings import one_line
 
 _PAGE = 20

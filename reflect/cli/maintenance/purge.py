@@ -9,7 +9,7 @@ from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_opt
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.cli.progress import BAR
 from reflect.store.store import Applied
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 from reflect.text.strings import count
 
 

@@ -7,7 +7,7 @@ import click
 from reflect.cli.options import NOTES, Session, reflect_command, write_options
 from reflect.cli.output import report_change
 from reflect.model.note import TYPES
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 
 @reflect_command(

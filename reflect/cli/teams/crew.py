@@ -7,7 +7,7 @@ import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, report_change, say, tell
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 from reflect.text.strings import block_quote, one_line
 
 crew_group = reflect_group(

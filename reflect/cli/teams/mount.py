@@ -8,7 +8,7 @@ import click
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_diff, print_json, say, tell, warn
 from reflect.model.note import TYPES
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from reflect.errors import Conflict
+from reflect.errors import Conflict, InvalidInput
 from reflect.exchange.ingest.documents import EXPORTED_BLOCK
 from reflect.model.note import Note, digest
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode_any
 
 _BEGIN = "<!-- reflect:begin (written by `reflect export`; to change a rule, edit its pattern) -->"
 _MARKER = re.compile(r"(?m)^<!-- reflect:(?:begin|end)\b")
@@ -34,10 +34,9 @@ def has_block(data: bytes) -> bool:
 
 def with_rules(data: bytes, rules: Sequence[str], *, force: bool = False) -> bytes:
     """The file with these lines as its block, or with no block if there are none. No other byte changes."""
-    text, encoding = decode(data)
-    # UTF-8 with stray bytes would not come back as it was.
-    mixed = encoding.encode(text) != data
-    text = data[len(encoding.mark) :].decode("utf-8", "surrogateescape") if mixed else text
+    text, encoding = decode_any(data)
+    if "\0" in text:
+        raise InvalidInput("the file is not text: it holds NUL bytes")
     found = EXPORTED_BLOCK.search(text)
     if len(_MARKER.findall(text)) != 2 * bool(found):
         raise Conflict("its reflect:begin and reflect:end lines are not one pair", "Mend or delete them.")
@@ -45,7 +44,7 @@ def with_rules(data: bytes, rules: Sequence[str], *, force: bool = False) -> byt
         raise Conflict("its block was edited by hand", "Move your text out of the block, and use --force.")
     end = "\r\n" if "\r\n" in text else "\n"
     inside = end.join(["", "## Lessons from earlier sessions", "", *rules, "", ""])
-    inside = inside if mixed else inside.encode(encoding.codec, "xmlcharrefreplace").decode(encoding.codec)
+    inside = inside.encode(encoding.codec, "xmlcharrefreplace").decode(encoding.codec)
     block = f"{_BEGIN}{end}{inside}<!-- reflect:end {_hash(inside)} -->"
     before, after = (text[: found.start()], text[found.end() :]) if found else (text, "")
     if found and rules:
@@ -54,7 +53,7 @@ def with_rules(data: bytes, rules: Sequence[str], *, force: bool = False) -> byt
         text = _without_block(before, after, end)
     elif rules:
         text = _with_block(text, block, end)
-    return encoding.mark + text.encode("utf-8", "surrogateescape") if mixed else encoding.encode(text)
+    return encoding.encode(text)
 
 
 def _with_block(text: str, block: str, end: str) -> str:

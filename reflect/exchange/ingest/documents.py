@@ -10,9 +10,8 @@ from reflect.errors import InvalidInput
 from reflect.model.problem import Problem
 from reflect.store import home
 from reflect.store.git import checkout_of
-from reflect.store.notes.notefile import unix_lines
 from reflect.store.projects.identity import switched_off
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode, text_of
 from reflect.text.strings import printable
 
 MAX_BYTES = 2_000_000
@@ -96,7 +95,7 @@ def read_document(path: Path) -> str:
         raise InvalidInput("it is not a regular file")
     if path.stat().st_size > MAX_BYTES:
         raise InvalidInput(f"it is larger than {MAX_BYTES // 10**6} MB")
-    text = unix_lines(decode(path.read_bytes())[0])
+    text = text_of(path.read_bytes())
     if (clean := printable(text)).count("\ufffd") > 3 + len(text) / 100 or text.startswith("%PDF-"):
         raise InvalidInput("the file is not text")
     return EXPORTED_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), clean)

@@ -19,11 +19,10 @@ from reflect.model.ledger import in_force
 from reflect.model.note import Note, digest
 from reflect.model.problem import Problem
 from reflect.store.change import Change
-from reflect.store.notes.notefile import unix_lines
 from reflect.store.projects.identity import Project, identify
 from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied
-from reflect.text.encoding import decode
+from reflect.text.decoding import text_of
 from reflect.text.paths import shown_path
 from reflect.text.strings import count, one_line, slug
 
@@ -205,7 +204,7 @@ def _stored_lines(data: bytes | None) -> tuple[dict[str, tuple[str, dict[str, An
     """Our lines by their hash, and the lines that somebody else has added or broken."""
     ours: dict[str, tuple[str, dict[str, Any]]] = {}
     others = []
-    for line in filter(str.strip, unix_lines(decode(data or b"")[0]).split("\n")):
+    for line in filter(str.strip, text_of(data or b"").split("\n")):
         try:
             fields = json.loads(line)
             ours[str(fields["source"]["hash"])] = line, fields

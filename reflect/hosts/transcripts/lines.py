@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-from reflect.text.encoding import sniff
+from reflect.text.decoding import decode_any, stream_encoding
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -41,7 +41,7 @@ class TextFile:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         head = file.read(_SAMPLE)
-        self._encoding = sniff(head)
+        self._encoding = stream_encoding(head)
         self.head = head[len(self._encoding.mark) :].decode(self._encoding.codec, "replace")
         self._ending = "\r" if "\n" not in self.head and re.search(r"\r[^\r\ufffd]", self.head) else "\n"
 
@@ -70,16 +70,14 @@ class TextFile:
     def text_lines(self) -> Iterator[tuple[int, str]]:
         """Each line's number, and its text without the ending."""
         for line in self.lines():
-            yield line.number, (line.data or b"").decode("utf-8", "reflect-cp1252").rstrip("\r\n")
+            yield line.number, decode_any(line.data or b"")[0].rstrip("\r\n")
 
     def text(self, limit: int) -> str | None:
         """The whole file, or None if it has more than `limit` bytes."""
         if self._file.seek(0, io.SEEK_END) > limit:
             return None
-        self._file.seek(len(self._encoding.mark))
-        codec = self._encoding.codec
-        text = self._file.read().decode(codec, "reflect-cp1252" if codec == "utf-8" else "replace")
-        return text.replace(self._ending, "\n")
+        self._file.seek(0)
+        return decode_any(self._file.read())[0].replace(self._ending, "\n")
 
     def _pieces(self) -> Iterator[tuple[bytes, int]]:
         """Lines as UTF-8, each with its size on disk."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-import reflect.text.encoding  # noqa: F401  (registers the "reflect-cp1252" error handler)
+from reflect.text.decoding import decode_any
 
 Record = dict[str, Any]
 
@@ -23,7 +23,7 @@ def parse_json(data: bytes | str) -> Any:
             return msgspec.json.decode(data)
         except (msgspec.DecodeError, UnicodeError):
             # JavaScript hosts cut strings inside a surrogate pair, and editors leave raw tabs and code-page bytes.
-            text = data if isinstance(data, str) else data.decode("utf-8", "reflect-cp1252")
+            text = data if isinstance(data, str) else decode_any(data)[0]
             return json.loads(text.lstrip("\ufeff\0"), strict=False)
     except RecursionError as error:
         raise ValueError("nested too deeply") from error

@@ -14,7 +14,7 @@ from reflect.hosts.wiring.receipts import Receipt, load_receipt, receipt_path
 from reflect.hosts.wiring.settings_file import read_bytes
 from reflect.store.atomic import replace_atomically
 from reflect.store.redaction.redact import redact
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput, Unavailable
 from reflect.hosts.wiring.formats import Edit, Keys, json_text, toml_text, value_at, yaml_text
-from reflect.text.encoding import Encoding, decode
+from reflect.text.decoding import decode
 
 _FORMATS = {
     ".json": (json_text.parse, json_text.rewrite),
@@ -32,14 +32,12 @@ class SettingsFile:
         self.path = path
         self._parse, self._rewrite = _FORMATS[path.suffix]
         try:
-            self.text, self.encoding = decode(content) if content else ("", Encoding())
+            self.text, self.encoding = decode(content or b"")
             self.data: dict[str, Any] = self._parse(self.text)
         except (ValueError, RecursionError, InvalidInput) as error:
             raise InvalidInput(f"{path} is not valid {path.suffix[1:].upper()}: {error}", _REMEDY) from error
         if not isinstance(self.data, dict):
             raise InvalidInput(f"{path} must hold a mapping of settings", _REMEDY)
-        if self.content != (content or b""):
-            raise InvalidInput(f"{path} mixes two text encodings", "Nothing was changed. Save it as UTF-8.")
 
     @classmethod
     def read(cls, path: Path) -> "SettingsFile":

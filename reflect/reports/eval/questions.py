@@ -9,7 +9,7 @@ from pathlib import Path
 
 from reflect.errors import InvalidInput
 from reflect.state.activity import KEPT_TRACES, Activity
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 KINDS = ("time", "entity", "other")
 USES = ("used", "watched", "warned", "blocked")

@@ -9,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from reflect.errors import InvalidInput
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 import re
 
 from reflect.errors import InvalidInput
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode
 
 _CONFLICT = r"(?:[ck]onfli[ckt]|конфликт|競合|冲突|衝突|충돌)"
 _DATE = r"\d{4}-\d\d-\d\d|\d{8}"

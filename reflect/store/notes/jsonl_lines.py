@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from reflect.errors import Conflict, InvalidInput
 from reflect.model.note import Note
 from reflect.store.notes import notefile
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode, unix_lines
 
 
 class JsonlLines:
@@ -18,7 +18,7 @@ class JsonlLines:
         self._lines = _split(text)
         """Each with its own ending, and empty once it is removed."""
         self._ending = "\r\n" if text.endswith("\r\n") else "\n"
-        self._conflict = notefile.conflict_problem(path, notefile.unix_lines(text))
+        self._conflict = notefile.conflict_problem(path, unix_lines(text))
 
     def to_bytes(self) -> bytes:
         return self._encoding.encode("".join(self._lines))

@@ -16,7 +16,7 @@ from reflect.store.notes import header
 from reflect.store.notes.layout import kind_of
 from reflect.store.redaction.hashed_text import hashed_text
 from reflect.store.redaction.redact import redact, redact_fields
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode, restore_line_ends, text_of, unix_lines
 from reflect.text.strings import one_line, printable
 
 MAX_MARKDOWN_BYTES = 5_000_000
@@ -89,16 +89,6 @@ def parse_file(path: str, data: bytes, first_line: int = 1) -> Parsed:
         except header.BadHeader as error:
             parsed.problems.append(Problem(path, error.line, str(error)))
     return parsed
-
-
-def text_of(data: bytes) -> str:
-    """A file's text, whatever its encoding, with `\\n` for every line ending."""
-    return unix_lines(decode(data)[0])
-
-
-def unix_lines(text: str) -> str:
-    """With `\\n` for every line ending, and without the Ctrl-Z that old Windows tools end a file with."""
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 def _json_lines(path: str, text: str, first: int, problems: list[Problem]) -> Iterator[tuple[int, Any]]:
@@ -198,19 +188,6 @@ def skill_value(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return ", ".join(value) if isinstance(value, list | tuple) else str(value)
-
-
-def restore_line_ends(original: str, edited: str) -> str:
-    """`edited`, which has `\\n`, with the line endings of `original`, even where those are mixed."""
-    if "\r" not in original:
-        return edited
-    endings = re.findall(r"([^\r\n]*)(\r\n|\r|\n)", original)
-    usual = max(("\r\n", "\n", "\r"), key=[ending for _, ending in endings].count)
-    known: dict[str, list[str]] = {}
-    for line, ending in reversed(endings):
-        known.setdefault(line, []).append(ending)
-    *lines, last = edited.split("\n")
-    return "".join(line + (known[line].pop() if known.get(line) else usual) for line in lines) + last
 
 
 def without_line(data: bytes, line: int) -> bytes:

@@ -15,6 +15,7 @@ from reflect.model.task import MAX_DATA_CHARS, STATES, Task, plain_data
 from reflect.store.change import Change, read_inside
 from reflect.store.notes import header, layout, notefile
 from reflect.store.redaction.redact import redact
+from reflect.text.decoding import text_of
 from reflect.text.strings import printable
 
 log = logging.getLogger("reflect")
@@ -55,7 +56,7 @@ def parse_task(path: str, data: bytes) -> tuple[Task, Note]:
             raise InvalidInput(f"checkpoints is {checkpoints!r}, which is not a whole number")
         updated = parse_time(written["updated_at"]) if written.get("updated_at") else note.when
         # Not `note.text`, which is redacted as prose and may be JSON no longer.
-        saved, branches = _read_block(header.split(notefile.text_of(data)).body)
+        saved, branches = _read_block(header.split(text_of(data)).body)
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from error
     state = state if note.stored_status == "active" else "finished"

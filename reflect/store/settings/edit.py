@@ -13,8 +13,8 @@ from reflect.store.home import config_file, make_private, reflect_home
 from reflect.store.settings.load import clean_key, convert, find_slot
 from reflect.store.settings.sections import Settings
 from reflect.store.store import Applied, Store
+from reflect.text.decoding import decode
 from reflect.text.diffs import unified_diff
-from reflect.text.encoding import decode
 from reflect.text.strings import printable
 
 

@@ -9,6 +9,7 @@ from reflect.errors import InvalidInput
 from reflect.store.formats import current_format
 from reflect.store.home import config_file
 from reflect.store.settings.sections import Section, Settings
+from reflect.text.decoding import text_of
 
 _TRUE, _FALSE = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
 _TOO_LARGE = 10**12
@@ -120,10 +121,8 @@ def _apply_file(settings: Settings, path: str, *, shared: bool) -> None:
 def _parse(path: str, data: bytes) -> tuple[str, dict[str, Any]]:
     import tomllib
 
-    from reflect.text.encoding import decode
-
     try:
-        text = decode(data)[0].replace("\r\n", "\n").replace("\r", "\n")
+        text = text_of(data)
         return text, dict(_flatten(tomllib.loads(text)))
     except (InvalidInput, ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))

@@ -11,7 +11,7 @@ from reflect.model.note import LIST_FIELDS
 from reflect.store.git.trees import merge_text
 from reflect.store.notes import header, notefile
 from reflect.store.notes.layout import kind_of
-from reflect.text.encoding import decode
+from reflect.text.decoding import decode, restore_line_ends, text_of
 
 _RULE = re.compile(r"- .* <!-- (\S+) [0-9a-f]{4} -->")
 _RULE_HEADINGS = ("## Do", "## Don't")
@@ -40,8 +40,8 @@ def resolve(path: str, base: bytes | None, mine: bytes, theirs: bytes) -> bytes 
 
 def _as_text(base: bytes | None, mine: bytes, theirs: bytes, merge: Callable[[str, str, str], str]) -> bytes:
     original, encoding = decode(theirs)
-    old, own, other = (notefile.unix_lines(decode(data or b"")[0]) for data in (base, mine, theirs))
-    return encoding.encode(notefile.restore_line_ends(original, merge(old, own, other)))
+    old, own, other = (text_of(data or b"") for data in (base, mine, theirs))
+    return encoding.encode(restore_line_ends(original, merge(old, own, other)))
 
 
 def _merge_lines(base: str, mine: str, theirs: str) -> str:
