@@ -27,15 +27,13 @@ class LiveSubject(Subject):
             real = os.path.realpath(write.path) if write.follows else os.path.join(os.path.realpath(folder), name)
         except ValueError:  # A name that no file can have.
             return [write]
-        if write.replaces and write.added:
-            write = write._replace(removed=self._text_before(real))
         return [write._replace(path=path) for path in dict.fromkeys((write.path, resolve(real, None)))]
 
-    def _text_before(self, path: str) -> str:
+    def text_removed_by(self, write: Write) -> str:
+        if not (write.replaces and os.path.isabs(write.path) and os.path.isfile(write.path)):
+            return write.removed
         try:
-            if not os.path.isfile(path):
-                return ""
-            with open(path, "rb") as file:
+            with open(write.path, "rb") as file:
                 return decode_any(file.read(_LARGEST_FILE))[0]
         except OSError:
             return ""
@@ -44,5 +42,5 @@ class LiveSubject(Subject):
 class FinishedSubject(LiveSubject):
     """A call that has run already, so what its files held before is gone."""
 
-    def _text_before(self, path: str) -> str:
-        return ""
+    def text_removed_by(self, write: Write) -> str:
+        return write.removed

@@ -50,6 +50,10 @@ class Subject:
         """The files that the call changes, with resolved paths."""
         return self.stated_writes()
 
+    def text_removed_by(self, write: Write) -> str:
+        """The text that a write takes the place of."""
+        return write.removed
+
     def stated_writes(self) -> list[Write]:
         """The writes that the call itself names. The script is parsed only if it could hold one."""
         whole_file = self.call.name.lower().replace("_", "") in _WHOLE_FILE_TOOLS
@@ -170,9 +174,14 @@ def _match_write(guard: Guard, subject: Subject) -> str | None:
             for glob in guard.exceptions
         ):
             continue
-        if not guard.content or adds(guard.content, write.added, write.removed):
+        if not guard.content or _adds_content(guard.content, write, subject):
             return write.path.removeprefix(f"{subject.root}/") if subject.root else write.path
     return None
+
+
+def _adds_content(pattern: str, write: Write, subject: Subject) -> bool:
+    """The old file is read only once the new text matches, since decoding it may take a slow import."""
+    return adds(pattern, write.added, "") and adds(pattern, write.added, subject.text_removed_by(write))
 
 
 def _example_path(glob: str) -> str:
