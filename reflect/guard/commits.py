@@ -1,6 +1,5 @@
 """Applies path and content guards to what git has staged, or to a range of commits."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -13,12 +12,12 @@ from reflect.guard.paths import relative_to, resolve
 from reflect.guard.shell.writes import Write
 from reflect.model.call import ToolCall
 from reflect.model.problem import Problem
-from reflect.store import git
+from reflect.store.git import repository, trees
+from reflect.store.git.blobs import SUBMODULE, Blob, read_blobs
 from reflect.store.notes import layout
 from reflect.text.decoding import decode_any
 
 _BATCH = 100
-_SUBMODULE = "160000"
 
 
 class _Changed(NamedTuple):
@@ -41,7 +40,7 @@ class _FileChange(Subject):
 
 def check_changes(enforcer: Enforcer, revisions: str | None = None) -> list[Problem]:
     """An error for each change that a guard blocks, and a warning for each that one warns of."""
-    if (top := git.checkout_of(Path(enforcer.project.root))) is None:
+    if (top := repository.checkout_of(Path(enforcer.project.root))) is None:
         raise InvalidInput(f"{enforcer.project.root} is not in a git repository")
     changed = [each for each in _changed(top, revisions) if not _is_note(enforcer, top, each.path)]
     reads_text = any(
@@ -83,37 +82,28 @@ def _is_note(enforcer: Enforcer, top: Path, path: str) -> bool:
 
 
 def _changed(top: Path, revisions: str | None) -> list[_Changed]:
-    # `git commit -a` and `git commit PATH` give their hooks a temporary index.
-    index = os.environ.get("GIT_INDEX_FILE")
-    env = {"GIT_INDEX_FILE": os.path.join(top, index)} if index else {}
-    what = ["--cached"] if revisions is None else [_range(top, revisions)]
-    listing = git.git(top, "diff", "--raw", "-z", "--no-abbrev", "--find-renames", "--no-color", *what, "--", env=env)
-    fields, found = iter(git.split_names(listing)), []
-    for record in fields:
-        old_mode, new_mode, old, new, status = record.lstrip(":").split()
-        old_path = next(fields)
-        blobs = [b if b.strip("0") and mode != _SUBMODULE else None for b, mode in ((old, old_mode), (new, new_mode))]
-        found.append(_Changed(next(fields) if status[0] in "RC" else old_path, old_path, *blobs))
-    return found
+    if revisions is None:
+        files = trees.about_to_be_committed(top)
+    else:
+        files = trees.changed_since_fork(top, *_range(top, revisions))
+    return [_Changed(file.path, file.old_path, _blob_id(*file.before), _blob_id(file.after)) for file in files]
 
 
-def _range(top: Path, revisions: str) -> str:
-    """What the second revision adds since it left the first, as a pull request shows it."""
+def _blob_id(blob: Blob | None = None) -> str | None:
+    return blob.id if blob and blob.mode != SUBMODULE else None
+
+
+def _range(top: Path, revisions: str) -> list[str]:
+    """The two commits of `BASE..HEAD`."""
     base, _, head = revisions.replace("...", "..").partition("..")
-    commits = {name: name.isprintable() and git.resolve(top, name) for name in (base or "HEAD", head or "HEAD")}
+    commits = {name: name.isprintable() and repository.resolve(top, name) for name in (base or "HEAD", head or "HEAD")}
     if unknown := [name for name, commit in commits.items() if not commit]:
         raise InvalidInput(f"git has no commit {unknown[0]!r} here", "In a shallow clone, fetch it first.")
-    return f"{commits[base or 'HEAD']}...{commits[head or 'HEAD']}"
+    return [str(commits[name or "HEAD"]) for name in (base, head)]
 
 
 def _texts(top: Path, blobs: Sequence[str]) -> Iterator[str]:
     """Empty for a file that is not text."""
-    output, place = git.git(top, "cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in blobs).encode()), 0
-    for _ in blobs:
-        start = output.index(b"\n", place) + 1
-        size = output[place:start].split()[-1]
-        if not size.isdigit():
-            raise git.GitError(f"git cannot read the object {output[place:start].decode().strip()}")
-        place = start + int(size) + 1
-        text, _ = decode_any(output[start : place - 1])
+    for data in read_blobs(top, blobs):
+        text, _ = decode_any(data)
         yield "" if "\0" in text else text

@@ -9,7 +9,7 @@ from typing import Any
 from reflect.errors import InvalidInput
 from reflect.hook.run import Run
 from reflect.hosts.dialects import parse_event
-from reflect.store import home
+from reflect.store import git, home
 from reflect.store.projects.identity import marked_folder
 
 _OPTIONS = ("--event", "--kb", "--home")
@@ -25,6 +25,7 @@ def main(arguments: list[str]) -> None:
             command = [sys.executable, "-X", "utf8", "-P", "-m", "reflect", "hook", *arguments]
             os.execve(sys.executable, command, {**os.environ, "PYTHONUTF8": "1"})
         gc.disable()  # It would only cost time in a process this short.
+        git.in_hook = True
         run.start_clock()
         answer = _answer(run, arguments)
     except BaseException as error:  # noqa: BLE001 - a front door: `doctor` and the next session start show it.

@@ -14,7 +14,7 @@ from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
 from reflect.store import local_episodes
 from reflect.store.change import Change
-from reflect.store.git import cleaned_files
+from reflect.store.git import cleaned_files, working_tree
 from reflect.text.strings import block_quote, code_span, one_line, sentences, slug
 
 TURN_CHARS = 600
@@ -95,7 +95,7 @@ class Episodes:
     def _closed(self) -> set[str]:
         """The files that may take no more words."""
         is_local = self._index.store.settings.learn.episodes == "local"
-        return local_episodes.tracked(self._change.root) if is_local else set()
+        return working_tree.tracked(self._change.root) if is_local else set()
 
     def _note(self, note_id: str) -> Note | None:
         return self._index.catalogue.by_id([note_id]).get(note_id)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from reflect.store.git import history, rewrites
+from reflect.store.git import history, purge_marks
 from reflect.store.notes.layout import kind_of
 
 Form = Literal["text", "settings", "ledger", "state"]
@@ -26,7 +26,7 @@ _OURS = tuple(
         r'(?:^source: \{.*|"source": \{[^{}]*)\bhash"?: "?([0-9a-f]+)',
         r'"turn": "[^"]*:(\d+)"',  # In the ledger, a session and its line.
         r"<!-- \S+ ([0-9a-f]{4}) -->",  # In a skill, the hash of one rule.
-        rf"^((?:{history.TRAILER}|{rewrites.TRAILER}): [0-9a-f]+\b.*|This reverts commit [0-9a-f]+)",
+        rf"^((?:{history.TRAILER}|{purge_marks.TRAILER}): [0-9a-f]+\b.*|This reverts commit [0-9a-f]+)",
     )
 )
 _ANY_HASH = re.compile(r"\b(?:(?=\d*[a-f])[0-9a-f]{12,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b")

@@ -5,10 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reflect.purge.target import Target
-from reflect.store import git
-from reflect.store.git import history
-
-_EVERY_COMMIT = ("--all", "--reflog")
+from reflect.store.git import history, repository
+from reflect.store.git.blobs import read_blobs
 
 
 class Holders(NamedTuple):
@@ -22,16 +20,16 @@ class Holders(NamedTuple):
 
 def versions(root: Path, wanted: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, str, bytes]]:
     """Each commit, with the path and content of each file that it added or changed."""
-    changes = history.file_changes(root, *_EVERY_COMMIT)
+    changes = history.file_changes(root, *history.EVERY_COMMIT)
     rows = [(change.commit, change.path, change.blob) for change in changes if change.blob and wanted(change.path)]
-    for (commit, path, _), data in zip(rows, git.read_blobs(root, [blob for _, _, blob in rows]), strict=True):
+    for (commit, path, _), data in zip(rows, read_blobs(root, [blob for _, _, blob in rows]), strict=True):
         yield commit, path, data
 
 
 def search(root: Path, target: Target) -> Holders:
     """Through every commit that a ref or a reflog leads to."""
     found = Holders(set(), set())
-    for commit, message in history.messages(root, *_EVERY_COMMIT):
+    for commit, message in history.messages(root, *history.EVERY_COMMIT):
         if target.words.found_in(message):
             found.commits.add(commit)
     for commit, path, data in versions(root):
@@ -43,8 +41,8 @@ def search(root: Path, target: Target) -> Holders:
 
 def obstacle(root: Path) -> str | None:
     """Why rewriting now would lose something of the person's."""
-    if git.resolve(root, "refs/stash"):
+    if repository.resolve(root, "refs/stash"):
         return "git has stashed changes, which a rewrite would lose"
-    if git.git_text(root, "worktree", "list", "--porcelain").count("\nworktree "):
+    if repository.has_other_worktrees(root):
         return "the repository has other worktrees"
-    return git.operation_in_progress(root)
+    return repository.operation_in_progress(root)

@@ -14,9 +14,9 @@ from reflect.purge.secrets import SecretWords
 from reflect.purge.stored_secrets import stored_secrets
 from reflect.purge.target import Target, note_target, text_target
 from reflect.state.turn_log import open_turn_log
-from reflect.store import git
 from reflect.store.atomic import replace_atomically
 from reflect.store.change import Change
+from reflect.store.git import remotes, working_tree
 from reflect.store.locks import locked
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
@@ -60,7 +60,7 @@ class Purge:
                 raise Unavailable(f"cannot read {error.filename}: {error.strerror}", "Nothing was changed.") from error
             change = store.change("Purge a note" if self.notes else "Purge a piece of text", origin="purge")
             # A change would first commit these as they are, and so put into history what was never there.
-            uncommitted = git.uncommitted(self._root) if store.commits and not dry_run else set()
+            uncommitted = working_tree.uncommitted(self._root) if store.commits and not dry_run else set()
             self._record(change, edits)
             for path, (new_path, data) in edits.items():
                 if path in uncommitted:
@@ -117,7 +117,7 @@ class Purge:
         if (held := self.commits_holding_it()) or self._store.encrypted:
             remedy = self.why_history_stays() or "run the same command with --yes to rewrite it"
             remains.append(f"git history {'still holds' if held else 'may still hold'} it: {remedy}")
-        for remote in git.git_text(self._root, "remote").split() if git.checkout_of(self._root) else ():
+        for remote in remotes.names(self._root):
             remains.append(
                 f"the remote {remote} and its clones keep whatever was pushed: "
                 f"after a rewrite, run `git push --force --all {remote}`, and `reflect sync` in every clone"

@@ -12,8 +12,6 @@ from reflect.store.notes.notefile import is_jsonl
 from reflect.store.redaction.redact import secrets_in, without_private
 from reflect.text.decoding import searchable_text
 
-_EVERY_COMMIT = ("--all", "--reflog")
-
 
 class Stored(NamedTuple):
     """A place, and the secrets of its file or message. Without any, it is a private passage that was committed."""
@@ -40,9 +38,9 @@ def _in_files(root: Path) -> Iterator[Stored]:
 
 def _in_history(root: Path) -> Iterator[Stored]:
     lines: dict[tuple[str, str | None], list[int]] = {}
-    for leak in leaks.in_history(root, *_EVERY_COMMIT):
+    for leak in leaks.in_history(root, *history.EVERY_COMMIT):
         lines.setdefault((str(leak.commit), leak.path), []).append(leak.line)
-    messages = dict(history.messages(root, *_EVERY_COMMIT)) if lines else {}
+    messages = dict(history.messages(root, *history.EVERY_COMMIT)) if lines else {}
     for (commit, path), numbers in lines.items():
         parts = _parts(path, history.file_at(root, commit, path) or b"", numbers) if path else [messages[commit]]
         yield Stored(Leak(path, numbers[0], commit), frozenset(secret for part in parts for secret in secrets_in(part)))

@@ -14,8 +14,8 @@ from reflect.api.knowledge_base import KnowledgeBase
 from reflect.errors import InvalidInput, ReflectError, Unavailable
 from reflect.index.backends import FALLBACK_NOTICE, job_lock, outage
 from reflect.server.access import require_name
-from reflect.store import git, home
-from reflect.store.git import remotes
+from reflect.store import home
+from reflect.store.git import remotes, repository
 from reflect.store.locks import Busy
 
 log = logging.getLogger("reflect")
@@ -209,6 +209,6 @@ def _clone(url: str, root: Path) -> None:
         root.parent.mkdir(parents=True, exist_ok=True)
         remotes.clone(url, root)
     elif (name := remotes.remote_of(root)) is None:
-        git.git(root, "remote", "add", "--", "origin", url)
-    elif remotes.setting(root, f"remote.{name}.url") != url:
+        remotes.add(root, "origin", url)
+    elif repository.setting(root, f"remote.{name}.url") != url:
         raise InvalidInput(f"{root} has another remote than --remote names", f"See `git -C {root} remote -v`.")

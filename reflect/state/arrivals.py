@@ -6,23 +6,23 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from reflect.store import git
-from reflect.store.git import remotes, trees
+from reflect.store.git import history, repository, trees
 from reflect.store.notes import layout
 
 Record = dict[str, Any]
 """A trust file's content. `trust.grant` describes it."""
 
 _NO_IDENTITY = "reflect@localhost"
+_REFLOG_STEPS = 5000
 _REPLAYED = re.compile(r"(rebase|pull)[^:]*\((pick|reword|squash|fixup|continue)\)")
 
 
 def hold_unapproved_changes(root: str, record: Record, coming: str | None = None) -> None:
     """Brings the record up to HEAD. `coming` is a commit whose files are about to be written."""
     folder = Path(root)
-    head = git.resolve(folder)
-    known = record["head"] and git.resolve(folder, record["head"])
-    for old, new in ((known, head), (head, git.resolve(folder, "MERGE_HEAD")), (head, coming)):
+    head = repository.resolve(folder)
+    known = record["head"] and repository.resolve(folder, record["head"])
+    for old, new in ((known, head), (head, repository.resolve(folder, "MERGE_HEAD")), (head, coming)):
         if new and new != old:
             _hold(folder, record, old, new)
     record["head"] = head
@@ -62,22 +62,21 @@ def _only_by_the_person(root: Path, record: Record, old: str | None, new: str) -
     Anyone can put any address on a commit. So an address is enough only in the person's own repository; in a shared
     one the commit must also have been made in this clone, which the reflog knows.
     """
-    address = (os.environ.get("GIT_AUTHOR_EMAIL") or remotes.setting(root, "user.email")).lower()
+    address = (os.environ.get("GIT_AUTHOR_EMAIL") or repository.setting(root, "user.email")).lower()
     mine = {address, os.environ.get("EMAIL", _NO_IDENTITY).lower(), _NO_IDENTITY}
-    reflog = git.git_text(root, "log", "--walk-reflogs", "--max-count=5000", "--format=%H %gs", "HEAD", "--")
-    steps = [line.partition(" ")[::2] for line in reflog.splitlines()]
+    steps = history.reflog(root, _REFLOG_STEPS)
     made = {commit for commit, step in steps if step.startswith(("commit", "revert"))}
     replayed = {commit for commit, step in steps if _REPLAYED.match(step)}
-    options = ("-z", "-c", "--name-only", "--no-renames", "--relative", "--format=%x01%H %ce %ae%x02")
-    listing = git.git(root, "log", *options, new, *([f"^{old}"] if old else []), "--")
     verdicts: dict[str, list[bool]] = defaultdict(list)
-    for entry in listing.split(b"\1")[1:]:
-        head, _, names = entry.partition(b"\2")
-        commit, committer, author = head.decode("utf-8", "replace").lower().split(" ", 2)
-        here = commit in made or (commit in replayed and author == committer)
-        own = (here and (author in mine or not address)) or (record["own"] and (here or author in mine))
-        for path in git.split_names(names.lstrip(b"\0").removeprefix(b"\n")):
-            verdicts[path].append(own or author in record["authors"])
+    for commit in history.commits_between(root, old, new):
+        author, committer = commit.author.email.lower(), commit.committer.email.lower()
+        made_here = commit.id in made or (commit.id in replayed and author == committer)
+        if record["own"]:
+            own = made_here or author in mine
+        else:
+            own = made_here and (author in mine or not address)
+        for file in commit.files:
+            verdicts[file.path].append(own or author in record["authors"])
     return {path for path, each in verdicts.items() if all(each)}
 
 

@@ -47,10 +47,10 @@ def grant(root: str, approved: Iterable[str] | None = None) -> None:
     if approved is None:
         from pathlib import Path
 
-        from reflect.store import git
+        from reflect.store.git import repository
 
-        if git.checkout_of(Path(root)):
-            record = following(root, git.resolve(Path(root)), own=os.path.exists(os.path.join(root, ".git")))
+        if repository.checkout_of(Path(root)):
+            record = following(root, repository.resolve(Path(root)), own=os.path.exists(os.path.join(root, ".git")))
     save(root, record)
 
 

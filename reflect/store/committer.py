@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput
-from reflect.store import git, leaks, local_episodes
+from reflect.store import leaks, local_episodes
 from reflect.store.change import Change
-from reflect.store.git import ignored_files
+from reflect.store.git import committing, ignored_files, repository, working_tree
+from reflect.store.git.runner import GitError
 from reflect.store.journal import Journal, PendingCommit
 from reflect.store.notes.layout import kind_of
 from reflect.store.notes.notefile import conflict_line
@@ -26,16 +27,15 @@ _LOCK_ABANDONED_AFTER = 3600.0
 class Committer:
     """Every method needs the knowledge base's write lock."""
 
-    def __init__(self, root: Path, journal: Journal, scratch: Path, *, discreet: bool, episodes: bool) -> None:
+    def __init__(self, root: Path, journal: Journal, *, discreet: bool, episodes: bool) -> None:
         self._root = root
         self._journal = journal
-        self._scratch = scratch
         self._discreet = discreet
         self._episodes = episodes
 
     def commit_hand_edits_in(self, change: Change, *, settle: bool) -> None:
         """Commits hand edits to the files that this change needs, on their own, so that its diff is only its own."""
-        if git.operation_in_progress(self._root):
+        if repository.operation_in_progress(self._root):
             return
         if settle:
             self.settle()
@@ -43,8 +43,8 @@ class Committer:
         ours = {path for pending in self._journal.pending_commits() for path in pending.paths}
         try:
             if existing:
-                self.commit_hand_edits((existing & git.uncommitted(self._root)) - ours)
-        except git.GitError:
+                self.commit_hand_edits((existing & working_tree.uncommitted(self._root)) - ours)
+        except GitError:
             return  # The commit of the change itself meets the same failure, and reports it.
 
     def commit_hand_edits(self, paths: Iterable[str]) -> list[str]:
@@ -61,13 +61,13 @@ class Committer:
         if not (pending := self._journal.pending_commits()):
             return None
         try:
-            if reason := git.operation_in_progress(self._root):
-                raise git.GitError(reason)
-            changed = {path for item in pending for path in item.paths} & git.uncommitted(self._root)
+            if reason := repository.operation_in_progress(self._root):
+                raise GitError(reason)
+            changed = {path for item in pending for path in item.paths} & working_tree.uncommitted(self._root)
             held = held_back(self._root, changed, episodes=self._episodes)
             paths = sorted(changed - held.keys())
             commit = self._commit(PendingCommit(paths, _joined_message(pending), pending[-1].author)) if paths else None
-        except git.GitError as error:
+        except GitError as error:
             log.warning("saved, but not committed yet: %s. The next change commits it.", str(error).splitlines()[0])
             return None
         for path, reason in held.items():
@@ -78,13 +78,13 @@ class Committer:
     def is_local(self, change: Change) -> bool:
         """Whether git ignores every note that the change edits. Then its message must not quote them either."""
         notes = {path for path in change.edits if kind_of(path) not in (None, "ledger")}
-        return bool(notes) and git.ignored(self._root, notes) == notes
+        return bool(notes) and working_tree.ignored(self._root, notes) == notes
 
     def to_branch(self, branch: str, change: Change, message: str) -> str:
         """Commits the change on a new branch, and leaves the files as they are."""
-        if git.checkout_of(self._root) is None:
+        if repository.checkout_of(self._root) is None:
             raise InvalidInput(f"{self._root} is not in a git repository, so there can be no branch")
-        private = git.ignored(self._root, change.edits)
+        private = working_tree.ignored(self._root, change.edits)
         files = {path: edit.after for path, edit in change.edits.items() if path not in private}
         if not self._episodes:
             for path in local_episodes.with_new_words(self._root, files):
@@ -95,7 +95,7 @@ class Committer:
         if found := leaks.in_next_commit(self._root, files):
             remedy = "Take that out, and run the command again."
             raise Conflict(f"{found[0]} holds a secret or a private passage, so no branch was made", remedy)
-        return git.commit_to_branch(self._root, branch, files, message, self._scratch / "branch-index")
+        return committing.commit_to_branch(self._root, branch, files, message)
 
     def remove_abandoned_locks(self, older_than: float) -> None:
         """After a crash of ours: git's own lock files, once a git that outlived us has had time to finish."""
@@ -108,12 +108,12 @@ class Committer:
             if time.time() - _modified(lock) > _LOCK_ABANDONED_AFTER:
                 lock.unlink(missing_ok=True)
                 log.warning("removed %s, which git left behind over an hour ago", lock)
-        return git.commit_paths(self._root, pending.paths, pending.message, pending.author)
+        return committing.commit_paths(self._root, pending.paths, pending.message, pending.author)
 
     def _wait_for_locks(self) -> list[Path]:
-        folder, deadline = git.git_folder(self._root) or self._root, time.monotonic() + _LOCK_PATIENCE
+        folder, deadline = repository.git_folder(self._root) or self._root, time.monotonic() + _LOCK_PATIENCE
         while True:
-            locks = [lock for pattern in git.LOCK_FILES for lock in folder.glob(pattern)]
+            locks = [lock for pattern in repository.LOCK_FILES for lock in folder.glob(pattern)]
             if not locks or time.monotonic() > deadline:
                 return locks
             time.sleep(0.05)

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from reflect.store import git
 from reflect.store.change import Change
-from reflect.store.git import history, trees
+from reflect.store.git import history, working_tree
 from reflect.store.notes import layout
 from reflect.text.decoding import searchable_text
 
@@ -25,14 +24,9 @@ def ignore(change: Change, *, wanted: bool) -> None:
     if wanted:
         change.put(IGNORE_FILE, text + (b"\n" if text and not text.endswith(b"\n") else b"") + _IGNORE_ALL)
         return
-    paths = sorted(layout.scan(str(change.root), ["episodes"]).keys() - tracked(change.root))
+    paths = sorted(layout.scan(str(change.root), ["episodes"]).keys() - working_tree.tracked(change.root))
     names = "".join(re.sub(r"[\[*?\\]", r"\\\g<0>", path.removeprefix("episodes")) + "\n" for path in paths)
     change.put(IGNORE_FILE, text.replace(_IGNORE_ALL, _IGNORE_THESE + names.encode() if names else b"") or None)
-
-
-def tracked(root: Path) -> set[str]:
-    """The files that git has, to which no ignore file applies."""
-    return trees.tracked(root) if git.checkout_of(root) else set()
 
 
 def with_new_words(root: Path, files: dict[str, bytes | None]) -> list[str]:

@@ -285,6 +285,4 @@ class Store:
     def _committer(self) -> "Committer":
         from reflect.store.committer import Committer
 
-        return Committer(
-            self.root, self._journal, self.journal_folder, discreet=self.encrypted, episodes=self.commits_episodes
-        )
+        return Committer(self.root, self._journal, discreet=self.encrypted, episodes=self.commits_episodes)

@@ -8,10 +8,9 @@ from itertools import chain
 from pathlib import Path
 
 from reflect.errors import Conflict, NotFound
-from reflect.store import git
 from reflect.store.change import Change, read_inside
 from reflect.store.committer import WAITED
-from reflect.store.git import history
+from reflect.store.git import history, repository
 from reflect.store.git.history import TRAILER, Commit
 from reflect.store.git.trees import merge_text
 from reflect.store.notes import notefile
@@ -75,7 +74,7 @@ def _last_step(store: Store, commits: Sequence[Commit], undone: set[str], author
 
 def _require_gone(step: Step, root: Path) -> None:
     """Refuses for as long as a change that was made on a branch, or in another knowledge base, is still there."""
-    if step.branch and git.resolve(root, f"refs/heads/{step.branch}"):
+    if step.branch and repository.resolve(root, f"refs/heads/{step.branch}"):
         delete = shlex.join(["git", "-C", str(root), "branch", "-D", step.branch])
         where, remedy = f"on the branch {step.branch}", f"`{delete}` takes it back."
     elif not step.branch and (files := [root / path for path in step.files if _is_as_left(root, path, step)]):

@@ -11,8 +11,8 @@ from reflect.index.index import Index
 from reflect.learn.lessons.corrections import holds_quote
 from reflect.model.note import Note
 from reflect.state import trust
-from reflect.store import git
 from reflect.store.change import Change, Edit, read_inside
+from reflect.store.git import working_tree
 from reflect.store.notes import notefile
 from reflect.store.projects.identity import Project
 from reflect.store.redaction.redact import redact
@@ -200,7 +200,7 @@ def _copy_resources(source: Store, skill: Note, change: Change) -> None:
     folder = (source.root / skill.path).parent
     files = (file for file in sorted(folder.rglob("*")) if file.is_file() and not file.is_symlink())
     paths = [file.relative_to(source.root).as_posix() for file in files]
-    private = git.ignored(source.root, paths)
+    private = working_tree.ignored(source.root, paths)
     for path in (path for path in paths if path != skill.path and "/." not in path and path not in private):
         data = read_inside(source.root, path) or b""
         try:

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput
 from reflect.state import trust
-from reflect.store import git, home
-from reflect.store.git import crypt, remotes
+from reflect.store import home
+from reflect.store.git import crypt, encrypting, remotes, repository
 from reflect.store.notes import layout
 from reflect.store.resources import resource_folder
 from reflect.store.store import Applied, Store
@@ -29,7 +29,7 @@ def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> App
         root.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".reflect-clone-", dir=None if dry_run else root.parent) as scratch:
         remotes.clone(url, folder := Path(scratch, "kb"))
-        head = git.resolve(folder)
+        head = repository.resolve(folder)
         if head and not home.is_knowledge_base(str(folder)):
             raise InvalidInput("that repository is no knowledge base: it has no reflect.toml", "Nothing was made.")
         if crypt.is_encrypted(folder) != bool(key):
@@ -38,7 +38,7 @@ def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> App
             remedy = "Copy the key from the machine that made it (`reflect init --encrypt` there shows where it is)."
             raise InvalidInput("that knowledge base is encrypted, and needs --key FILE", remedy)
         if key:
-            crypt.unlock(folder, key)
+            encrypting.unlock(folder, key)
         applied = Applied(tuple(sorted(layout.scan(str(folder)))) or ("reflect.toml",), head, dry_run=dry_run)
         if dry_run:
             return applied
@@ -48,7 +48,7 @@ def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> App
         else:
             folder.rename(root)
     if key:
-        crypt.move_key_outside(root)
+        encrypting.move_key_outside(root)
     created = create(store)
     trust.grant(str(root))
     return created if created.paths else applied
@@ -60,10 +60,10 @@ def create_encrypted(store: Store, *, dry_run: bool) -> Applied:
     if store.encrypted and store.exists:
         crypt.require_unlocked(root)
         return Applied(dry_run=dry_run)
-    crypt.require_program()
-    if not store.own_repository and not store.is_personal and git.checkout_of(root):
+    encrypting.require_program()
+    if not store.own_repository and not store.is_personal and repository.checkout_of(root):
         raise InvalidInput(f"{root} is inside another repository", "An encrypted knowledge base needs one of its own.")
-    if store.own_repository and git.resolve(root) and (readable := crypt.readable_in(root, "HEAD")):
+    if store.own_repository and repository.resolve(root) and (readable := encrypting.readable_in(root, "HEAD")):
         remedy = f"Move {root / '.git'} away and run this again: the notes stay, and start a new history."
         raise Conflict(f"the history of {root} already holds {readable[0]} unencrypted", remedy)
     change = store.change("Encrypt the knowledge base", origin="background")
@@ -75,8 +75,8 @@ def create_encrypted(store: Store, *, dry_run: bool) -> Applied:
         return store.apply(change, dry_run=True)
     root.mkdir(parents=True, exist_ok=True)
     if not store.own_repository:
-        git.git(root, "init", "--quiet", "--initial-branch=main")
-    crypt.start(root)
+        repository.init(root)
+    encrypting.start(root)
     applied, created = store.apply(change), create(store)
     trust.grant(str(root))
     return created if created.paths else applied
@@ -87,6 +87,6 @@ def unlock(store: Store, key: Path, *, dry_run: bool) -> Applied:
     if not (store.own_repository and store.encrypted):
         raise InvalidInput(f"{store.root} is no encrypted knowledge base", "To clone one, add --from URL.")
     if not dry_run and crypt.is_locked(store.root):
-        crypt.unlock(store.root, key)
-        crypt.move_key_outside(store.root)
+        encrypting.unlock(store.root, key)
+        encrypting.move_key_outside(store.root)
     return Applied(dry_run=dry_run)

@@ -10,9 +10,9 @@ from reflect.index.index import Index
 from reflect.model.note import Note
 from reflect.state import trust
 from reflect.state.trust import Mount
-from reflect.store import git, home
+from reflect.store import home
 from reflect.store.atomic import replace_atomically
-from reflect.store.git import history
+from reflect.store.git import history, repository
 from reflect.store.notes import header, notefile
 from reflect.text.diffs import unified_diff
 
@@ -71,7 +71,7 @@ class Review:
 def review(index: Index, mount: Mount) -> Review:
     """What this knowledge base would inject and block, and which of that is not approved yet."""
     root = index.store.root
-    head = git.resolve(root) if git.checkout_of(root) and not _is_mirror(mount.root) else None
+    head = repository.resolve(root) if repository.checkout_of(root) and not _is_mirror(mount.root) else None
     index.reconcile()
     active = index.notes(
         where="n.stored_status = 'active' AND (n.kind IN ('pattern', 'skill') OR n.important OR "

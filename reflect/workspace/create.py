@@ -3,8 +3,8 @@
 from reflect.errors import InvalidInput
 from reflect.model.kinds import FOLDERS
 from reflect.state import trust
-from reflect.store import git
 from reflect.store.change import Change
+from reflect.store.git import repository
 from reflect.store.locks import locked
 from reflect.store.notes import layout
 from reflect.store.resources import resource_folder
@@ -27,8 +27,8 @@ def create(store: Store, *, dry_run: bool = False) -> Applied:
         if store.is_personal:
             store.root.chmod(0o700)  # REFLECT_HOME may be a folder that other users can enter.
         # The personal one is private, so it stays out of a dotfiles repository around it.
-        if not store.own_repository and (store.is_personal or git.checkout_of(store.root) is None):
-            git.git(store.root, "init", "--quiet", "--initial-branch=main")
+        if not store.own_repository and (store.is_personal or repository.checkout_of(store.root) is None):
+            repository.init(store.root)
         for folder in (*FOLDERS.values(), "ledger"):
             if not (store.root / folder).is_symlink():
                 (store.root / folder).mkdir(exist_ok=True)

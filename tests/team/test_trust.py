@@ -146,7 +146,7 @@ def test_a_server_is_trusted_by_its_url(no_vectors, machine):
 def test_a_hook_starts_no_git_after_ones_own_commits(laptops):
     first, _ = laptops
     first.run("remember", "Staging runs Postgres 16")
-    script = "import sys; from reflect.store import trust; trust.mount('personal', sys.argv[1]); print(*sys.modules)"
+    script = "import sys; from reflect.state import trust; trust.mount('personal', sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script, first.kb], env={**os.environ, **first.env}, text=True
     )

@@ -9,7 +9,7 @@ from pathspec import GitIgnoreSpec
 from reflect.errors import InvalidInput
 from reflect.model.problem import Problem
 from reflect.store import home
-from reflect.store.git import checkout_of
+from reflect.store.git.repository import checkout_of
 from reflect.store.projects.identity import switched_off
 from reflect.text.decoding import decode, text_of
 from reflect.text.strings import printable

@@ -8,7 +8,9 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from reflect.hosts.transcripts.format import entries
-from reflect.store import git
+from reflect.store.git import history
+from reflect.store.git.repository import branch_names
+from reflect.store.git.runner import GitError
 from reflect.store.projects import project_records
 from reflect.store.projects.identity import (
     after_merges,
@@ -49,12 +51,11 @@ class Repository:
         """Those that it has, and those that it has merged."""
         root = Path(self.folder)
         try:
-            local = git.git_text(root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")
-            fetched = git.git_text(root, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/remotes")
-            merges = git.git_text(root, "log", "--branches", "--merges", "--format=%s", f"-{_MERGES_READ}")
-        except git.GitError:
+            names = branch_names(root)
+            merges = "\n".join(history.merge_subjects(root, _MERGES_READ))
+        except GitError:
             return set()
-        return {*local.split(), *fetched.split(), *map("".join, _MERGED_BRANCH.findall(merges))}
+        return {*names, *map("".join, _MERGED_BRANCH.findall(merges))}
 
 
 def recorded_repositories() -> list[Repository]:

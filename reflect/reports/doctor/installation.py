@@ -15,8 +15,8 @@ from reflect.reports.doctor.finding import Finding
 from reflect.state import queue, watcher_client
 from reflect.state.trust import Mount
 from reflect.state.turn_log import open_turn_log
-from reflect.store import git
-from reflect.store.git import ignored_files
+from reflect.store.git import ignored_files, working_tree
+from reflect.store.git.repository import git_folder, operation_in_progress, version
 from reflect.text.strings import count
 
 TANTIVY_FROM = 20_000
@@ -41,21 +41,21 @@ def files(index: Index) -> Iterator[Finding]:
 def repository(index: Index) -> Iterator[Finding]:
     """Whether git can commit."""
     store = index.store
-    version = git.git_text(store.cache_folder, "--version")
+    installed = version(store.cache_folder)
     if not store.exists:
-        yield Finding("git", "ok", version)
+        yield Finding("git", "ok", installed)
     elif not store.commits:
         remedy = "`reflect config set commit true` commits them."
         yield Finding("git", "info", "changes are left in the working tree", remedy)
-    elif reason := git.operation_in_progress(store.root):
+    elif reason := operation_in_progress(store.root):
         yield Finding("git", "warning", f"{reason}, so changes are saved but not committed", "Finish that first.")
-    elif (lock := (git.git_folder(store.root) or store.root) / "index.lock").exists():
+    elif (lock := (git_folder(store.root) or store.root) / "index.lock").exists():
         remedy = "If no git is running, delete it."
         yield Finding("git", "warning", f"{lock} keeps changes from being committed", remedy)
     else:
-        edits = len(git.uncommitted(store.root))
+        edits = len(working_tree.uncommitted(store.root))
         state = f"{count(edits, 'file')} not committed" if edits else "all committed"
-        yield Finding("git", "ok", f"{version}; {state}")
+        yield Finding("git", "ok", f"{installed}; {state}")
     if store.exists:
         for warning in ignored_files.warnings(store.root, commits=store.commits):
             yield Finding("git", "warning", warning)

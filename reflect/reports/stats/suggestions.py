@@ -14,7 +14,8 @@ from reflect.model.guard import LADDER, Guard
 from reflect.model.note import Note
 from reflect.reports.stats.outcomes import Lesson
 from reflect.state.activity import Event
-from reflect.store import git
+from reflect.store.git import history
+from reflect.store.git.runner import GitError
 from reflect.text.strings import count
 
 HEEDED = ("shown", "snoozed", "dismissed")
@@ -135,9 +136,10 @@ def _paths_in(note: Note) -> list[str]:
 
 def _known_to_git(folder: str, paths: set[str]) -> set[str]:
     """Much that looks like a path is none (`origin/main`, `Node.js`), so the history has to have held it."""
-    added = ("log", "--format=", "--name-only", "-z", "--no-renames", "--diff-filter=A", "--relative", "--")
+    if not paths:
+        return set()
     try:
-        files = git.split_names(git.git(Path(folder), *added, *sorted(paths), timeout=10)) if paths else []
-    except git.GitError:
+        files = history.ever_added(Path(folder), sorted(paths), timeout=10)
+    except GitError:
         return set()  # No repository, no commit yet, or a history too long to wait for.
     return {path for path in paths if any(f"{file}/".startswith(f"{path}/") for file in files)}

@@ -1,7 +1,5 @@
 """What a caller is told of commits, diffs and reports, which can each speak of many notes at once."""
 
-import io
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +7,7 @@ from pathlib import Path
 
 from reflect.learn.report import Report
 from reflect.server.access.visibility import Visibility
-from reflect.store.git import crypt, git
+from reflect.store.git import crypt, history
 from reflect.store.git.history import Commit
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
@@ -38,14 +36,8 @@ def visible_commits(root: Path, commits: Sequence[Commit], visibility: Visibilit
 def _versions_are_visible(root: Path, commit: Commit, paths: Sequence[str], visibility: Visibility) -> bool:
     if any("\n" in path for path in paths):
         return False
-    wanted = [(path, f"{revision}:./{path}") for path in paths for revision in (commit.id, f"{commit.id}^")]
-    output = git(root, "cat-file", "--batch", stdin=os.fsencode("".join(f"{name}\n" for _, name in wanted)))
-    objects, texts = io.BytesIO(output), []
-    for path, _ in wanted:
-        if (heading := objects.readline()).endswith(b" missing\n"):
-            continue
-        data = objects.read(int(heading.split()[2]))
-        objects.readline()
+    texts = []
+    for path, data in history.before_and_after(root, commit.id, paths):
         parsed = notefile.parse_file(path, data)
         if data.startswith(crypt.MAGIC) or any(problem.severity == "error" for problem in parsed.problems):
             return False

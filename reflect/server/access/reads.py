@@ -18,7 +18,7 @@ from reflect.server.access.disclosure import note_paths, visible_commits
 from reflect.server.access.visibility import CallersScope, Viewer, Visibility, VisibleIndex
 from reflect.state import trust
 from reflect.state.activity import KEPT_TRACES, Activity
-from reflect.store.git import git, history
+from reflect.store.git import history
 from reflect.store.git.history import Commit
 from reflect.store.projects.identity import normalise_remote
 
@@ -148,8 +148,7 @@ class Reads(KnowledgeBase):
             return history.patch(self.root, commit.id, self.index.get(id).path if id else ".")
         if not (paths := note_paths(commit.paths)):
             return ""
-        options = ("--format=", "--relative", "--no-color", "--no-ext-diff", "--no-renames")
-        return git(self.root, "show", *options, commit.id, "--", *paths).decode("utf-8", "replace")
+        return history.patch(self.root, commit.id, *paths, renames=False)
 
     def check(self) -> list[Problem]:
         return self._visible_problems(super().check())

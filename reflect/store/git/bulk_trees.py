@@ -5,8 +5,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
-from reflect.store.git import git
-from reflect.store.git.trees import Blob, empty_tree
+from reflect.store.git.blobs import Blob
+from reflect.store.git.runner import LONG_TIMEOUT, git
+from reflect.store.git.trees import empty_tree
 
 _PATHS_PER_COMMAND = 200
 _SCRATCH_REF = "refs/reflect/scratch"
@@ -17,7 +18,8 @@ def files_in(root: Path, trees: Sequence[str], paths: Collection[str]) -> dict[s
     found: dict[str, dict[str, Blob]] = {tree: {} for tree in trees}
     if not paths:
         return found
-    nothing, named = empty_tree(root), paths if len(paths) < _PATHS_PER_COMMAND else ()
+    nothing = empty_tree(root)
+    named = paths if len(paths) < _PATHS_PER_COMMAND else ()
     pairs = "".join(f"{nothing} {tree}\n" for tree in found).encode()
     listing = os.fsdecode(git(root, "diff-tree", "--stdin", "-r", "-z", "--raw", "--", *named, stdin=pairs))
     files: dict[str, Blob] = {}
@@ -52,7 +54,7 @@ def edit_trees(root: Path, edits: Mapping[str, Mapping[str, Blob | None]]) -> di
 def _fast_import(root: Path, commands: bytes) -> list[str]:
     if not commands:
         return []
-    answers = git(root, "-c", "core.ignoreCase=false", "fast-import", "--quiet", stdin=commands, timeout=3600)
+    answers = git(root, "-c", "core.ignoreCase=false", "fast-import", "--quiet", stdin=commands, timeout=LONG_TIMEOUT)
     return answers.decode().splitlines()
 
 

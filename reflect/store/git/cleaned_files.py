@@ -6,7 +6,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-from reflect.store import git
+from reflect.store.git import repository
+from reflect.store.git.runner import git
 
 _WITNESS = ".reflect-uncommitted"
 
@@ -24,6 +25,6 @@ def has_run(root: Path) -> bool:
 
 def was_committed(root: Path, pattern: str) -> bool:
     """Whether any commit has had a file that matches this pathspec."""
-    if not git.checkout_of(root) or not git.resolve(root):
+    if not repository.has_commits(root):
         return False
-    return bool(git.git(root, "rev-list", "-1", "HEAD", "--", pattern, env={"GIT_LITERAL_PATHSPECS": "0"}))
+    return bool(git(root, "rev-list", "-1", "HEAD", "--", pattern, env={"GIT_LITERAL_PATHSPECS": "0"}))

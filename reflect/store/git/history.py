@@ -1,17 +1,24 @@
-"""Reads the past of a knowledge base from git."""
+"""Reads the past of a knowledge base, or of a project, from git."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from reflect.model.dates import format_time
-from reflect.store.git import GitError, checkout_of, git, git_text, resolve, split_names
+from reflect.store.git import listings
+from reflect.store.git.ancestry import only_in
+from reflect.store.git.blobs import read_blobs
+from reflect.store.git.listings import LogEntry
+from reflect.store.git.repository import checkout_of, has_commits
+from reflect.store.git.runner import LONG_TIMEOUT, GitError, git, git_text
 
 TRAILER = "Reflect-Change"
-_AN_HOUR = 3600.0
+EVERY_COMMIT = ("--all", "--reflog")
+"""The revisions that stand for all that a ref or a reflog leads to."""
+_PATHS_PER_COMMAND = 50
 
 
 @dataclass(frozen=True)
@@ -46,57 +53,92 @@ class FileChange(NamedTuple):
 
 def commits(root: Path, path: str = ".", limit: int | None = None) -> list[Commit]:
     """Newest first: the commits that touched this file, or anything in the knowledge base."""
-    if not checkout_of(root) or not resolve(root):
+    if not has_commits(root):
         return []
-    options = ("--relative", "--name-only", "--no-renames", "-z", *([f"--max-count={limit}"] if limit else []))
-    # NUL is the one separator that no message can hold.
-    listing = git(root, "log", *options, "--format=%x00%x00%H%x00%at%x00%an%x00%s%x00%b", "--", path)
-    return [_commit(record) for record in re.split(rb"\0\0(?=[0-9a-f]{40,64}\0\d+\0)", listing)[1:]]
+    entries = listings.log_with_files(root, f"--max-count={limit or -1}", paths=[path])
+    return [_commit(entry) for entry in entries]
 
 
-def _commit(record: bytes) -> Commit:
-    *head, names = record.split(b"\0", 5)
-    commit, at, author, subject, body = (part.decode("utf-8", "replace") for part in head)
+def _commit(entry: LogEntry) -> Commit:
+    subject, _, body = entry.message.strip().partition("\n\n")
     change, origin = None, None
     if trailers := list(re.finditer(rf"(?m)^{TRAILER}: (\S+) ?(\S+)?", body)):
-        body, (change, origin) = body[: trailers[-1].start()], trailers[-1].groups()
-    paths = tuple(split_names(names.removeprefix(b"\n")))
-    return Commit(commit, datetime.fromtimestamp(int(at), UTC), author, subject, body.strip(), paths, change, origin)
+        change, origin = trailers[-1].groups()
+        body = body[: trailers[-1].start()]
+    paths = tuple(file.path for file in entry.files)
+    author = entry.author
+    return Commit(entry.id, author.at, author.name, subject.replace("\n", " "), body.strip(), paths, change, origin)
+
+
+def unpushed(commit: str, remote: str) -> tuple[str, ...]:
+    """The revisions that stand for what a push of this commit would send."""
+    return commit, "--not", f"--remotes={remote}"
 
 
 def messages(root: Path, *revisions: str) -> list[tuple[str, str]]:
     """Each of these commits with its message. In a code repository, only those that touch the knowledge base."""
-    records = _log(root, "--format=%H %B", *revisions).decode("utf-8", "replace").split("\0")
-    return [record.partition(" ")[::2] for record in records if record]
+    if not checkout_of(root):
+        return []
+    entries = listings.log(root, "--full-history", *revisions, paths=_our_part(root), timeout=LONG_TIMEOUT)
+    return [(entry.id, entry.message) for entry in entries]
 
 
 def file_changes(root: Path, *revisions: str) -> Iterator[FileChange]:
     """The files that these commits changed. A merge changed those that it has from none of its parents."""
-    options = ("--raw", "-c", "--root", "--no-abbrev", "--no-renames", "--no-relative", "--format=%H")
-    fields, commit = iter(split_names(_log(root, *options, *revisions))), ""
-    prefix = root.relative_to(checkout_of(root) or root).as_posix()
-    for field in (field.strip() for field in fields):
-        if not field.startswith(":"):
-            commit = field or commit
-            continue
-        # A mode for each parent and the commit, then as many blobs, then a status.
-        *columns, _ = field.lstrip(":").split()
-        modes, ids = columns[: len(columns) // 2], columns[len(columns) // 2 :]
-        *earlier, blob = (name if mode.startswith("100") else None for mode, name in zip(modes, ids, strict=True))
-        yield FileChange(commit, next(fields).removeprefix(f"{prefix}/"), blob, tuple(filter(None, earlier)))
-
-
-def _log(root: Path, *arguments: str) -> bytes:
     if not checkout_of(root):
-        return b""
-    only_ours = () if checkout_of(root) == root else (".",)
-    return git(root, "log", "-z", "--full-history", *arguments, "--", *only_ours, timeout=_AN_HOUR)
+        return
+    options = ("--full-history", "-c", *revisions)
+    for entry in listings.log_with_files(root, *options, paths=_our_part(root), timeout=LONG_TIMEOUT):
+        for file in entry.files:
+            blob = file.after.id if file.after and file.after.is_regular else None
+            earlier = tuple(old.id for old in file.before if old.is_regular)
+            yield FileChange(entry.id, file.path, blob, earlier)
 
 
-def patch(root: Path, commit: str, path: str = ".") -> str:
-    """The diff of one commit, for one file or for the whole knowledge base."""
-    options = ("--format=", "--relative", "--no-color", "--no-ext-diff", "--end-of-options")
-    return git(root, "show", *options, commit, "--", path).decode("utf-8", "replace")
+def _our_part(root: Path) -> list[str]:
+    """No path for a whole repository, since any path hides the commits that change no file."""
+    return [] if checkout_of(root) == root else ["."]
+
+
+def commits_between(root: Path, old: str | None, new: str) -> list[LogEntry]:
+    """Those that `new` has and `old` lacks, with the files under `root` that each changed, as in `file_changes`."""
+    return listings.log_with_files(root, "-c", *only_in(new, old))
+
+
+def reflog(root: Path, limit: int) -> list[tuple[str, str]]:
+    """Newest first: each commit that HEAD has been at in this clone, and git's words for how it got there."""
+    listing = git_text(root, "log", "--walk-reflogs", f"--max-count={limit}", "--format=%H %gs", "HEAD", "--")
+    steps = []
+    for line in listing.split("\n"):
+        commit, _, action = line.partition(" ")
+        steps.append((commit, action))
+    return steps
+
+
+def merge_subjects(root: Path, limit: int) -> list[str]:
+    """The first lines of the newest merges on any branch."""
+    merges = listings.log(root, "--branches", "--merges", f"--max-count={limit}")
+    return [merge.message.partition("\n")[0] for merge in merges]
+
+
+def patch(root: Path, commit: str, *paths: str, renames: bool = True) -> str:
+    """The diff of one commit, for these files or for the whole knowledge base."""
+    options = ["--format=", "--relative", "--no-color", "--no-ext-diff"]
+    if not renames:
+        options.append("--no-renames")
+    return git(root, "show", *options, "--end-of-options", commit, "--", *(paths or ["."])).decode("utf-8", "replace")
+
+
+def before_and_after(root: Path, commit: str, paths: Sequence[str]) -> list[tuple[str, bytes]]:
+    """These files of a commit as git stores them, each with its path: as the commit found them, and as it left them."""
+    names, ids = [], []
+    for entry in listings.log_with_files(root, "--no-walk", "-m", commit):
+        for file in entry.files:
+            for blob in (*file.before, file.after):
+                if blob and file.path in paths:
+                    names.append(file.path)
+                    ids.append(blob.id)
+    return list(zip(names, read_blobs(root, ids), strict=True))
 
 
 def file_at(root: Path, commit: str, path: str) -> bytes | None:
@@ -116,24 +158,28 @@ def versions(root: Path, path: str, limit: int = 50) -> Iterator[bytes]:
 
 def first_committed(root: Path, paths: Sequence[str]) -> dict[str, datetime]:
     """When each of these files was first committed. One that never was is left out."""
-    if not paths or not checkout_of(root) or not resolve(root):
+    if not paths or not has_commits(root):
         return {}
-    options = ("--relative", "--name-only", "--no-renames", "--diff-filter=A", "-z", "--format=%x01%at")
-    dates: dict[str, datetime] = {}
-    for record in git(root, "log", *options, "--", *(paths if len(paths) < 50 else ["."])).split(b"\1")[1:]:
-        at, _, names = record.partition(b"\0")
-        dates |= dict.fromkeys(split_names(names.removeprefix(b"\n")), datetime.fromtimestamp(int(at), UTC))
+    searched = paths if len(paths) < _PATHS_PER_COMMAND else ["."]
+    dates = {}
+    for entry in listings.log_with_files(root, "--diff-filter=A", paths=searched):
+        for file in entry.files:
+            dates[file.path] = entry.author.at
     return {path: dates[path] for path in paths if path in dates}
+
+
+def ever_added(root: Path, paths: Sequence[str], *, timeout: float) -> set[str]:
+    """The files that any commit has added at these paths, or below them."""
+    entries = listings.log_with_files(root, "--diff-filter=A", paths=paths, timeout=timeout)
+    return {file.path for entry in entries for file in entry.files}
 
 
 def files_as_of(root: Path, moment: datetime) -> dict[str, bytes]:
     """What each file held at that moment, for those that have been changed or deleted since."""
-    if not checkout_of(root) or not resolve(root):
+    if not has_commits(root):
         return {}
     commit = git_text(root, "rev-list", "-1", "--first-parent", f"--min-age={int(moment.timestamp())}", "HEAD")
     if not commit:
         return {}
-    changed = split_names(
-        git(root, "diff", "--relative", "--name-only", "--no-renames", "--diff-filter=MD", "-z", commit)
-    )
-    return {path: data for path in changed if (data := file_at(root, commit, path)) is not None}
+    changed = listings.diff(root, "diff", "--relative", "--no-renames", "--diff-filter=MD", commit)
+    return {file.path: data for file in changed if (data := file_at(root, commit, file.path)) is not None}

@@ -2,14 +2,13 @@
 
 import os
 import re
-import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from reflect.errors import Conflict, ReflectError, Unavailable
-from reflect.store import leaks
-from reflect.store.git import GitError, delete_unreachable, git, git_text, resolve
-from reflect.text.strings import count, one_line
+from reflect.errors import ReflectError, Unavailable
+from reflect.store.git.repository import checkout_of, current_branch, delete_unreachable, resolve, setting
+from reflect.store.git.runner import GitError, git, git_text
+from reflect.text.strings import one_line
 
 _TIMEOUT = 600.0
 _STALLED = ("-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=30", "-c", "credential.interactive=false")
@@ -38,20 +37,24 @@ class Upstream(NamedTuple):
         return f"{self.remote}/{self.branch}"
 
 
-def setting(root: Path, name: str) -> str:
-    """One of git's own settings, or an empty string."""
-    return git_text(root, "config", "--default=", "--get", name)
+def names(root: Path) -> list[str]:
+    """The remotes of the repository that holds this folder, if one does."""
+    if checkout_of(root) is None:
+        return []
+    return git_text(root, "remote").split()
 
 
-def current_branch(root: Path) -> str:
-    return git_text(root, "symbolic-ref", "HEAD").removeprefix("refs/heads/")
+def add(root: Path, name: str, url: str) -> None:
+    git(root, "remote", "add", "--", name, url)
 
 
 def remote_of(root: Path) -> str | None:
     """The remote that this branch tracks, else `origin`, else the only one."""
-    names = git_text(root, "remote").split()
-    wanted = (setting(root, f"branch.{current_branch(root)}.remote"), "origin", *names[: len(names) == 1])
-    return next((name for name in wanted if name in names), None)
+    known = names(root)
+    for name in (setting(root, f"branch.{current_branch(root)}.remote"), "origin"):
+        if name in known:
+            return name
+    return known[0] if len(known) == 1 else None
 
 
 def fetch(root: Path, remote: str) -> Upstream:
@@ -77,13 +80,15 @@ def upstream_of(root: Path, remote: str) -> Upstream:
     if tracked := setting(root, f"branch.{branch}.merge"):
         return Upstream(remote, tracked.removeprefix("refs/heads/"))
     # Machines differ in what they call their first branch, and must not each sync with one of their own.
-    names = (branch, "main", "master") if branch in ("main", "master") else (branch,)
-    return Upstream(remote, next((name for name in names if resolve(root, Upstream(remote, name).ref)), branch))
+    if branch in ("main", "master"):
+        for name in (branch, "main", "master"):
+            if resolve(root, Upstream(remote, name).ref):
+                return Upstream(remote, name)
+    return Upstream(remote, branch)
 
 
 def push(root: Path, upstream: Upstream, commit: str) -> bool:
-    """False if somebody else pushed first. It sends that commit's history and nothing else, once that is checked."""
-    require_no_leak(root, upstream.remote, commit)
+    """False if somebody else pushed first. It sends that commit's history and nothing else."""
     options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
     try:
         _talk(root, "push", *options, "--", upstream.remote, f"{commit}:refs/heads/{upstream.branch}")
@@ -97,27 +102,10 @@ def push(root: Path, upstream: Upstream, commit: str) -> bool:
     return True
 
 
-def require_no_leak(root: Path, remote: str, commit: str) -> None:
-    """Refuses if a commit that the remote lacks adds a secret or a private passage, even one that is deleted by now."""
-    found = list(leaks.in_history(root, commit, "--not", f"--remotes={remote}"))
-    if not found:
-        return
-    places = ", ".join(map(str, found[:5]))
-    if len(found) > 5:
-        places += f" and {count(len(found) - 5, 'more place')}"
-    git_here = shlex.join(["git", "-C", str(root)])
-    purge = f"reflect purge --kb {shlex.quote(str(root))}"
-    remedy = (
-        f"`{git_here} show COMMIT` shows it. `{purge} --secrets --yes` removes every secret, and "
-        f"`{purge} --matching - --yes` the text that you give it. Then sync again.\n"
-        f"If it is no secret, push it yourself: `{git_here} push {shlex.quote(remote)} HEAD`."
-    )
-    raise Conflict(f"nothing was pushed, because a secret or a private passage stands in {places}", remedy)
-
-
 def track(root: Path, upstream: Upstream) -> None:
     """So that a plain `git pull` works too."""
-    if not setting(root, f"branch.{(branch := current_branch(root))}.merge"):
+    branch = current_branch(root)
+    if not setting(root, f"branch.{branch}.merge"):
         git(root, "config", f"branch.{branch}.remote", upstream.remote)
         git(root, "config", f"branch.{branch}.merge", f"refs/heads/{upstream.branch}")
 

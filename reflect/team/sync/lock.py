@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from reflect.store import git
+from reflect.store.git import repository
 from reflect.store.locks import locked
 
-_GIT_LOCKS = (*git.LOCK_FILES, "config.lock", "packed-refs.lock", "refs/**/*.lock")
+_GIT_LOCKS = (*repository.LOCK_FILES, "config.lock", "packed-refs.lock", "refs/**/*.lock")
 _GRACE_SECONDS, _LONGEST_SYNC_SECONDS = 2.0, 900.0
 
 
 @contextmanager
 def sync_lock(root: Path) -> Iterator[Path]:
     """Yields the folder of the sync's state. Not the write lock: no writer should wait for the network."""
-    git_folder = git.git_folder(root) or root
+    git_folder = repository.git_folder(root) or root
     folder = git_folder / "reflect"
     with locked(folder / "sync", f"syncing {root}", timeout=600):
         if (marker := folder / "syncing").exists():

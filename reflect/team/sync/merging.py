@@ -6,9 +6,8 @@ from pathlib import Path
 
 from reflect.errors import Conflict, Unavailable
 from reflect.state import trust
-from reflect.store import git
-from reflect.store.git import crypt, trees
-from reflect.store.git.trees import Blob
+from reflect.store.git import ancestry, committing, crypt, trees, working_tree
+from reflect.store.git.blobs import PLAIN, Blob
 from reflect.store.store import Store
 from reflect.team.sync.resolving import resolve
 from reflect.text.diffs import unified_diff
@@ -45,7 +44,7 @@ class _Versions:
 
 def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = None) -> str:
     """The commit that has both. `keep` is the side that wins a real conflict; the other stays in history."""
-    root, base = store.root, trees.merge_base(store.root, mine, theirs)
+    root, base = store.root, ancestry.merge_base(store.root, mine, theirs)
     if base in (mine, theirs):
         return theirs if base == mine else mine
     own, other = trees.changes(root, base, mine), trees.changes(root, base, theirs)
@@ -59,7 +58,7 @@ def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = No
     merged = _merge_files(root, contested, keep)
     if conflicts := [path for path in contested if path not in merged]:
         raise MergeConflict(root, conflicts, name)
-    return trees.make_commit(root, (mine, theirs), result | merged, f"Merge {name}\n")
+    return committing.make_commit(root, (mine, theirs), result | merged, f"Merge {name}\n")
 
 
 def _follow_renames(contested: dict[str, _Versions], renames: dict[str, str], changed: _Blobs, side: str) -> _Blobs:
@@ -121,14 +120,14 @@ def move_to(store: Store, old: str, new: str) -> list[str]:
     files = read_plain(root, after)
     trust.catch_up(str(root), new)
     folders = {parent.as_posix() for path in after for parent in Path(path).parents}
-    unusual = any(blob and blob.mode != trees.PLAIN for blob in (*after.values(), *before.values()))
+    unusual = any(blob and blob.mode != PLAIN for blob in (*after.values(), *before.values()))
     if unusual or folders & after.keys():  # Links, programs, and a file in place of a folder are for git to write.
         trees.check_out(root, old, new)
     else:
         change = store.change("Take in the remote's changes", by="reflect", origin="background")
         for path in after:
             change.put(path, files.get(path))
-        edited = git.uncommitted(root) | {
+        edited = working_tree.uncommitted(root) | {
             path for path, edit in change.edits.items() if edit.before and not before[path]
         }
         if blocked := sorted(edited & change.edits.keys()):
@@ -136,6 +135,6 @@ def move_to(store: Store, old: str, new: str) -> list[str]:
             raise Conflict(f"the remote has changed {blocked[0]}, which has uncommitted changes here", remedy)
         store.apply(change, defer_commit=True)
         trees.stage(root, after)
-    trees.move_head(root, old, new)
+    committing.move_head(root, old, new)
     store.commit_pending()
     return sorted(after)

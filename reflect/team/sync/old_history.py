@@ -4,8 +4,7 @@ import shlex
 from pathlib import Path
 
 from reflect.errors import Conflict
-from reflect.store import git
-from reflect.store.git import remotes, rewrites, trees
+from reflect.store.git import ancestry, purge_marks, remotes, repository
 from reflect.store.git.remotes import Upstream
 
 
@@ -13,14 +12,14 @@ def require_one_history(root: Path, upstream: Upstream, head: str, theirs: str, 
     """A purge announces itself in the history. Any other rewrite shows in one side having lost `last_synced`."""
     if head == theirs:
         return
-    if replaced := rewrites.replaced(root, head, theirs):
-        if trees.contains(root, theirs, replaced[0]):
+    if replaced := purge_marks.replaced(root, head, theirs):
+        if ancestry.contains(root, theirs, replaced[0]):
             remotes.forget_fetched(root, upstream)  # The fetch has brought the purged text into `.git` again.
             raise _old_there(root, upstream)
-        raise _old_here(root, upstream, rewrites.last_in_common(root, head, theirs) or replaced[0])
-    if not last_synced or trees.merge_base(root, head, theirs) in (head, theirs):
+        raise _old_here(root, upstream, purge_marks.last_in_common(root, head, theirs) or replaced[0])
+    if not last_synced or ancestry.merge_base(root, head, theirs) in (head, theirs):
         return
-    here, there = trees.contains(root, head, last_synced), trees.contains(root, theirs, last_synced)
+    here, there = ancestry.contains(root, head, last_synced), ancestry.contains(root, theirs, last_synced)
     if here and not there:
         raise _old_here(root, upstream, last_synced)
     if there and not here:
@@ -29,8 +28,8 @@ def require_one_history(root: Path, upstream: Upstream, head: str, theirs: str, 
 
 def last_fetched(root: Path, upstream: Upstream) -> str | None:
     """The newest commit here that the remote had when it was last fetched or cloned."""
-    head, theirs = git.resolve(root), git.resolve(root, upstream.ref)
-    return trees.merge_base(root, head, theirs) if head and theirs else None
+    head, theirs = repository.resolve(root), repository.resolve(root, upstream.ref)
+    return ancestry.merge_base(root, head, theirs) if head and theirs else None
 
 
 def _old_here(root: Path, upstream: Upstream, last_shared: str) -> Conflict:

@@ -11,10 +11,20 @@ from typing import Any
 from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
 from reflect.index.index import Index
 from reflect.state import trust
-from reflect.store import git
+from reflect.store import leaks
 from reflect.store.atomic import replace_atomically
 from reflect.store.committer import held_back
-from reflect.store.git import crypt, ignored_files, remotes, trees
+from reflect.store.git import (
+    ancestry,
+    committing,
+    crypt,
+    encrypting,
+    ignored_files,
+    remotes,
+    repository,
+    trees,
+    working_tree,
+)
 from reflect.store.git.remotes import Upstream
 from reflect.store.store import Store
 from reflect.team.sync import merging, old_history
@@ -96,7 +106,7 @@ def _require_ready(store: Store) -> str:
         remedy = "Inside a code repository, it travels with that repository's own `git pull` and `git push`."
         raise NoRemote(f"{store.root} is not a git repository of its own", remedy)
     crypt.require_unlocked(store.root)
-    if reason := git.operation_in_progress(store.root):
+    if reason := repository.operation_in_progress(store.root):
         raise Conflict(f"{store.root}: {reason}", "Finish or abort that (see `git status`), and sync again.")
     if (remote := remotes.remote_of(store.root)) is None:
         remedy = f"Add one: `git -C {shlex.quote(str(store.root))} remote add origin URL`."
@@ -121,18 +131,18 @@ class _Run:
 
     def preview(self, remote: str) -> None:
         upstream = self._fetch(remote)
-        head, theirs = git.resolve(self._root), git.resolve(self._root, upstream.ref)
+        head, theirs = repository.resolve(self._root), repository.resolve(self._root, upstream.ref)
         self.result.remote, self.result.committed = str(upstream), self._hand_edits()
-        self.result.pushed = trees.count_commits(self._root, head, theirs) if head else 0
+        self.result.pushed = ancestry.count_commits(self._root, head, theirs) if head else 0
         if self.result.committed:
             self.result.pushed += 1
         if head:
-            remotes.require_no_leak(self._root, remote, head)
+            leaks.require_none_unpushed(self._root, remote, head)
         if head and theirs:
             with self._store.lock():
                 self._require_one_history(upstream, head, theirs)
             merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
-            self.result.pulled = trees.count_commits(self._root, theirs, head)
+            self.result.pulled = ancestry.count_commits(self._root, theirs, head)
             self.result.changed = sorted(trees.changes(self._root, head, merged))
             self.result.diff = merging.preview(self._store, head, merged)
 
@@ -145,7 +155,7 @@ class _Run:
             time.sleep(random.uniform(0, min(0.2 * attempt, 2)))
             upstream = self._fetch(remote)
             self.result.remote = str(upstream)
-            if self._round(upstream, git.resolve(self._root, upstream.ref), join):
+            if self._round(upstream, repository.resolve(self._root, upstream.ref), join):
                 remotes.track(self._root, upstream)
                 return
         remedy = "Your work is committed here. Run `reflect sync` again."
@@ -162,9 +172,10 @@ class _Run:
             return False
         if tip != theirs:
             self._require_encrypted(tip, theirs)
+            leaks.require_none_unpushed(self._root, upstream.remote, tip)
             if not remotes.push(self._root, upstream, tip):
                 return False
-            self.result.pushed = trees.count_commits(self._root, tip, theirs)
+            self.result.pushed = ancestry.count_commits(self._root, tip, theirs)
         if tip != head:
             self._take_in(upstream, tip)
         self.result.joined = joined
@@ -182,10 +193,10 @@ class _Run:
             head = self._commit_hand_edits()
             if theirs:
                 self._require_one_history(upstream, head, theirs)
-            if theirs and not trees.contains(self._root, head, theirs):
+            if theirs and not ancestry.contains(self._root, head, theirs):
                 merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
                 changed = merging.move_to(self._store, head, merged)
-                pulled = trees.count_commits(self._root, theirs, head)
+                pulled = ancestry.count_commits(self._root, theirs, head)
                 head = merged
         self.result.changed = sorted({*self.result.changed, *changed})
         self._index.after_write(changed)
@@ -200,7 +211,7 @@ class _Run:
         self._store.commit_pending()
         if edits := self._hand_edits():
             self.result.committed += self._store.commit_hand_edits(edits)
-        if (head := git.resolve(self._root)) is None:
+        if (head := repository.resolve(self._root)) is None:
             raise Conflict(f"{self._root} has no commit, and no file to make one of", "Check its .gitignore.")
         return head
 
@@ -232,14 +243,14 @@ class _Run:
             return head, {}, patterns
         change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.change_suffix
         self._store.apply(change, dry_run=True)  # Turns its ledger lines into an edit.
-        edited = git.uncommitted(self._root) & change.edits.keys()
+        edited = working_tree.uncommitted(self._root) & change.edits.keys()
         if held_back(self._root, edited):  # The join waits until that file may be committed.
             return head, {}, sorted(compared)
-        if edited or git.resolve(self._root) != head:
+        if edited or repository.resolve(self._root) != head:
             return None, {}, []
         blobs = {path: trees.store_file(self._root, path, edit.after) for path, edit in change.edits.items()}
         message = change.message(change_id, discreet=self._store.encrypted)
-        return trees.make_commit(self._root, [head], blobs, message), joined, patterns
+        return committing.make_commit(self._root, [head], blobs, message), joined, patterns
 
     def _fetch(self, remote: str) -> Upstream:
         """A clone that has never synced first notes where it stands, which a fetch of rewritten history would hide."""
@@ -255,7 +266,7 @@ class _Run:
         old_history.require_one_history(self._root, upstream, head, theirs, last)
 
     def _require_encrypted(self, tip: str, theirs: str | None) -> None:
-        if self._store.encrypted and (readable := crypt.readable_in(self._root, tip, theirs)):
+        if self._store.encrypted and (readable := encrypting.readable_in(self._root, tip, theirs)):
             remedy = f"Move {self._root / '.git'} away, and start a new history with `reflect init --encrypt`."
             if theirs:
                 remedy = f"In {self._root}, run `git reset {theirs[:12]}`, which keeps your files, and sync again."

@@ -5,32 +5,36 @@ purged text.
 """
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
 from reflect.model.note import digest
-from reflect.store import git
-from reflect.store.git import history, trees
+from reflect.store.git import ancestry, committing, history, listings, repository
 
 TRAILER = "Reflect-Replaced"
 
 
 def stamps(root: Path, *revisions: str) -> dict[str, str]:
     """For each commit, newest first, a hash of what a rewrite leaves as it is: its author, its date and its change."""
-    described = f"--format=%H %at %an %ae %(trailers:key={history.TRAILER})"
-    rows = git.split_names(git.git(root, "log", "-z", "--topo-order", described, *revisions, "--"))
-    return {commit: digest(rest, length=12) for commit, _, rest in (row.partition(" ") for row in rows)}
+    found = {}
+    for commit in listings.log(root, "--topo-order", *revisions):
+        author = commit.author
+        changes = re.findall(rf"(?m)^{history.TRAILER}: .*", commit.message)
+        found[commit.id] = digest(author.at.isoformat(), author.name, author.email, *changes, length=12)
+    return found
 
 
 def announce(root: Path, doomed: Collection[str]) -> None:
     """Says on the current branch that these commits are being replaced. It comes first, so that no crash omits it."""
-    head = git.resolve(root)
-    listed = sorted({stamp for commit, stamp in stamps(root, head).items() if commit in doomed}) if head else []
-    if head and listed:
+    if (head := repository.resolve(root)) is None:
+        return
+    if listed := sorted({stamp for commit, stamp in stamps(root, head).items() if commit in doomed}):
         unique = os.urandom(6).hex()  # A later purge may replace the same commits again.
         message = f"Mark the history as rewritten\n\n{TRAILER}: {unique} {' '.join(listed)}\n"
-        trees.move_head(root, head, trees.make_commit(root, [head], {}, message), "commit: reflect purge")
+        mark = committing.make_commit(root, [head], {}, message)
+        committing.move_head(root, head, mark, "commit: reflect purge")
 
 
 def replaced(root: Path, one: str, other: str) -> list[str]:
@@ -56,4 +60,4 @@ def last_in_common(root: Path, old: str, new: str) -> str | None:
 
 
 def _in_line(root: Path, one: str, other: str) -> bool:
-    return trees.merge_base(root, one, other) in (one, other)
+    return ancestry.merge_base(root, one, other) in (one, other)
