@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from reflect.model.note import CONFLICTS_WITH, Note
-from reflect.text.chunks import pieces, sections
+from reflect.text.markdown import sections
+from reflect.text.strings import pieces
 
 PASSAGE_CHARS = 900
 _TURN_HEADING = re.compile(r"(?:(\d{4}-\d\d-\d\d \d\d:\d\d) · )?line (\d+)")

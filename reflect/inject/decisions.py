@@ -13,8 +13,8 @@ from datetime import datetime
 
 from reflect.index.terms import terms
 from reflect.inject.block import Item, said
+from reflect.text.sentences import split_sentences
 
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])\s+|(?<=[。！？])")
 _SETTLES = re.compile(
     r"(?i)\b(?:no|not|never|always|only|must|exactly|instead|rather|should|has to|have to|needs? to|stays?|keeps?"
     r"|means|every|any|each|except|unless|otherwise|before|after|first|rule|policy|convention|decided?|agreed|use)\b"
@@ -97,7 +97,7 @@ def _gain(sentence: _Sentence, known: Collection[str], from_its_turn: int) -> fl
 
 
 def _sentences(number: int, session: Session, prompt: Collection[str]) -> list[_Sentence]:
-    split = [[text for text in _SENTENCE_END.split(turn.words) if text.strip()] for turn in session.turns]
+    split = [split_sentences(turn.words) for turn in session.turns]
     words = [[frozenset(terms(text)) for text in texts] for texts in split]
     turns_with = Counter(term for turn in words for term in frozenset[str]().union(*turn))
     found = []

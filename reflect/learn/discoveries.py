@@ -9,7 +9,8 @@ from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.model.note import Note, digest
 from reflect.model.turn import Turn
 from reflect.state.turn_log import Part
-from reflect.text.strings import code_span, one_line
+from reflect.text.markdown import code_span
+from reflect.text.strings import one_line
 
 _LOOK_AHEAD = 3
 _MAX_CHARS = 200

@@ -15,7 +15,9 @@ from reflect.model.note import Note, digest
 from reflect.store import local_episodes
 from reflect.store.change import Change
 from reflect.store.git import cleaned_files, working_tree
-from reflect.text.strings import block_quote, code_span, one_line, sentences, slug
+from reflect.text.markdown import block_quote, code_span
+from reflect.text.sentences import split_sentences
+from reflect.text.strings import one_line, slug
 
 TURN_CHARS = 600
 EPISODE_BYTES = 32_000
@@ -162,7 +164,7 @@ def _is_start_of(note: Note, spoken: Sequence[UserTurn]) -> bool:
 
 
 def _title(spoken: Sequence[UserTurn]) -> str:
-    openings = (line for said in spoken[:5] for line in sentences(typed_words(said.text, TURN_CHARS))[:2])
+    openings = (line for said in spoken[:5] for line in split_sentences(typed_words(said.text, TURN_CHARS))[:2])
     titles = [line.lstrip("#>*- ").rstrip(".:") for line in openings if line != DROPPED]
     return one_line(next((title for title in titles if len(title) > 12), next(filter(None, titles), "Session")), 70)
 

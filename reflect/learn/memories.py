@@ -15,7 +15,8 @@ from reflect.model.note import Note, digest
 from reflect.store.change import Change
 from reflect.store.redaction.redact import redact
 from reflect.store.resources import fill
-from reflect.text.strings import block_quote, one_line, printable, slug
+from reflect.text.markdown import block_quote
+from reflect.text.strings import one_line, printable, slug
 
 if TYPE_CHECKING:
     from reflect.learn.judge.readings import FoundMemory

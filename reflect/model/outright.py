@@ -12,8 +12,9 @@ from reflect.model.stance import (
     why_no_lesson,
     without_lead_in,
 )
-from reflect.text.prose import Span, fold, sentence_spans
+from reflect.text.sentences import Span, sentence_spans
 from reflect.text.strings import one_line
+from reflect.text.words import fold
 
 # Inside a longer request, a bare "always" or "never" mostly describes the feature.
 _SHORT_TURN_CHARS = 140

@@ -2,7 +2,8 @@
 
 import re
 
-from reflect.text.prose import fold, sentences, words
+from reflect.text.sentences import own_sentences
+from reflect.text.words import fold, words
 
 LEAD_IN = (
     r"(?:(?:no+|nope|nah|nein|non|wait|hey|hmm+|oh|ah|ugh|um+|yes|yeah|yep|sorry|thanks|thank you|good|great|well|right"
@@ -85,7 +86,7 @@ def is_standing(sentence: str) -> bool:
 
 def is_task_brief(text: str) -> bool:
     """A long request or a pasted prompt, whose "always" and "never" mostly hold for one task."""
-    return len(sentences(text)) > _MOST_SENTENCES
+    return len(own_sentences(text)) > _MOST_SENTENCES
 
 
 def is_for_once(sentence: str) -> bool:
@@ -95,12 +96,12 @@ def is_for_once(sentence: str) -> bool:
 
 def states_rule(text: str) -> bool:
     """One sentence is a standing rule, and the turn is no task brief."""
-    return not is_task_brief(text) and any(map(is_standing, sentences(text)))
+    return not is_task_brief(text) and any(map(is_standing, own_sentences(text)))
 
 
 def pushes_back(text: str) -> bool:
     """Tells the agent to do otherwise, and not just this once."""
-    bare = [without_lead_in(sentence) for sentence in sentences(text)]
+    bare = [without_lead_in(sentence) for sentence in own_sentences(text)]
     if any(map(_THIS_ONCE.search, bare)):
         return False
     return any(_PUSHES_BACK.search(each) and not _NAMES_NOTHING.fullmatch(each) for each in bare)
@@ -110,7 +111,7 @@ def why_no_lesson(text: str) -> str | None:
     """Why the turn plainly cannot be a rule, or None if it might be."""
     if _NOTICE.match(text) and text.rstrip().endswith((">", "]")):
         return "a notice, not the person's words"
-    own = fold(" ".join(sentences(text)))
+    own = fold(" ".join(own_sentences(text)))
     if not own:
         return "no words of the person's own"
     if not any(len(word) > 1 or word > "\x7f" for word in words(_COURTESY.sub(" ", own))):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from reflect.model import skill
 from reflect.store.git import history, purge_marks
 from reflect.store.notes.layout import kind_of
 
@@ -25,7 +26,7 @@ _OURS = tuple(
         r'(?:(?:^source: \{.*|"source": \{[^{}]*)\bline"?: |^## (?:.* · )?line )(\d+)',
         r'(?:^source: \{.*|"source": \{[^{}]*)\bhash"?: "?([0-9a-f]+)',
         r'"turn": "[^"]*:(\d+)"',  # In the ledger, a session and its line.
-        r"<!-- \S+ ([0-9a-f]{4}) -->",  # In a skill, the hash of one rule.
+        skill.MARKER,  # In a skill, the hash of one rule.
         rf"^((?:{history.TRAILER}|{purge_marks.TRAILER}): [0-9a-f]+\b.*|This reverts commit [0-9a-f]+)",
     )
 )

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from reflect.errors import InvalidInput
 from reflect.model.note import Note
+from reflect.model.skill import without_rules
 from reflect.purge.bookkeeping import form_of
 from reflect.purge.words import MARK, SHORTEST, Words, reserved_word
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
-from reflect.text.chunks import sections
 from reflect.text.decoding import decode_any
-from reflect.text.strings import one_line, sentences
+from reflect.text.markdown import sections
+from reflect.text.sentences import split_sentences
+from reflect.text.strings import one_line
 
 _SHORTEST_SENTENCE = 20
 """Characters. A shorter sentence of a note may well stand elsewhere by chance."""
@@ -50,7 +52,7 @@ class Target:
                 elif note.kind == "episode":
                     text = self._without_turns(text, note)
             if kind_of(path) == "skill":
-                text = re.sub(rf"(?m)^- .* <!-- (?:{'|'.join(map(re.escape, ids))}) \w{{4}} -->\r?\n?", "", text)
+                text = without_rules(text, ids)
         scrubbed = self.words.scrub(text, form_of(path))
         if scrubbed != text and path in self.new_titles:
             scrubbed = re.sub(rf"(?m)^# [^\r\n]*{MARK}[^\r\n]*", lambda _: f"# {self.new_titles[path]}", scrubbed)
@@ -133,7 +135,7 @@ def _phrases(note: Note) -> Iterator[str]:
         return  # Their text is a copy of words that belong elsewhere.
     text = note.quote if note.kind == "correction" else note.text
     yield one_line(text, 300).removesuffix("…").lstrip("#> ").rstrip(".")
-    for sentence in sentences(text):
+    for sentence in split_sentences(text):
         if len(sentence := sentence.lstrip("#>-* ").rstrip(".")) >= _SHORTEST_SENTENCE:
             yield sentence
 

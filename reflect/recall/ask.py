@@ -11,8 +11,9 @@ from reflect.index.terms import terms
 from reflect.llm import BadAnswer, Llm
 from reflect.model.dates import format_day
 from reflect.recall.request import Hit, Recall
-from reflect.text.prose import quoted_words
-from reflect.text.strings import one_line, sentences
+from reflect.text.sentences import split_sentences
+from reflect.text.strings import one_line
+from reflect.text.words import quoted_words
 
 _QUOTED = 4
 _STRONG = 0.5
@@ -114,7 +115,7 @@ def supported(sentence: str, quote: str, hit: Hit, question: str) -> bool:
     claimed = set(terms(sentence))
     new = claimed - set(terms(question)) or claimed
     numbers_hold = set(re.findall(r"\d+", sentence)) <= set(re.findall(r"\d+", source))
-    around = " ".join(line for line in sentences(hit.text) if set(terms(line)) & set(terms(quote)))
+    around = " ".join(line for line in split_sentences(hit.text) if set(terms(line)) & set(terms(quote)))
     polarity_holds = bool(_NEGATION.search(sentence)) in (bool(_NEGATION.search(quote)), bool(_NEGATION.search(around)))
     return numbers_hold and polarity_holds and len(new & set(terms(source))) >= _SUPPORTED * len(new) > 0
 
@@ -141,7 +142,7 @@ def _excerpt(hit: Hit, wanted: set[str]) -> str:
     """A short note whole, and of a longer one the sentence with most of the question's terms."""
     is_episode = hit.note.kind == "episode"
     text = (is_episode and quoted_words(hit.text)) or hit.text
-    lines = [_MARKUP.sub("", line) for line in sentences(text) if not line.startswith("## ")] or [hit.note.title]
+    lines = [_MARKUP.sub("", line) for line in split_sentences(text) if not line.startswith("## ")] or [hit.note.title]
     if len(lines) < 3 and not text.startswith("#"):
         return " ".join(lines)
     shared = {line: len(wanted.intersection(terms(line))) for line in lines}

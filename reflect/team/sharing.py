@@ -10,6 +10,7 @@ from reflect.errors import Conflict, InvalidInput
 from reflect.index.index import Index
 from reflect.learn.lessons.corrections import holds_quote
 from reflect.model.note import Note
+from reflect.model.skill import metadata_value, without_markers
 from reflect.state import trust
 from reflect.store.change import Change, Edit, read_inside
 from reflect.store.git import working_tree
@@ -18,10 +19,10 @@ from reflect.store.projects.identity import Project
 from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied, Store
 from reflect.store.undo_log import Step
-from reflect.text.strings import block_quote, one_line, slug
+from reflect.text.markdown import block_quote
+from reflect.text.strings import one_line, slug
 from reflect.workspace.create import add_starting_files
 
-_RULE_MARK = re.compile(r" <!-- \S+ [0-9a-f]{4} -->$", re.MULTILINE)
 _QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)
 _LOCAL_PATH = re.compile(r"[/~]|[A-Za-z]:[\\/]")
 # Only at the start of an absolute path: `src/home/index.ts` and `https://example.com/home/help` name nobody.
@@ -152,7 +153,7 @@ def _fields(note: Note, project: Project | None, options: ShareOptions) -> dict[
     if own["description"] and not options.with_quotes:
         own["description"] = _HOME.sub("~", str(own["description"]))
     stored = {name: value for name, value in fields.items() if value and name not in ("guard", "learned_at")}
-    return own | {"metadata": {name: notefile.skill_value(value) for name, value in stored.items()}}
+    return own | {"metadata": {name: metadata_value(value) for name, value in stored.items()}}
 
 
 def _body(note: Note, quotes: list[str], options: ShareOptions) -> str:
@@ -168,10 +169,10 @@ def _body(note: Note, quotes: list[str], options: ShareOptions) -> str:
         words = re.sub(r"(?m)^> ?", "", quote[0])
         return "" if note.by != "person" or any(holds_quote(said, words) for said in quotes) else quote[0]
 
-    body = _QUOTE.sub(unless_private, _RULE_MARK.sub("", note.body))
+    body = _QUOTE.sub(unless_private, without_markers(note.body))
     if options.with_quotes:
         said = [block_quote(quote) for quote in quotes]
-        body = "\n\n".join([body, *said]) if said else _RULE_MARK.sub("", note.body)
+        body = "\n\n".join([body, *said]) if said else without_markers(note.body)
     else:
         heading, body = _HOME.sub("~", heading), _HOME.sub("~", body)
     return re.sub(r"\n{3,}", "\n\n", f"{heading}\n\n{body}").strip()

@@ -29,6 +29,18 @@ def shorten(text: str, limit: int) -> str:
     return (cut[:space] if space > limit // 2 else cut).rstrip(" ,;:\n") + "…"
 
 
+def pieces(text: str, limit: int) -> list[str]:
+    """The text in order, in pieces of at most `limit` characters, cut at the largest break that there is."""
+    found, start = [], 0
+    while len(text) - start > limit:
+        window = text[start : start + limit]
+        breaks = (window.rfind(mark) + len(mark) for mark in ("\n\n", "\n", ". ", "。", " "))
+        cut = next((place for place in breaks if place > limit // 3), limit)
+        found.append(window[:cut])
+        start += cut
+    return [piece.strip("\n ") for piece in (*found, text[start:]) if piece.strip()]
+
+
 def slug(text: str, limit: int = 40) -> str:
     """An ASCII name that is legal on every file system. Empty if the text has no Latin letters or digits."""
     plain = unicodedata.normalize("NFKD", text.lower().replace("ß", "ss"))
@@ -40,18 +52,6 @@ def slug(text: str, limit: int = 40) -> str:
     return f"{name}-note" if _WINDOWS_DEVICES.fullmatch(name) else name
 
 
-def block_quote(text: str) -> str:
-    """Every line quoted, so that none can pass for a heading, a header or a conflict marker."""
-    return "\n".join(f"> {line}".rstrip() for line in printable(text).strip().splitlines())
-
-
-def code_span(text: str, limit: int = 120) -> str:
-    """One line of Markdown code, whatever backticks it holds."""
-    line = one_line(text, limit)
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
-
-
 def count(number: int, noun: str, plural: str = "") -> str:
     """`1 file`, `1,200 files`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -60,8 +60,3 @@ def count(number: int, noun: str, plural: str = "") -> str:
 def estimate_tokens(text: str) -> int:
     """Four bytes of UTF-8 to a token: close for English and code, and for Chinese and Japanese too."""
     return math.ceil(len(text.encode("utf-8", "replace")) / 4)
-
-
-def sentences(text: str) -> list[str]:
-    """Split at full stops, in Chinese and Japanese too, and at line breaks."""
-    return [part.strip() for part in re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text) if part.strip()]

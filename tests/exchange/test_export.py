@@ -49,6 +49,9 @@ def test_only_what_is_accepted_and_belongs_here_is_exported(kb, home, shop):
         "# Café\r\n".encode("utf-16"),
         "# Café\n".encode("utf-8-sig"),
         "# Café\n".encode("cp1252"),
+        "# “Café”\n".encode() + b"\xe9\n",
+        b"```\n<!-- reflect:begin -->\nAn example\n<!-- reflect:end -->\n```\n",
+        b"```\nNever closed\n",
         "# Café\n".encode() + b"stray \xe9\n\n\n",
     ],
 )

@@ -8,7 +8,8 @@ import click
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, report_change, say, tell
 from reflect.text.decoding import decode
-from reflect.text.strings import block_quote, one_line
+from reflect.text.markdown import block_quote
+from reflect.text.strings import one_line
 
 crew_group = reflect_group(
     "crew", TEAM, "Pass messages between agents.", 'crew send tester "The build is green"', "crew inbox", "crew history"

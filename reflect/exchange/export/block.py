@@ -7,6 +7,7 @@ from reflect.errors import Conflict, InvalidInput
 from reflect.exchange.ingest.documents import EXPORTED_BLOCK
 from reflect.model.note import Note, digest
 from reflect.text.decoding import decode_any
+from reflect.text.markdown import mask_fences
 
 _BEGIN = "<!-- reflect:begin (written by `reflect export`; to change a rule, edit its pattern) -->"
 _MARKER = re.compile(r"(?m)^<!-- reflect:(?:begin|end)\b")
@@ -37,10 +38,11 @@ def with_rules(data: bytes, rules: Sequence[str], *, force: bool = False) -> byt
     text, encoding = decode_any(data)
     if "\0" in text:
         raise InvalidInput("the file is not text: it holds NUL bytes")
-    found = EXPORTED_BLOCK.search(text)
-    if len(_MARKER.findall(text)) != 2 * bool(found):
+    unfenced = mask_fences(text)  # A fence may show the markers as an example.
+    found = EXPORTED_BLOCK.search(unfenced)
+    if len(_MARKER.findall(unfenced)) != 2 * bool(found):
         raise Conflict("its reflect:begin and reflect:end lines are not one pair", "Mend or delete them.")
-    if found and not force and found["hash"] != _hash(found["text"]):
+    if found and not force and found["hash"] != _hash(text[found.start("text") : found.end("text")]):
         raise Conflict("its block was edited by hand", "Move your text out of the block, and use --force.")
     end = "\r\n" if "\r\n" in text else "\n"
     inside = end.join(["", "## Lessons from earlier sessions", "", *rules, "", ""])

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from reflect.errors import InvalidInput, ReflectError
 from reflect.exchange.export.block import has_block, rule_line, with_rules
 from reflect.exchange.export.instruction_files import RuleFile, hosts_in_use, rule_files
-from reflect.exchange.export.skills import files_in, is_untouched, skill_files, skill_name
+from reflect.exchange.export.skills import files_in, is_untouched, skill_files
 from reflect.exchange.ingest.documents import EXPORTED_MARK
 from reflect.hosts.wiring.registry import HOSTS, found_hosts, host_named, skill_folders
 from reflect.model.note import Note
+from reflect.model.skill import skill_name
 from reflect.recall.source import Source
 from reflect.store.atomic import replace_atomically
 from reflect.store.projects.identity import Project

@@ -8,28 +8,14 @@ from pathlib import Path
 
 from reflect.exchange.ingest.documents import EXPORTED_MARK
 from reflect.model.note import Note
+from reflect.model.skill import exported_header, without_markers
 from reflect.store.notes import header
-from reflect.text.strings import one_line, slug
-
-_PROVENANCE = re.compile(r"(?m) <!-- \S+ [0-9a-f]{4} -->$")
-_LIMITS = {"license": 500, "compatibility": 500, "allowed-tools": 2000}
-
-
-def skill_name(skill: Note) -> str:
-    """Its folder's name, in the form that the Agent Skills format allows."""
-    return slug(skill.path.split("/")[1], 64) or f"skill-{skill.hash[:8]}"
 
 
 def skill_files(skill: Note, folder: Path | None) -> dict[str, bytes]:
     """The files of a copy, by path. `folder` is where its scripts and references are, if they go along."""
-    fields = {
-        "name": skill_name(skill),
-        "description": one_line(str(skill.extra.get("description") or skill.title), 1024),
-        **{name: one_line(str(skill.extra[name]), limit) for name, limit in _LIMITS.items() if skill.extra.get(name)},
-        "metadata": {"reflect-id": skill.id},
-    }
     files = {name: data for name, data in files_in(folder).items() if name.lower() != "skill.md"} if folder else {}
-    files["SKILL.md"] = header.render(fields, _PROVENANCE.sub("", skill.text)).encode()
+    files["SKILL.md"] = header.render(exported_header(skill), without_markers(skill.text)).encode()
     return {**files, EXPORTED_MARK: json.dumps(_hashes(files), indent=2).encode() + b"\n"}
 
 

@@ -7,13 +7,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from reflect.errors import InvalidInput
-from reflect.exchange.ingest.chunking import without_header
 from reflect.model.dates import parse_time
 from reflect.model.fields import clean_fields, field_name
 from reflect.model.note import TYPES
 from reflect.model.problem import Problem
-from reflect.store.notes import header
-from reflect.text.chunks import Section, sections
+from reflect.text.front_matter import FrontMatter, read_front_matter
+from reflect.text.markdown import Section, sections, without_comments
 from reflect.text.strings import one_line
 
 _KINDS = {"corrections": "correction", "patterns": "pattern", "discoveries": "discovery"}
@@ -26,7 +25,6 @@ _FIELD = re.compile(r"(?m)^(?:[-*+] )?\*\*[\w ]{2,24}(?::\*\*|\*\*:)")
 _POINTER = re.compile(
     r"@\S+|\[[^\]]*\]\([^):]+\.md\)[^\n]*|[-*_=\s]*|_?\(?(?:none|empty)(?: yet)?\)?_?\.?", re.IGNORECASE
 )
-_COMMENT = re.compile(r"(?ms)^<!--.*?-->")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -53,22 +51,24 @@ def items(name: str, text: str) -> Iterator[Item | Problem]:
         for entry in re.finditer(r"(?ms)\s*(.+?)(?:^§[ \t]*$|\Z)", text):
             if entry[1].strip(" \n§"):
                 yield Item(entry[1].strip(), text.count("\n", 0, entry.start(1)) + 1)
-    elif note := _one_note(text):
-        yield note
     else:
-        body = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), without_header(text))
-        found = list(sections("\n" * (text.count("\n") - body.count("\n")) + body))
-        is_log = name.lower().partition(".")[0] in (*_KINDS, "learnings", "errors", "lessons")
-        yield from _entries(found) if is_log else (item for section in found for item in _statements(section))
+        yield from _markdown_items(name, read_front_matter(text))
 
 
-def _one_note(text: str) -> Item | None:
+def _markdown_items(name: str, document: FrontMatter) -> Iterator[Item]:
+    if note := _one_note(document):
+        yield note
+        return
+    found = list(sections(without_comments(document.body)))
+    if name.lower().partition(".")[0] in (*_KINDS, "learnings", "errors", "lessons"):
+        yield from _entries(found)
+    else:
+        for section in found:
+            yield from _statements(section)
+
+
+def _one_note(document: FrontMatter) -> Item | None:
     """A file whose header names it is one fact, as Claude Code and most home-grown setups write them."""
-    try:
-        document = header.split(text)
-    except header.BadHeader:  # Models write `description: a: b`, and the hosts put up with it.
-        opening = text[: len(text) - len(without_header(text))]
-        document = header.Document(without_header(text), dict(re.findall(r"(?m)^\s*(\w+): (.+)$", opening)))
     written = {field_name(key): value for key, value in document.fields.items()}
     if not written.keys() & {"name", "title", "id"}:
         return None
@@ -147,15 +147,18 @@ def _dated(*texts: str) -> dict[str, Any]:
 
 def _blocks(section: Section) -> list[tuple[int, str]]:
     """Each list item and each paragraph, with its line, and with the list or the code that it leads into."""
-    blocks: list[tuple[int, list[str]]] = []
-    fenced, blank, leading = False, True, False
-    for number, line in enumerate(section.text.split("\n"), start=section.line + bool(section.headings)):
-        fence, bullet = line.lstrip().startswith(("```", "~~~")), bool(_BULLET.match(line))
-        starts = not (fenced or fence) and line[:1].strip() and (not leading if bullet else blank)
-        if starts or not blocks:
-            blocks.append((number, []))
-        blocks[-1][1].append(line)
-        fenced, blank = fenced != fence, not line.strip()
-        if line[:1].strip() and not bullet:
-            leading = line.rstrip("* ").endswith(":")
-    return [(number, text) for number, lines in blocks if (text := "\n".join(lines).strip())]
+    found: list[tuple[int, str]] = []
+    leads_in, last_line = False, 0
+    for block in section.blocks:
+        if block.kind == "item":
+            continues = leads_in
+        else:
+            continues = block.kind == "code" or (block.kind != "rule" and block.line == last_line + 1)
+            leads_in = block.source.rstrip("* ").endswith(":")
+        if found and continues:
+            line, text = found.pop()
+            found.append((line, text + "\n" * (block.line - last_line) + block.source))
+        else:
+            found.append((block.line, block.source))
+        last_line = block.last_line
+    return [(line, text.strip()) for line, text in found]

@@ -6,12 +6,13 @@ import warnings
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reflect.text.chunks import pieces, sections
-from reflect.text.strings import one_line
+from reflect.text.front_matter import read_front_matter
+from reflect.text.markdown import fenced, sections
+from reflect.text.strings import one_line, pieces
 
 CHUNK_CHARS = 2000
-_PROSE = ("md", "markdown", "mdx", "mdc", "rst", "txt", "adoc", "")
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?=[\w-]+:).*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
+_MARKDOWN = ("md", "markdown", "mdx", "mdc")
+_PROSE = (*_MARKDOWN, "rst", "txt", "adoc", "")
 _UNDERLINED = re.compile(r"(?m)(?:\A|(?<=\n\n))(?:[=~^-]{3,}\n)?([^\s#>|*`-].{0,200})\n([=~^-])\2{2,}[ \t]*$")
 _DEFINITION = re.compile(
     r"""(?x)(?P<indent>[ \t]{0,4})(?:
@@ -38,35 +39,32 @@ class Chunk(NamedTuple):
 def chunks(name: str, text: str) -> list[Chunk]:
     """The first stands for the whole document: it is its opening, or else its table of contents."""
     language = name.rpartition(".")[2].lower() if "." in name else ""
-    if language in _PROSE and not text.startswith("#!"):
-        found = [Chunk(part.trail, piece) for part in prose(text) for piece in pieces(part.text, CHUNK_CHARS)]
-    else:
-        found = [
-            Chunk(part.trail, _fenced(piece, language))
-            for part in _code(text, language)
-            for piece in ([part.text.strip("\n")] if len(part.text) <= CHUNK_CHARS else pieces(part.text, CHUNK_CHARS))
-            if piece.strip()
-        ]
+    is_prose = language in _PROSE and not text.startswith("#!")
+    found = list(_prose_chunks(text, language) if is_prose else _code_chunks(text, language))
     if found and found[0].trail:
         names = dict.fromkeys(name for chunk in found for name in chunk.trail[:2])
         found.insert(0, Chunk((), one_line(f"Contents: {', '.join(names)}", 400)))
     return found
 
 
-def prose(text: str) -> Iterator[Chunk]:
-    """Markdown or reStructuredText by section, without its front matter."""
-    text = _UNDERLINED.sub(lambda match: f"{'#' * ('=-~^'.index(match[2]) + 1)} {match[1]}", without_header(text))
-    return (Chunk(section.headings, section.text) for section in sections(text))
+def _prose_chunks(text: str, language: str) -> Iterator[Chunk]:
+    """By section, without the front matter."""
+    text = read_front_matter(text).body
+    if language not in _MARKDOWN:  # reStructuredText has more kinds of underline than Markdown.
+        text = _UNDERLINED.sub(lambda match: f"{'#' * ('=-~^'.index(match[2]) + 1)} {match[1]}", text)
+    for section in sections(text):
+        for piece in pieces(section.text, CHUNK_CHARS):
+            yield Chunk(section.headings, piece)
 
 
-def without_header(text: str) -> str:
-    """The text after its YAML front matter."""
-    return _FRONT_MATTER.sub("", text)
-
-
-def _fenced(code: str, language: str) -> str:
-    fence = "`" * max(3, max(map(len, re.findall("`+", code)), default=0) + 1)
-    return f"{fence}{language if language.isalnum() else ''}\n{code}\n{fence}"
+def _code_chunks(text: str, language: str) -> Iterator[Chunk]:
+    label = language if language.isalnum() else ""
+    for part in _code(text, language):
+        if len(part.text) > CHUNK_CHARS:
+            for piece in pieces(part.text, CHUNK_CHARS):
+                yield Chunk(part.trail, fenced(piece, label))
+        elif part.text.strip():
+            yield Chunk(part.trail, fenced(part.text.strip("\n"), label))
 
 
 def _code(text: str, language: str) -> Iterator[Chunk]:
@@ -95,7 +93,8 @@ def _definitions(body: Sequence[ast.stmt], above: tuple[str, ...]) -> Iterator[t
     for node in body:
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             yield min([node.lineno, *(each.lineno for each in node.decorator_list)]) - 1, (*above, node.name)
-            yield from _definitions(node.body, (*above, node.name)) if isinstance(node, ast.ClassDef) else ()
+            if isinstance(node, ast.ClassDef):
+                yield from _definitions(node.body, (*above, node.name))
             after_one = True
         elif after_one:
             yield node.lineno - 1, above
@@ -107,5 +106,8 @@ def _starts_by_look(lines: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]
     for number, line in enumerate(lines):
         if len(line) <= 200 and (found := _DEFINITION.match(line)):
             name = found["keyword"] or found["value"] or found["call"]
-            outer = outer if found["indent"] else (name,)
-            yield number, (*outer, name) if found["indent"] else outer
+            if found["indent"]:
+                yield number, (*outer, name)
+            else:
+                outer = (name,)
+                yield number, outer

@@ -11,7 +11,7 @@ from reflect.learn.likeness import comparable_terms, same_lesson
 from reflect.learn.likeness.nearest import WordIndex
 from reflect.learn.user_turns import UserTurn
 from reflect.model.note import Note
-from reflect.text.prose import sentences
+from reflect.text.sentences import own_sentences
 from reflect.text.strings import estimate_tokens
 
 _MEMORIES = 500
@@ -79,7 +79,7 @@ class Notebook:
     def entries_for(self, turns: Sequence[UserTurn], tokens: int) -> list[NotebookEntry]:
         """As many as fit: those that the turns resemble, the newest with their possible twins, and the most said."""
         votes: Counter[str] = Counter()
-        for sentence in (sentence for turn in turns for sentence in sentences(turn.text)):
+        for sentence in (sentence for turn in turns for sentence in own_sentences(turn.text)):
             near = self._words.nearest(comparable_terms(sentence), _NEAR_A_SENTENCE)
             votes.update({key: _NEAR_A_SENTENCE - place for place, key in enumerate(near)})
         for key in filter(self._entries.__contains__, self._new):

@@ -8,8 +8,9 @@ from typing import Any
 from reflect.learn.lessons.candidates import Saying
 from reflect.learn.lessons.corrections import whole_quote
 from reflect.learn.user_turns import UserTurn
-from reflect.text.prose import fold, sentences, words
+from reflect.text.sentences import own_sentences
 from reflect.text.strings import one_line
+from reflect.text.words import fold, words
 
 _LONGEST_LESSON = 600
 _SHORT_TURN_CHARS = 160
@@ -115,7 +116,7 @@ def _ground(number: int, quote: str, turns: Sequence[UserTurn]) -> Saying | None
 
 def _nearly_quoted(text: str, quote: str) -> str:
     wanted = set(words(fold(quote)))
-    best = max(sentences(text), key=lambda sentence: len(wanted & set(words(fold(sentence)))), default="")
+    best = max(own_sentences(text), key=lambda sentence: len(wanted & set(words(fold(sentence)))), default="")
     shared = len(wanted & set(words(fold(best))))
     return whole_quote(text, best) if shared >= max(3, _NEARLY * len(wanted)) else ""
 

@@ -12,8 +12,10 @@ from reflect.model.call import ToolCall
 from reflect.model.note import Note, Standing, digest
 from reflect.model.outright import with_exceptions
 from reflect.store.resources import fill
+from reflect.text.markdown import block_quote, code_span
 from reflect.text.paths import shown_path
-from reflect.text.strings import block_quote, code_span, one_line, sentences
+from reflect.text.sentences import split_sentences
+from reflect.text.strings import one_line
 
 QUOTE_CHARS = 600
 _QUOTE_MARKS = str.maketrans("‘’“”", "''\"\"")
@@ -73,7 +75,7 @@ def write_correction(lessons: Lessons, said: UserTurn, quote: str, basis: str, *
 def _context(said: UserTurn) -> str:
     if done := describe_calls(said.before[-2:], said.root):
         return f"The agent had tried to act, and was refused: {done}." if said.refusal else f"The agent had {done}."
-    if last := sentences(said.previous):
+    if last := split_sentences(said.previous):
         # Only the shape of a command or a name: the agent's prose may repeat what a tool told it.
         names = [word for word in last[-1].split("`")[1::2] if len(word.split()) <= 4]
         return f"The agent had proposed {code_span(names[-1])}." if names else ""

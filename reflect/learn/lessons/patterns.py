@@ -17,7 +17,8 @@ from reflect.model.note import Note, digest
 from reflect.model.outright import as_lesson
 from reflect.model.substance import same_substance
 from reflect.store.resources import fill
-from reflect.text.strings import block_quote, one_line, slug
+from reflect.text.markdown import block_quote
+from reflect.text.strings import one_line, slug
 
 _COMPARED_QUOTES = 3
 

@@ -10,7 +10,8 @@ from reflect.model.note import Note
 from reflect.model.substance import same_substance
 from reflect.store.change import read_inside
 from reflect.store.notes.layout import kind_of
-from reflect.text.strings import block_quote, one_line
+from reflect.text.markdown import block_quote
+from reflect.text.strings import one_line
 
 _ENDINGS = ("retire", "restore", "forget")
 

@@ -10,7 +10,7 @@ from reflect.learn.likeness import restates
 from reflect.learn.user_turns import UserTurn, typed_words
 from reflect.model.note import Note
 from reflect.model.outright import outright_rules
-from reflect.text.prose import sentences
+from reflect.text.sentences import own_sentences
 
 _NEAREST = 4
 
@@ -48,7 +48,7 @@ def _teachings(lessons: Lessons, turn: UserTurn) -> list[Teaching]:
         found.append(
             Teaching("repeat", quote=teaching.quote, same_as=[pattern], compared=True) if pattern else teaching
         )
-    for sentence in sentences(turn.text):
+    for sentence in own_sentences(turn.text):
         if any(holds_quote(teaching.quote, sentence) for teaching in plain):
             continue
         for pattern in _restated(lessons, turn, sentence, is_rule=False):

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from reflect.guard.match import Subject
 from reflect.learn.ranking.terms import terms
 from reflect.model.call import ToolCall
 from reflect.model.outright import Wording
-from reflect.text.prose import fold, sentences
+from reflect.text import markdown
+from reflect.text.sentences import own_sentences
 from reflect.text.strings import one_line
+from reflect.text.words import fold
 
 _RULE_FILE = re.compile(
     r"(?i)(?:^|[/\\])(?:(?:CLAUDE|AGENTS|GEMINI)(?:\.local|\.override)?\.md|\.cursorrules|copilot-instructions\.md"
@@ -34,7 +37,6 @@ _MEMORY_FILE = re.compile(r"(?i)[/\\]memor(?:y|ies)[/\\]")
 _FEEDBACK_FILE = re.compile(r"memory[/\\]feedback[^/\\]*$")
 _DESCRIPTION = re.compile(r"(?m)^description:\s*([\"']?)(?P<text>.+?)\1\s*$")
 _CODE = re.compile(r"(?ms)^[ \t]*```.*?(?:^[ \t]*```[^\n]*$|\Z)")
-_ITEM = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _INDEX_LINE = re.compile(r"\s*[-*]\s*\[[^\]]+\]\([^)]+\.md\)")
 _EMPHASIS = re.compile(r"(?i)^(?:important|critical|note|rule|warning)(?: \w+ \w+)?:\s*")
 _SHORT_TURN_CHARS = 400
@@ -84,7 +86,7 @@ def written_down(turn: str, added: Sequence[Addition]) -> list[Wording]:
     """The lessons among what was added. The agent's words count only where the person's turn called for them."""
     if not added:
         return []
-    own = " ".join(sentences(turn))
+    own = " ".join(own_sentences(turn))
     asked, named = bool(_ASKS_TO_REMEMBER.search(fold(own))), bool(_NAMES_A_RULE_FILE.search(fold(own)))
     if len(own) > (_ASKING_TURN_CHARS if asked and named else _SHORT_TURN_CHARS):
         return []
@@ -156,20 +158,31 @@ def _of_rule_file(text: str, *, asked: bool) -> list[str]:
 def _blocks(text: str) -> Iterator[str]:
     """Paragraphs and list items, each on one line. A paragraph that ends in a colon keeps its list."""
     lead = ""
-    for paragraph in re.split(r"\n\s*\n|(?m:^#+ .*$)", _CODE.sub("", text)):
-        lines = [
-            line for line in paragraph.splitlines() if line.strip() and not line.lstrip().startswith(("|", "<!--"))
-        ]
-        first_item = next((place for place, line in enumerate(lines) if _ITEM.match(line)), len(lines))
-        items = [_plain(item) for item in re.split(rf"(?m)^{_ITEM.pattern}", "\n".join(lines[first_item:]))[1:]]
-        lead = _plain(" ".join(lines[:first_item])) or lead
-        if lead.endswith(":") and not items:
+    blocks = markdown.blocks(markdown.without_comments(text))
+    for is_list, group in groupby(blocks, key=lambda block: block.kind == "item"):
+        if is_list:
+            items = [_plain(words) for item in group for words in _words_in(item)]
+            if lead:
+                yield "\n- ".join([lead, *items])
+            else:
+                yield from filter(None, items)
+            lead = ""
             continue
-        if lead.endswith(":"):
-            yield "\n- ".join([lead, *items])
-        else:
-            yield from filter(None, (lead, *items))
-        lead = ""
+        for block in group:
+            if block.kind not in ("paragraph", "quote") or block.source.lstrip().startswith("|"):
+                continue
+            paragraph = _plain(block.words or block.source)
+            lead = paragraph if paragraph.endswith(":") else ""
+            if paragraph and not lead:
+                yield paragraph
+
+
+def _words_in(block: markdown.Block) -> Iterator[str]:
+    """Its own words, and then those of the items and paragraphs that are nested in it."""
+    if block.words:
+        yield block.words
+    for child in block.children:
+        yield from _words_in(child)
 
 
 def _plain(text: str) -> str:

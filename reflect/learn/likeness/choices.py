@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from reflect.learn.likeness.opposition import Demand, demand_of
 from reflect.learn.ranking.terms import terms
-from reflect.text.prose import fold
+from reflect.text.words import fold
 
 
 class Family(NamedTuple):

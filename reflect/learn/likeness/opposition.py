@@ -8,7 +8,8 @@ from reflect.learn.likeness.terms import is_number
 from reflect.learn.ranking import lesson_sentence
 from reflect.learn.ranking.terms import terms
 from reflect.model.stance import without_lead_in
-from reflect.text.prose import fold, sentences
+from reflect.text.sentences import own_sentences
+from reflect.text.words import fold
 
 _CLAUSE_BREAK = re.compile(
     r"[,;:、()]\s*|\s[–—-]+\s|\b(?:but|because|since)\b|\band (?=not|never|do|always|use|instead|just)"
@@ -73,7 +74,7 @@ def demand_of(text: str) -> Demand:
 def _clauses(lesson: str) -> list[str]:
     """Every way of saying "this, not that" becomes two clauses, the second of them negated."""
     clauses = []
-    for sentence in sentences(lesson):
+    for sentence in own_sentences(lesson):
         plain = _NEUTRAL.sub(" ", without_lead_in(sentence)).replace("from now on", " ")
         plain = _SWITCHES.sub(lambda swap: f"use {swap[2] or swap[4]}, not {swap[1] or swap[3]}", plain)
         plain = _CONTRAST.sub(", not ", _PREFERS.sub(r"\1, not ", plain))

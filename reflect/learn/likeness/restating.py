@@ -10,7 +10,7 @@ from reflect.learn.ranking.features import bucket_of
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.weights import current_weights
 from reflect.model.stance import is_for_once, pushes_back, without_lead_in
-from reflect.text.prose import fold
+from reflect.text.words import fold
 
 _REMINDS = re.compile(
     r"\b(?:again|(?:i|we) (?:have |'ve )?(?:already )?(?:told|said|asked|agreed|talked)|remember|reminder|forg[oe]t\w*"

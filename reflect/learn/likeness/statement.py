@@ -9,7 +9,7 @@ from reflect.learn.likeness.terms import topics
 from reflect.learn.ranking.candidate import Vector
 from reflect.learn.ranking.features import bucket_of
 from reflect.learn.ranking.weights import Weights, current_weights
-from reflect.text.prose import is_latin
+from reflect.text.words import is_latin
 
 _SAME, _SAME_IF_CONTAINED, _CONTAINED = 0.6, 0.45, 0.85
 _RELATED, _TOPIC_SHARE = 0.3, 0.25

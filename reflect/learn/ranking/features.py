@@ -12,7 +12,8 @@ from reflect.learn.ranking.cues import AGAINST, ANSWERED, SAID, found
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.wording import lesson_sentence
 from reflect.model.stance import pushes_back, states_rule
-from reflect.text.prose import fold, is_latin, sentences, words
+from reflect.text.sentences import own_sentences
+from reflect.text.words import fold, is_latin, words
 
 BUCKETS = 1 << 14
 # The training turns were cut to these lengths.
@@ -48,7 +49,7 @@ def bucket_of(term: str) -> int:
 
 def features_of(candidate: Candidate) -> Features:
     """Reads the turn and the agent's words around it. Pasted text counts only by its share."""
-    own = " ".join(sentences(candidate.text))
+    own = " ".join(own_sentences(candidate.text))
     said = fold(own)[:_SAID_CHARS]
     lesson = fold(lesson_sentence(candidate.text))
     tokens = words(said)

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from whoosh.lang.porter2 import stem
 
-from reflect.text.prose import fold
+from reflect.text.words import fold
 
 _EMPTY_WORDS = """
 a about actually add adding after again ago all already also always am an and another any anymore anything are aren't

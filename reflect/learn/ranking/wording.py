@@ -6,7 +6,8 @@ from functools import lru_cache
 from reflect.learn.ranking.cues import SAID, found
 from reflect.model.outright import as_lesson, outright_rules, with_exceptions
 from reflect.model.stance import LEAD_IN, is_standing, pushes_back, why_no_lesson
-from reflect.text.prose import fold, sentence_spans, sentences, unspaced_letters
+from reflect.text.sentences import own_sentences, sentence_spans
+from reflect.text.words import fold, unspaced_letters
 
 _EMBEDDED_CHARS, _LEAST_FRAGMENT = 120, 20
 _QUOTED_CHARS = 300
@@ -35,7 +36,7 @@ def embedding_text(text: str) -> str:
     """The most telling sentences, in their order; empty for a turn that plainly holds no lesson."""
     if why_no_lesson(text):
         return ""
-    own = [" ".join(sentence.split()) for sentence in sentences(text)]
+    own = [" ".join(sentence.split()) for sentence in own_sentences(text)]
     kept, room = {}, _EMBEDDED_CHARS
     for place in sorted(range(len(own)), key=lambda place: -salience(own[place])):
         if room < _LEAST_FRAGMENT:
@@ -86,7 +87,7 @@ def title_for(text: str) -> str:
     lesson = " ".join(lesson_sentence(text).replace("**", "").split()).lstrip("#\ufeff ")
     lead_in = _LEAD_IN.match(lesson)
     title = (lesson[lead_in.end() if lead_in else 0 :] or lesson).rstrip(".!。！,;: ")
-    if len(title) > _TITLE_CHARS and (own := sentences(title)):
+    if len(title) > _TITLE_CHARS and (own := own_sentences(title)):
         title = max(own, key=salience).rstrip(".!。！,;: ")
     if len(title) > _TITLE_CHARS:
         title = _shorten(title, _TITLE_CHARS - 1).rstrip(",;:–—- ") + "…"

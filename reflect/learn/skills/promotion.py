@@ -10,10 +10,11 @@ from reflect.index.terms import STOP_WORDS, terms
 from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.likeness import related
 from reflect.model.dates import format_time
-from reflect.model.note import Note, digest
-from reflect.store.notes.notefile import skill_value
+from reflect.model.note import Note
+from reflect.model.skill import DO, DO_NOT, metadata_value, rule_in, rule_line, with_line
 from reflect.store.resources import fill
-from reflect.text.strings import code_span, one_line, shorten, slug
+from reflect.text.markdown import code_span
+from reflect.text.strings import one_line, shorten, slug
 
 ENOUGH = 3
 """Patterns in a group, or proofs of one pattern."""
@@ -21,8 +22,6 @@ _FORBIDS = re.compile(r"(?i)^\W*(?:please )?(?:don['’]?t|do not|never|no|avoid
 _RULE_WORDS = set(
     terms("always never use using run make sure instead keep put must need want repo project new every add")
 )
-# A rule's line ends with its pattern and a hash of the line, which tells a line of ours from one that was reworded.
-_MARKED = re.compile(r"^(?P<rule>- .*) <!-- (?P<pattern>.+) (?P<hash>[0-9a-f]{4}) -->$")
 
 
 def promote(lessons: Lessons) -> None:
@@ -132,7 +131,7 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
     fields = {
         "name": name,
         "description": shorten(one_line(f"Standing rules that the user gave in earlier sessions. {when}"), 1000),
-        "metadata": {key: skill_value(value) for key, value in metadata.items() if value},
+        "metadata": {key: metadata_value(value) for key, value in metadata.items() if value},
     }
     title = one_line(f"Rules for {_in_words(topic[:2], patterns, 'and') or 'agents'}{where}")
     body = fill("skill.md", title=title, when=when)
@@ -144,19 +143,11 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
 
 def _with_rule(body: str, pattern: Note) -> str:
     """The skill's text with one more line, at the end of its list."""
-    rule = f"- {pattern.lesson.rstrip('.')}."
+    rule = f"{pattern.lesson.rstrip('.')}."
     if (guard := pattern.guard) and guard.command and guard.instead and guard.instead not in rule:
         rule += f" Run {code_span(guard.instead)} instead of {code_span(guard.command)}."
-    heading, lines = "## Don't" if _FORBIDS.match(pattern.title) else "## Do", body.rstrip().split("\n")
-    if heading not in lines:
-        lines += ["", heading]
-    start = lines.index(heading) + 1
-    end = next((place for place in range(start, len(lines)) if lines[place].startswith("#")), len(lines))
-    while end > start and not lines[end - 1].strip():
-        end -= 1
-    marked = f"{rule} <!-- {pattern.id} {digest(rule, length=4)} -->"
-    lines[end:end] = ["", marked] if end == start else [marked]
-    return "\n".join(lines)
+    heading = DO_NOT if _FORBIDS.match(pattern.title) else DO
+    return with_line(body, heading, rule_line(rule, pattern.id))
 
 
 def follow_patterns(lessons: Lessons, skill: Note, gone: Sequence[str], reworded: Sequence[Note]) -> Note:
@@ -164,12 +155,13 @@ def follow_patterns(lessons: Lessons, skill: Note, gone: Sequence[str], reworded
     ours = {*gone, *(pattern.id for pattern in reworded)}
     lines, removed = [], set()
     for line in lessons.change.body_of(skill).split("\n"):
-        marked = _MARKED.match(line)
-        if marked and marked["pattern"] in ours and marked["hash"] == digest(marked["rule"], length=4):
-            removed.add(marked["pattern"])
+        rule = rule_in(line)
+        if rule and rule.pattern in ours and not rule.edited:
+            removed.add(rule.pattern)
         else:
             lines.append(line)
     body = re.sub(r"(?m)^(## Do(?:n't)?)\n\n\n", r"\1\n\n", "\n".join(lines))
     for pattern in reworded:
-        body = _with_rule(body, pattern) if pattern.id in removed else body
+        if pattern.id in removed:
+            body = _with_rule(body, pattern)
     return lessons.rewrite(skill, body)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reflect.errors import InvalidInput
+from reflect.model import skill
 from reflect.model.fields import clean_fields, field_name
 from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
@@ -25,7 +26,6 @@ MAX_LINE_CHARS = 1_000_000
 
 _CONFLICT_START = re.compile(r"^<{7}(?: .*)?$", re.MULTILINE)
 _CONFLICT_END = re.compile(r"^>{7}(?: .*)?$", re.MULTILINE)
-_SKILL_FIELDS = ("name", "description", "license", "compatibility", "allowed-tools")
 
 
 @dataclass
@@ -144,9 +144,7 @@ def _markdown_note(path: str, kind: str, text: str, problems: list[Problem]) -> 
     document = header.split(text)
     written, default_id = document.fields, path.rpartition(".")[0]
     if kind == "skill":
-        metadata = written.get("metadata")
-        written = {name: written[name] for name in _SKILL_FIELDS if name in written}
-        written, default_id = {**written, **(metadata if isinstance(metadata, dict) else {})}, path.rpartition("/")[0]
+        written, default_id = skill.note_fields(written), path.rpartition("/")[0]
     return _note(path, kind, written, printable(document.body).strip(), default_id, None, document.lines, problems)
 
 
@@ -177,17 +175,10 @@ def edit_fields(data: bytes, note: Note, changes: Mapping[str, object | None]) -
     original, encoding = decode(data)
     text = unix_lines(original)
     for name, value in changes.items():
-        if note.kind == "skill" and name not in _SKILL_FIELDS:
-            name, value = f"metadata.{name}", None if value is None else skill_value(value)
+        if note.kind == "skill" and name not in skill.FIELDS:
+            name, value = f"metadata.{name}", None if value is None else skill.metadata_value(value)
         text = header.set_field(text, tuple(name.split(".")), value)
     return encoding.encode(restore_line_ends(original, text))
-
-
-def skill_value(value: object) -> str:
-    """Agent Skills allows only strings in `metadata`."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return ", ".join(value) if isinstance(value, list | tuple) else str(value)
 
 
 def without_line(data: bytes, line: int) -> bytes:

@@ -1,20 +1,19 @@
 """Merges one file that two machines have both changed, wherever that needs no choice between two people's words."""
 
 import json
-import re
 from collections.abc import Callable
 from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.model.fields import clean_fields, field_name
 from reflect.model.note import LIST_FIELDS
+from reflect.model.skill import DO, DO_NOT, metadata_value, rule_in, with_line
 from reflect.store.git.trees import merge_text
 from reflect.store.notes import header, notefile
 from reflect.store.notes.layout import kind_of
 from reflect.text.decoding import decode, restore_line_ends, text_of
 
-_RULE = re.compile(r"- .* <!-- (\S+) [0-9a-f]{4} -->")
-_RULE_HEADINGS = ("## Do", "## Don't")
+_RULE_HEADINGS = (DO, DO_NOT)
 _GENERATED = ("# Rules for ", "Use when a task")
 
 
@@ -78,7 +77,7 @@ def _merge_note(kind: str, base: str, mine: str, theirs: str) -> str:
     for keys, value in fields.items():
         if value != other.get(keys):
             listed = kind == "skill" and isinstance(value, list)
-            merged = header.set_field(merged, keys, notefile.skill_value(value) if listed else value)
+            merged = header.set_field(merged, keys, metadata_value(value) if listed else value)
     return merged
 
 
@@ -87,7 +86,7 @@ def _flat(fields: dict[str, Any]) -> dict[tuple[str, ...], Any]:
     flat: dict[tuple[str, ...], Any] = {}
     for name, value in fields.items():
         if name == "metadata" and isinstance(value, dict):
-            flat |= {(name, field_name(key)): notefile.skill_value(item) for key, item in value.items()}
+            flat |= {(name, field_name(key)): metadata_value(item) for key, item in value.items()}
         else:
             flat[(field_name(name),)] = value
     return flat
@@ -149,7 +148,7 @@ def _merge_body(kind: str, base: str, mine: str, theirs: str) -> str:
 
 def _prose(body: str) -> list[str]:
     lines = (line for line in body.split("\n") if line.strip() and line not in _RULE_HEADINGS)
-    return [line for line in lines if not _RULE.fullmatch(line) and not line.startswith(_GENERATED)]
+    return [line for line in lines if not rule_in(line) and not line.startswith(_GENERATED)]
 
 
 def _rules(body: str) -> dict[str, tuple[str, str]]:
@@ -157,8 +156,8 @@ def _rules(body: str) -> dict[str, tuple[str, str]]:
     rules, heading = {}, _RULE_HEADINGS[0]
     for line in body.split("\n"):
         heading = line if line.startswith("#") else heading
-        if rule := _RULE.fullmatch(line):
-            rules[rule[1]] = heading, line
+        if rule := rule_in(line):
+            rules[rule.pattern] = heading, line
     return rules
 
 
@@ -173,11 +172,5 @@ def _with_rules_of(base: str, giver: str, taker: str) -> str:
         if pattern in held:
             lines.remove(held[pattern][1])
         if wanted:
-            heading, rule = wanted
-            lines += [] if heading in lines else ["", heading, ""]
-            start = lines.index(heading) + 1
-            end = next((place for place in range(start, len(lines)) if lines[place].startswith("#")), len(lines))
-            while end > start + 1 and not lines[end - 1].strip():
-                end -= 1
-            lines.insert(end, rule)
+            lines = with_line("\n".join(lines), *wanted).split("\n")
     return "\n".join(lines) + "\n"

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from reflect.model.note import Note, digest
-from reflect.text.strings import block_quote, count, one_line
+from reflect.text.markdown import block_quote
+from reflect.text.strings import count, one_line
 from reflect.upkeep.consolidate.events import Event, phrases, topic
 from reflect.upkeep.consolidate.recurrence import Recurrence
 
