@@ -72,15 +72,43 @@ def where_written(applied: "Applied") -> str:
     return f"commit {applied.commit[:7]}" if applied.commit else "not committed"
 
 
-def report_change(applied: "Applied", message: str, data: Mapping[str, Any], *, as_json: bool) -> None:
-    """How every command that writes ends: with JSON, a dry run's diff, or one line."""
+def print_result(data: object, text: str, *, as_json: bool) -> None:
     if as_json:
-        print_json({**data, **applied.to_json()})
-    elif applied.dry_run:
-        print_diff(applied.diff)
-        tell("Dry run: nothing was changed.")
+        print_json(data)
     else:
-        say(f"{message} ({where_written(applied)})" if applied.paths else message)
+        say(text)
+
+
+def print_listing(
+    data: object, rows: Sequence[Sequence[object]], heading: Sequence[str] = (), *, empty: str, as_json: bool
+) -> None:
+    """`data` as JSON, or else the rows as a table. `empty` is said when there are none."""
+    if as_json:
+        print_json(data)
+    elif rows:
+        print_table(rows, heading)
+    else:
+        tell(empty)
+
+
+def end_dry_run(diff: str = "", remark: str = "") -> None:
+    print_diff(diff)
+    tell(f"Dry run: nothing was changed. {remark}".rstrip())
+
+
+def report_write(data: object, message: str, *, diff: str, dry_run: bool, as_json: bool) -> None:
+    """How a command that writes ends: with JSON, a dry run's diff, or its message."""
+    if dry_run and not as_json:
+        end_dry_run(diff)
+    else:
+        print_result(data, message, as_json=as_json)
+
+
+def report_change(applied: "Applied", message: str, data: Mapping[str, Any], *, as_json: bool) -> None:
+    """`report_write` for a change to a knowledge base, whose commit it names."""
+    if applied.paths:
+        message += f" ({where_written(applied)})"
+    report_write({**data, **applied.to_json()}, message, diff=applied.diff, dry_run=applied.dry_run, as_json=as_json)
 
 
 class _Warnings(logging.Handler):

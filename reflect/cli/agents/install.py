@@ -9,7 +9,7 @@ import click
 
 from reflect.cli.learning.judge_offer import offer_judge
 from reflect.cli.options import AGENTS, Session, reflect_command, write_options
-from reflect.cli.output import print_diff, print_json, say, tell
+from reflect.cli.output import end_dry_run, print_diff, print_json, say, tell
 from reflect.store import home
 from reflect.store.projects.identity import identify
 
@@ -83,7 +83,9 @@ def present(outcomes: Sequence["Outcome"], done: str, unchanged: str, *, dry_run
                     tell(f"{outcome.host}: {note}")
                 else:
                     say(f"  {note}")
-    if not as_json and (dry_run or not outcomes):
-        tell("Dry run: nothing was changed." if outcomes else "No host has reflect installed at this scope.")
+    if not (as_json or outcomes):
+        tell("No host has reflect installed at this scope.")
+    elif dry_run and not as_json:
+        end_dry_run()
     if any(outcome.error for outcome in outcomes):
         raise click.exceptions.Exit(1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_json, print_table, report_change, say, tell
+from reflect.cli.output import print_listing, print_result, report_change, say
 from reflect.errors import InvalidInput
 from reflect.text.decoding import decode
 
@@ -117,10 +117,7 @@ def finish(session: Session, task_id: str, outcome: str, dry_run: bool, as_json:
 def show(session: Session, task_id: str, as_json: bool) -> None:
     """Print a task and its last checkpoint."""
     task = session.open().tasks.get(task_id)
-    if as_json:
-        print_json(task.to_json())
-    else:
-        say(task.describe())
+    print_result(task.to_json(), task.describe(), as_json=as_json)
 
 
 @reflect_command("list", AGENTS, "task list", group=task_group)
@@ -129,10 +126,8 @@ def show(session: Session, task_id: str, as_json: bool) -> None:
 def list_(session: Session, finished: bool, as_json: bool) -> None:
     """List the open tasks of every project, the latest first."""
     tasks = session.open().tasks.list(finished=finished)
-    if as_json:
-        print_json([task.to_json() for task in tasks])
-    elif tasks:
-        rows = [(t.id, t.state, t.title, t.question if t.state == "waiting" else t.step) for t in tasks]
-        print_table(rows, ("Id", "State", "Title", "Step"))
-    else:
-        tell("No tasks." if finished else "No open tasks.")
+    rows = [(t.id, t.state, t.title, t.question if t.state == "waiting" else t.step) for t in tasks]
+    empty = "No tasks." if finished else "No open tasks."
+    print_listing(
+        [task.to_json() for task in tasks], rows, ("Id", "State", "Title", "Step"), empty=empty, as_json=as_json
+    )

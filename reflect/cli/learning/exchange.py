@@ -3,7 +3,7 @@
 import click
 
 from reflect.cli.options import LEARNING, Session, reflect_command, write_options
-from reflect.cli.output import print_diff, print_json, report_change, say, tell, warn
+from reflect.cli.output import end_dry_run, print_json, report_change, say, tell, warn
 from reflect.text.strings import count
 
 
@@ -29,8 +29,7 @@ def export(
     if as_json:
         print_json(done.to_json())
     elif dry_run:
-        print_diff(done.diff)
-        tell("Dry run: nothing was changed.")
+        end_dry_run(done.diff)
     else:
         for verb, paths in (("Wrote", done.written), ("Removed", done.removed)):
             for path in paths:

@@ -8,7 +8,7 @@ import click
 
 from reflect.cli.learning.summary import present
 from reflect.cli.options import LEARNING, Session, json_option, reflect_command, write_options
-from reflect.cli.output import print_json, print_table, tell
+from reflect.cli.output import print_listing, tell
 from reflect.errors import InvalidInput
 from reflect.text.decoding import decode
 from reflect.text.strings import one_line
@@ -74,14 +74,8 @@ def accept(session: Session, ids: tuple[str, ...], dry_run: bool, as_json: bool)
 def pending(session: Session, everything: bool, project: str | None, as_json: bool) -> None:
     """List the turns that wait for a judge, best first."""
     turns = session.open().for_learning().pending(None if everything else _PAGE, project=project)
-    if as_json:
-        print_json(turns)
-    elif turns:
-        rows = [
-            (turn["id"], f"{turn['score']:.2f}", (turn["at"] or "")[:10], one_line(turn["text"], 90)) for turn in turns
-        ]
-        print_table(rows, ("id", "score", "day", "you said"))
+    rows = [(turn["id"], f"{turn['score']:.2f}", (turn["at"] or "")[:10], one_line(turn["text"], 90)) for turn in turns]
+    print_listing(turns, rows, ("id", "score", "day", "you said"), empty="No turn is waiting.", as_json=as_json)
+    if turns and not as_json:
         more = " `--all` lists any others." if len(turns) == _PAGE and not everything else ""
         tell(f"The higher its score, the likelier a turn is a lesson. Decide them with `reflect review`.{more}")
-    else:
-        tell("No turn is waiting.")

@@ -3,7 +3,7 @@
 import shlex
 from typing import TYPE_CHECKING
 
-from reflect.cli.output import print_diff, print_json, say, say_styled, styled, tell, warn, where_written
+from reflect.cli.output import end_dry_run, print_diff, print_json, say, say_styled, styled, warn, where_written
 from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def present(kb: "KnowledgeBase", report: "Report", *, as_json: bool, read: str =
     if explain:
         _stages(report)
     if report.applied.dry_run:
-        tell("Dry run: nothing was changed.")
+        end_dry_run()
         return
     if report.applied.paths:
         say(f"Saved in {kb.root} ({where_written(report.applied)}).")

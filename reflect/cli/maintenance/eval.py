@@ -7,7 +7,17 @@ from typing import Any
 import click
 
 from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command, write_options
-from reflect.cli.output import print_json, print_table, say, say_styled, styled, tell, warn
+from reflect.cli.output import (
+    end_dry_run,
+    print_json,
+    print_result,
+    print_table,
+    report_write,
+    say,
+    say_styled,
+    styled,
+    warn,
+)
 from reflect.store.atomic import replace_atomically
 from reflect.store.settings.sections import Hindsight
 from reflect.text.strings import count, one_line
@@ -54,7 +64,7 @@ def eval_(session: Session, /, file: Path | None, changes: tuple[str, ...], as_j
     if options["used"]:
         marked = evaluation.mark_used(options["used"], options["trace"], dry_run=dry_run)
         data = {"query": marked.text, "used": marked.evidence, "trace": marked.where, "dry_run": dry_run}
-        print_json(data) if as_json else say(f"{', '.join(marked.evidence)} answered: {one_line(marked.text, 80)}")
+        print_result(data, f"{', '.join(marked.evidence)} answered: {one_line(marked.text, 80)}", as_json=as_json)
     else:
         baseline = options["baseline"] and read_baseline(options["baseline"])
         scores = evaluation.score(file, k=options["k"], rerank=options["rerank"])
@@ -62,11 +72,14 @@ def eval_(session: Session, /, file: Path | None, changes: tuple[str, ...], as_j
         if save and not dry_run:
             replace_atomically(save, json.dumps(scores.to_json(), indent=1).encode() + b"\n")
         warn(scores.notices)
-        print_json(data) if as_json else _show_scores(data)
+        if as_json:
+            print_json(data)
+        else:
+            _show_scores(data)
         if baseline and data["baseline"]["regressed"]:
             raise click.exceptions.Exit(1)
     if dry_run:
-        tell("Dry run: nothing was changed.")
+        end_dry_run()
 
 
 def _show_scores(data: dict[str, Any]) -> None:
@@ -113,8 +126,8 @@ def compare(
         raise click.UsageError("the report would overwrite the questions")
     if dry_run:
         due = Hindsight(session.open()).sync(reconcile=True, dry_run=True)
-        print_json({**vars(due), "dry_run": True}) if as_json else say("\n".join(f"+ {name}" for name in due.sent))
-        tell("Dry run: nothing was changed.")
+        diff = "\n".join(f"+ {name}" for name in due.sent)
+        report_write({**vars(due), "dry_run": True}, "", diff=diff, dry_run=True, as_json=as_json)
         return
     comparison = Evaluation(session.open()).compare(file, k=k)
     as_html = form == "html" if form else output and output.suffix.lower() in (".html", ".htm")
@@ -122,10 +135,8 @@ def compare(
     warn(comparison.notices)
     if output:
         replace_atomically(output, report.encode())
-    if as_json:
-        print_json(comparison.to_json())
-    else:
-        say(f"{comparison.verdict} The report is in {output}." if output else report.rstrip())
+    text = f"{comparison.verdict} The report is in {output}." if output else report.rstrip()
+    print_result(comparison.to_json(), text, as_json=as_json)
 
 
 @reflect_command("pilot", MAINTENANCE, "pilot", "pilot --mode hybrid")

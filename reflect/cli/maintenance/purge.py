@@ -6,7 +6,7 @@ from dataclasses import replace
 import click
 
 from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
-from reflect.cli.output import print_diff, print_json, say, tell, warn
+from reflect.cli.output import end_dry_run, print_json, print_result, say, warn
 from reflect.cli.progress import BAR
 from reflect.store.store import Applied
 from reflect.text.decoding import decode
@@ -50,8 +50,7 @@ def purge(
         outcome = {"notes": purge.notes, "commits": commits, "history_rewritten": rewrite, "remains": remains}
         print_json({**applied.to_json(), **outcome})
     elif dry_run:
-        print_diff(applied.diff)
-        tell(f"Dry run: nothing was changed. Git history holds it in {count(commits, 'commit')}.")
+        end_dry_run(applied.diff, f"Git history holds it in {count(commits, 'commit')}.")
     else:
         places = "the cache, the local state and git history" if rewrite else "the cache and the local state"
         say(f"Purged from {count(purge.files, 'file')}, {places}.")
@@ -61,11 +60,9 @@ def purge(
 
 
 def _report_no_secrets(dry_run: bool, as_json: bool) -> None:
-    if as_json:
-        outcome = {"notes": [], "commits": 0, "history_rewritten": False, "remains": []}
-        print_json({**Applied((), dry_run=dry_run).to_json(), **outcome})
-    else:
-        say("There are no secrets in the files or their history.")
+    outcome = {"notes": [], "commits": 0, "history_rewritten": False, "remains": []}
+    data = {**Applied((), dry_run=dry_run).to_json(), **outcome}
+    print_result(data, "There are no secrets in the files or their history.", as_json=as_json)
 
 
 def _from_stdin() -> str:

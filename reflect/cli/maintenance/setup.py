@@ -6,7 +6,7 @@ import os
 import click
 
 from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
-from reflect.cli.output import print_diff, print_json, print_table, report_change, say, tell, warn
+from reflect.cli.output import print_json, print_table, report_change, report_write, say, tell, warn
 from reflect.model.problem import Problem
 from reflect.store.home import config_file, locate
 from reflect.store.settings.load import environment_name, find_slot, load_settings
@@ -81,19 +81,12 @@ def config(
         message = f"Changed {key} in reflect.toml" if applied.paths else "Nothing to change in reflect.toml"
         report_change(applied, message, {"key": key}, as_json=as_json)
     else:
-        _report_personal(key, edit.set_personal(key, value, dry_run=dry_run), dry_run=dry_run, as_json=as_json)
+        diff = edit.set_personal(key, value, dry_run=dry_run)
+        message = f"Changed {key} in {config_file()}" if diff else f"Nothing to change in {config_file()}"
+        data = {"key": key, "diff": diff, "dry_run": dry_run}
+        report_write(data, message, diff=diff, dry_run=dry_run, as_json=as_json)
     if os.environ.get(variable := environment_name(key)):
         warn([f"{variable} is set, and overrides this"])
-
-
-def _report_personal(key: str, diff: str, *, dry_run: bool, as_json: bool) -> None:
-    if as_json:
-        print_json({"key": key, "diff": diff, "dry_run": dry_run})
-    elif dry_run:
-        print_diff(diff)
-        tell("Dry run: nothing was changed.")
-    else:
-        say(f"Changed {key} in {config_file()}" if diff else f"Nothing to change in {config_file()}")
 
 
 def _show_settings(session: Session, key: str | None, *, as_json: bool) -> None:

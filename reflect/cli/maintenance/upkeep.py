@@ -5,7 +5,7 @@ from dataclasses import asdict
 import click
 
 from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command, write_options
-from reflect.cli.output import print_diff, print_json, print_table, say, tell, warn
+from reflect.cli.output import end_dry_run, print_diff, print_json, print_result, print_table, tell, warn
 from reflect.model.problem import Problem
 from reflect.state import watcher_client
 from reflect.state.working_folder import locate_own
@@ -40,7 +40,7 @@ def upkeep(session: Session, jobs: tuple[str, ...], due: bool, status: bool, dry
         else:
             print_table([(each.job, each.status, each.summary) for each in results])
         if dry_run:
-            tell("Dry run: nothing was changed.")
+            end_dry_run()
     elif status:
         tell("No job has run yet.")
     if not status and any(result.status == "failed" for result in results):
@@ -57,11 +57,9 @@ def index(session: Session, rebuild: bool, as_json: bool) -> None:
     """
     done = session.open().reindex(rebuild=rebuild)
     warn([*(Problem(**problem) for problem in done["problems"]), *done["notices"]])
-    if as_json:
-        print_json(done)
-    else:
-        files = f"{count(done['changed'], 'file')} read, {done['removed']:,} removed"
-        say(f"{count(done['notes'], 'note')} indexed: {files}, {count(done['embedded'], 'passage')} embedded.")
+    files = f"{count(done['changed'], 'file')} read, {done['removed']:,} removed"
+    text = f"{count(done['notes'], 'note')} indexed: {files}, {count(done['embedded'], 'passage')} embedded."
+    print_result(done, text, as_json=as_json)
 
 
 @reflect_command("watch", MAINTENANCE, "watch", "watch --stop")

@@ -3,7 +3,7 @@
 import click
 
 from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_json, print_table, report_change, say, tell
+from reflect.cli.output import print_json, print_listing, print_table, report_change, say, tell
 
 entity_group = reflect_group(
     "entity",
@@ -19,13 +19,9 @@ entity_group = reflect_group(
 def list_(session: Session, as_json: bool) -> None:
     """List the entities and their aliases."""
     found = session.open().entities.list()
-    if as_json:
-        print_json([entity.to_json() for entity in found])
-    elif found:
-        rows = [(each.name, each.note.path if each.note else "", ", ".join(each.names[1:])) for each in found]
-        print_table(rows, ("Name", "File", "Aliases"))
-    else:
-        tell("No entities yet. `reflect remember --entity NAME` names one.")
+    rows = [(each.name, each.note.path if each.note else "", ", ".join(each.names[1:])) for each in found]
+    empty = "No entities yet. `reflect remember --entity NAME` names one."
+    print_listing([each.to_json() for each in found], rows, ("Name", "File", "Aliases"), empty=empty, as_json=as_json)
 
 
 @reflect_command("show", NOTES, "entity show postgres", group=entity_group)

@@ -3,7 +3,7 @@
 import click
 
 from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_json, print_table, report_change, tell
+from reflect.cli.output import print_listing, report_change, tell
 from reflect.text.strings import count
 
 project_group = reflect_group(
@@ -23,20 +23,16 @@ def list_(session: Session, as_json: bool) -> None:
     An orphan is one whose folder is gone, so that nothing recalls its notes.
     """
     projects = session.open().projects.list()
-    if as_json:
-        print_json([project.to_json() for project in projects])
-        return
-    if not projects:
-        tell("Nothing is filed under a project yet.")
-        return
     rows = []
     for project in projects:
         where = project.folder or "not seen on this machine"
         if project.orphan:
             where = f"orphan, may be {' or '.join(project.candidates)}" if project.candidates else "orphan"
         rows.append((project.name, project.notes, project.sessions, where))
-    print_table(rows, ("Project", "Notes", "Sessions", "Folder"))
-    if any(project.orphan for project in projects):
+    heading = ("Project", "Notes", "Sessions", "Folder")
+    empty = "Nothing is filed under a project yet."
+    print_listing([project.to_json() for project in projects], rows, heading, empty=empty, as_json=as_json)
+    if not as_json and any(project.orphan for project in projects):
         tell("`reflect project merge ORPHAN PROJECT` moves an orphan's notes.")
 
 

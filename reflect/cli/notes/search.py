@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from reflect.cli.options import NOTES, Session, filter_options, filters, json_option, reflect_command
-from reflect.cli.output import print_json, print_table, say, tell, warn
+from reflect.cli.output import print_json, print_listing, say, tell, warn
 from reflect.model.dates import format_day
 from reflect.state import watcher_client
 from reflect.store import home
@@ -102,18 +102,8 @@ def timeline(session: Session, /, words: tuple[str, ...], limit: int, as_json: b
     """
     found = session.open().timeline(" ".join(words), limit, **filters(**options))
     warn(found.notices)
-    if as_json:
-        print_json(found.to_json())
-    elif found.results:
-        rows = [
-            (
-                format_day(hit.note.occurred_at and hit.at),
-                format_day(hit.note.learned_at),
-                hit.id,
-                one_line(hit.note.title, 90),
-            )
-            for hit in found.results
-        ]
-        print_table(rows, ("happened", "learned", "id", "note"))
-    else:
-        tell("Nothing found.")
+    rows = []
+    for hit in found.results:
+        happened = format_day(hit.note.occurred_at and hit.at)
+        rows.append((happened, format_day(hit.note.learned_at), hit.id, one_line(hit.note.title, 90)))
+    print_listing(found.to_json(), rows, ("happened", "learned", "id", "note"), empty="Nothing found.", as_json=as_json)

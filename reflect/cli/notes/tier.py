@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_json, print_table, say, tell
+from reflect.cli.output import end_dry_run, print_listing, print_result
 from reflect.model.strength import TIERS
 
 if TYPE_CHECKING:
@@ -17,12 +17,9 @@ _TIER = click.Choice(TIERS, case_sensitive=False)
 
 
 def _report(move: "Move", dry_run: bool, as_json: bool) -> None:
-    if as_json:
-        print_json({**asdict(move), "dry_run": dry_run})
-        return
-    say(f"{move.id}: {move.describe()}")
-    if dry_run:
-        tell("Dry run: nothing was changed.")
+    print_result({**asdict(move), "dry_run": dry_run}, f"{move.id}: {move.describe()}", as_json=as_json)
+    if dry_run and not as_json:
+        end_dry_run()
 
 
 @reflect_command("list", NOTES, "tier list", "tier list hot", group=tier_group)
@@ -31,22 +28,13 @@ def _report(move: "Move", dry_run: bool, as_json: bool) -> None:
 def list_(session: Session, tier: str | None, as_json: bool) -> None:
     """List the notes in force with their tier, freshness, strength and days of use."""
     found = session.open().upkeep.tiers(tier)
-    if as_json:
-        print_json([asdict(note) for note in found])
-    elif found:
-        rows = [
-            (
-                f"{note.tier} (pinned)" if note.pinned else note.tier,
-                f"{note.freshness:.2f}",
-                f"{note.strength:.2f}",
-                note.days_used,
-                note.id,
-            )
-            for note in found
-        ]
-        print_table(rows, ("Tier", "Freshness", "Strength", "Days used", "Id"))
-    else:
-        tell(f"No note is {tier}." if tier else "There are no notes yet.")
+    rows = []
+    for note in found:
+        place = f"{note.tier} (pinned)" if note.pinned else note.tier
+        rows.append((place, f"{note.freshness:.2f}", f"{note.strength:.2f}", note.days_used, note.id))
+    heading = ("Tier", "Freshness", "Strength", "Days used", "Id")
+    empty = f"No note is {tier}." if tier else "There are no notes yet."
+    print_listing([asdict(note) for note in found], rows, heading, empty=empty, as_json=as_json)
 
 
 @reflect_command("pin", NOTES, "tier pin p-use-uv-not-pip-81d0 hot", group=tier_group)
@@ -72,9 +60,5 @@ def unpin(session: Session, note_id: str, dry_run: bool, as_json: bool) -> None:
 def log(session: Session, note_id: str | None, as_json: bool) -> None:
     """Show the moves between tiers, oldest first."""
     moves = session.open().upkeep.moves(note_id)
-    if as_json:
-        print_json([asdict(move) for move in moves])
-    elif moves:
-        print_table([(move.at, move.id, move.describe()) for move in moves])
-    else:
-        tell("Nothing has moved yet.")
+    rows = [(move.at, move.id, move.describe()) for move in moves]
+    print_listing([asdict(move) for move in moves], rows, empty="Nothing has moved yet.", as_json=as_json)

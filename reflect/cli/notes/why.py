@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from reflect.cli.options import NOTES, Session, json_option, reflect_command
-from reflect.cli.output import print_json, say, say_styled, styled
+from reflect.cli.output import print_json, print_result, say, say_styled, styled
 from reflect.text.strings import one_line
 
 
@@ -15,7 +15,11 @@ from reflect.text.strings import one_line
 @json_option
 def why(session: Session, note_id: str, as_json: bool) -> None:
     """Show a note's evidence, what derives from it, its history and its use."""
-    (print_json if as_json else print_why)(session.open().why(note_id))
+    found = session.open().why(note_id)
+    if as_json:
+        print_json(found)
+    else:
+        _print_why(found)
 
 
 @reflect_command("trace", NOTES, "trace", "trace t-3f9a81d0c2")
@@ -27,10 +31,7 @@ def trace(session: Session, trace_id: str | None, as_json: bool) -> None:
     ID is the `trace` of `reflect recall --json`, or the one that `reflect why` names.
     """
     trace = session.open().trace(trace_id)
-    if as_json:
-        print_json(trace)
-    else:
-        say("\n".join(trace_lines(trace)))
+    print_result(trace, "\n".join(trace_lines(trace)), as_json=as_json)
 
 
 def _pairs(values: Mapping[str, Any], pattern: str = "{} {}") -> str:
@@ -65,7 +66,7 @@ def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:
         yield f"  left out    {note_id}: {reason}"
 
 
-def print_why(why: Mapping[str, Any]) -> None:
+def _print_why(why: Mapping[str, Any]) -> None:
     """Prints the answer of `KnowledgeBase.why`."""
     note, parts = why["note"], why["confidence"]
     say(note["title"], bold=True)

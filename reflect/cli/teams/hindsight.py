@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_json, print_table, say, tell, warn
+from reflect.cli.output import print_json, print_listing, print_table, report_write, warn
 from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
@@ -27,13 +27,9 @@ def _hindsight(session: Session, settings: str = "{}") -> "Hindsight":
 
 
 def _report(done: "Synced", dry_run: bool, as_json: bool) -> None:
-    if as_json:
-        print_json({**asdict(done), "dry_run": dry_run})
-    elif dry_run:
-        print_table([*(("+", name) for name in done.sent), *(("-", name) for name in done.deleted)])
-        tell("Dry run: nothing was changed.")
-    else:
-        say(f"Sent {count(len(done.sent), 'note')}, deleted {len(done.deleted):,}.")
+    diff = "\n".join([*(f"+  {name}" for name in done.sent), *(f"-  {name}" for name in done.deleted)])
+    message = f"Sent {count(len(done.sent), 'note')}, deleted {len(done.deleted):,}."
+    report_write({**asdict(done), "dry_run": dry_run}, message, diff=diff, dry_run=dry_run, as_json=as_json)
     warn(f"{name} was refused: {why}" for name, why in done.refused.items())
     if done.refused:
         raise click.exceptions.Exit(1)
@@ -45,7 +41,10 @@ def status(session: Session, as_json: bool) -> None:
     """Show the mode, the bank and the queue. Exits 1 if the server cannot be used."""
     found = _hindsight(session).status()
     rows = [(name.replace("_", " "), value) for name, value in found.items() if value not in (None, "", {})]
-    print_json(found) if as_json else print_table(rows)
+    if as_json:
+        print_json(found)
+    else:
+        print_table(rows)
     if "error" in found:
         raise click.exceptions.Exit(1)
 
@@ -77,9 +76,6 @@ def clear(session: Session, dry_run: bool, as_json: bool) -> None:
 def log(session: Session, limit: int, as_json: bool) -> None:
     """Show the queries that shadow mode repeated, with both answers."""
     entries = _hindsight(session).shadowed(limit)
-    if as_json:
-        print_json(entries)
-        return
     rows = [
         (
             each["at"],
@@ -90,7 +86,8 @@ def log(session: Session, limit: int, as_json: bool) -> None:
         )
         for each, theirs in ((each, each["hindsight"]) for each in entries)
     ]
-    print_table(rows, ("AT", "SHARED", "TOKENS, OURS / ITS", "MS, OURS / ITS", "QUERY"))
+    heading = ("AT", "SHARED", "TOKENS, OURS / ITS", "MS, OURS / ITS", "QUERY")
+    print_listing(entries, rows, heading, empty="No query has been repeated yet.", as_json=as_json)
 
 
 @reflect_command("work", TEAM, group=hindsight_group, hidden=True)

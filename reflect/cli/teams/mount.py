@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_diff, print_json, say, tell, warn
+from reflect.cli.output import print_json, report_write, say, tell, warn
 from reflect.model.note import TYPES
 from reflect.text.decoding import decode
 from reflect.text.strings import count, one_line
@@ -33,14 +33,9 @@ def _mounts(session: Session) -> "Mounts":
 
 
 def _report(result: dict[str, Any], message: str, as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    elif result.get("dry_run"):
-        print_diff(result["diff"])
-        tell("Dry run: nothing was changed.")
-    else:
-        say(message)
-        warn(filter(None, [result.get("error")]))
+    report_write(result, message, diff=result.get("diff", ""), dry_run=result.get("dry_run", False), as_json=as_json)
+    if result.get("error") and not as_json:
+        warn([result["error"]])
 
 
 def _write(session: Session, operation: str, to: str | None, dry_run: bool, as_json: bool, **body: Any) -> None:

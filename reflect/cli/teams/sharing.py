@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reflect.cli.options import TEAM, Session, reflect_command, write_options
-from reflect.cli.output import print_diff, print_json, report_change, say, tell, warn
+from reflect.cli.output import end_dry_run, print_diff, print_json, print_result, report_change, say, tell, warn
 from reflect.errors import ReflectError
 from reflect.model.kinds import FOLDERS
 from reflect.text.strings import count
@@ -39,7 +39,7 @@ def sync(session: Session, keep: str | None, dry_run: bool, as_json: bool) -> No
                 [f"not in force until you run `reflect trust {shlex.quote(result.root)}`: {', '.join(result.waiting)}"]
             )
     if dry_run and not as_json:
-        tell("Dry run: nothing was changed.")
+        end_dry_run()
     if report.errors:
         raise ReflectError("\n".join(error.explain() for error in report.errors))
 
@@ -115,10 +115,8 @@ def trust(
     team = session.open().team
     if revoke:
         root = team.revoke_trust(path, dry_run=dry_run)
-        if as_json:
-            print_json({"root": root, "trusted": False, "dry_run": dry_run})
-        else:
-            say(f"{root} {'would no longer be' if dry_run else 'is no longer'} trusted.")
+        text = f"{root} {'would no longer be' if dry_run else 'is no longer'} trusted."
+        print_result({"root": root, "trusted": False, "dry_run": dry_run}, text, as_json=as_json)
         return
     review = team.review_trust(path)
     if not as_json:
@@ -132,7 +130,7 @@ def trust(
     elif granted or not wanted:
         say(f"Trusted {review.mount.root}." if granted else f"{review.mount.root} is trusted, and nothing waits.")
     elif dry_run:
-        tell("Dry run: nothing was changed.")
+        end_dry_run()
     if wanted and not granted and not dry_run:
         raise ReflectError("nothing was trusted", "To allow it, run this again with --yes.")
 

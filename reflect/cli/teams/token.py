@@ -3,7 +3,7 @@
 import click
 
 from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
-from reflect.cli.output import print_json, print_table, say, tell
+from reflect.cli.output import end_dry_run, print_json, print_listing, print_result, say, tell
 from reflect.server.options import TOKENS_HELP
 
 token_group = reflect_group(
@@ -43,7 +43,7 @@ def create(
     if as_json:
         print_json({**token.to_json(), "token": None if dry_run else secret, "dry_run": dry_run})
     elif dry_run:
-        tell(f"Dry run: would make a token for the {role} {name} in the namespace {namespace}.")
+        end_dry_run(remark=f"It would make a token for the {role} {name} in the namespace {namespace}.")
     else:
         say(secret)
         tell(f"Token {token.id}, for the {role} {name} in the namespace {namespace}. Only its hash is kept.")
@@ -57,14 +57,14 @@ def list_(_: Session, tokens: str | None, as_json: bool) -> None:
     from reflect.server.tokens import Tokens
 
     found = Tokens(tokens).all()
-    if as_json:
-        print_json([token.to_json() for token in found])
-    elif found:
-        states = ["revoked" if token.revoked_at else "read-only" if token.read_only else "" for token in found]
-        rows = [(t.id, t.name, t.role, t.namespace, t.created_at[:10], s) for t, s in zip(found, states, strict=True)]
-        print_table(rows, ("id", "name", "role", "namespace", "made", ""))
-    else:
-        tell("No tokens yet. `reflect token create NAME` makes one.")
+    rows = []
+    for token in found:
+        access = "read-only" if token.read_only else ""
+        state = "revoked" if token.revoked_at else access
+        rows.append((token.id, token.name, token.role, token.namespace, token.created_at[:10], state))
+    heading = ("id", "name", "role", "namespace", "made", "")
+    empty = "No tokens yet. `reflect token create NAME` makes one."
+    print_listing([token.to_json() for token in found], rows, heading, empty=empty, as_json=as_json)
 
 
 @reflect_command("revoke", TEAM, "token revoke alice", group=token_group)
@@ -76,8 +76,5 @@ def revoke(_: Session, name: str, tokens: str | None, dry_run: bool, as_json: bo
     from reflect.server.tokens import Tokens
 
     ended = Tokens(tokens).revoke(name, dry_run=dry_run)
-    if as_json:
-        print_json({"revoked": [token.to_json() for token in ended], "dry_run": dry_run})
-    else:
-        for token in ended:
-            say(f"{'Would revoke' if dry_run else 'Revoked'} {token.id} ({token.name})")
+    text = "\n".join(f"{'Would revoke' if dry_run else 'Revoked'} {token.id} ({token.name})" for token in ended)
+    print_result({"revoked": [token.to_json() for token in ended], "dry_run": dry_run}, text, as_json=as_json)
