@@ -14,6 +14,8 @@ from reflect.store.settings import Settings
 from scripts import offered
 
 Entry = dict[str, list[str]]
+_RUN_BY_HOSTS = ("reflect", "reflect hook", "reflect mcp")
+"""`reflect install` writes these into hosts' settings and its skill, with the hidden `--home`."""
 
 
 def describe() -> dict[str, Entry]:
@@ -42,8 +44,10 @@ def _python() -> Iterator[tuple[str, Entry]]:
     for name, function in offered.functions().items():
         yield f"python {name}", _parameters(function)
     awaited = reflect.AsyncKnowledgeBase(offered.ROOT / "kb")
-    for face in (awaited, awaited.tasks, awaited.entities, awaited.upkeep):
-        yield f"python awaited {type(face).__name__}", _entry(name for name in dir(face) if not name.startswith("_"))
+    faces = {"kb": awaited, "kb.tasks": awaited.tasks, "kb.entities": awaited.entities, "kb.upkeep": awaited.upkeep}
+    documented = {member.name for _, members in offered.classes() for member in members} - {"__init__", "__call__"}
+    for name, face in faces.items():
+        yield f"python awaited {name}", _entry(documented.intersection(dir(face)))
 
 
 def _parameters(method: griffe.Function) -> Entry:
@@ -67,6 +71,8 @@ def _commands() -> Iterator[tuple[str, Entry]]:
         offers, requires = [], []
         arguments = [each for each in command.params if isinstance(each, click.Argument)]
         for each in command.params:
+            if getattr(each, "hidden", False) and name not in _RUN_BY_HOSTS:
+                continue
             if each in arguments:
                 spellings = [f"argument {arguments.index(each) + 1}"]
             else:

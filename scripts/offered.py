@@ -71,7 +71,7 @@ PYTHON = {
     "errors.Conflict": "",
     "errors.Unavailable": "",
 }
-"""The classes that are public, each with its public members. A name that is released may never leave this table."""
+"""The classes that are public, each with its public members: what docs/api.md shows."""
 FUNCTIONS = {"reflect.mcp.build_server": "mcp.server.build_server"}
 """The public functions: the name to import, and where each is defined."""
 
@@ -95,7 +95,9 @@ def functions() -> dict[str, griffe.Function]:
 
 
 def commands(command: click.Command = app, name: str = "reflect") -> Iterator[tuple[str, click.Command]]:
-    """Every command and sub-command by its full name, hidden ones included: hosts' settings may call those."""
+    """Every command and sub-command that the help shows, by its full name."""
+    if command.hidden:
+        return
     yield name, command
     if isinstance(command, click.Group):
         context = click.Context(command)

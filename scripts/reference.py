@@ -24,8 +24,8 @@ diff and changes nothing. Data goes to stdout, and progress and warnings to stde
 _API = f"""{_GENERATED}
 # Python reference
 
-[The Python API](python.md) is the guide. What this page lists keeps working in every later release. Any other name in
-the package is internal, with or without an underscore.
+[The Python API](python.md) is the guide. What this page lists keeps working in later releases, or the changelog gives
+the upgrade step. Any other name in the package is internal, with or without an underscore.
 
 `from reflect import …` gives `KnowledgeBase`, the conversations, `Note`, `Hit`, `Recall`, `Task`, their asynchronous
 counterparts and the errors. You get the other classes from those, and do not construct them.
@@ -33,7 +33,7 @@ counterparts and the errors. You get the other classes from those, and do not co
 
 
 def command_page() -> str:
-    found = {name: command for name, command in offered.commands() if not command.hidden}
+    found = dict(offered.commands())
     parts = [_COMMANDS, *_command("reflect", found.pop("reflect"))]
     for section in SECTIONS:
         parts.append(f"## {section}\n")

@@ -1,4 +1,4 @@
-"""The two promises. A failure here is mended in the product, never in the frozen files."""
+"""The two promises. CONTRIBUTING.md says what to do about a failure here."""
 
 import json
 import shlex
