@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n 2 --dist worksteal
 # Without bytecode, each of the processes that the tests start compiles the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup run test lint test-hosts test-services test-browser test-hindsight bench-peers kb docs freeze lock
+.PHONY: setup run test lint lint-workflows wheels test-hosts test-services test-browser test-hindsight bench-peers kb docs freeze lock
 
 setup: .venv/.ready
 
@@ -27,6 +27,13 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+lint-workflows:
+	.ci/install-actionlint
+	PATH="$(CURDIR)/.tools/actionlint/bin:$$PATH" actionlint
+
+wheels: setup
+	.ci/check-wheels
 
 test-hosts: setup
 	.ci/install-hosts

@@ -12,8 +12,7 @@ from reflect.store.notes.layout import kind_of
 _WRITES = [
     *(events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent),
     *(events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent),
-    # From version 7, watchdog has kinds of their own for a change of permissions or time, and for lost events.
-    *(kind for name, kind in vars(events).items() if name in ("FileAttribEvent", "DirAttribEvent", "EventsLostEvent")),
+    *(events.FileAttribEvent, events.DirAttribEvent, events.EventsLostEvent),
 ]
 _MOST_PATHS = 1000
 """Beyond this the system's own queue may have overflowed, and one scan is as quick anyway."""

@@ -24,6 +24,11 @@ class Launcher:
     def hook(self, *arguments: str) -> str:
         return shlex.join([*self.program, "hook", *arguments, *self.store])
 
+    def powershell_hook(self, *arguments: str) -> str:
+        """PowerShell runs a quoted path only after `&`. It takes curly quotes for quotes too."""
+        words = [*self.program, "hook", *arguments, *self.store]
+        return "& " + " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
+
     def server(self) -> dict[str, object]:
         return {"command": self.program[0], "args": [*self.program[1:], "mcp", *self.store]}
 
@@ -53,8 +58,13 @@ def our_program(words: Sequence[object], subcommand: Sequence[str]) -> list[str]
 
 def hook_program(command: object, host: str) -> list[str]:
     """The program of a hook's shell command, if that is our hook for `host`."""
+    if not isinstance(command, str):
+        return []
+    if command.startswith("& '"):
+        quoted = re.findall("'((?:[^']|'')*)'", command)
+        return our_program([re.sub(r"(['‘’‚‛])\1", r"\1", word) for word in quoted], ["hook", host])
     try:
-        return our_program(shlex.split(command), ["hook", host]) if isinstance(command, str) else []
+        return our_program(shlex.split(command), ["hook", host])
     except ValueError:
         return []
 

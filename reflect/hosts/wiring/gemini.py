@@ -1,6 +1,7 @@
 """Gemini CLI's settings."""
 
 import os
+import platform
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
@@ -35,6 +36,11 @@ class Gemini(Host):
 
     def handler(self, event: str, launcher: Launcher) -> dict[str, object]:
         return super().handler(event, launcher) | {"timeout": self.timeout * 1000}
+
+    def shell_command(self, launcher: Launcher, *arguments: str) -> str:
+        if platform.system() == "Windows":  # There it runs hooks in PowerShell, whose version 5 has no `||`.
+            return f"{launcher.powershell_hook(self.name, *arguments)}; exit 0"
+        return super().shell_command(launcher, *arguments)
 
     def notes(self, project: Path | None) -> list[str]:
         return [

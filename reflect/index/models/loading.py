@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.index.models.checkpoint import Checkpoint, find_checkpoint
+from reflect.index.models.packages import require
 from reflect.store.settings.sections import Embedding
 
 if TYPE_CHECKING:
@@ -17,8 +18,10 @@ def open_embedder(settings: Embedding, *, download: bool, failure_file: Path | N
     if settings.provider == "none":
         return None
     if settings.provider == "local":
+        require("lancedb", "onnxruntime")
         checkpoint = find_checkpoint(settings.model, download=download)
         return _local(checkpoint, checkpoint.fingerprint)
+    require("lancedb")
     from reflect.index.models.remote import BedrockEmbedder, OpenAiEmbedder
 
     return (OpenAiEmbedder if settings.provider == "openai" else BedrockEmbedder)(settings, failure_file)
@@ -34,6 +37,7 @@ def _local(checkpoint: Checkpoint, _fingerprint: str) -> "Embedder":
 @lru_cache(maxsize=1)
 def open_reranker(name: str) -> "CrossEncoder":
     """Fetches the model if need be. Raises `Unavailable` when it cannot be had."""
+    require("onnxruntime")
     from reflect.index.models.local import CrossEncoder
 
     return CrossEncoder(find_checkpoint(name, download=True))

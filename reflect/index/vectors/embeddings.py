@@ -11,6 +11,7 @@ from reflect.index.backends import open_vectors
 from reflect.index.catalogue import AMONG, Catalogue, among
 from reflect.index.engines import CacheDamaged, Vectors
 from reflect.index.models.loading import open_embedder
+from reflect.index.models.packages import NotInstalled
 from reflect.store.locks import Busy, locked
 from reflect.store.store import Store
 
@@ -59,6 +60,8 @@ class Embeddings:
                 self._embedder = open_embedder(settings, download=download, failure_file=self._failure_file)
                 self.trouble = None
             except Unavailable as error:
+                if isinstance(error, NotInstalled) and settings.provider == "local":
+                    return None  # That is how this system always is, so `doctor` says it and no search does.
                 self.trouble = self.trouble or " ".join(error.explain().replace("\n", ". ", 1).split())
         return self._embedder
 

@@ -33,7 +33,8 @@ class TurnEmbeddings:
         name = settings.model.rstrip("/").rpartition("/")[2]
         if settings.provider != "local" or name != WEIGHTS_MODEL.rpartition("/")[2]:
             return None
-        if (embedder := self._index.vectors.embedder()) is None:
+        embedder = self._index.vectors.embedder()
+        if embedder is None and self._index.vectors.trouble:
             self._report.notices.append(f"turns were ranked by their wording alone: {self._index.vectors.trouble}")
         return embedder
 
