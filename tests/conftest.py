@@ -2,14 +2,10 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis.internal.conjecture import providers
 
 # Models are shared between tests, and fetched once. Everything else lives in a scratch home.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 HOST_HOMES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "HERMES_HOME")
-
-# Even when seeded, Hypothesis draws constants from the modules imported so far, and so from the order of the tests.
-providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(autouse=True)

@@ -72,7 +72,7 @@ def test_every_link_leads_somewhere_and_the_readme_lists_every_page():
 
 def test_the_schema_names_the_fields_that_the_code_reads():
     properties = schema("note")["properties"]
-    assert properties.keys() == {"text", *fields._READERS}
+    assert properties.keys() == {"text", *fields.READERS}
     assert (tuple(properties["type"]["enum"]), tuple(properties["status"]["enum"])) == (
         note.TYPES,
         note.STORED_STATUSES,

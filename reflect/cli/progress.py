@@ -11,6 +11,10 @@ class _Bar:
     """Draws one line in place. Whoever prints anything else wipes it first."""
 
     def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        """As at the start of a command, when no progress is due yet."""
         self._terminal = sys.stderr.isatty()
         self._started = self._shown = time.monotonic()
         self._drawn = False

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from reflect.learn.judge.reader import Judge
     from reflect.learn.review.verdicts import Verdict
 
-_QUIET_SECONDS = 2
+QUIET_WAIT_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _one_run_at_a_time(lock: Path, run: Run) -> Iterator[None]:
     """A first run or a judge can take many minutes, so a person who waits for one is told."""
     with ExitStack() as held:
         try:
-            held.enter_context(locked(lock, "learning", timeout=_QUIET_SECONDS))
+            held.enter_context(locked(lock, "learning", timeout=QUIET_WAIT_SECONDS))
         except Busy:
             if not run.background:
                 logging.getLogger("reflect").warning("waiting for another reflect, which is still learning")

@@ -33,12 +33,12 @@ def clean_fields(written: Mapping[Any, Any]) -> CleanFields:
     """Each known field in its one clean form. A mistake costs only the field that has it."""
     clean = CleanFields({}, {}, [])
     for key, value in written.items():
-        name = key if key in _READERS else field_name(key)
-        if name not in _READERS:
+        name = key if key in READERS else field_name(key)
+        if name not in READERS:
             clean.extra[str(key)] = value
         elif value is not None and not (isinstance(value, str) and not value.strip()):
             try:
-                clean.known[name] = _READERS[name](value)
+                clean.known[name] = READERS[name](value)
             except InvalidInput as error:
                 clean.mistakes.append((name, str(error) if name == "guard" else f"{name}: {error}"))
     if any(name in _SCOPE_FIELDS for name, _ in clean.mistakes):
@@ -128,7 +128,7 @@ def _relations(value: object) -> dict[str, list[str]]:
     return {field_name(key): _texts(targets) for key, targets in value.items() if targets is not None}
 
 
-_READERS: dict[str, Callable[[object], object]] = {
+READERS: dict[str, Callable[[object], object]] = {
     **dict.fromkeys(("id", "title", "author"), _text),
     **dict.fromkeys(LIST_FIELDS, _texts),
     **dict.fromkeys(("accepted", "important"), parse_flag),

@@ -10,7 +10,7 @@ from reflect.purge.target import Target
 from reflect.store.git import bulk_trees, committing, rewriting
 from reflect.store.git.blobs import Blob, read_blobs
 
-_COMMITS_PER_BATCH = 50
+COMMITS_PER_BATCH = 50
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{40,64}\b")
 
 
@@ -27,8 +27,8 @@ class Cleaner:
         root, sign = self._root, committing.signs_commits(self._root)
         changing = list(rewriting.commits_from(root, holders.commits))
         replaced: dict[str, str] = {}
-        for start in range(0, len(changing), _COMMITS_PER_BATCH):
-            batch = changing[start : start + _COMMITS_PER_BATCH]
+        for start in range(0, len(changing), COMMITS_PER_BATCH):
+            batch = changing[start : start + COMMITS_PER_BATCH]
             new_trees = self._trees([commit.tree for commit in batch], holders.paths)
             for commit in batch:
                 message = self._target.words.scrub(commit.message)

@@ -20,7 +20,7 @@ from reflect.store.locks import Busy
 
 log = logging.getLogger("reflect")
 DEFAULT = "default"
-_UPKEEP_SECONDS = 300
+UPKEEP_SECONDS = 300
 
 
 class Events(Protocol):
@@ -174,7 +174,7 @@ class Namespaces:
             kb.index.changes, kb.fills_vectors = events.take, False
             self._events.append(events)
             self._repeat(name, "embedding", 1, lambda: namespace.embed(self._stopping.is_set))
-            self._repeat(name, "upkeep", _UPKEEP_SECONDS, namespace.upkeep)
+            self._repeat(name, "upkeep", UPKEEP_SECONDS, namespace.upkeep)
             if url:
                 self._repeat(name, "sync", self._sync_seconds, namespace.sync)
         return namespace

@@ -19,7 +19,7 @@ log = logging.getLogger("reflect")
 
 WAITED = "With what had waited for a commit:"
 """In the message of a commit that holds several changes."""
-_LOCK_PATIENCE = 3.0
+LOCK_PATIENCE = 3.0
 _LOCK_ABANDONED_AFTER = 3600.0
 """Seconds. A person's `git commit` holds the index's lock for as long as their editor is open."""
 
@@ -111,7 +111,7 @@ class Committer:
         return committing.commit_paths(self._root, pending.paths, pending.message, pending.author)
 
     def _wait_for_locks(self) -> list[Path]:
-        folder, deadline = repository.git_folder(self._root) or self._root, time.monotonic() + _LOCK_PATIENCE
+        folder, deadline = repository.git_folder(self._root) or self._root, time.monotonic() + LOCK_PATIENCE
         while True:
             locks = [lock for pattern in repository.LOCK_FILES for lock in folder.glob(pattern)]
             if not locks or time.monotonic() > deadline:

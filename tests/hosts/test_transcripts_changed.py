@@ -70,6 +70,6 @@ def test_a_document_on_one_long_line_is_read_or_called_too_large(ending, tmp_pat
     path = tmp_path / "s.json"
     path.write_text(json.dumps([{"role": "user", "content": "Use uv."}] * 100) + ending)
     assert len(read_transcript(path).sessions[0][1]) == 100
-    monkeypatch.setattr(reading, "_LARGEST_DOCUMENT", 2000)
+    monkeypatch.setattr(reading, "LARGEST_DOCUMENT", 2000)
     with pytest.raises(InvalidInput, match="too large"):
         read_transcript(path)

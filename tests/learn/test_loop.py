@@ -299,7 +299,7 @@ def test_a_rule_that_leads_into_a_list_keeps_the_list(no_vectors, kb, home):
 
 
 def test_a_repeat_is_looked_for_among_the_best_and_the_latest_earlier_turns(no_vectors, kb, home, monkeypatch):
-    monkeypatch.setattr("reflect.learn.review.shortlist._COMPARED", 1)
+    monkeypatch.setattr("reflect.learn.review.shortlist.MOST_COMPARED", 1)
     file = transcript(home / "one.jsonl", "best", "middling", "latest", "new")
     [part] = read_parts([file], [])
     turns = list(extract(part))
@@ -330,7 +330,7 @@ def test_the_shortlist_drops_its_weakest_turns_beyond_two_in_five(kb, home, turn
 
 
 def test_a_run_that_has_to_wait_for_another_says_so(no_vectors, kb, monkeypatch, caplog):
-    monkeypatch.setattr("reflect.learn.pipeline._QUIET_SECONDS", 0)
+    monkeypatch.setattr("reflect.learn.pipeline.QUIET_WAIT_SECONDS", 0)
     with ThreadPoolExecutor() as threads:
         with locked(kb.store.state_folder / "learn", "learning"):
             second = threads.submit(teach, kb, "one", *PIP)

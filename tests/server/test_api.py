@@ -189,7 +189,7 @@ def test_a_background_job_goes_on_after_an_unexpected_failure(kb, monkeypatch, c
         raise sqlite3.OperationalError("disk I/O error")
 
     monkeypatch.setattr(Namespace, "upkeep", fail)
-    monkeypatch.setattr("reflect.server.namespaces._UPKEEP_SECONDS", 0.01)
+    monkeypatch.setattr("reflect.server.namespaces.UPKEEP_SECONDS", 0.01)
     with (served := Namespaces(kb, watch=Changes)).running():
         served.open("default")
         eventually(lambda: len(calls) > 2)

@@ -107,7 +107,7 @@ def test_nothing_is_committed_while_git_is_in_the_middle_of_a_rebase(kb):
 
 
 def test_a_lock_that_git_left_behind_delays_the_commit_and_loses_nothing(kb, monkeypatch):
-    monkeypatch.setattr("reflect.store.committer._LOCK_PATIENCE", 0)
+    monkeypatch.setattr("reflect.store.committer.LOCK_PATIENCE", 0)
     lock = write(kb.root / ".git/index.lock", "")
     assert "not committed yet" in run("remember", "One").stderr
     assert "index.lock" in run("doctor").stdout

@@ -21,7 +21,7 @@ def forget_undo_log(kb):
 @pytest.fixture(params=["locked", "detached"])
 def block_git(request, kb, monkeypatch):
     """Keeps git from committing, and returns what lets it go on."""
-    monkeypatch.setattr("reflect.store.committer._LOCK_PATIENCE", 0)
+    monkeypatch.setattr("reflect.store.committer.LOCK_PATIENCE", 0)
 
     def block():
         if request.param == "locked":

@@ -19,7 +19,7 @@ REFLECT = str(Path(sys.executable).with_name("reflect"))
 def run(*args, code=0, stdin=None):
     """The command line, in this process. Returns Click's result, with `stdout` and `stderr`."""
     show_warnings()
-    BAR.__init__()  # As in a new process, where no line of progress is due yet.
+    BAR.restart()
     result = CliRunner().invoke(app, [str(arg) for arg in args], input=stdin, catch_exceptions=False)
     assert result.exit_code == code, result.output
     return result

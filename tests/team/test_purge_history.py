@@ -65,7 +65,7 @@ def test_earlier_commits_other_branches_and_what_is_staged_stay_as_they_are(kb, 
 
 
 def test_merges_odd_names_and_a_commit_of_nothing_else_keep_their_shape(kb, monkeypatch):
-    monkeypatch.setattr("reflect.purge.commits._COMMITS_PER_BATCH", 2)
+    monkeypatch.setattr("reflect.purge.commits.COMMITS_PER_BATCH", 2)
     git(kb.root, "switch", "-q", "--orphan", "side")
     write(kb.root / f'a "b"\n\\é {SECRET}.md', f"{SECRET}\n").chmod(0o755)
     write(kb.root / "gone.md", "The whole note goes with its only commit\n")

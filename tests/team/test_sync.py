@@ -213,7 +213,7 @@ Team(KnowledgeBase()).sync()
 
 @pytest.mark.parametrize("step", ["commit-tree", "b.md", "--replace", "update-ref", "'push'"])
 def test_a_killed_sync_is_finished_by_the_next(laptops, step, monkeypatch):
-    monkeypatch.setattr("reflect.team.sync.lock._GRACE_SECONDS", 0)  # No git outlives these kills.
+    monkeypatch.setattr("reflect.team.sync.lock.GRACE_SECONDS", 0)  # No git outlives these kills.
     first, second = laptops
     for name in "abc":
         write(first.kb / f"{name}.md", f"Note {name}\n")

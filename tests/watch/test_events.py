@@ -27,9 +27,8 @@ def test_a_change_of_permissions_is_a_change(changes, home):
 
 @pytest.mark.parametrize("path", ["", "notes"])
 def test_lost_events_lead_to_a_scan(changes, home, path):
-    [emitter] = changes._observer.emitters
-    emitter.queue_event(events.EventsLostEvent(path and str(home / path), is_directory=True))
-    eventually(lambda: changes.take() is None)
+    changes.dispatch(events.EventsLostEvent(path and str(home / path), is_directory=True))
+    assert changes.take() is None
 
 
 def test_a_rename_that_changes_only_the_case_leads_to_a_scan(changes, home):

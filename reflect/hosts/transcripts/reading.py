@@ -22,7 +22,7 @@ from reflect.hosts.transcripts.values import Record, embedded_json, parse_json, 
 from reflect.model.problem import Problem
 
 _START = Cursor()
-_LARGEST_DOCUMENT = 200 * 2**20
+LARGEST_DOCUMENT = 200 * 2**20
 _LINES_TO_RECOGNISE = 200
 _SPEAKERS = ("user", "assistant", "model", "gemini", "user.message", "assistant.message")
 _SKIPPED_LINE = re.compile(rb"\s*(?:\Z|#|//|```|\x1a)")
@@ -115,9 +115,9 @@ def _read_lines(path: Path, file: TextFile, known: Format, cursor: Cursor, *, re
 
 
 def _read_document(path: Path, file: TextFile) -> Reading:
-    text = file.text(_LARGEST_DOCUMENT)
+    text = file.text(LARGEST_DOCUMENT)
     if text is None:
-        raise InvalidInput(f"{path}: a JSON document over {_LARGEST_DOCUMENT // 2**20} MB is too large to read")
+        raise InvalidInput(f"{path}: a JSON document over {LARGEST_DOCUMENT // 2**20} MB is too large to read")
     try:
         document = parse_document(text)
     except json.JSONDecodeError as error:

@@ -18,7 +18,7 @@ DECIDING = ("learn", "verdict", "undo")
 """The ledger actions that say whether a turn has been dealt with."""
 READ = "read"
 """The ledger action for the turns of a page that a judge has read."""
-_COMPARED = 500
+MOST_COMPARED = 500
 _LARGEST_SHARE = 0.4
 """Of a person's turns. The ranking's threshold is absolute, and lets more through for some people than for others."""
 _LEAST_ROOM, _WEAK_SCORE = 100, 0.1
@@ -107,7 +107,7 @@ class Shortlist:
         earlier = f"SELECT id FROM said WHERE project IS ? AND shortlisted AND id NOT {AMONG}"
         ids = set(new)
         for order in ("score", "at"):
-            query = f"{earlier} ORDER BY {order} DESC, id LIMIT {_COMPARED}"
+            query = f"{earlier} ORDER BY {order} DESC, id LIMIT {MOST_COMPARED}"
             ids.update(key for (key,) in self._database.execute(query, (project, among(new))))
         return list(self.by_id(ids).values())
 

@@ -10,7 +10,7 @@ from reflect.store.git import repository
 from reflect.store.locks import locked
 
 _GIT_LOCKS = (*repository.LOCK_FILES, "config.lock", "packed-refs.lock", "refs/**/*.lock")
-_GRACE_SECONDS, _LONGEST_SYNC_SECONDS = 2.0, 900.0
+GRACE_SECONDS, _LONGEST_SYNC_SECONDS = 2.0, 900.0
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def _remove_abandoned_locks(git_folder: Path, started: float) -> None:
     """Those that git took during a sync that was killed, once a git that outlived it has had time to finish."""
     noticed = time.time()
     while locks := [lock for pattern in _GIT_LOCKS for lock in git_folder.glob(pattern)]:
-        if time.time() > noticed + _GRACE_SECONDS:
+        if time.time() > noticed + GRACE_SECONDS:
             break
         time.sleep(0.05)
     for lock in locks:
