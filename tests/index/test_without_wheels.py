@@ -21,8 +21,9 @@ print(json.dumps([[each.stdout, each.stderr] for each in done]))
 
 
 @pytest.fixture(params=[("lancedb", "pyarrow", "onnxruntime"), ("onnxruntime",)], ids=["Intel Mac", "Python 3.15"])
-def python(request, home):
+def python(request, home, monkeypatch):
     """Runs a Python that has all of this one's packages but those."""
+    monkeypatch.setenv("REFLECT_HOOK_SECONDS", "60")
     (packages := home / "packages").mkdir()
     for package in Path(click.__file__).parents[1].iterdir():
         if not package.name.startswith(request.param):
