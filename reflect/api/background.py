@@ -1,6 +1,5 @@
 """Works off the hooks' queue: no download, the judge under its daily cap, and at most one commit for each session."""
 
-import json
 import os
 import time
 from collections.abc import Sequence
@@ -18,7 +17,7 @@ from reflect.state import queue
 from reflect.state.activity import Activity
 from reflect.state.turn_log import open_turn_log
 from reflect.store import clock
-from reflect.store.atomic import replace_atomically
+from reflect.store.json_state import read_record, write_json
 
 _LONGEST_WAIT = 12 * 3600
 """A session that was killed never ends, and what it taught is committed after this many seconds."""
@@ -109,15 +108,15 @@ def _commit_if_due(kb: Learning, records: Sequence[dict[str, Any]]) -> None:
     """At a session's end, though only its first: a session that is resumed ends many times."""
     file, now = kb.store.state_folder / "background.json", time.time()
     since, committed = now, []
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        state = json.loads(file.read_bytes())
+    with suppress(ValueError, TypeError, KeyError):
+        state = read_record(file)
         since, committed = float(state["since"] or now), list(state["committed"])
     ended = [f"{record.get('host')}/{record.get('session')}" for record in records if record.get("kind") == "end"]
     ended = [session for session in dict.fromkeys(ended) if session not in committed or session.endswith("/")]
     if due := bool(ended) or now - since > _LONGEST_WAIT:
         kb.store.commit_pending()
     state = {"since": None if due else since, "committed": [*committed, *ended][-_REMEMBERED_SESSIONS:]}
-    replace_atomically(file, json.dumps(state).encode(), durable=False)
+    write_json(file, state)
 
 
 def _folders(records: Sequence[dict[str, Any]]) -> list[str]:

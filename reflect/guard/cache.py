@@ -4,7 +4,6 @@ Every call compares `patterns/` with the compiled file and reads the patterns th
 is asked only of a guard that matches, and the answer is kept until a file that it rests on changes.
 """
 
-import json
 import os
 import time
 from collections.abc import Mapping, Sequence
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 from reflect import __version__
 from reflect.model.guard import Guard
 from reflect.store import home
+from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
 
@@ -128,20 +128,12 @@ class GuardCache:
         return sha256(repr(state).encode("utf-8", "replace")).hexdigest()
 
     def _load(self, name: str) -> dict[str, Any]:
-        try:
-            with open(os.path.join(self._folder, name), "rb") as file:
-                return dict(json.load(file)[_FORMAT])
-        except (OSError, ValueError, KeyError, TypeError):
-            return {}
+        content = read_record(os.path.join(self._folder, name)).get(_FORMAT)
+        return content if isinstance(content, dict) else {}
 
     def _save(self, name: str, content: Mapping[str, Any]) -> None:
-        from pathlib import Path
-
-        from reflect.store.atomic import replace_atomically
-
         try:
-            path = Path(home.make_private(self._folder), name)
-            replace_atomically(path, json.dumps({_FORMAT: content}).encode(), durable=False)
+            write_json(os.path.join(self._folder, name), {_FORMAT: content})
         except OSError:
             return  # Without a cache, guards are slower and no less right.
 

@@ -1,12 +1,12 @@
 """The guards that the person has put to sleep on this machine. Local state, never a tracked file."""
 
-import json
 import os
 import re
 from datetime import UTC, datetime, timedelta
 
 from reflect.errors import InvalidInput
 from reflect.store import clock, home
+from reflect.store.json_state import read_record, write_json
 
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
 _DURATION = r"(\d{1,6}(?:\.\d+)?) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)"
@@ -14,9 +14,9 @@ _DURATION = r"(\d{1,6}(?:\.\d+)?) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wee
 
 def snoozed(root: str) -> dict[str, datetime]:
     """When each sleeping guard of this knowledge base wakes."""
+    stored = read_record(os.path.join(home.state_folder(root), "snoozed.json"))
     try:
-        with open(os.path.join(home.state_folder(root), "snoozed.json"), "rb") as file:
-            ends = {name: datetime.fromtimestamp(end, UTC) for name, end in dict(json.load(file)).items()}
+        ends = {name: datetime.fromtimestamp(end, UTC) for name, end in stored.items()}
     except (OSError, ValueError, TypeError, OverflowError):
         return {}
     return {name: end for name, end in ends.items() if end > clock.now()}
@@ -26,13 +26,12 @@ def snooze(root: str, note_id: str, until: datetime) -> None:
     """Switches a guard off until then. A time that has come already wakes it."""
     from pathlib import Path
 
-    from reflect.store.atomic import replace_atomically
     from reflect.store.locks import locked
 
     folder = Path(home.make_private(home.state_folder(root)))
     with locked(folder / "snooze", "snoozing a guard"):
         ends = {name: end.timestamp() for name, end in (snoozed(root) | {note_id: until}).items()}
-        replace_atomically(folder / "snoozed.json", json.dumps(ends).encode())
+        write_json(folder / "snoozed.json", ends, durable=True)
 
 
 def parse_duration(text: str) -> timedelta:

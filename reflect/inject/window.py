@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from reflect.state import queue
 from reflect.store import home
+from reflect.store.json_state import read_record, write_json
 
 _KEPT_DAYS = 30
 
@@ -18,10 +19,7 @@ class Window:
     def __init__(self, root: str, host: str, session: str, subagent: str | None = None) -> None:
         name = sha256(json.dumps([host, session, subagent]).encode()).hexdigest()[:20]
         self._path = os.path.join(home.state_folder(root), "windows", name)
-        state: dict[str, object] = {}
-        with contextlib.suppress(OSError, ValueError, TypeError), open(self._path, "rb") as file:
-            state = dict(json.load(file))
-        state = state if session else {}  # Sessions without an id cannot be told apart.
+        state = read_record(self._path) if session else {}  # Sessions without an id cannot be told apart.
         self.exists = bool(state)
         self.offset = 0
         """How much of the transcript has been searched for a compaction."""
@@ -48,10 +46,7 @@ class Window:
 
     def save(self) -> None:
         """Replaces the file in one step, since the hooks of one session can overlap."""
-        home.make_private(os.path.dirname(self._path))
-        with open(temporary := f"{self._path}.{os.urandom(4).hex()}", "w", encoding="ascii") as file:
-            json.dump(self._state(), file)
-        os.replace(temporary, self._path)
+        write_json(self._path, self._state())
 
     def _state(self) -> dict[str, object]:
         return {field: getattr(self, field) for field in ("owed", "behind", "prompted", "tokens", "shown", "offset")}

@@ -1,12 +1,12 @@
 """Which knowledge bases may be injected and enforced on this machine. Import-light: the tool hook asks too."""
 
-import json
 import os
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reflect.errors import ReflectError
 from reflect.store import home
+from reflect.store.json_state import read_json, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import Project, find_checkout, git_folders
 from reflect.store.settings import Settings
@@ -61,7 +61,7 @@ def following(root: str, head: str | None, *, own: bool) -> dict[str, Any]:
 
 def load(root: str) -> dict[str, Any] | None:
     """The trust record that `grant` describes, or None if the knowledge base is not trusted."""
-    record = _read_json(trust_file(root))
+    record = read_json(trust_file(root))
     needed = following(root, None, own=False) if isinstance(record, dict) and "head" in record else {"approved": []}
     return record if isinstance(record, dict) and record.keys() >= needed.keys() else None
 
@@ -70,7 +70,7 @@ def save(root: str, record: dict[str, Any]) -> None:
     """Writes a trust record, noting how much of the reflog it accounts for."""
     if "head" in record:
         record.setdefault("reflog", _size(_git_file(root, "logs/HEAD")))
-    _write_json(trust_file(root), record)
+    write_json(trust_file(root), record, durable=True)
 
 
 def revoke(root: str) -> None:
@@ -82,7 +82,7 @@ def revoke(root: str) -> None:
 def approve_everywhere(fingerprints: Iterable[str]) -> None:
     """For what the person has shared, which needs no approval wherever it turns up."""
     if (wanted := _shared() | set(fingerprints)) != _shared():
-        _write_json(home.state_path("shared.json"), sorted(wanted))
+        write_json(home.state_path("shared.json"), sorted(wanted), durable=True)
 
 
 def mount(origin: str, root: str, *, named: bool = False) -> Mount:
@@ -163,25 +163,8 @@ def _size(path: str) -> int:
 
 
 def _shared() -> frozenset[str]:
-    found = _read_json(home.state_path("shared.json"))
+    found = read_json(home.state_path("shared.json"))
     return frozenset(map(str, found)) if isinstance(found, list) else frozenset()
-
-
-def _read_json(path: str) -> object:
-    try:
-        with open(path, "rb") as file:
-            return json.load(file)
-    except (OSError, ValueError):
-        return None
-
-
-def _write_json(path: str, value: object) -> None:
-    from pathlib import Path
-
-    from reflect.store.atomic import replace_atomically
-
-    home.make_private(os.path.dirname(path))
-    replace_atomically(Path(path), json.dumps(value).encode())
 
 
 def mirror_folder(url: str) -> str:

@@ -3,12 +3,13 @@
 Their folders are named after its path. Each state folder has a record of that path, by which it is found again.
 """
 
-import json
 import os
 from contextlib import suppress
 from typing import NamedTuple
 
 from reflect.store import home
+from reflect.store.atomic import replace_atomically
+from reflect.store.json_state import read_record, write_json
 
 
 class Place(NamedTuple):
@@ -40,7 +41,7 @@ def follow(root: str) -> None:
     with suppress(OSError, Busy), locked(Path(home.make_private(home.state_path()), "moving"), "moving state", 10):
         if _load(own) is None:  # Or another process has just done this.
             place = Place(root, _take_over(root), *_homes(), _new_token(root))
-            _write(os.path.join(home.make_private(own), home.PLACE_FILE), json.dumps(place._asdict()))
+            write_json(os.path.join(own, home.PLACE_FILE), place._asdict())
 
 
 def _take_over(root: str) -> str:
@@ -76,8 +77,8 @@ def _unrecorded(root: str, folders: list[str]) -> dict[str, Place]:
     if tail == root:
         return {}
     for folder in folders:
-        with suppress(OSError, ValueError, TypeError, KeyError), open(os.path.join(folder, "trust.json"), "rb") as file:
-            record = json.load(file)
+        with suppress(KeyError):
+            record = read_record(os.path.join(folder, "trust.json"))
             old = str(record["root"])
             was_copied = os.path.isdir(os.path.join(old.removesuffix(tail), "state"))
             if record["own"] and old.endswith(tail) and (was_copied or not home.is_knowledge_base(old)):
@@ -120,20 +121,12 @@ def _new_token(root: str) -> str:
     if os.path.islink(folder := os.path.dirname(file)) or not os.path.isdir(folder):
         return ""
     with suppress(OSError):
-        _write(file, token)
+        replace_atomically(file, token.encode(), durable=False)
         return token
     return ""
 
 
 def _load(folder: str) -> Place | None:
-    with suppress(OSError, ValueError, TypeError), open(os.path.join(folder, home.PLACE_FILE), "rb") as file:
-        return Place(**json.load(file))
+    with suppress(TypeError):
+        return Place(**read_record(os.path.join(folder, home.PLACE_FILE)))
     return None
-
-
-def _write(path: str, text: str) -> None:
-    from pathlib import Path
-
-    from reflect.store.atomic import replace_atomically
-
-    replace_atomically(Path(path), text.encode(), durable=False)

@@ -1,6 +1,5 @@
 """Shows the person what somebody else's knowledge base would do here, and records that they have seen it."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +10,8 @@ from reflect.model.note import Note
 from reflect.state import trust
 from reflect.state.trust import Mount
 from reflect.store import home
-from reflect.store.atomic import replace_atomically
 from reflect.store.git import history, repository
+from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import header, notefile
 from reflect.text.diffs import unified_diff
 
@@ -101,7 +100,7 @@ def grant(seen: Review, authors: Sequence[str] = ()) -> None:
         record["authors"] = sorted({*record["authors"], *(author.strip(" <>").lower() for author in authors)})
         trust.save(root, record)
         trust.catch_up(root)
-    replace_atomically(_seen_file(root), json.dumps({note.id: _shown(note) for note in seen.notes}).encode())
+    write_json(_seen_file(root), {note.id: _shown(note) for note in seen.notes}, durable=True)
 
 
 def _is_mirror(root: str) -> bool:
@@ -118,10 +117,7 @@ def _shown(note: Note) -> str:
 
 
 def _earlier(mount: Mount) -> dict[str, str]:
-    try:
-        shown: dict[str, str] = dict(json.loads(_seen_file(mount.root).read_bytes()))
-    except (OSError, ValueError, TypeError):
-        shown = {}
+    shown: dict[str, str] = read_record(_seen_file(mount.root))
     record = trust.load(mount.root) or {}
     for path, commit in record.get("held", {}).items():
         data = history.file_at(Path(mount.root), commit, path) if commit else None

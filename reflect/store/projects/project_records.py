@@ -1,22 +1,18 @@
 """What this machine remembers of its projects, in `state/projects/`: small JSON files that a hook has time for."""
 
-import json
 import os
 from collections.abc import Iterator
 from typing import Any, Literal
 
 from reflect.store.home import make_private, state_path
+from reflect.store.json_state import read_record, write_json
 
 Kind = Literal["repositories", "checkouts", "sessions", "opt-outs", "merges"]
 
 
 def read(kind: Kind, key: str) -> dict[str, Any]:
     """Empty if there is no such record."""
-    try:
-        with open(state_path("projects", kind, key), "rb") as file:
-            return dict(json.load(file))
-    except (OSError, ValueError, TypeError):
-        return {}
+    return read_record(state_path("projects", kind, key))
 
 
 def read_all(kind: Kind) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -38,10 +34,7 @@ def write(kind: Kind, key: str, record: dict[str, Any]) -> None:
     if read(kind, key) == record:
         return
     make_private(state_path("projects"))
-    folder = make_private(state_path("projects", kind))
-    with open(temporary := os.path.join(folder, f".{os.urandom(6).hex()}"), "w", encoding="ascii") as file:
-        json.dump(record, file)
-    os.replace(temporary, os.path.join(folder, key))
+    write_json(state_path("projects", kind, key), record)
 
 
 def key_of(*words: str) -> str:

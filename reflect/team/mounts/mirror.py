@@ -12,6 +12,7 @@ from reflect.store import home
 from reflect.store.atomic import replace_atomically
 from reflect.store.change import read_inside
 from reflect.store.formats import current_format
+from reflect.store.json_state import read_json, write_json
 from reflect.store.notes import layout
 from reflect.team.mounts.server_client import Client, state_folder
 
@@ -73,10 +74,10 @@ class Mirror:
 
     def _load(self) -> tuple[str, dict[str, str]]:
         try:
-            tag, held = json.loads(self._record.read_bytes())
+            tag, held = read_json(self._record)
             return str(tag), dict(held)
-        except (OSError, ValueError, TypeError):
+        except (ValueError, TypeError):
             return "", {}
 
     def _save(self, tag: str, held: Mapping[str, str]) -> None:
-        replace_atomically(self._record, json.dumps([tag, held]).encode(), durable=False)
+        write_json(self._record, [tag, held])

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from reflect.store.atomic import replace_atomically
+from reflect.store.json_state import write_json
 from reflect.store.redaction.redact import redact_fields
 from reflect.team.mounts.server_client import Client, Refused, state_folder
 
@@ -49,7 +49,7 @@ class Outbox:
 
     def put(self, write: QueuedWrite) -> None:
         """Saves it durably."""
-        replace_atomically(self.folder / f"{write.key}.json", json.dumps(asdict(write)).encode())
+        write_json(self.folder / f"{write.key}.json", asdict(write), durable=True)
 
     def writes(self) -> list[QueuedWrite]:
         """Oldest first. A file that cannot be read counts as refused."""

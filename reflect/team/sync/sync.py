@@ -1,6 +1,5 @@
 """Commits hand edits, pulls, merges, reindexes and pushes one knowledge base."""
 
-import json
 import random
 import shlex
 import time
@@ -12,7 +11,6 @@ from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
 from reflect.index.index import Index
 from reflect.state import trust
 from reflect.store import leaks
-from reflect.store.atomic import replace_atomically
 from reflect.store.committer import held_back
 from reflect.store.git import (
     ancestry,
@@ -26,6 +24,7 @@ from reflect.store.git import (
     working_tree,
 )
 from reflect.store.git.remotes import Upstream
+from reflect.store.json_state import read_record, write_json
 from reflect.store.store import Store
 from reflect.team.sync import merging, old_history
 from reflect.team.sync.hand_edits import hand_edits
@@ -124,10 +123,7 @@ class _Run:
         self._record = record
         self._keep = keep
         self.result = result
-        try:
-            self._last: dict[str, Any] = dict(json.loads(record.read_bytes()))
-        except (OSError, ValueError, TypeError):
-            self._last = {}
+        self._last = read_record(record)
 
     def preview(self, remote: str) -> None:
         upstream = self._fetch(remote)
@@ -183,7 +179,7 @@ class _Run:
         if (
             last := {"upstream": str(upstream), "commit": tip, "joined_at": joined_at, "patterns": patterns}
         ) != self._last:
-            replace_atomically(self._record, json.dumps(last).encode(), durable=False)
+            write_json(self._record, last)
         return True
 
     def _take_in(self, upstream: Upstream, theirs: str | None) -> tuple[str, int]:
@@ -258,7 +254,7 @@ class _Run:
             upstream = remotes.upstream_of(self._root, remote)
             if commit := old_history.last_fetched(self._root, upstream):
                 self._last = {"upstream": str(upstream), "commit": commit}
-                replace_atomically(self._record, json.dumps(self._last).encode(), durable=False)
+                write_json(self._record, self._last)
         return remotes.fetch(self._root, remote)
 
     def _require_one_history(self, upstream: Upstream, head: str, theirs: str) -> None:
