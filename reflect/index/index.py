@@ -25,6 +25,7 @@ from reflect.store.locks import locked
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
 from reflect.store.store import Store
+from reflect.text.strings import valid_utf8
 
 if TYPE_CHECKING:
     from reflect.index.reconcile import Progress, Reconciled
@@ -191,7 +192,7 @@ class Index:
 
     def get(self, name: str) -> Note:
         """The note with this id or path, or the only one whose id starts or ends so."""
-        name = name.encode("utf-8", "replace").decode()
+        name = valid_utf8(name)
         if note := self.by_id([name]).get(name):
             return note
         try:

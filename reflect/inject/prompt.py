@@ -16,7 +16,7 @@ from reflect.recall.query import MAX_TERMS
 from reflect.recall.request import Hit, Request, Scope
 from reflect.recall.search import search
 from reflect.recall.source import Source
-from reflect.text.words import quoted_words
+from reflect.text.markdown import quoted_words
 
 _PROMPT_CHARS = 2000
 _RESULTS, _RESULTS_WITH_VECTORS = 12, 30

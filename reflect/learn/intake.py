@@ -21,6 +21,7 @@ from reflect.learn.report import Report
 from reflect.model.problem import Problem
 from reflect.state.turn_log import FileState, Part, TurnLog
 from reflect.store.projects.identity import Project, identify
+from reflect.text.strings import valid_utf8
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Intake:
             this_pass, waiting = waiting, []
             for transcript in this_pass:
                 progress("Reading transcripts", done, len(unique))
-                path = str(transcript.path).encode("utf-8", "replace").decode()
+                path = valid_utf8(str(transcript.path))
                 finished = True
                 try:
                     finished = self._read_one(transcript, path, known.get(path, FileState()), last_pass=last_pass)

@@ -13,6 +13,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from reflect.llm.asking import dig
+from reflect.text.decoding import searchable_text
 
 CLAUDE_PLAN = "from your Claude plan"
 CHATGPT_PLAN = "from your ChatGPT plan"
@@ -106,7 +107,7 @@ def _status(program: str, arguments: list[str], withheld: Sequence[str]) -> subp
 
 def _text(file: Path) -> str:
     try:
-        return file.read_text(encoding="utf-8-sig", errors="replace")
+        return searchable_text(file.read_bytes())
     except OSError:
         return ""
 

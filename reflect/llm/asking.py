@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from reflect.errors import Unavailable
 from reflect.llm.answer import Answer, BadAnswer, CutOff, Schema, parse_answer
 from reflect.llm.limits import ends_early, is_limit_notice
-from reflect.text.strings import estimate_tokens
+from reflect.text.strings import estimate_tokens, valid_utf8
 
 FIRST_WAIT = 2.0
 LONGEST_WAIT = 60.0
@@ -123,4 +123,4 @@ class CheckedLlm:
             if len(key) >= 12:
                 text = text.replace(key, "[key]")
         # Transcripts can hold half of a surrogate pair, which cannot be sent.
-        return redact(text.encode("utf-8", "replace").decode())
+        return redact(valid_utf8(text))

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from reflect.model.dates import format_time
-from reflect.model.holding import held_back
 from reflect.model.ledger import Entry, in_force
-from reflect.model.note import Note, Standing
+from reflect.model.note import CONFLICTS_WITH, Note, Standing
 
 STANDING_ACTIONS = ("derive", "forget", "retire", "expire", "undo", "learn", "verdict")
 OnlyTypos = Callable[[Note, str], bool]
@@ -31,7 +30,9 @@ def supersede_cycle(notes: Mapping[str, Note], start: str) -> list[str]:
     waiting = [start]
     while waiting:
         newer = waiting.pop()
-        for older in notes[newer].supersedes if newer in notes else ():
+        if newer not in notes:
+            continue
+        for older in notes[newer].supersedes:
             if older == start:
                 trail = [newer]
                 while trail[-1] != start:
@@ -48,7 +49,7 @@ def standings(notes: Mapping[str, Note], entries: Iterable[Entry], only_typos: O
     entries = list(entries)
     graph = _EvidenceGraph(notes, entries, only_typos)
     result = {note_id: graph.standing(note_id) for note_id in sorted(notes)}
-    for note_id in held_back(notes, result, entries):
+    for note_id in _held_back(notes, result, entries):
         result[note_id] = replace(result[note_id], status="pending", usable=False)
     return result
 
@@ -142,3 +143,39 @@ class _EvidenceGraph:
 
 def _start(note: Note) -> str | None:
     return format_time(note.believed_from) if note.believed_from else None
+
+
+def _held_back(notes: Mapping[str, Note], standings: Mapping[str, Standing], entries: Iterable[Entry]) -> set[str]:
+    """The unconfirmed and the contested, though their files say `active`. Never a note that the person accepted."""
+    in_use = {key: note for key, note in notes.items() if standings[key].usable and not note.accepted}
+    unconfirmed = _written_on_a_score(in_use, entries)
+    patterns = {
+        key
+        for key, note in in_use.items()
+        if note.kind == "pattern" and standings[key].evidence and unconfirmed.issuperset(standings[key].evidence)
+    }
+    sound = {key for key, standing in standings.items() if standing.usable} - patterns
+    corrections = {key for key in unconfirmed if sound.isdisjoint(notes[key].supports)}
+    contested = {
+        rival
+        for note in notes.values()
+        if note.stored_status == "pending"
+        for rival in note.relations.get(CONFLICTS_WITH, ())
+        if rival in in_use and in_use[rival].project == note.project and not in_use[rival].important
+    }
+    return patterns | corrections | contested
+
+
+def _written_on_a_score(notes: Mapping[str, Note], entries: Iterable[Entry]) -> set[str]:
+    """Release 0.1.0 also wrote the turns that merely ranked high. Its ledger lines name no `basis`."""
+    lines = in_force(entries)
+    judged = {
+        turn for line in lines if line.action == "verdict" and line.detail.get("lasting") for turn in line.evidence
+    }
+    learned = [line for line in lines if line.action == "learn" and line.id in notes]
+    confirmed = {line.id for line in learned if "basis" in line.detail or judged.intersection(line.evidence)}
+    if not (unsure := {line.id for line in learned} - confirmed):
+        return set()
+    from reflect.model.outright import outright_rules
+
+    return {key for key in unsure if not outright_rules(notes[key].quote)}

@@ -121,7 +121,10 @@ def plain_data(data: object) -> dict[str, Any]:
 def _check(value: object, depth: int) -> None:
     if depth > _MAX_DEPTH:
         raise InvalidInput(f"a task's data nests deeper than {_MAX_DEPTH} levels")
-    if isinstance(value, Mapping) and (odd := [key for key in value if not isinstance(key, str)]):
-        raise InvalidInput(f"a task's data must be JSON, whose keys are text: {odd[0]!r} is not")
-    for item in value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ():
-        _check(item, depth + 1)
+    if isinstance(value, Mapping):
+        if odd := [key for key in value if not isinstance(key, str)]:
+            raise InvalidInput(f"a task's data must be JSON, whose keys are text: {odd[0]!r} is not")
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            _check(item, depth + 1)

@@ -119,7 +119,12 @@ def _period(match: re.Match[str], today: datetime) -> Span:
 
 def _days(match: re.Match[str]) -> int:
     word = match["count"] or "1"
-    number = int(word) if word.isdigit() else max(_NUMBERS.index(word), 1) if word in _NUMBERS else 3
+    if word.isdigit():
+        number = int(word)
+    elif word in _NUMBERS:
+        number = max(_NUMBERS.index(word), 1)
+    else:
+        number = 3  # "A few" and the like.
     return number * _DAYS_IN[match["unit"]]
 
 

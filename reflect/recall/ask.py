@@ -11,9 +11,9 @@ from reflect.index.terms import terms
 from reflect.llm import BadAnswer, Llm
 from reflect.model.dates import format_day
 from reflect.recall.request import Hit, Recall
+from reflect.text.markdown import quoted_words
 from reflect.text.sentences import split_sentences
 from reflect.text.strings import one_line
-from reflect.text.words import quoted_words
 
 _QUOTED = 4
 _STRONG = 0.5

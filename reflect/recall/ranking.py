@@ -71,8 +71,9 @@ def _retrieve(views: Sequence[View], query: Query, ranking: Ranking) -> int:
         keywords = retrievers.Bm25(views, query)
         keywords.find()
     with ranking.timing("time"):
-        for view in views if query.window or query.plan == "timeline" else ():
-            retrievers.by_time(view, query)
+        if query.window or query.plan == "timeline":
+            for view in views:
+                retrievers.by_time(view, query)
     with ranking.timing("labels"):
         for view in views:
             retrievers.by_label(view, query)

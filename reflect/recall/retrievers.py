@@ -74,7 +74,9 @@ class Bm25:
         rare = {
             term: self._weights[term] for term, postings in zip(rarest, before, strict=False) if postings < _POSTINGS
         }
-        for view in self._views if rare else ():
+        if not rare:
+            return
+        for view in self._views:
             found = view.add_best(view.keywords.ranked(rare, self._mean_length), DEPTH)
             if found < DEPTH and rare != self._weights:
                 view.add_best(view.keywords.ranked(self._weights, self._mean_length), DEPTH)
@@ -179,7 +181,9 @@ def by_label(view: View, query: Query) -> None:
 
 def by_suggestion(view: View, query: Query) -> None:
     """Another engine's scores have no scale that we know, so only its order counts."""
-    for candidate in view.select(f"n.id {AMONG}", among(query.suggested)) if query.suggested else ():
+    if not query.suggested:
+        return
+    for candidate in view.select(f"n.id {AMONG}", among(query.suggested)):
         candidate.scores["suggested"] = 5 / (5 + query.suggested.index(candidate.id))
 
 

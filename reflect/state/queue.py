@@ -74,7 +74,9 @@ def claim(root: str) -> Iterator[list[dict[str, object]]]:
         except (FileNotFoundError, PermissionError):  # Set aside already, or on Windows open in a hook.
             records = queued(root)
     yield records
-    for path in _files() if records else ():
+    if not records:
+        return
+    for path in _files():
         if os.path.basename(path) != QUEUE:
             if left := [record for record in _records(path) if record not in records]:
                 _append("".join(json.dumps(record) + "\n" for record in left).encode())

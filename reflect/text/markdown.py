@@ -108,6 +108,11 @@ def block_quote(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in printable(text).strip().splitlines())
 
 
+def quoted_words(passage: str) -> str:
+    """Only what the person typed: the rest of an episode is ours, or about the agent."""
+    return " ".join(line[1:].strip() for line in passage.splitlines() if line.startswith(">")).strip()
+
+
 def code_span(text: str, limit: int = 120) -> str:
     """One line of Markdown code, whatever backticks it holds."""
     line = one_line(text, limit)

@@ -14,6 +14,11 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", _COLOURS.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def valid_utf8(text: str) -> str:
+    """With `?` for each lone surrogate, such as Python makes of a file name that is not UTF-8."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def one_line(text: str, limit: int | None = None) -> str:
     """Printable, with single spaces, and shortened to `limit` characters if one is given."""
     line = " ".join(printable(text).split())

@@ -32,8 +32,3 @@ def is_latin(text: str) -> bool:
     letters = LETTER.findall(text[:_SAMPLE_CHARS])
     latin = sum(letter < "\u0250" for letter in letters)
     return latin >= len(letters) - latin + 3 * unspaced_letters(text[:_SAMPLE_CHARS])
-
-
-def quoted_words(passage: str) -> str:
-    """Only what the person typed: the rest of an episode is ours, or about the agent."""
-    return " ".join(line[1:].strip() for line in passage.splitlines() if line.startswith(">")).strip()

@@ -45,13 +45,16 @@ def _walk(folder: Path, inherited: _Rules, problems: list[Problem], unread: list
     if switched_off(str(folder)):
         problems.append(Problem(str(folder), None, "left out: a .noreflect marker", "warning"))
         return
-    rules = [*(() if (folder / ".git").exists() else inherited), *_rules_of(folder)]
+    rules = _rules_of(folder)
+    if not (folder / ".git").exists():  # A nested repository inherits none.
+        rules = [*inherited, *rules]
     for path in sorted(folder.iterdir()):
         if path.is_symlink() or path.name in _NEVER_ENTERED or _ignored(path, rules):
             continue
         if path.is_dir():
             try:
-                yield from () if _is_ours(path) else _walk(path, rules, problems, unread)
+                if not _is_ours(path):
+                    yield from _walk(path, rules, problems, unread)
             except OSError as error:
                 problems.append(Problem(str(path), None, f"left out: {error.strerror}", "warning"))
                 unread.append(path)

@@ -56,7 +56,8 @@ def token_count(value: object) -> int:
 def texts(content: object) -> list[str]:
     """The text of a message, be it a string or blocks. Images, reasoning and tool blocks are left out."""
     found = []
-    for block in content if isinstance(content, list) else [content]:
+    blocks = content if isinstance(content, list) else [content]
+    for block in blocks:
         if isinstance(block, str):
             found.append(block)
         elif (

@@ -10,6 +10,7 @@ from reflect.model.note import Note
 from reflect.model.substance import same_substance
 from reflect.store.change import read_inside
 from reflect.store.notes.layout import kind_of
+from reflect.text.decoding import searchable_text
 from reflect.text.markdown import block_quote
 from reflect.text.strings import one_line
 
@@ -116,7 +117,7 @@ def _unreadable_text(lessons: Lessons) -> str:
     texts = []
     for path in paths:
         try:
-            texts.append(path + (read_inside(lessons.index.store.root, path) or b"").decode("utf-8", "replace"))
+            texts.append(path + searchable_text(read_inside(lessons.index.store.root, path) or b""))
         except OSError:
             texts.append(path)
     return "\n".join(texts)

@@ -77,11 +77,10 @@ def _feedback(lessons: Lessons) -> list[Feedback]:
     """The person's own latest decisions. Deleting a correction that was written unasked is one too."""
     lasting: dict[str, bool] = {}
     for entry in in_force(lessons.entries):
-        for turn in entry.evidence if entry.action in ("verdict", "learn") else ():
-            if entry.action == "verdict" and entry.by == "person":
-                lasting[turn] = bool(entry.detail.get("lasting"))
-            elif entry.action == "learn" and entry.id not in lessons.notes:
-                lasting[turn] = False
+        if entry.action == "verdict" and entry.by == "person":
+            lasting |= dict.fromkeys(entry.evidence, bool(entry.detail.get("lasting")))
+        elif entry.action == "learn" and entry.id not in lessons.notes:
+            lasting |= dict.fromkeys(entry.evidence, False)
     found = lessons.shortlist.by_id(list(lasting)[-_FEEDBACK:])
     return [
         Feedback(_candidate(ranked.said), lessons.meaning.vector(ranked.said.text), lasting[key])

@@ -12,6 +12,7 @@ from reflect.store.git.history import Commit
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
 from reflect.store.store import Applied
+from reflect.text.decoding import searchable_text
 
 _FILE_DIFF = re.compile(r"(?m)^(?=--- (?:a/.*|/dev/null)\n\+\+\+ (?:b/.*|/dev/null)$)")
 _DIFF_PATH = re.compile(r"(?m)^(?:--- a|\+\+\+ b)/(.*)$")
@@ -43,7 +44,7 @@ def _versions_are_visible(root: Path, commit: Commit, paths: Sequence[str], visi
             return False
         if not all(map(visibility.caller.may_read, parsed.notes)):
             return False
-        texts.append(data.decode("utf-8", "replace"))
+        texts.append(searchable_text(data))
     return not visibility.names_hidden("\n".join(texts))
 
 

@@ -71,12 +71,8 @@ def _compose(source: str, first_line: int) -> yaml.MappingNode:
     if len(source) > MAX_HEADER_CHARS:
         raise BadHeader(f"the header is longer than {MAX_HEADER_CHARS:,} characters", first_line)
     try:
-        depth = 0
-        # Only a large header can nest deeply enough to overflow the C parser's stack.
-        for event in yaml.parse(source, _Loader) if len(source) > 2000 else ():
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise BadHeader(f"the header nests deeper than {MAX_DEPTH} levels", first_line)
+        if len(source) > 2000:  # Only a large header can nest deeply enough to overflow the C parser's stack.
+            _check_depth(source, first_line)
         node = yaml.compose(source, _Loader)
     except yaml.YAMLError as error:
         mark, reason = getattr(error, "problem_mark", None), getattr(error, "problem", None) or str(error)
@@ -92,6 +88,14 @@ def _compose(source: str, first_line: int) -> yaml.MappingNode:
     if not isinstance(node, yaml.MappingNode):
         raise BadHeader("the header must be lines of `name: value`, with a space after the colon", first_line)
     return node
+
+
+def _check_depth(source: str, first_line: int) -> None:
+    depth = 0
+    for event in yaml.parse(source, _Loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise BadHeader(f"the header nests deeper than {MAX_DEPTH} levels", first_line)
 
 
 class _Expander:

@@ -121,8 +121,11 @@ def _finite(written: str) -> float | str:
 
 
 def _depth(value: object) -> int:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if items is None else 1 + max(map(_depth, items), default=0)
+    if isinstance(value, dict):
+        value = list(value.values())
+    if not isinstance(value, list):
+        return 0
+    return 1 + max(map(_depth, value), default=0)
 
 
 def _jsonl_note(path: str, kind: str, number: int, value: object, problems: list[Problem]) -> Note:

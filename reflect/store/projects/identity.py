@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reflect.store.home import ancestors
 from reflect.store.projects import project_records
+from reflect.text.decoding import searchable_text
 
 PIN_FILE = ".reflect-project"
 
@@ -37,7 +38,7 @@ def identify(cwd: str, remote: str | None = None) -> Project:
     folders = ancestors(os.path.realpath(cwd)) if os.path.isabs(cwd) else []
     checkout = project_checkout(folders[0]) if folders else None
     within = folders[: folders.index(checkout) + 1] if checkout else folders
-    pinned = next(((name, folder) for folder in within if (name := _first_line(folder, PIN_FILE))), None)
+    pinned = next(((name, folder) for folder in within if (name := _pinned_name(folder))), None)
     root, branch, superproject = folders[0] if folders else cwd, None, None
     names = [pinned[0]] if pinned else []
     if checkout:
@@ -74,7 +75,7 @@ def project_checkout(folder: str) -> str | None:
 def own_names(checkout: str) -> list[str]:
     """The names that a repository has now, the one that notes are filed under first."""
     origin = remotes(git_folders(checkout)[1])[:1]
-    return [*filter(None, [_first_line(checkout, PIN_FILE)]), *map(normalise_remote, origin), main_folder(checkout)]
+    return [*filter(None, [_pinned_name(checkout)]), *map(normalise_remote, origin), main_folder(checkout)]
 
 
 def former_names(git_folder: str, current: list[str]) -> list[str]:
@@ -188,8 +189,8 @@ def git_folders(checkout: str) -> tuple[str, str]:
     """A checkout's own git folder, and the one that it shares with the repository's other worktrees."""
     own = os.path.join(checkout, ".git")
     if os.path.isfile(own):
-        own = os.path.realpath(os.path.join(checkout, _first_line(checkout, ".git").removeprefix("gitdir:").strip()))
-    return own, os.path.realpath(os.path.join(own, _first_line(own, "commondir") or "."))
+        own = os.path.realpath(os.path.join(checkout, _git_text(checkout, ".git").removeprefix("gitdir:").strip()))
+    return own, os.path.realpath(os.path.join(own, _git_text(own, "commondir") or "."))
 
 
 def main_folder(checkout: str) -> str:
@@ -202,7 +203,7 @@ def main_folder(checkout: str) -> str:
 
 def current_branch(own_git_folder: str) -> str | None:
     """None on a detached HEAD."""
-    head = _first_line(own_git_folder, "HEAD")
+    head = _git_text(own_git_folder, "HEAD")
     if head == "ref: refs/heads/.invalid":
         from reflect.store.projects import reftable
 
@@ -225,14 +226,14 @@ def find_checkout(folder: str) -> str | None:
 
 def remotes(git_folder: str) -> list[str]:
     """The addresses of a repository's remotes, with that of `origin` first."""
-    sections = re.findall(r'(?m)^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(.+)$', _read(git_folder, "config"))
+    sections = re.findall(r'(?m)^\s*\[remote "([^"]+)"\][^\[]*?^\s*url\s*=\s*(.+)$', _git_text(git_folder, "config"))
     return [url for _, url in sorted(sections, key=lambda section: section[0] != "origin")]
 
 
 def _superproject(checkout: str) -> str | None:
     if (parent := os.path.dirname(checkout)) == checkout or not (outer := project_checkout(parent)):
         return None
-    listed = re.findall(r'(?m)^\s*path\s*=\s*"?(.+?)"?\s*$', _read(outer, ".gitmodules"))
+    listed = re.findall(r'(?m)^\s*path\s*=\s*"?(.+?)"?\s*$', _git_text(outer, ".gitmodules"))
     return outer if any(os.path.normpath(os.path.join(outer, path)) == checkout for path in listed) else None
 
 
@@ -240,15 +241,20 @@ def _home_and_above() -> list[str]:
     return ancestors(os.path.realpath(os.path.expanduser("~")))
 
 
-def _first_line(folder: str, name: str) -> str:
-    lines = (line.strip() for line in _read(folder, name).splitlines())
+def _pinned_name(folder: str) -> str:
+    """The first line of its pin file that is no comment."""
+    lines = (line.strip() for line in searchable_text(_read(folder, PIN_FILE)).splitlines())
     return next((line for line in lines if line and not line.startswith("#")), "")
 
 
-def _read(folder: str, name: str) -> str:
+def _git_text(folder: str, name: str) -> str:
+    """One of git's own files."""
+    return _read(folder, name).decode("utf-8-sig", "replace").strip()
+
+
+def _read(folder: str, name: str) -> bytes:
     try:
         with open(os.path.join(folder, name), "rb") as file:
-            data = file.read(1 << 20)
+            return file.read(1 << 20)
     except (OSError, ValueError):
-        return ""
-    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
+        return b""

@@ -56,7 +56,9 @@ def read_database(path: Path, database: sqlite3.Connection, problems: list[Probl
 
     found: dict[object, Conversation] = {}
     has_parts = "message_id" in columns(database, "session_part")
-    for session in database.execute("SELECT * FROM session_v2 ORDER BY id") if second else ():
+    newer = database.execute("SELECT * FROM session_v2 ORDER BY id").fetchall() if second else []
+    older = database.execute("SELECT * FROM session ORDER BY id").fetchall() if first else []
+    for session in newer:
         conversation = found[session["id"]] = _open(session)
         rows = database.execute("SELECT * FROM session_message WHERE session_id = ? ORDER BY seq", (session["id"],))
         for number, row in enumerate(rows, start=1):
@@ -65,7 +67,7 @@ def read_database(path: Path, database: sqlite3.Connection, problems: list[Probl
             if has_parts and not (message.get("content") or message.get("text")):
                 content = parts("session_part", row)
             _add(conversation, message, content, number, undone=_is_undone(session, row))
-    for session in database.execute("SELECT * FROM session ORDER BY id") if first else ():
+    for session in older:
         if session["id"] in found:  # A migrated session is in both layouts.
             continue
         conversation = found[session["id"]] = _open(session)

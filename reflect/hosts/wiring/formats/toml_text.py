@@ -39,5 +39,7 @@ def _rewrite_lines(text: str, edit: Edit) -> str:
     table = edit.value
     for key in reversed(edit.keys):
         table = {key: table}
-    gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
+    gap = ""
+    if text:
+        gap = "\n" if text.endswith("\n") else "\n\n"
     return text + (gap + tomlkit.dumps(table)).replace("\n", newline_of(text))
