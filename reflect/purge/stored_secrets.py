@@ -22,7 +22,7 @@ class Stored(NamedTuple):
 
 def stored_secrets(root: Path) -> list[Stored]:
     """Those in the files first, then those in commits, newest first."""
-    return [*_in_files(root), *_in_history(root)]
+    return [*_in_files(root), *stored_in_history(root, *history.EVERY_COMMIT)]
 
 
 def _in_files(root: Path) -> Iterator[Stored]:
@@ -36,11 +36,12 @@ def _in_files(root: Path) -> Iterator[Stored]:
                 yield Stored(Leak(path, lines[0]), secrets)
 
 
-def _in_history(root: Path) -> Iterator[Stored]:
+def stored_in_history(root: Path, *revisions: str) -> Iterator[Stored]:
+    """Those that these commits add, newest first."""
     lines: dict[tuple[str, str | None], list[int]] = {}
-    for leak in leaks.in_history(root, *history.EVERY_COMMIT):
+    for leak in leaks.in_history(root, *revisions):
         lines.setdefault((str(leak.commit), leak.path), []).append(leak.line)
-    messages = dict(history.messages(root, *history.EVERY_COMMIT)) if lines else {}
+    messages = dict(history.messages(root, *revisions)) if lines else {}
     for (commit, path), numbers in lines.items():
         parts = _parts(path, history.file_at(root, commit, path) or b"", numbers) if path else [messages[commit]]
         yield Stored(Leak(path, numbers[0], commit), frozenset(secret for part in parts for secret in secrets_in(part)))
@@ -52,4 +53,4 @@ def _parts(path: str, data: bytes, numbers: list[int]) -> list[str]:
     if not is_jsonl(path):
         return [text]
     lines = text.split("\n")
-    return [lines[number - 1] for number in numbers]
+    return [line for number, line in enumerate(lines, start=1) if number in numbers]

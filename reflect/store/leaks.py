@@ -6,21 +6,18 @@ stop every later change to its file.
 
 import difflib
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from reflect.errors import Conflict
 from reflect.store.git import crypt, history
 from reflect.store.git.blobs import read_blobs
 from reflect.store.notes.layout import kind_of
 from reflect.store.notes.notefile import is_jsonl
 from reflect.store.redaction.redact import REDACTED, redact
 from reflect.text.decoding import decode_any, searchable_text
-from reflect.text.strings import count
 
 # What stands where a secret once stood: the mark of a purge, or that of a redaction which a title has cut short.
 _REMAINS = re.compile(r"(?i)<private>\W*purged\W*</private>|purged|\[[a-z]*…")
@@ -96,24 +93,6 @@ def in_history(root: Path, *revisions: str) -> Iterator[Leak]:
         if lines and change.commit in deleted:  # It may have been moved here.
             lines = leaking_lines(change.path, data, [*earlier, *read_blobs(root, deleted[change.commit])])
         yield from (Leak(change.path, line, change.commit) for line in lines)
-
-
-def require_none_unpushed(root: Path, remote: str, commit: str) -> None:
-    """Refuses if a commit that the remote lacks adds a secret or a private passage, even one that is deleted by now."""
-    found = list(in_history(root, *history.unpushed(commit, remote)))
-    if not found:
-        return
-    places = ", ".join(map(str, found[:5]))
-    if len(found) > 5:
-        places += f" and {count(len(found) - 5, 'more place')}"
-    git_here = shlex.join(["git", "-C", str(root)])
-    purge = f"reflect purge --kb {shlex.quote(str(root))}"
-    remedy = (
-        f"`{git_here} show COMMIT` shows it. `{purge} --secrets --yes` removes every secret, and "
-        f"`{purge} --matching - --yes` the text that you give it. Then sync again.\n"
-        f"If it is no secret, push it yourself: `{git_here} push {shlex.quote(remote)} HEAD`."
-    )
-    raise Conflict(f"nothing was pushed, because a secret or a private passage stands in {places}", remedy)
 
 
 def _is_checked(path: str) -> bool:

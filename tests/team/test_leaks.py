@@ -139,3 +139,12 @@ def test_in_a_code_repository_only_the_knowledge_base_is_looked_through(home):
     write(code / "kb/memories/log in \x01.md", f"# Staging\r\n\r\n{LOGIN}".encode("utf-16"))
     commit = commit_all(code)
     assert list(leaks.in_history(code / "kb", "--all")) == [leaks.Leak("memories/log in \x01.md", 3, commit)]
+
+
+def test_a_refused_push_does_not_print_a_secret_that_a_file_is_named_after(laptops):
+    first, _ = laptops
+    write(first.kb / "memories/m-user-admin-pass-tr0ub4dor77-28ae.md", "user: admin pass: Tr0ub4dor77\n")
+    commit_all(first.kb)
+    said = first.run("sync", code=1).stderr
+    assert "memories/m-user-admin-pass-purged-28ae.md:1" in said
+    assert "tr0ub4dor" not in said.lower()

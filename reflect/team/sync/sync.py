@@ -10,7 +10,6 @@ from typing import Any
 from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
 from reflect.index.index import Index
 from reflect.state import trust
-from reflect.store import leaks
 from reflect.store.committer import held_back
 from reflect.store.git import (
     ancestry,
@@ -28,6 +27,7 @@ from reflect.store.json_state import read_record, write_json
 from reflect.store.store import Store
 from reflect.team.sync import merging, old_history
 from reflect.team.sync.hand_edits import hand_edits
+from reflect.team.sync.leak_check import require_no_leak
 from reflect.team.sync.lock import sync_lock
 
 _ATTEMPTS = 12
@@ -133,7 +133,7 @@ class _Run:
         if self.result.committed:
             self.result.pushed += 1
         if head:
-            leaks.require_none_unpushed(self._root, remote, head)
+            require_no_leak(self._root, remote, head)
         if head and theirs:
             with self._store.lock():
                 self._require_one_history(upstream, head, theirs)
@@ -168,7 +168,7 @@ class _Run:
             return False
         if tip != theirs:
             self._require_encrypted(tip, theirs)
-            leaks.require_none_unpushed(self._root, upstream.remote, tip)
+            require_no_leak(self._root, upstream.remote, tip)
             if not remotes.push(self._root, upstream, tip):
                 return False
             self.result.pushed = ancestry.count_commits(self._root, tip, theirs)
