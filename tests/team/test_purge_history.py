@@ -25,6 +25,7 @@ def holds_it(folder):
         "[gc]\nbigPackThreshold = 1\npruneExpire = never\nreflogExpire = never\ncruftPacks = true\npackRefs = false",
         "[core]\nautocrlf = true\nabbrev = 5\n[color]\nui = always\n[diff]\nrenames = copies\nnoprefix = true",
         "[i18n]\ncommitEncoding = ISO-8859-1\nlogOutputEncoding = UTF-16\n[log]\ndiffMerges = off\ndate = relative",
+        "[core]\nsplitIndex = true\nuntrackedCache = true\nlogAllRefUpdates = false",
         "[init]\ndefaultRefFormat = reftable",
         "[init]\ndefaultObjectFormat = sha256",
     ],
@@ -39,6 +40,22 @@ def test_it_works_under_these_git_settings(home, settings):
     run("purge", "--matching", SECRET, "--yes")
     assert not holds_it(home / ".reflect")
     assert "Remember: The café's door code is PURGED" in run("log").stdout
+
+
+def test_it_leaves_neither_a_remembered_conflict_nor_an_undo_step(kb):
+    note = kb.remember("The door code is unknown")
+    git(kb.root, "branch", "side")
+    for branch in ("side", "main"):
+        git(kb.root, "checkout", "-q", branch)
+        write(kb.root / note.path, f"The {branch} door code is {SECRET}\n")
+        git(kb.root, "commit", "-qam", "Edit")
+    git(kb.root, "-c", "rerere.enabled=true", "merge", "side", check=False)
+    git(kb.root, "merge", "--abort")
+    kb.remember(f"The gate code is {SECRET}")
+    assert holds_it(kb.root / ".git/rr-cache") and holds_it(kb.root / ".git/reflect/undo")
+    run("purge", "--matching", SECRET, "--yes")
+    assert not holds_it(kb.root)
+    assert [step.purge for step in kb.store.undo_log.steps()] == [True]
 
 
 def test_earlier_commits_other_branches_and_what_is_staged_stay_as_they_are(kb, home):

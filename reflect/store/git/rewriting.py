@@ -5,6 +5,7 @@ These use git's plumbing, since git-filter-repo cannot read a SHA-256 repository
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -73,7 +74,8 @@ def rename_refs(root: Path, reword: Reword) -> None:
 def remake_index(root: Path, staged: Mapping[str, Blob | None]) -> None:
     """Makes git's index anew, with these files staged. The old one also remembers the sides of resolved conflicts."""
     folder = repository.git_folder(root) or root
-    (folder / "index").unlink(missing_ok=True)
+    for file in (folder / "index", *folder.glob("sharedindex.*")):  # The latter are from `core.splitIndex`.
+        file.unlink(missing_ok=True)
     git(root, "reset", "--quiet")
     trees.set_entries(root, staged)
 
@@ -85,6 +87,8 @@ def delete_old_history(root: Path) -> None:
         git(root, "update-ref", "-d", name)
     for name in _LEFT_BEHIND:
         (folder / name).unlink(missing_ok=True)
+    for resolution in folder.glob("rr-cache/*"):  # With `rerere`, whole copies of each file that had a conflict.
+        shutil.rmtree(resolution)
     git(root, "reflog", "expire", "--expire=all", "--expire-unreachable=all", "--all", timeout=LONG_TIMEOUT)
     repository.delete_unreachable(root)
 
