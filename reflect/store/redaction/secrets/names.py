@@ -22,7 +22,7 @@ _KEY_KINDS = word_set("""
     subscription storage deploy admin session hmac jwt crypto shared ssh webhook write sdk recovery
 """)
 _SECRETS = word_set("credential credentials creds auth authorization psk pepper mnemonic totp zugangsdaten")
-_KEYS = word_set("key keys schlüssel salt pat sid sessionid cookie bearer signature")
+_KEYS = word_set("key keys schlüssel salt pat sid sessionid cookie bearer signature signing")
 # After the cue, these name something about the secret.
 _PROPERTIES = word_set("""
     file files path dir url uri endpoint host domain port name names id ids arn ref type kind policy policies rule rules

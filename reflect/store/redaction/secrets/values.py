@@ -11,7 +11,7 @@ from reflect.store.redaction.secrets.tokens import Span
 _CUES = (
     *(b"pass", b"pw", b"pswd", b"kennwort", b"wachtwoord", b"contrase?a", b"senha", b"has?o", b"pin", b"secret"),
     *(b"token", b"key", b"schl?ssel", b"cred", b"zugangsdaten", b"auth", b"psk", b"salt", b"pepper", b"totp", b"_pat"),
-    *(b"mnemonic", b"sid", b"sessionid", b"cookie"),
+    *(b"mnemonic", b"sid", b"sessionid", b"cookie", b"signing"),
 )
 _OTHER_SCRIPTS = "[Пп]ароль|密[码碼]|パスワード|비밀번호"
 _NAME_CHARACTER = r"[A-Za-z0-9_.À-ſ-]"
@@ -31,7 +31,7 @@ _SIGN = rf"{_CLOSING}{_TYPE}(?P<sign>[ \t]{{0,40}}(?::=|=>|->|\?=|[:=：→])(?:
 _VERB = (
     r"(?:['’]s|[ \t](?:is|are|was|will[ ]be|should[ ]be|ist|war|lautet|es|est|é|è|-|–|—"
     r"|(?:(?:is|was|has[ ]been)[ ])?(?:set|changed|reset)[ ]to|(?P<to>to|auf))"
-    r"(?:[ \t](?:now|still|just|actually|jetzt|nun))?)[ ]?:?(?![^\s])|[ ]?[是为は는]:?"
+    r"(?:[ \t](?:now|still|just|actually|jetzt|nun|below|as[ ]follows))?)[ ]?:?(?![^\s])|[ ]?[是为は는]:?"
 )
 _ASIDE = r"(?:[ \t](?:\([^()\n]{1,40}\)|[\w@'/-]++(?:\.\w++)*+)){1,8}?"
 _ASIDE_START = r"(?=[ \t](?:\(|(?:for|of|on|to|in|from|at|I|you|we|that|again|here|below|für|von|zum|zur|de|du|для)\b))"
