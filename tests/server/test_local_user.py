@@ -1,6 +1,8 @@
 """A server without tokens is for the user who started it."""
 
 import os
+import shutil
+import socket
 import sys
 import threading
 
@@ -9,6 +11,7 @@ import pytest
 import uvicorn
 
 from reflect.server.app import create_app
+from reflect.server.local_user import lsof_lists_as_own
 from reflect.server.namespaces import Namespaces
 from reflect.server.running import listen
 from tests.support.product import eventually
@@ -33,3 +36,14 @@ def test_without_tokens_another_user_of_the_machine_is_refused(kb, monkeypatch):
     finally:
         server.should_exit = True
         thread.join()
+
+
+@pytest.mark.skipif(not shutil.which("lsof"), reason="needs lsof, which macOS has")
+def test_lsof_tells_whose_a_connection_is():
+    with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname()) as client:
+        ports = client.getsockname()[1], server.getsockname()[1]
+        accepted, _ = server.accept()
+        with accepted:
+            assert lsof_lists_as_own(*ports)
+            client.close()  # Only the server's own end is left, as when the client is somebody else's.
+            assert not lsof_lists_as_own(*ports)
