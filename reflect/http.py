@@ -63,7 +63,7 @@ def find_address(provider: Provider, base_url: str, key_variable: str, section: 
     if key_variable and not re.fullmatch(r"[A-Za-z_]\w*", key_variable):
         raise InvalidInput(f"{section}.api_key_env must be the name of an environment variable, not the key itself")
     official = _origin(url) == _origin(provider.url)
-    if not key_variable and (official or (_is_http(usual) and _origin(url) == _origin(usual))):
+    if not key_variable and (official or same_server(url, usual)):
         key_variable = provider.key_variable
     return Address(url, read_key(key_variable), key_variable, official)
 
@@ -84,6 +84,11 @@ def checked_url(url: str) -> str:
         remedy = "Write it like https://memory.example.com, with no token or password in it."
         raise InvalidInput("that is no address of a server", remedy)
     return parts.scheme + url[len(parts.scheme) :]
+
+
+def same_server(one: str, other: str) -> bool:
+    """Whether two addresses have the same scheme, host and port."""
+    return _is_http(one) and _is_http(other) and _origin(one) == _origin(other)
 
 
 def _is_http(url: str) -> bool:

@@ -37,10 +37,7 @@ def past_view(present: View, scope: Scope, moment: datetime) -> View | None:
 
         embedder, vectors = present.vectors[0], MemoryVectors()
         texts = dict(catalogue.rows("SELECT key, searched FROM texts"))
-        known = present.vectors[1].fetch(texts)
-        for key, vector in known.items():
+        for key, vector in present.source.index.vectors.of_past_passages(texts).items():
             vectors.add([key], vector[None])
-        if missing := [key for key in texts if key not in known]:
-            vectors.add(missing, embedder.embed([texts[key] for key in missing]))
         past.vectors = embedder, vectors
     return past

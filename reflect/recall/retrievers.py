@@ -145,7 +145,7 @@ def _embedding_threads(_process: int) -> "ThreadPoolExecutor":
 @lru_cache(maxsize=4)
 def any_question(embedder: "Embedder") -> "Matrix":
     """The vector of an average question."""
-    mean: Matrix = embedder.embed(_ANY_QUESTIONS, query=True).mean(axis=0)
+    mean: Matrix = embedder.embed_fixed_queries(_ANY_QUESTIONS).mean(axis=0)
     return mean
 
 

@@ -162,6 +162,7 @@ def test_a_bedrock_embedder(kb, monkeypatch, model):
             "region": "eu-west-1",
             "base_url": f"http://127.0.0.1:{server.server_port}",
         }
+        monkeypatch.setenv("AWS_ENDPOINT_URL", settings["base_url"])
         with KnowledgeBase(settings={f"embedding.{name}": value for name, value in settings.items()}) as remote:
             assert remote.recall("proxy idle").explanation["results"][0]["ranks"] == {"keywords": 1, "vectors": 1}
         server.shutdown()

@@ -11,7 +11,7 @@ from reflect.errors import Unavailable
 from reflect.index.models import remote as remote_models
 from reflect.index.models.loading import open_embedder
 from reflect.store.settings.load import load_settings
-from tests.support.product import run, write
+from tests.support.product import git, run, write
 from tests.support.scripted_model import Reply, ScriptedModel, word_vector
 
 TEXTS = [f"Shard {number} lives in rack {number * 7}." for number in range(100)]
@@ -163,7 +163,7 @@ def test_the_local_models_name_is_sent_only_if_it_was_chosen(server, monkeypatch
     assert [request.body.get("model") for request in server.requests] == [None, "intfloat/e5-small-v2"]
     monkeypatch.setenv("OPENAI_API_KEY", "made-up")
     assert embedder(base_url="").name == "text-embedding-3-small"
-    assert embedder(provider="bedrock").name == "amazon.titan-embed-text-v2:0"
+    assert embedder(provider="bedrock", base_url="").name == "amazon.titan-embed-text-v2:0"
 
 
 def test_cohere_on_bedrock_may_answer_by_type_and_be_throttled(monkeypatch):
@@ -179,6 +179,45 @@ def test_cohere_on_bedrock_may_answer_by_type_and_be_throttled(monkeypatch):
     with Bedrock() as server, Bedrock() as proxy:
         for name, value in {"http_proxy": proxy.url, "no_proxy": "", "NO_PROXY": ""}.items():
             monkeypatch.setenv(name, value)
-        remote = embedder(provider="bedrock", model="cohere.embed-v4:0", region="eu-west-1", base_url=server.url)
+        monkeypatch.setenv("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", server.url)
+        remote = embedder(provider="bedrock", model="cohere.embed-v4:0", region="eu-west-1")
         assert remote.embed(TEXTS) == expected(TEXTS)
     assert proxy.requests == []
+
+
+def test_aws_credentials_go_to_no_server_that_only_the_settings_name(server, notes, monkeypatch):
+    for name, value in {"ACCESS_KEY_ID": "test", "SECRET_ACCESS_KEY": "test", "EC2_METADATA_DISABLED": "true"}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    with KnowledgeBase(settings={"embedding.provider": "bedrock", "embedding.region": "eu-west-1"}) as kb:
+        found = kb.recall("rack 49")
+    assert found.results and "no address of Bedrock" in found.notices[0]
+    assert server.requests == []
+
+
+def test_bedrocks_own_addresses_are_told_from_others_at_aws():
+    for host in ("bedrock-runtime-fips.us-gov-west-1", "vpce-0a1-b2.bedrock-runtime.eu-west-1.vpce"):
+        assert embedder(provider="bedrock", base_url=f"https://{host}.amazonaws.com").name.startswith("amazon.titan")
+    for host in ("bedrock-runtime.s3", "bedrock-runtime.s3-us-west-2", "abc.execute-api.eu-west-1"):
+        with pytest.raises(Unavailable, match="no address of Bedrock"):
+            embedder(provider="bedrock", base_url=f"https://{host}.amazonaws.com")
+
+
+@pytest.mark.parametrize("indexed_then", [True, False])
+def test_a_recall_of_the_past_pays_for_nothing_twice_but_its_query(server, home, monkeypatch, indexed_then):
+    root = home / ".reflect/kb"
+    run("init")
+    for version in range(1, 9):
+        rows = [json.dumps({"id": f"n{n}", "text": f"Shard {n} is in rack v{version}."}) for n in range(6)]
+        write(root / "memories/shards.jsonl", "\n".join(rows) + "\n")
+        git(root, "add", "-A")
+        with monkeypatch.context() as patch:
+            patch.setenv("GIT_COMMITTER_DATE", f"2026-0{version}-01T00:00:00Z")
+            git(root, "commit", "-qm", "Move", f"--date=2026-0{version}-01T00:00:00Z")
+        if indexed_then:
+            reindex()
+    for query in ("shard 3", "shard 4"):
+        with KnowledgeBase() as kb:
+            assert kb.recall(query, as_of="2026-01-15").results[0].text == f"{query.title()} is in rack v1."
+        reindex()
+    assert len(server.paid) == len(set(server.paid))
+    assert sum("rack v1" in text for text in server.paid) == 6

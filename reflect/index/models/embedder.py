@@ -20,3 +20,6 @@ class Embedder(Protocol):
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         """One unit-length row for each text. `query` is for questions, and for comparing like with like."""
+
+    def embed_fixed_queries(self, texts: Sequence[str]) -> Matrix:
+        """As `embed`, for queries that every process needs. An embedder that is paid for keeps the answer."""

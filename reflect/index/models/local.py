@@ -88,6 +88,9 @@ class LocalEmbedder:
     def _pools_first_token(self) -> bool:
         return self._checkpoint.pools_first_token
 
+    def embed_fixed_queries(self, texts: Sequence[str]) -> Matrix:
+        return self.embed(texts, query=True)
+
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         encoder = self._encoder
         prefix = self._family.query_prefix if query else self._family.passage_prefix

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -12,9 +13,10 @@ from typing import Any
 import numpy as np
 
 from reflect.errors import InvalidInput, Unavailable
-from reflect.http import OPENAI, Connection, Reply, Unreachable, bypasses_proxy, find_address
+from reflect.http import OPENAI, Connection, Reply, Unreachable, bypasses_proxy, find_address, same_server
 from reflect.index.models.embedder import Matrix
 from reflect.model.note import digest
+from reflect.store.atomic import replace_atomically
 from reflect.store.redaction.redact import redact
 from reflect.store.settings.sections import Embedding
 from reflect.text.strings import one_line
@@ -26,6 +28,10 @@ _BRIEF_PATIENCE = 2.0
 _LONG_PATIENCE = 130.0
 """Seconds to wait for one request. Rate limits count by the minute."""
 _TOO_LONG = re.compile(r"too (long|large)|less than \d+ tokens|context (length|size)|too many input tokens", re.I)
+_BEDROCK = re.compile(
+    r"https://([\w-]+\.)?bedrock-runtime(-fips)?\.[a-z]{2,4}(-[a-z]+)+-\d+\.((vpce\.)?amazonaws\.com(\.cn)?|api\.aws)/?"
+)
+"""Bedrock's own addresses. Anybody can have some other name under amazonaws.com."""
 
 
 class _Refused(Unavailable):
@@ -57,6 +63,17 @@ class RemoteEmbedder:
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
         return np.concatenate(list(self.answers(texts, query=query)))
+
+    def embed_fixed_queries(self, texts: Sequence[str]) -> Matrix:
+        if self._failure_file is None:
+            return self.embed(texts, query=True)
+        file = self._failure_file.with_name(f"{digest(self.space, *texts)}.queries")
+        with contextlib.suppress(OSError, ValueError):
+            return np.frombuffer(file.read_bytes(), np.float32).reshape(len(texts), -1)
+        matrix = self.embed(texts, query=True)
+        with contextlib.suppress(OSError):
+            replace_atomically(file, matrix.tobytes())
+        return matrix
 
     def answers(
         self,
@@ -189,6 +206,15 @@ def _words(reply: Reply) -> str:
     return one_line(redact(reply.explanation), 300)
 
 
+def _bedrock_url(base_url: str) -> str:
+    """Every request carries AWS credentials, so it goes only to Bedrock, or to where AWS's own variables point."""
+    usual = os.environ.get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME") or os.environ.get("AWS_ENDPOINT_URL", "")
+    if base_url and not (_BEDROCK.fullmatch(base_url) or same_server(base_url, usual)):
+        remedy = "Unset it. For a gateway that may have them, put its address in AWS_ENDPOINT_URL_BEDROCK_RUNTIME."
+        raise Unavailable("embedding.base_url is no address of Bedrock, so it gets no AWS credentials", remedy)
+    return base_url or usual
+
+
 class BedrockEmbedder(RemoteEmbedder):
     """Amazon Titan and Cohere models, with credentials from the AWS SDK's usual chain."""
 
@@ -197,16 +223,17 @@ class BedrockEmbedder(RemoteEmbedder):
         self.name = _chosen_model(settings) or "amazon.titan-embed-text-v2:0"
         self.space = digest("bedrock", self.name)
         self.batch = self.batch if "cohere" in self.name else 1
-        self._settings = settings
+        self._region = settings.region
+        self._url = _bedrock_url(settings.base_url.strip())
 
     @cached_property
     def _client(self) -> Any:
         import boto3
         from botocore.config import Config
 
-        url = self._settings.base_url
+        url = self._url
         config = Config(proxies={} if bypasses_proxy(url, has_key=True) else None, retries={"total_max_attempts": 1})
-        return boto3.client("bedrock-runtime", self._settings.region or None, endpoint_url=url or None, config=config)
+        return boto3.client("bedrock-runtime", self._region or None, endpoint_url=url or None, config=config)
 
     def _request(self, texts: list[str], query: bool) -> Sequence[Any]:
         try:

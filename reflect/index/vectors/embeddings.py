@@ -133,7 +133,7 @@ class Embeddings:
                 self._add_paid(embedder, vectors, passages, advance, patient, stop)
             else:
                 self._add_local(embedder, vectors, passages, advance, stop)
-        self._tidy(vectors)
+        self._tidy(embedder, vectors)
         for other in self._folder.iterdir():
             paid = other.with_suffix(_PAID).exists()
             if other.is_dir() and other.name != embedder.space and not paid and not stop():
@@ -177,11 +177,31 @@ class Embeddings:
                 vectors.add(keys[: len(matrix)], matrix)
             del keys[: len(matrix)]
             advance(len(matrix))
-        self._tidy(vectors)
+        self._tidy(embedder, vectors)
 
-    def _tidy(self, vectors: Vectors) -> None:
+    def _tidy(self, embedder: "Embedder", vectors: Vectors) -> None:
+        """Paid vectors stay when their passage goes, since a recall of the past or a revert needs them again."""
         with self._guard:
-            vectors.tidy(set(self._catalogue().column("SELECT key FROM texts UNION ALL SELECT key FROM retired")))
+            keep = set(self._catalogue().column("SELECT key FROM texts UNION ALL SELECT key FROM retired"))
+            if (self._folder / embedder.space).with_suffix(_PAID).exists():
+                keep.update(vectors.stored())
+            vectors.tidy(keep)
+
+    def of_past_passages(self, passages: dict[int, str]) -> "dict[int, Matrix]":
+        """The vectors of passages that the files may no longer have. Those that cost money are saved."""
+        from reflect.index.models.remote import RemoteEmbedder
+
+        if (opened := self.open()) is None:
+            return {}
+        embedder, vectors = opened
+        known = vectors.fetch(passages)
+        missing = {key: text for key, text in passages.items() if key not in known}
+        if not missing:
+            return known
+        if isinstance(embedder, RemoteEmbedder):
+            self._add_paid(embedder, vectors, missing, advance=lambda _: None, patient=False, stop=lambda: False)
+            return vectors.fetch(passages)
+        return known | dict(zip(missing, embedder.embed(list(missing.values())), strict=True))
 
     def hold_paid(self) -> None:
         """Takes a remote embedder's vectors into memory, before the cache is deleted."""
