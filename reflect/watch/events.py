@@ -7,6 +7,7 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from reflect.store.notes.layout import kind_of
+from reflect.text.strings import valid_utf8
 
 # Opening and reading a file are events too, and a search must cause no work.
 _WRITES = [
@@ -60,7 +61,7 @@ class Changes(events.FileSystemEventHandler):
             path = os.path.relpath(file, self._root).replace(os.sep, "/")
             if path != "." and (path.startswith(".") or "/." in path):
                 continue
-            misnamed, gone = path.encode("utf-8", "replace").decode() != path, not os.path.lexists(file)
+            misnamed, gone = valid_utf8(path) != path, not os.path.lexists(file)
             # Windows cannot say whether what has gone was a folder.
             may_be_folder = event.is_directory or (os.name == "nt" and gone and not kind_of(path))
             if may_be_folder or misnamed or only_case_changed:

@@ -1,4 +1,5 @@
 import codecs
+import json
 import subprocess
 import sys
 
@@ -52,6 +53,11 @@ def test_a_damaged_file_can_still_be_searched():
     assert "token=abc\n" in searchable_text("token=abc\r\n".encode("utf-16") + b"\x81")
 
 
-def test_ascii_loads_no_library():
-    script = "import sys, reflect.text.decoding as d; d.text_of(b'format = 1'); print(*sys.modules)"
-    assert "bs4" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+@pytest.mark.parametrize(("codec", "needs_decoder"), [("utf-8", False), ("utf-8-sig", False), ("utf-16", True)])
+def test_a_hook_reads_utf_8_settings_without_the_decoder(kb, codec, needs_decoder):
+    (kb.root / "reflect.toml").write_text("# Café\nformat = 1\n", codec)
+    event = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": str(kb.root)}
+    command = [sys.executable, "-X", "importtime", "-m", "reflect", "hook", "claude-code"]
+    done = subprocess.run(command, input=json.dumps(event), capture_output=True, text=True, check=True)
+    assert ("bs4" in done.stderr.split(), done.stdout) == (needs_decoder, "")
+    assert "markdown_it" not in done.stderr.split()

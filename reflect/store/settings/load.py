@@ -9,7 +9,7 @@ from reflect.errors import InvalidInput
 from reflect.store.formats import current_format
 from reflect.store.home import config_file
 from reflect.store.settings.sections import Section, Settings
-from reflect.text.decoding import text_of
+from reflect.text.decoding import text_of, unix_lines
 
 _TRUE, _FALSE = ("true", "on", "yes", "1"), ("false", "off", "no", "0")
 _TOO_LARGE = 10**12
@@ -122,11 +122,19 @@ def _parse(path: str, data: bytes) -> tuple[str, dict[str, Any]]:
     import tomllib
 
     try:
-        text = text_of(data)
+        text = _toml_text(data)
         return text, dict(_flatten(tomllib.loads(text)))
     except (InvalidInput, ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise InvalidInput(f"{path}{':' + line[1] if line else ''}: not valid TOML: {error}") from error
+
+
+def _toml_text(data: bytes) -> str:
+    """TOML is UTF-8, and every hook reads the settings. Only a file saved otherwise waits for the decoder's import."""
+    try:
+        return unix_lines(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return text_of(data)
 
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
