@@ -2,6 +2,8 @@
 
 import difflib
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 _FILLERS = frozenset({"a", "an", "the"})
 _POLAR = frozenset({"no", "not", "now", "never", "newer", "none", "dont", "cant", "wont", "with", "without"})
@@ -10,6 +12,8 @@ _POLAR = frozenset({"no", "not", "now", "never", "newer", "none", "dont", "cant"
 def same_substance(old: str, new: str) -> bool:
     """Whether an edit only mended spelling, case, articles or punctuation."""
     before, after = _words(old), _words(new)
+    if _loses_a_word(before, after):  # Most pairs end here, and aligning them would take far longer.
+        return False
     for operation, a, b, c, d in difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         gone, come = before[a:b], after[c:d]
         if operation == "equal" or ("".join(gone) == "".join(come) and "".join(gone).isalpha()):
@@ -19,13 +23,20 @@ def same_substance(old: str, new: str) -> bool:
     return True
 
 
-def _words(text: str) -> list[str]:
+def _loses_a_word(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Whether some word is nowhere in `after`, even misspelt, split or joined to its neighbour."""
+    joined, kept = "".join(after), set(after)
+    return any(word not in joined and not any(_is_typo(word, other) for other in kept) for word in set(before) - kept)
+
+
+@lru_cache(maxsize=256)  # Recall compares each result with each other one.
+def _words(text: str) -> tuple[str, ...]:
     words = re.findall(r"(?<!\w)-+\w+|\w+[+#]*|[<>=!]=|(?<=\s)[<>](?=\s?\d)", re.sub("['’]", "", text.casefold()))
-    return [word for word in words if word not in _FILLERS and word != "teh"]
+    return tuple(word for word in words if word not in _FILLERS and word != "teh")
 
 
 def _is_typo(a: str, b: str) -> bool:
-    if not (a + b).isalpha() or a[0] != b[0] or {a, b} <= _POLAR:
+    if a[0] != b[0] or not (a + b).isalpha() or {a, b} <= _POLAR:
         return False
     if sorted(a) == sorted(b):
         return sum(x != y for x, y in zip(a, b, strict=True)) == 2
