@@ -1,4 +1,7 @@
+import gc
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -6,12 +9,32 @@ import pytest
 # Models are shared between tests, and fetched once. Everything else lives in a scratch home.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
 HOST_HOMES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME", "HERMES_HOME")
+# The workers fill the cores already. OpenBLAS's own threads would only spin, in every process that imports numpy.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+IN_MEMORY = "/dev/shm"
+
+
+def pytest_configure():
+    """Scratch files go to memory where there is room, since every write of a note waits for the disk."""
+    roomy = os.access(IN_MEMORY, os.W_OK) and shutil.disk_usage(IN_MEMORY).free > 8 * 2**30
+    if roomy and not os.statvfs(IN_MEMORY).f_flag & os.ST_NOEXEC:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", IN_MEMORY)
+    gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # All that was imported stays to the end, so the collector need not scan it.
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("h")
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """A scratch HOME and REFLECT_HOME, with nothing of the developer's own in the environment."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(tempfile.mkdtemp(prefix="home", dir=homes))
     for name in list(os.environ):
         inherited = name.startswith(("REFLECT_", "XDG_", "ANTHROPIC_", "OPENAI_", "CLAUDE", "GEMINI_", "CODEX_"))
         if inherited or name in HOST_HOMES or (name.startswith("GIT_") and not name.startswith("GIT_SSL")):
