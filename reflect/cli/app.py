@@ -1,5 +1,7 @@
 """The `reflect` group: finds commands, and presents errors once for all of them."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -75,6 +77,7 @@ def app(ctx: click.Context, /, **options: Any) -> None:
 
 
 def run() -> None:
+    atexit.register(gc.freeze)  # The collector's last walk over every loaded module is a tenth of a short command.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
