@@ -27,6 +27,7 @@ _PUBLIC = r"""(?x)
   | (?:toolu|srvtoolu|call|msg|req|resp|run|thread|asst|file|chatcmpl|session)[_-]
   | (?:cs|pi|price|prod|cus|sub|evt|user|org|dpl|prj)_ | [a-z]+_(?:01|[13][A-Z]\w{22}$) | [A-Z]+_kw
 """
+_NAMES_NO_KEY = r"SHA(?!RE)|HASH|SUM|DIGEST|MD5|COMMIT|REV|REF|VERSION|TAG|PUB|CONTAINER|IMAGE|(?:^|_)IDS?(?:_|$)"
 _PREFIX = r"(?:(?:[a-z][a-z\d]{1,11}|[A-Z]{2,8})[_-]){1,4}"
 # After these, even hexadecimal digits are a key and no hash.
 _KEY_PREFIX = r"""(?x)
@@ -57,6 +58,8 @@ def _is_key(text: str, start: int, end: int) -> bool:
     before = text[max(0, start - 200) : start]
     if re.search(_NO_SECRET, before) or _is_wrapped_data(text, start, end):
         return False
+    if _is_hexadecimal_variable(word, before):
+        return True
     if prefix := re.match(_KEY_PREFIX, word):
         return is_random(word[prefix.end() :], _SHORTEST_NEAR_A_CUE)
     prefix = re.match(_PREFIX, word)
@@ -66,6 +69,14 @@ def _is_key(text: str, start: int, end: int) -> bool:
         return bool(prefix) and rest.isalnum() and bool(re.search(r"(?i)[g-z]", rest)) and is_random(rest, 36)
     hinted = (prefix and prefix[0].endswith("_")) or re.search(_CUE, before)
     return is_random(rest, _SHORTEST_NEAR_A_CUE if hinted else _SHORTEST_ALONE)
+
+
+def _is_hexadecimal_variable(word: str, before: str) -> bool:
+    """In a .env file, long hexadecimal digits are a key unless the name says otherwise. Forty of them are a commit."""
+    if len(word) == 40 or not re.fullmatch(r"[0-9a-f]{32,}", word):
+        return False
+    variable = re.search(r"""(?m)^[ \t>]*(?:export )?([A-Z][A-Z\d_]*)=["']?\Z""", before)
+    return variable is not None and not re.search(_NAMES_NO_KEY, variable[1]) and is_random(word, 32)
 
 
 def _is_wrapped_data(text: str, start: int, end: int) -> bool:
