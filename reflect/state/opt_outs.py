@@ -12,10 +12,11 @@ from reflect.store.projects.identity import git_folders, is_still_at, marked_fol
 
 def record_opt_out(marked: str, cwd: str, session: str = "") -> None:
     """Notes that the marker in the folder `marked` applies to `cwd`, and to what this session said there."""
-    folder = real_folder(cwd)
-    keys = {project_records.key_of(marked), project_records.key_of(folder)}
-    if session:
-        keys.add(project_records.key_of(folder, session))
+    keys = {project_records.key_of(marked)}
+    for folder in _spellings(cwd):
+        keys.add(project_records.key_of(folder))
+        if session:
+            keys.add(project_records.key_of(folder, session))
     # The marker keeps the session out now, also where nothing can be written.
     with suppress(OSError):
         identity = {"inode": os.stat(marked).st_ino, "repository": repository_id(git_folders(marked)[1])}
@@ -25,10 +26,11 @@ def record_opt_out(marked: str, cwd: str, session: str = "") -> None:
 
 def was_opted_out(cwd: str, session: str = "") -> bool:
     """Whether a marker was seen over this session, or over this folder before it went, and has not been taken out."""
-    folder = real_folder(cwd)
-    keys = [project_records.key_of(above) for above in ancestors(folder) if not os.path.isdir(above)]
-    if session:
-        keys.append(project_records.key_of(folder, session))
+    keys = []
+    for folder in _spellings(cwd):
+        keys += [project_records.key_of(above) for above in ancestors(folder) if not os.path.isdir(above)]
+        if session:
+            keys.append(project_records.key_of(folder, session))
     return any(map(_in_force, keys))
 
 
@@ -46,6 +48,11 @@ def folders_once_marked() -> set[str]:
 def opted_out(cwd: str, session: str = "") -> bool:
     """Whether what was said in this folder must stay out, by a marker that is there or one that was."""
     return marked_folder(cwd) is not None or was_opted_out(cwd, session)
+
+
+def _spellings(cwd: str) -> set[str]:
+    """Also as the host wrote it, since a link on the way may later be gone or lead elsewhere."""
+    return {cwd, real_folder(cwd)}
 
 
 def _in_force(key: str) -> dict[str, Any] | None:

@@ -34,6 +34,17 @@ def test_sessions_stay_out_whatever_becomes_of_their_folder(home, shop, client, 
     assert set(learn(shop, all_projects=True)) == ({"open"} if fate == "replaced" else set())
 
 
+@pytest.mark.parametrize("leads_elsewhere", [False, True])
+def test_a_session_stays_out_when_the_link_that_led_to_its_folder_is_gone(home, shop, client, leads_elsewhere):
+    (link := home / "current").symlink_to(client)
+    claude_session(link, "secret")
+    learn(shop, all_projects=True)
+    link.unlink()
+    if leads_elsewhere:
+        link.symlink_to(shop)
+    assert learn(shop, all_projects=True) == {}
+
+
 def test_a_marker_holds_in_every_worktree_there_or_gone(home, shop, client):
     git(client, "worktree", "add", "-q", live := home / "scratch/live")
     claude_session(live, "live")
