@@ -25,6 +25,7 @@ MARKS = [
     " [Conflict 1]",
     ".Conflict",
     ".conflict2",
+    "_REMOTE_4711",
     "-DESKTOP-4F7K2LM",
     "-LAPTOP-4F7K2LM9-2",
     "-Anna's MacBook Pro",

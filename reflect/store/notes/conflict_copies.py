@@ -28,6 +28,7 @@ _LIKELY = re.compile(
         \ ?\((?={_BRACKETED}(?:{_DATE})){_BRACKETED}{_CONFLICT}.*\)   # Dropbox and Nextcloud, in other languages
       | \ ?[(\[](?:[\w ]+\ )?conflict(?:ed)?(?:\ \d+)?[)\]]           # pCloud, Google Drive, Tresorit, Dropbox
       | (?:\.conflict\ ?\d*)+                                         # Resilio, rclone
+      | _(?-i:BACKUP|BASE|LOCAL|REMOTE)_\d+                           # git mergetool
       | -(?-i:(?:DESKTOP|LAPTOP|WIN)-[A-Z0-9]{{5,}})(?:-\d+)?         # OneDrive, with a name that Windows made up
     )(?:\ ?\(\d+\))?""",
     re.IGNORECASE | re.VERBOSE,
