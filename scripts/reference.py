@@ -19,8 +19,8 @@ _COMMANDS = f"""{_GENERATED}
 
 `--kb PATH` names the knowledge base, before or after any command's name. `--json` prints JSON. `--dry-run` prints the
 diff and changes nothing. Data goes to stdout, and progress and warnings to stderr. The exit code is 0 on success,
-1 on a failure or a finding, and 2 on wrong usage. `reflect --help` shows the commands of daily use, `reflect help` lists
-all, and `reflect COMMAND --help` adds examples.
+1 on a failure or a finding, and 2 on wrong usage. `reflect --help` shows the commands of daily use, `reflect help`
+lists all, and `reflect COMMAND --help` adds examples.
 """
 _API = f"""{_GENERATED}
 # Python reference

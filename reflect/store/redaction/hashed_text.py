@@ -6,7 +6,6 @@ that keep secrets out, which can therefore change without a stored hash changing
 
 import re
 from collections.abc import Iterator
-from typing import Any, cast
 
 from reflect.store.redaction.redactor import PRIVATE, Redactor
 from reflect.store.redaction.secrets.tokens import Span, find_tokens
@@ -69,11 +68,6 @@ _IN_CONTEXT = (
 def hashed_text(text: str) -> str:
     """The text from which a hash is taken."""
     return _rules().text(text)
-
-
-def hashed_fields(fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields from which a hash is taken."""
-    return cast(dict[str, Any], _rules().field("", fields))
 
 
 def _rules() -> Redactor:
