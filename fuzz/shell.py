@@ -11,21 +11,23 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["reflect"]):
+    from reflect.guard.checking import check_guard
     from reflect.guard.draft.from_correction import draft_guard
-    from reflect.guard.match import Subject, check_guard, matches
+    from reflect.guard.evaluate import matches
     from reflect.guard.shell.script import read_script
+    from reflect.guard.subject import Subject
     from reflect.guard.tamper import tampers
     from reflect.model.call import ToolCall
     from reflect.model.guard import Guard
 
 TABLE = Path(__file__).parents[1] / "tests/guard/commands.txt"
 GUARDS = [
-    Guard(command="pip install", instead="uv add", exceptions=("pip install -e .",)),
-    Guard(command="git push --force"),
-    Guard(command="pytest", instead="uv run pytest"),
-    Guard(command="rm -rf"),
-    Guard(path="src/**/*.{ts,lock}", exceptions=("docs/",)),
-    Guard(content=r"console\.log", path="*.js"),
+    Guard(commands=("pip install",), instead="uv add", exceptions=("pip install -e .",)),
+    Guard(commands=("git push --force",)),
+    Guard(commands=("pytest",), instead="uv run pytest"),
+    Guard(commands=("rm -rf",)),
+    Guard(paths=("src/**/*.{ts,lock}",), exceptions=("docs/",)),
+    Guard(content=r"console\.log", paths=("*.js",)),
 ]
 MORE_SEEDS = [
     "cat <<EOF | tee -a a.js > b.js && cd x\nconsole.log($(date))\nEOF",
@@ -46,7 +48,11 @@ def try_script(data: bytes) -> None:
     draft_guard("No, never use pip or edit the lock file. Use uv.", [call], [call], "/repo")
     # The first line is also tried as what a person might write in a guard, and as their correction.
     line = script.partition("\n")[0]
-    for guard in (Guard(command=line, instead=line[::-1]), Guard(command="pip", instead=line), Guard(path=line)):
+    for guard in (
+        Guard(commands=(line,), instead=line[::-1]),
+        Guard(commands=("pip",), instead=line),
+        Guard(paths=(line,)),
+    ):
         check_guard(guard)
         matches(guard, subject)
     for correction in (f"Don't {line}", f"Use {line}"):

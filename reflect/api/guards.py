@@ -11,14 +11,16 @@ from reflect.guard.changing import changes_for
 from reflect.guard.draft.from_correction import draft_guard
 from reflect.guard.enforcing import Enforcer
 from reflect.guard.live import LiveSubject
-from reflect.guard.messages import describe
+from reflect.guard.replay.results import Replay
+from reflect.guard.sentence import describe, sentence
+from reflect.guard.trying import try_call
 from reflect.learn.review.shortlist import Shortlist
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard
 from reflect.model.note import Note
 from reflect.model.problem import Problem
-from reflect.reports.replay import Replay, read_parts, run
+from reflect.reports.replay import replay_history, replay_transcripts
 from reflect.reports.stats import outcomes
 from reflect.reports.stats import suggestions as stats_suggestions
 from reflect.reports.stats import weekly as stats_weekly
@@ -28,7 +30,7 @@ from reflect.state import trust
 from reflect.state.activity import Activity, Event
 from reflect.state.turn_log import open_turn_log
 from reflect.store import clock
-from reflect.store.projects.identity import identify, switched_off
+from reflect.store.projects.identity import Project, identify, switched_off
 
 if TYPE_CHECKING:
     from reflect.api.learning import Learning
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 Rows = list[dict[str, Any]]
 Suggestions = list[Suggestion]
 Problems = list[Problem]
+OneOrMore = str | Sequence[str]
 Replays = dict[str, Replay]
 
 
@@ -60,6 +63,7 @@ class Guards:
                         "origin": mount.origin,
                         "guard": note.guard.to_fields(),
                         "description": describe(note.guard),
+                        "sentence": sentence(note.guard if note.accepted else note.guard._replace(action="watch")),
                         "action": note.guard.action if note.accepted else "watch",
                         "snoozed_until": until and format_time(until),
                         "idle": self._why_idle(mount, note) or (until and f"snoozed until {format_time(until)}"),
@@ -67,37 +71,52 @@ class Guards:
                 )
         return rows
 
-    def test(self, command: str | None = None, *, path: str | None = None, content: str = "") -> dict[str, Any]:
-        """What the guards would do about a command, or about writing `content` to `path`. Nothing is run or counted."""
+    def test(
+        self, command: str | None = None, *, path: str | None = None, content: str = "", finish: bool = False
+    ) -> dict[str, Any]:
+        """What the guards would do about a command, or about writing `content` to `path`. Nothing is run or counted.
+
+        It is taken for a session's first call. `finish` tries the end of the turn after it.
+        """
         call = ToolCall("test", command, (FileWrite(path or "example", content),) if path or content else ())
-        subject, problems = LiveSubject(call, self._kb.cwd, self._kb.project.root), [*self.left_out()]
-        found = [] if switched_off(self._kb.cwd) else self._enforcer().breaches(subject, problems.append)
-        rows = [
-            {"id": rule.id, "title": rule.title, "action": rule.action, "matched": text, "instead": rule.guard.instead}
-            for rule, _, text in found
-        ]
-        return {"action": found[0].rule.action if found else None, "matches": rows, "problems": problems}
+        subject, problems = LiveSubject(call, self._kb.cwd, self._kb.project), [*self.left_out()]
+        enforcer = self._enforcer(subject.places())
+        rows = [] if switched_off(self._kb.cwd) else try_call(enforcer, subject, problems.append, finish=finish)
+        return {"action": rows[0]["action"] if rows else None, "matches": rows, "problems": problems}
 
     def set(
         self,
         id: str,
         action: str | None = None,
         *,
-        command: str | None = None,
-        path: str | None = None,
-        content: str | None = None,
+        command: OneOrMore | None = None,
+        path: OneOrMore | None = None,
+        content: OneOrMore | None = None,
+        finish: bool = False,
+        branch: OneOrMore | None = None,
+        changed: OneOrMore | None = None,
+        text: OneOrMore | None = None,
+        unless_ran: OneOrMore | None = None,
+        unless_changed: OneOrMore | None = None,
+        unless_text: OneOrMore | None = None,
+        unless_used: OneOrMore | None = None,
         instead: str | None = None,
-        exceptions: Sequence[str] = (),
+        exceptions: OneOrMore = (),
+        drop: OneOrMore = (),
         dry_run: bool = False,
     ) -> "Saved":
         """Gives a pattern a guard or changes its guard, and accepts the pattern. What is not given stays as it is.
 
         `action` is `watch`, `warn` or `block`, or `off` to remove the guard. `exceptions` are added to `except`.
+        `drop` names the parts to take out.
         """
         note = self._own_pattern(id)
-        cases = [exceptions] if isinstance(exceptions, str) else exceptions
-        parts = {"command": command, "path": path, "content": content, "instead": instead, "exceptions": cases}
-        return self._update(note, changes_for(note, action, parts), dry_run)
+        trigger = {"command": command, "path": path, "content": content, "finish": finish}
+        conditions = {"branch": branch, "changed": changed, "text": text}
+        unless = {"ran": unless_ran, "changed": unless_changed, "text": unless_text, "used": unless_used}
+        parts = trigger | conditions | {f"unless-{name}": value for name, value in unless.items()}
+        parts |= {"instead": instead, "except": exceptions}
+        return self._update(note, changes_for(note, action, parts, drop), dry_run)
 
     def snooze(self, id: str, duration: str = "1h", *, dry_run: bool = False) -> dict[str, Any]:
         """Switches a guard off on this machine for a time such as `30m`, `2h` or `1w`. `off` ends that."""
@@ -117,12 +136,10 @@ class Guards:
         guard = _guard_of(note := self._kb.get(id))
         lesson = next(each for each in self._lessons() if each.note.id == note.id)
         trial = lesson.replay(guard, all_projects=all_projects)
-        problems: list[str] = []
         if paths:
-            run([trial], read_parts([os.fspath(path) for path in paths], problems))
+            replay_transcripts([os.fspath(path) for path in paths], trial)
         else:
             self._run([trial])
-        trial.problems += problems
         return trial.to_json()
 
     def trials(self, guards: Mapping[str, Guard], turns: Sequence[str] = ()) -> Replays:
@@ -174,7 +191,7 @@ class Guards:
         self._activity.record([Event("dismissed", suggestion.id, detail=suggestion.key)])
 
     def check_changes(self, revisions: str | None = None) -> Problems:
-        """Applies path and content guards to what is staged, or to a range such as `main..HEAD`."""
+        """Applies the guards on files and commits to what is staged, or to a range such as `main..HEAD`."""
         from reflect.guard.commits import check_changes
 
         self._kb.store.require_folder()
@@ -193,8 +210,13 @@ class Guards:
         for cache, rules in self._enforcer().caches:
             cache.grounds(rules)
 
-    def _enforcer(self) -> Enforcer:
-        return Enforcer(self._kb.mounts(), self._kb.project, [self._kb.store.settings.agent])
+    def _enforcer(self, places: Sequence[Project] = ()) -> Enforcer:
+        kb = self._kb
+
+        def mounts_in(place: Project) -> Sequence[trust.Mount]:
+            return trust.mounts(str(kb.root), kb.named, place, kb.store.settings, kb.cwd)
+
+        return Enforcer(mounts_in, places or [kb.project], [kb.store.settings.agent])
 
     def _patterns(self) -> Iterator[tuple[trust.Mount, Note]]:
         mounts = {mount.root: mount for mount in self._kb.mounts()}
@@ -207,8 +229,7 @@ class Guards:
         return [found[name] for name in sorted(found)]
 
     def _run(self, trials: Sequence[Replay]) -> None:
-        with open_turn_log(str(self._kb.root)) as log:
-            run(trials, log.parts())
+        replay_history(str(self._kb.root), trials)
 
     def _draft(self, shortlist: Shortlist, lesson: Lesson) -> Guard | None:
         if lesson.note.guard:

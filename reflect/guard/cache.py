@@ -11,14 +11,14 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from reflect import __version__
-from reflect.model.guard import Guard
+from reflect.model.guard import Guard, Unless
 from reflect.store import home
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
 
 LESSON_FOLDERS = ("patterns", "corrections", "ledger")
-_FORMAT = f"{__version__}-3"
+_FORMAT = f"{__version__}-4"
 _SAVE_EVERY_SECONDS = 0.2
 
 
@@ -39,11 +39,15 @@ class Rule(NamedTuple):
         """What it may do: until its pattern is accepted, a guard only watches."""
         return self.guard.action if self.accepted else "watch"
 
+    def to_row(self) -> list[Any]:
+        """For JSON, with only the parts of the guard that it has: the hook reads them all on every call."""
+        parts = {name: value for name, value in self.guard._asdict().items() if value and name != "unless"}
+        return [*self[:-1], {name: value for name, value in self.guard.unless._asdict().items() if value}, parts]
+
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> "Rule":
         """Reads a rule back from JSON, where every tuple has become a list."""
-        guard = Guard._make(tuple(value) if isinstance(value, list) else value for value in row[-1])
-        return cls._make((*row[:-1], guard))
+        return cls._make((*row[:-2], Guard(**_with_tuples(row[-1]), unless=Unless(**_with_tuples(row[-2])))))
 
 
 class RuleEvidence(NamedTuple):
@@ -76,7 +80,8 @@ class GuardCache:
                 continue
             from reflect.guard.compiling import read_rules
 
-            files[path] = [signature if _is_settled(signature) else "", read_rules(self.root, path, signature)]
+            rows = [rule.to_row() for rule in read_rules(self.root, path, signature)]
+            files[path] = [signature if _is_settled(signature) else "", rows]
             # A hook that runs out of time leaves the next one less to do.
             if time.monotonic() - saved > _SAVE_EVERY_SECONDS:
                 self._save("guards.json", kept | files)
@@ -136,6 +141,10 @@ class GuardCache:
             write_json(os.path.join(self._folder, name), {_FORMAT: content})
         except OSError:
             return  # Without a cache, guards are slower and no less right.
+
+
+def _with_tuples(parts: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in parts.items()}
 
 
 def catalogues(root: str) -> list[str]:

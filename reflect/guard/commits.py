@@ -1,23 +1,28 @@
-"""Applies path and content guards to what git has staged, or to a range of commits."""
+"""Applies the guards on files and on commits to what git has staged, or to a range of commits."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reflect.errors import InvalidInput
+from reflect.guard.cache import Rule
+from reflect.guard.checkouts import Checkouts, Uncommitted
 from reflect.guard.content import first_added_line
 from reflect.guard.enforcing import Breach, Enforcer
-from reflect.guard.match import Subject
+from reflect.guard.evaluate import Result, Session, evaluate
 from reflect.guard.paths import relative_to, resolve
 from reflect.guard.shell.writes import Write
+from reflect.guard.subject import Subject
 from reflect.model.call import ToolCall
 from reflect.model.problem import Problem
 from reflect.store.git import repository, trees
 from reflect.store.git.blobs import SUBMODULE, Blob, read_blobs
 from reflect.store.notes import layout
+from reflect.store.projects.identity import Project
 from reflect.text.decoding import decode_any
 
 _BATCH = 100
+_SEVERITY: dict[str, Literal["error", "warning"]] = {"block": "error", "warn": "warning"}
 
 
 class _Changed(NamedTuple):
@@ -27,11 +32,22 @@ class _Changed(NamedTuple):
     new_blob: str | None
 
 
+class _Commit(Checkouts):
+    """A checkout in which these files are staged."""
+
+    def __init__(self, own: Project, files: Sequence[_Changed]) -> None:
+        super().__init__(own)
+        self._staged = {f"{self.own.root}/{file.path}" for file in files if file.new_blob}
+
+    def uncommitted(self, checkout: Project) -> Uncommitted:
+        return Uncommitted(set(self._staged), set(), set())
+
+
 class _FileChange(Subject):
     """A name from git is a name: never a variable or a home folder, as it could be in a shell."""
 
-    def __init__(self, root: str, path: str, added: str = "", removed: str = "") -> None:
-        super().__init__(ToolCall("commit"), root, root)
+    def __init__(self, checkouts: Checkouts, path: str, added: str = "", removed: str = "") -> None:
+        super().__init__(ToolCall("commit"), checkouts=checkouts)
         self._write = Write(f"{self.root}/{path}", added, removed)
 
     def stated_writes(self) -> list[Write]:
@@ -46,26 +62,44 @@ def check_changes(enforcer: Enforcer, revisions: str | None = None) -> list[Prob
     reads_text = any(
         rule.guard.content and enforcer.applies(rule) for _, rules in enforcer.enforced() for rule in rules
     )
-    problems: list[Problem] = []
+    # The commits of a range were made on some other branch than the one that CI has checked out.
+    branch = enforcer.project.branch if revisions is None else None
+    commit = _Commit(enforcer.project._replace(root=str(top), branch=branch), changed)
+    problems = _check_commit(enforcer, commit) if changed else []
     for start in range(0, len(changed), _BATCH):
         batch = changed[start : start + _BATCH]
         blobs = [blob for each in batch for blob in (each.old_blob, each.new_blob) if blob]
         texts = dict(zip(blobs, _texts(top, blobs), strict=True)) if reads_text else {}
         for each in batch:
             if each.old_path != each.path:
-                problems += _check_file(enforcer, top, each.old_path, "", "")
+                problems += _check_file(enforcer, commit, each.old_path, "", "")
             old, new = texts.get(each.old_blob or "", ""), texts.get(each.new_blob or "", "")
-            problems += _check_file(enforcer, top, each.path, new, old)
+            problems += _check_file(enforcer, commit, each.path, new, old)
     return problems
 
 
-def _check_file(enforcer: Enforcer, top: Path, path: str, new: str, old: str) -> Iterator[Problem]:
+def _check_commit(enforcer: Enforcer, commit: _Commit) -> list[Problem]:
+    """Only by its files and its branch. A bare guard on `git commit` is for agents, and this may be the person."""
+    subject, failures = Subject(ToolCall("commit", "git commit"), checkouts=commit), list[str]()
+
+    def result(rule: Rule, project: str | None) -> Result | None:
+        applies = rule.guard.commands and (rule.guard.changed or rule.guard.branches) and rule.action != "watch"
+        return evaluate(rule.guard, subject, Session(), project) if applies else None
+
+    problems = [
+        Problem(".", None, f"a commit {breach.because}: {_message(breach)}", _SEVERITY[breach.rule.action])
+        for breach in enforcer.breaches_by(result, failures.append)
+    ]
+    return problems + [Problem(".", None, f"not checked by {failure}", "warning") for failure in failures]
+
+
+def _check_file(enforcer: Enforcer, commit: _Commit, path: str, new: str, old: str) -> Iterator[Problem]:
     failures: list[str] = []
-    for breach in enforcer.breaches(_FileChange(str(top), path, new, old), failures.append):
+    for breach in enforcer.breaches(_FileChange(commit, path, new, old), Session(), failures.append):
         guard = breach.rule.guard
         if breach.rule.action != "watch":
             line = first_added_line(guard.content, new, old) if guard.content else None
-            yield Problem(path, line, _message(breach), "error" if breach.rule.action == "block" else "warning")
+            yield Problem(path, line, _message(breach), _SEVERITY[breach.rule.action])
     yield from (Problem(path, None, f"not checked by {failure}", "warning") for failure in failures)
 
 

@@ -1,6 +1,7 @@
-"""Whether a write adds text that a regular expression finds, within a time limit."""
+"""Whether a regular expression finds something in a command's text or in what a write adds, within a time limit."""
 
 import re
+from functools import cache
 
 from reflect.errors import InvalidInput, ReflectError
 
@@ -14,7 +15,7 @@ class PatternTimeout(ReflectError):
 
 def adds(pattern: str, added: str, removed: str) -> bool:
     """Whether `added` holds a match that `removed` does not account for."""
-    if not added or _required_text(pattern) not in added:
+    if not added or required_text(pattern) not in added:
         return False
     found = _find_all(pattern, added)
     if not found:
@@ -24,6 +25,11 @@ def adds(pattern: str, added: str, removed: str) -> bool:
     return bool(Counter(found) - Counter(_find_all(pattern, removed)))
 
 
+def finds(pattern: str, text: str) -> bool:
+    """Whether the text holds a match."""
+    return required_text(pattern) in text and bool(_find_all(pattern, text))
+
+
 def first_added_line(pattern: str, added: str, removed: str) -> int | None:
     """The number of the first line of `added` that matches and is not in `removed`."""
     old = set(removed.splitlines())
@@ -31,13 +37,14 @@ def first_added_line(pattern: str, added: str, removed: str) -> int | None:
     return next((number for number, line in lines if line not in old and adds(pattern, line, "")), None)
 
 
-def check_pattern(pattern: str) -> None:
+def check_pattern(pattern: str, field: str) -> None:
     """Raises `InvalidInput` for a pattern that does not compile, or that matches everything."""
     if _find_all(pattern, ""):
-        raise InvalidInput(f"guard content {pattern!r} matches empty text, so it would catch every write")
+        raise InvalidInput(f"guard {field} {pattern!r} matches empty text, so it would match everything")
 
 
-def _required_text(pattern: str) -> str:
+@cache
+def required_text(pattern: str) -> str:
     """Text that every match starts with. Most writes lack it, which saves importing `regex` and compiling."""
     start = re.match(r"(?:\^|\\b|\\s[*+])*((?:[\w @#:=<>/'\"!,;-]|\\[^\w\s])*)(.?)", pattern)
     if not start or "|" in pattern or "(?" in pattern:
@@ -53,10 +60,10 @@ def _find_all(pattern: str, text: str) -> list[str]:
         found = regex.finditer(pattern, text.replace("\r\n", "\n"), regex.MULTILINE, timeout=TIME_LIMIT)
         return [match[0] for match in found]
     except TimeoutError:
-        message = f"guard content {pattern!r} took more than {TIME_LIMIT} s"
+        message = f"guard pattern {pattern!r} took more than {TIME_LIMIT} s"
         raise PatternTimeout(message, "Simplify the pattern: a repeat inside a repeat is the usual cause.") from None
     except (regex.error, RecursionError, OverflowError, ValueError) as error:
-        message = f"guard content {pattern!r} is not a regular expression: {error}"
+        message = f"guard pattern {pattern!r} is not a regular expression: {error}"
         raise InvalidInput(
             message, "Put a backslash before a bracket or other sign that is meant literally."
         ) from error

@@ -3,16 +3,93 @@
 import os
 from functools import cached_property
 
-from reflect.guard.match import Subject
+from reflect.guard.checkouts import SWITCHED_OFF, Checkouts, Uncommitted
 from reflect.guard.paths import resolve
 from reflect.guard.shell.writes import Write
+from reflect.guard.subject import Subject
+from reflect.model.call import ToolCall
+from reflect.store.projects import identity
+from reflect.store.projects.identity import Project
 from reflect.text.decoding import decode_any
 
 _LARGEST_FILE = 5_000_000
 
 
+class LiveCheckouts(Checkouts):
+    """The repositories on this machine. Each question is put to the disk once."""
+
+    def __init__(self, own: Project, git_seconds: float | None = None) -> None:
+        super().__init__(own)
+        self._git_seconds = git_seconds
+        self._at: dict[str, Project | None] = {}
+        self._repositories: dict[str, str] = {}
+        self._ignore_case: dict[str, bool] = {}
+        self._uncommitted: dict[str, Uncommitted | None] = {}
+
+    def at(self, folder: str) -> Project | None:
+        if folder not in self._at:
+            self._at[folder] = self._find(folder)
+        return self._at[folder]
+
+    def repository(self, checkout: Project) -> str:
+        if checkout.root not in self._repositories:
+            self._repositories[checkout.root] = identity.main_folder(checkout.root) if checkout.root else ""
+        return self._repositories[checkout.root]
+
+    def uncommitted(self, checkout: Project) -> Uncommitted | None:
+        if checkout.root not in self._uncommitted:
+            self._uncommitted[checkout.root] = None  # If git fails, it is not asked again for the next guard.
+            if os.path.exists(f"{checkout.root}/.git"):
+                self._uncommitted[checkout.root] = self._status(checkout.root)
+        files = self._uncommitted[checkout.root]
+        return files and Uncommitted(*map(set, files))
+
+    def text_of(self, path: str) -> str | None:
+        try:
+            if not os.path.isfile(path):
+                return None
+            with open(path, "rb") as file:
+                return decode_any(file.read(_LARGEST_FILE))[0]
+        except OSError:
+            return None
+
+    def ignores_case(self, checkout: Project) -> bool:
+        if checkout.root not in self._ignore_case:
+            self._ignore_case[checkout.root] = bool(checkout.root) and identity.ignores_case(checkout.root)
+        return self._ignore_case[checkout.root]
+
+    def _find(self, folder: str) -> Project | None:
+        try:
+            top = identity.project_checkout(os.path.realpath(folder)) if os.path.isabs(folder) else None
+        except ValueError:  # A name that no folder can have.
+            return None
+        if not top or resolve(top, None) == self.own.root:
+            return self.own if top else super().at(folder)
+        if identity.switched_off(folder):
+            return SWITCHED_OFF
+        found = identity.identify(folder)
+        return found._replace(root=resolve(found.root, None))
+
+    def _status(self, root: str) -> Uncommitted:
+        from reflect.store.git.status import changed_files
+
+        files = Uncommitted(set(), set(), set())
+        for in_index, in_tree, name in changed_files(root, self._git_seconds):
+            path = f"{root}/{name}"
+            if in_index in "AMT":
+                files.staged.add(path)
+            if in_tree in "AMT":
+                files.modified.add(path)
+            if in_tree == "?":
+                files.untracked.add(path)
+        return files
+
+
 class LiveSubject(Subject):
-    """A write through a symbolic link also writes its target, and a rewritten file adds only what it lacked."""
+    """A write through a symbolic link also writes its target."""
+
+    def __init__(self, call: ToolCall, cwd: str, project: Project, git_seconds: float | None = None) -> None:
+        super().__init__(call, os.path.realpath(cwd), checkouts=LiveCheckouts(project, git_seconds))
 
     @cached_property
     def writes(self) -> list[Write]:
@@ -28,19 +105,3 @@ class LiveSubject(Subject):
         except ValueError:  # A name that no file can have.
             return [write]
         return [write._replace(path=path) for path in dict.fromkeys((write.path, resolve(real, None)))]
-
-    def text_removed_by(self, write: Write) -> str:
-        if not (write.replaces and os.path.isabs(write.path) and os.path.isfile(write.path)):
-            return write.removed
-        try:
-            with open(write.path, "rb") as file:
-                return decode_any(file.read(_LARGEST_FILE))[0]
-        except OSError:
-            return ""
-
-
-class FinishedSubject(LiveSubject):
-    """A call that has run already, so what its files held before is gone."""
-
-    def text_removed_by(self, write: Write) -> str:
-        return write.removed

@@ -1,152 +1,103 @@
-"""Whether a tool call breaks a guard. The parser is loaded only for a call that some guard could match."""
+"""Which commands and writes of a call a guard's trigger names. Conditions are for `evaluate`."""
 
-import re
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
-from reflect.errors import ReflectError
-from reflect.guard.content import adds, check_pattern
-from reflect.guard.paths import expand_braces, glob_matches, resolve
-from reflect.guard.shell.arguments import family, fits, program_name, read_arguments
+from reflect.guard.content import adds, required_text
+from reflect.guard.paths import glob_matches, literal_part, relative_to
+from reflect.guard.shell.arguments import family, fits, program_name, read_arguments, split_command
 from reflect.guard.shell.programs import SUBCOMMAND_ALIASES
 from reflect.guard.shell.wrappers import RUNNERS, Words
-from reflect.guard.shell.writes import WRITERS, Write
-from reflect.model.call import FileWrite, ToolCall
+from reflect.guard.shell.writes import Write
+from reflect.guard.subject import Subject, scope_of
 from reflect.model.guard import Guard
+from reflect.store.projects.identity import Project
 
 if TYPE_CHECKING:
-    from reflect.guard.shell.script import Command, Script
+    from reflect.guard.shell.script import Command
 
-_WHOLE_FILE_TOOLS = ("write", "writefile", "writetofile", "create", "createfile")
-
-
-class Subject:
-    """A call, analysed lazily and once. Relative globs start at `root`, or without one at `cwd`."""
-
-    def __init__(self, call: ToolCall, cwd: str | None = None, root: str | None = None) -> None:
-        self.call = call
-        self.cwd = resolve(cwd or root or "", None) if cwd or root else None
-        self.root = resolve(root, None) if root else self.cwd
-
-    def rooted_at(self, root: str) -> "Subject":
-        """The same call, for a guard whose relative globs start elsewhere."""
-        return type(self)(self.call, self.cwd, root)
-
-    @cached_property
-    def bare_text(self) -> str:
-        """The script in lower case and without quoting, for a quick look at which words it could hold."""
-        text = (self.call.command or "").lower()
-        return text.replace("\\\n", "").replace("\\", "").replace('"', "").replace("'", "")
-
-    @cached_property
-    def script(self) -> "Script":
-        """The call's shell script, parsed."""
-        from reflect.guard.shell.script import read_script
-
-        return read_script(self.call.command or "", self.cwd)
-
-    @cached_property
-    def writes(self) -> list[Write]:
-        """The files that the call changes, with resolved paths."""
-        return self.stated_writes()
-
-    def text_removed_by(self, write: Write) -> str:
-        """The text that a write takes the place of."""
-        return write.removed
-
-    def stated_writes(self) -> list[Write]:
-        """The writes that the call itself names. The script is parsed only if it could hold one."""
-        whole_file = self.call.name.lower().replace("_", "") in _WHOLE_FILE_TOOLS
-        writes = [
-            Write(resolve(write.path, self.cwd), write.added, write.removed, replaces=whole_file)
-            for write in self.call.writes
-        ]
-        text = self.bare_text.replace("2>&1", "").replace(">/dev/null", "").replace("> /dev/null", "")
-        may_write = text and (">" in text or re.search(rf"\b(?:{'|'.join(WRITERS)})\b", text))
-        return writes + self.script.writes if may_write else writes
+T = TypeVar("T")
 
 
-def matches(guard: Guard, subject: Subject) -> str | None:
-    """The simple command or the path that breaks the guard.
+class Hit(NamedTuple):
+    """One command or write that a trigger names."""
 
-    Raises `PatternTimeout`, or `InvalidInput` for a content pattern that does not compile.
-    """
-    return _match_command(guard, subject) if guard.command else _match_write(guard, subject)
-
-
-def example_call(guard: Guard, example: str) -> ToolCall:
-    """The call that one of a guard's examples stands for: a command, a path, or the text that is added."""
-    if guard.command:
-        return ToolCall("shell", example)
-    if guard.content:
-        return ToolCall("write", writes=(FileWrite(_example_path(guard.path or "example"), example),))
-    return ToolCall("write", writes=(FileWrite(example),))
+    text: str
+    """The simple command, or the path."""
+    checkout: Project
+    """Where it acts."""
+    scope: Project
+    """Where the guard's relative globs start: that checkout, or for a submodule perhaps the one around it."""
+    command: int | None = None
+    """Its number in the script."""
 
 
-def check_guard(guard: Guard) -> list[str]:
-    """What is wrong with a guard, its own examples included."""
-    try:
-        if guard.content:
-            check_pattern(guard.content)
-        if guard.command:
-            from reflect.guard.shell.script import is_simple_command
+class Sieve(Generic[T]):
+    """Finds the few among many guards whose trigger could name a call, by text that the call would have to hold."""
 
-            commands = [("command", guard.command), *(("except", command) for command in guard.exceptions)]
-            if problems := [
-                f"guard {field} {command!r} must be one program and its arguments, with no pipe, list or redirect"
-                for field, command in commands
-                if not is_simple_command(command)
-            ]:
-                return problems
-        missed = [example for example in guard.catches if not matches(guard, Subject(example_call(guard, example)))]
-        caught = [example for example in guard.allows if matches(guard, Subject(example_call(guard, example)))]
-    except ReflectError as error:
-        return [str(error)]
-    return [
-        *(f"guard should catch {example!r}, but lets it through" for example in missed),
-        *(f"guard should allow {example!r}, but catches it" for example in caught),
-    ]
+    def __init__(self, guards: Iterable[tuple[Guard, T]]) -> None:
+        """Each guard comes with what stands for it."""
+        self._by_words: dict[tuple[str, ...], list[T]] = {}
+        self._by_write: dict[tuple[str, str], list[T]] = {}
+        for guard, item in guards:
+            for command in guard.commands:
+                self._by_words.setdefault(telltale_words(command), []).append(item)
+            for glob in guard.paths or ([""] if guard.content else []):
+                self._by_write.setdefault((literal_part(glob), required_text(guard.content or "")), []).append(item)
 
-
-def _split_command(command: str) -> Words:
-    if not any(sign in command for sign in "'\""):
-        return tuple(command.split())
-    import shlex
-
-    try:
-        return tuple(shlex.split(command))
-    except ValueError:
-        return ()
+    def possible(self, subject: Subject) -> list[T]:
+        found: list[T] = []
+        if text := subject.bare_text:
+            for words, items in self._by_words.items():
+                if words[0] in text and words[-1] in text:
+                    found += items
+        for write in subject.writes if self._by_write else ():
+            path = write.path.lower()
+            for (in_path, in_text), items in self._by_write.items():
+                if (write.whole or in_path in path) and in_text in write.added:
+                    found += items
+        return list(dict.fromkeys(found))
 
 
-def _match_command(guard: Guard, subject: Subject) -> str | None:
-    pattern = _split_command(guard.command or "")
-    if not pattern or not _could_hold(subject.bare_text, pattern):
-        return None
-    for command in subject.script.commands:
-        if fits(pattern, command.words) and not _is_let_through(guard, pattern, command):
-            return command.text
-    return None
+def hits(guard: Guard, subject: Subject, project: str | None = None) -> Iterator[Hit]:
+    """For a guard of this project, or of all. Raises `PatternTimeout`, or `InvalidInput` for a bad pattern."""
+    if guard.commands:
+        yield from _command_hits(guard, subject, project)
+    elif guard.paths or guard.content:
+        yield from _write_hits(guard, subject, project)
 
 
-def _could_hold(text: str, pattern: Words) -> bool:
-    """A quick look, without parsing, at whether the script could run this program and subcommand."""
-    program = family(pattern[0])
-    if program.lower() not in text:
-        return False
-    subcommand = read_arguments(pattern).operands[:1]
-    return (
-        not subcommand or not subcommand[0].isalpha() or program in SUBCOMMAND_ALIASES or subcommand[0].lower() in text
-    )
+@cache
+def telltale_words(command: str) -> tuple[str, ...]:
+    """What a script's bare text must hold if it is to run this command."""
+    if not (pattern := split_command(command)):
+        return ("\0",)
+    program, subcommand = family(pattern[0]), read_arguments(pattern).operands[:1]
+    spelled_one_way = subcommand and subcommand[0].isalpha() and program not in SUBCOMMAND_ALIASES
+    return (program.lower(), subcommand[0].lower()) if spelled_one_way else (program.lower(),)
+
+
+def _command_hits(guard: Guard, subject: Subject, project: str | None) -> Iterator[Hit]:
+    text = subject.bare_text
+    possible = [each for each in guard.commands if all(word in text for word in telltale_words(each))]
+    patterns = list(map(split_command, possible))
+    for number, command in enumerate(subject.script.commands if patterns else ()):
+        if any(fits(pattern, command.words) and not _is_let_through(guard, pattern, command) for pattern in patterns):
+            checkout = subject.checkout_of_command(command)
+            if scope := scope_of(checkout, project):
+                yield Hit(command.text, checkout, scope, number)
 
 
 def _is_let_through(guard: Guard, pattern: Words, command: "Command") -> bool:
     """Whether a command that fits the pattern is an exception, or the very way that the guard advises."""
     layers = (*command.outer, command.words)
-    if any(fits(_split_command(exception), words) for exception in guard.exceptions for words in layers):
+    if any(fits(split_command(exception), words) for exception in guard.exceptions for words in layers):
         return True
     if "--help" in command.words and "--help" not in pattern:
         return True
+    if guard.has_conditions:
+        return "--dry-run" in command.words and "--dry-run" not in pattern
     outer = {family(words[0]) for words in command.outer}
     instead = (guard.instead or "").replace("`", "").split()
     if not instead:
@@ -161,32 +112,26 @@ def _is_let_through(guard: Guard, pattern: Words, command: "Command") -> bool:
     return respelled and f"/{command.words[0]}".endswith("/" + instead[0].removeprefix("./"))
 
 
-def _match_write(guard: Guard, subject: Subject) -> str | None:
-    if not guard.path and not guard.content:
-        return None
+def _write_hits(guard: Guard, subject: Subject, project: str | None) -> Iterator[Hit]:
     for write in subject.writes:
-        if guard.path and not glob_matches(
-            guard.path, write.path, subject.root, folder=write.folder, whole=write.whole
-        ):
-            continue
-        if any(
-            glob_matches(glob, write.path, subject.root, folder=write.folder or write.whole)
-            for glob in guard.exceptions
+        checkout = subject.checkout_of_write(write)
+        scope = scope_of(checkout, project)
+        if not scope or not _is_guarded(
+            guard, write, scope.root or None, fold=subject.checkouts.ignores_case(checkout)
         ):
             continue
         if not guard.content or _adds_content(guard.content, write, subject):
-            return write.path.removeprefix(f"{subject.root}/") if subject.root else write.path
-    return None
+            yield Hit((scope.root and relative_to(write.path, scope.root)) or write.path, checkout, scope)
+
+
+def _is_guarded(guard: Guard, write: Write, root: str | None, *, fold: bool) -> bool:
+    path, folder, whole = write.path, write.folder, write.whole
+    named = (glob_matches(glob, path, root, folder=folder, whole=whole, fold=fold) for glob in guard.paths)
+    if guard.paths and not any(named):
+        return False
+    return not any(glob_matches(glob, path, root, folder=folder or whole, fold=fold) for glob in guard.exceptions)
 
 
 def _adds_content(pattern: str, write: Write, subject: Subject) -> bool:
     """The old file is read only once the new text matches, since decoding it may take a slow import."""
     return adds(pattern, write.added, "") and adds(pattern, write.added, subject.text_removed_by(write))
-
-
-def _example_path(glob: str) -> str:
-    """A path that the glob names."""
-    path = expand_braces(glob.strip().replace("\\", "/"))[0]
-    path = re.sub(r"\[[!^][^\]]*\]|\?", "_", re.sub(r"\*+", "example", path))
-    path = re.sub(r"\[(\w)[^\]]*\]", r"\1", path)
-    return path + "example" if path.endswith("/") else path

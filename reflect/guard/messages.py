@@ -1,9 +1,9 @@
-"""What an agent is told about a guard, and how a guard is put to the person."""
+"""What an agent or the person is told when a guard fires."""
 
 from collections.abc import Sequence
 
 from reflect.guard.enforcing import Breach
-from reflect.model.guard import Guard
+from reflect.guard.sentence import what_is_missing
 from reflect.model.wrapper import inert, wrapped
 from reflect.text.strings import one_line
 
@@ -11,23 +11,13 @@ _SHOWN = 3
 _LINE_CHARS = 200
 
 
-def describe(guard: Guard) -> str:
-    """What the guard catches, as a phrase: "running `pip install`"."""
-    if guard.command:
-        what = f"running `{guard.command}`"
-    elif guard.content and guard.path:
-        what = f"adding /{guard.content}/ to `{guard.path}`"
-    elif guard.content:
-        what = f"adding /{guard.content}/"
-    else:
-        what = f"writing `{guard.path}`"
-    return f"{what}, except {', '.join(guard.exceptions)}" if guard.exceptions else what
-
-
 def lesson(breach: Breach) -> str:
-    """The rule, what broke it, the person's words and the alternative, a line each."""
+    """The rule, what broke it, what is missing, the person's words and the alternative, a line each."""
     rule, grounds = breach.rule, breach.grounds
-    lines = [f"{rule.title} [{rule.id}]", f"Matched: {one_line(breach.matched, _LINE_CHARS)}"]
+    matched = one_line(breach.matched, _LINE_CHARS) + (f" ({breach.because})" if breach.because else "")
+    lines = [f"{rule.title} [{rule.id}]", f"Matched: {matched}"]
+    if missing := what_is_missing(rule.guard):
+        lines.append(f"Missing: {missing}")
     if grounds.quote:
         when = f" on {grounds.day}" if grounds.day else ""
         lines.append(f'The user said{when}: "{grounds.quote}"')
@@ -47,3 +37,15 @@ def warning(breaches: Sequence[Breach]) -> str:
     """What to add to the context for a call that was let through. The wrapper keeps it from being learned."""
     opening = "This call was let through, but it goes against what the user taught you. Put it right if you can."
     return wrapped("\n".join([opening, *map(lesson, breaches[:_SHOWN])]), source="guard")
+
+
+def sending_back(breaches: Sequence[Breach]) -> str:
+    """Why a turn may not end yet. Hosts pass it on in the person's name, so the wrapper keeps it from being learned."""
+    opening = "Before you finish: a reflect guard found that the user's rules ask for more."
+    closing = "Do what is missing, and then finish. If a rule does not fit this task, say why. You are asked only once."
+    return wrapped("\n".join([opening, *map(lesson, breaches), closing]), source="guard")
+
+
+def unfinished(breaches: Sequence[Breach]) -> str:
+    """For the person, when a turn has ended against a guard that warns."""
+    return f"reflect: the turn ended without this: {'; '.join(breach.rule.title for breach in breaches)}"

@@ -2,7 +2,9 @@
 
 import posixpath
 import re
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import cache, lru_cache
 
 
 def resolve(path: str, cwd: str | None) -> str:
@@ -20,6 +22,11 @@ def is_rooted(path: str) -> bool:
     return path.startswith(("/", "~", "$", "`")) or has_drive(path)
 
 
+def is_computed(path: str) -> bool:
+    """Whether a part of it is only known when the script runs."""
+    return "$" in path or "`" in path
+
+
 def has_drive(path: str) -> bool:
     """Whether a path with forward slashes starts like `C:/`."""
     return path[1:2] == ":" and path[:1].isalpha() and path[2:3] in ("/", "")
@@ -33,15 +40,39 @@ def relative_to(path: str, folder: str) -> str | None:
     return path[len(prefix) :] if inside else None
 
 
-def glob_matches(glob: str, path: str, root: str | None, *, folder: bool = False, whole: bool = False) -> bool:
+def glob_matches(
+    glob: str, path: str, root: str | None, *, folder: bool = False, whole: bool = False, fold: bool = False
+) -> bool:
     """Whether a resolved path is, or lies under, something that `glob` names.
 
     `folder`: the path may be a folder. `whole`: all that is under it goes too, as with `rm -r`.
+    `fold`: the file system ignores case.
     """
+    if not whole and literal_part(glob) not in path.lower():
+        return False
     glob = glob.strip().replace("\\", "/")
-    if has_drive(path):
+    if fold or has_drive(path):
         glob, path, root = glob.lower(), path.lower(), root and root.lower()
     return any(_matches(variant, path, root, folder or whole, whole) for variant in expand_braces(glob))
+
+
+def matching(globs: Sequence[str], names: Iterable[str], *, fold: bool = False) -> list[str]:
+    """Those of a checkout's files, named from its top, that one of the globs names."""
+    names = list(names)
+    listing = "\n".join(names).lower()
+    possible = [glob for glob in globs if literal_part(glob) in listing]
+    return [name for name in names if any(_names(glob, name, fold) for glob in possible)] if possible else []
+
+
+@lru_cache(maxsize=1 << 16)
+def _names(glob: str, name: str, fold: bool) -> bool:
+    return glob_matches(glob, f"/{name}", "/", fold=fold)
+
+
+@cache
+def literal_part(glob: str) -> str:
+    """Text that every path of the glob holds, in lower case. Most paths lack it, and need no closer look."""
+    return max(re.split(r"\{.*\}|\[.*\]|[*?/\\~]", glob.strip().lower()), key=len).strip(".")
 
 
 def expand_braces(glob: str) -> list[str]:

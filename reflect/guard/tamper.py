@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from reflect.errors import ReflectError
 from reflect.guard.enforcing import Enforcer
-from reflect.guard.match import Subject
 from reflect.guard.paths import relative_to, resolve
 from reflect.guard.shell.arguments import Arguments, family, read_arguments
 from reflect.guard.shell.writes import Write, git_path
+from reflect.guard.subject import Subject
 
 _PROGRAMS = ("reflect", "reflect-ledger", "reflect.__main__")
 _SETTINGS = ("team", "agent")

@@ -8,7 +8,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.hook.run import Run
-from reflect.hosts.dialects import parse_event
+from reflect.hosts.dialects import Event, parse_event
 from reflect.store import git, home
 from reflect.store.projects.identity import marked_folder
 
@@ -53,10 +53,20 @@ def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
     if event.kind in ("before_tool", "after_tool"):
         from reflect.hook.tool import answer_tool
 
-        return answer_tool(event, root, named, run.failed)
+        return answer_tool(event, root, named, run.failed, git_seconds=run.seconds_left / 2)
+    if event.kind == "turn_end":
+        return _answer_turn_end(run, event, root, named)
     from reflect.hook.session import answer_session
 
     return answer_session(run, event, root, named)
+
+
+def _answer_turn_end(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+    from reflect.hook.finish import answer_finish
+    from reflect.hook.session import answer_session
+
+    answer_session(run, event, root, named)
+    return answer_finish(event, root, named, run.failed)
 
 
 def _split(arguments: list[str]) -> tuple[list[str], dict[str, str]]:

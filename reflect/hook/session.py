@@ -15,7 +15,8 @@ from reflect.hosts.dialects import (
     takes_start_context,
 )
 from reflect.inject.window import Window, unlearned_since
-from reflect.state import queue, sightings, trust, watcher_client
+from reflect.model.call import skills_called
+from reflect.state import journals, queue, sightings, trust, watcher_client
 from reflect.store import home
 from reflect.store.settings import load_settings
 
@@ -28,6 +29,7 @@ def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, 
     """What to print for any event but a tool call, or None."""
     try:
         sightings.record_session(event.session, event.cwd or "")
+        _keep_journal(event)
     except OSError as error:
         run.swallow(error)
     if event.kind in ("start", "subagent", "prompt"):
@@ -37,6 +39,15 @@ def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, 
     if event.kind == "compact":
         Window(root, event.host, event.session, event.agent).reopen()
     return None
+
+
+def _keep_journal(event: Event) -> None:
+    """Guards need to know whether they have seen the whole session, and where its turns begin."""
+    if event.kind == "start" and event.source in ("startup", "clear"):
+        journals.append(event.host, event.session, ["start"])
+        journals.remove_old()
+    elif event.kind == "prompt":
+        journals.append(event.host, event.session, ["turn", skills_called(event.prompt)])
 
 
 def _with_context(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:

@@ -1,4 +1,4 @@
-"""Records what the guards did about one tool call, once, however often the host reports that call."""
+"""Records what the guards did about one tool call or finish, once, however often the host reports it."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -8,12 +8,16 @@ from reflect.errors import ReflectError
 from reflect.guard.enforcing import Breach
 from reflect.guard.messages import lesson
 from reflect.hosts.dialects import Event
+from reflect.model.call import ToolCall
 from reflect.state import activity
 from reflect.state.database import state_database
 from reflect.store.redaction.redact import redact
 from reflect.text.strings import estimate_tokens, one_line
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS seen (key TEXT, id TEXT, tool TEXT, at REAL)"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS seen (key TEXT, id TEXT, tool TEXT, at REAL);
+CREATE TABLE IF NOT EXISTS warnings (key TEXT PRIMARY KEY, text TEXT, at REAL)
+"""
 _WAIT_SECONDS = 0.15
 _ECHO_SECONDS = 2
 _KEPT_SECONDS = 3600
@@ -25,28 +29,38 @@ class Tally:
     """A record that cannot be written is reported, and never changes the answer."""
 
     def __init__(self, root: str, event: Event, project: str, failed: Callable[[str], None]) -> None:
-        assert event.call
-        self._root, self._event, self._call, self._project, self._failed = root, event, event.call, project, failed
+        self._root, self._event, self._project, self._failed = root, event, project, failed
+        self._call = event.call or ToolCall("finish", event.reply)
 
     def count(self, **kinds: Sequence[Breach]) -> list[Breach]:
-        """Returns the breaches not counted before. `due` is a warning that has to wait for the call's end."""
+        """Returns the breaches not counted before."""
         fresh = [(kind, breach) for kind, breaches in kinds.items() for breach in breaches]
         try:
             fresh = self._unseen(fresh) if fresh else []
-            if events := [self._as_event(kind, breach) for kind, breach in fresh if kind != "due"]:
+            if events := [self._as_event(kind, breach) for kind, breach in fresh]:
                 activity.Activity(self._root, _WAIT_SECONDS).record(events)
         except (ReflectError, OSError) as error:
             self._failed(f"a guard's verdict was not counted: {error}")
         return [breach for _, breach in fresh]
 
-    def was_due(self, breach: Breach) -> bool:
-        """Whether the look before the call left this warning to be given now. True only once."""
+    def keep_warning(self, text: str) -> None:
+        """For a host that takes it only after the call, when the files and the branch are no longer as they were."""
         try:
             with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT_SECONDS) as database:
-                return database.execute("DELETE FROM seen WHERE key = ?", (self._key("due", breach),)).rowcount > 0
+                database.execute("DELETE FROM warnings WHERE at < ?", (time.time() - _KEPT_SECONDS,))
+                database.execute("REPLACE INTO warnings VALUES (?, ?, ?)", (self._key(), redact(text), time.time()))
         except (ReflectError, OSError) as error:
             self._failed(f"a guard's warning was lost: {error}")
-            return False
+
+    def take_waiting_warning(self) -> str:
+        """What `keep_warning` has kept for this call, once."""
+        try:
+            with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT_SECONDS) as database:
+                rows = database.execute("DELETE FROM warnings WHERE key = ? RETURNING text", (self._key(),)).fetchall()
+        except (ReflectError, OSError) as error:
+            self._failed(f"a guard's warning was lost: {error}")
+            return ""
+        return str(rows[0][0]) if rows else ""
 
     def _unseen(self, verdicts: list[tuple[str, Breach]]) -> list[tuple[str, Breach]]:
         call, now, fresh = self._call, time.time(), []
@@ -54,7 +68,7 @@ class Tally:
             # Writing first takes the lock, so two hooks that run at once cannot both find the call new.
             database.execute("DELETE FROM seen WHERE at < ?", (now - _KEPT_SECONDS,))
             for kind, breach in verdicts:
-                key = self._key(kind, breach)
+                key = self._key(kind, breach.rule.id)
                 earlier = database.execute("SELECT id, tool, at FROM seen WHERE key = ?", (key,)).fetchall()
                 if not any(self._is_echo(call_id, tool, now - at) for call_id, tool, at in earlier):
                     database.execute("INSERT INTO seen VALUES (?, ?, ?, ?)", (key, call.id, call.name, now))
@@ -67,8 +81,8 @@ class Tally:
             return call_id == self._call.id
         return age < _ECHO_SECONDS and self._event.host not in _NO_ECHOES
 
-    def _key(self, kind: str, breach: Breach) -> str:
-        parts = (self._event.session, kind, breach.rule.id, self._call.writes or self._call.command)
+    def _key(self, *more: str) -> str:
+        parts = (self._event.session, *more, self._call.writes or self._call.command)
         return sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:24]
 
     def _as_event(self, kind: str, breach: Breach) -> activity.Event:

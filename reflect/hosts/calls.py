@@ -11,6 +11,7 @@ _SHELL_TOOLS = frozenset(
     {
         *("bash", "sh", "powershell", "shell", "terminal", "runshellcommand", "shellcommand", "execcommand"),
         *("localshell", "container.exec", "runcommands", "executecommand", "runterminalcmd", "runinterminal"),
+        *("monitor", "runcommand", "executebash", "executeshellcommand", "startprocess", "executeterminalcommand"),
     }
 )
 _WRITE_TOOLS = frozenset(
@@ -18,12 +19,27 @@ _WRITE_TOOLS = frozenset(
         *("write", "writefile", "writetofile", "create", "createfile", "delete", "deletefile"),
         *("edit", "editfile", "editor", "multiedit", "notebookedit", "patch", "applypatch"),
         *("replace", "strreplace", "searchreplace", "replaceinfile", "replacestringinfile"),
-        *("strreplaceeditor", "strreplacebasededittool"),
+        *("strreplaceeditor", "strreplacebasededittool", "multireplacestringinfile", "inserteditintofile"),
     }
 )
 _PATH = ("filepath", "path", "notebookpath", "targetfile", "absolutepath")
-_ADDED = ("content", "contents", "filetext", "newstring", "newstr", "newtext", "newsource", "inserttext", "codeedit")
+_ADDED = (
+    "content",
+    "contents",
+    "filetext",
+    "newstring",
+    "newstr",
+    "newtext",
+    "newsource",
+    "inserttext",
+    "codeedit",
+    "code",
+)
 _REMOVED = ("oldstring", "oldstr", "oldtext")
+_FOLDER = ("dirpath", "workdir", "cwd", "directory", "workingdirectory")
+# The tools that start a skill or a sub-agent, and the arguments that name it.
+_STARTING_TOOLS = frozenset({"skill", "slashcommand", "activateskill", "task", "agent", "spawnagent", "invokeagent"})
+_STARTED = ("skill", "subagenttype", "agenttype", "agentname", "command", "name")
 _PATCH = ("command", "input", "patch", "patchtext")
 
 # Patterns stay strings: `re` compiles them on first use, and most calls need none.
@@ -38,13 +54,24 @@ _SCRIPT_FLAG = r"(?i)-[a-z]*c|-command|/c"
 def normalise_call(name: str, arguments: object, call_id: str | None = None) -> ToolCall:
     """`arguments` may be an object, the JSON text of one, or the bare script or patch."""
     tool = _fold(name.removeprefix("functions."))
-    if tool in _SHELL_TOOLS:
-        script = _script(_fields(arguments))
+    if tool in _SHELL_TOOLS or _is_shell_of_a_server(name):
+        fields = _fields(arguments)
+        script = _script(fields)
         patched = script and "*** Begin Patch" in script and re.search(_RUNS_PATCH, script)
-        return ToolCall(name, script, _patch_writes(script) if script and patched else (), call_id)
+        writes = _patch_writes(script) if script and patched else ()
+        return ToolCall(name, script, writes, call_id, folder=_first_text(fields, _FOLDER) or None)
     if tool in _WRITE_TOOLS:
         return ToolCall(name, None, _writes(_fields(arguments)), call_id)
+    if tool in _STARTING_TOOLS:
+        started = _first_text(_fields(arguments), _STARTED).lstrip("/").split()
+        return ToolCall(name, id=call_id, starts=started[0] if started else "general-purpose")
     return ToolCall(name, id=call_id)
+
+
+def _is_shell_of_a_server(name: str) -> bool:
+    """An MCP server's own shell tool, such as `mcp__ide__run_command`. A `terminal` or `monitor` may be anything."""
+    tool = _fold(name.rpartition("__")[2])
+    return name.startswith("mcp__") and tool in _SHELL_TOOLS and tool not in ("monitor", "terminal")
 
 
 def _fold(name: str) -> str:
@@ -95,6 +122,8 @@ def _argv_script(argv: list[str]) -> str:
 
 
 def _writes(fields: dict[str, Any]) -> tuple[FileWrite, ...]:
+    if isinstance(replacements := fields.get("replacements"), list):
+        return tuple(write for each in replacements if isinstance(each, dict) for write in _writes(_fields(each)))
     path = _first_text(fields, _PATH)
     if not path:
         return _patch_writes(_first_text(fields, _PATCH))

@@ -69,6 +69,7 @@ _TAKES_CONTEXT = {
     "hermes": ("prompt",),
 }
 _SHOWS_NOTICES = ("claude-code", "codex", "gemini")
+_SENDS_BACK = ("claude-code", "codex", "gemini")
 
 
 class Event(NamedTuple):
@@ -91,6 +92,14 @@ class Event(NamedTuple):
     call: ToolCall | None = None
     outgoing: str = ""
     """Copilot only: the prompt as it will go to the model. Context is added by handing this back longer."""
+    outcome: Literal["ok", "failed"] | None = None
+    """Of a call that has ended, where the host says."""
+    reply: str = ""
+    """The agent's last message, at the end of a turn."""
+    continued: bool = False
+    """A hook has sent the agent back in this turn already."""
+    waiting: bool = False
+    """The turn ends while work of the agent's goes on in the background."""
 
 
 def parse_event(host: str, payload: dict[str, Any], event_name: str | None = None) -> Event | None:
@@ -133,6 +142,10 @@ def parse_event(host: str, payload: dict[str, Any], event_name: str | None = Non
         source="startup" if source == "new" else source,
         call=_call(name, fields) if kind in ("before_tool", "after_tool") else None,
         outgoing=_text(fields, "transformedPrompt") or "",
+        outcome=_outcome(host, name, fields) if kind == "after_tool" else None,
+        reply=_text(fields, "last_assistant_message", "prompt_response") or "",
+        continued=bool(fields.get("stop_hook_active")),
+        waiting=_waits_for_an_agent(fields),
     )
 
 
@@ -183,15 +196,39 @@ def deny_answer(event: Event, reason: str) -> dict[str, Any]:
     if event.host == "cursor":
         return {"permission": "deny", "user_message": reason, "agent_message": reason}
     denial = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    return denial if event.host == "copilot" else {"hookSpecificOutput": {"hookEventName": event.name, **denial}}
+    nested = {"hookSpecificOutput": {"hookEventName": event.name, **denial}}
+    if event.host != "copilot":
+        return nested
+    return denial | nested if _may_be_vs_code(event) else denial
+
+
+def can_send_back(event: Event) -> bool:
+    """Whether the host lets a hook keep the agent from ending its turn, and shows the person a line then."""
+    return event.kind == "turn_end" and event.host in _SENDS_BACK
+
+
+def send_back_answer(reason: str) -> dict[str, Any]:
+    """What to print so that the agent goes on with its turn, and is told why."""
+    return {"decision": "block", "reason": _fit(reason)}
+
+
+def notice_answer(notice: str) -> dict[str, Any]:
+    """What to print so that the person sees a line at the end of a turn."""
+    return {"systemMessage": _fit(" ".join(notice.split()))}
+
+
+def _may_be_vs_code(event: Event) -> bool:
+    """VS Code runs Copilot's hooks under Claude's event names, and reads only Claude's form of an answer."""
+    return event.host == "copilot" and event.name[0].isupper()
 
 
 def _context(event: Event, text: str) -> dict[str, Any]:
     if event.host == "copilot" and event.kind == "prompt":
         return {"modifiedTransformedPrompt": f"{event.outgoing}\n\n{text}"}
+    nested: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
     if flat := {"copilot": "additionalContext", "cursor": "additional_context", "hermes": "context"}.get(event.host):
-        return {flat: text}
-    return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
+        return {flat: text} | (nested if _may_be_vs_code(event) else {})
+    return nested
 
 
 def _fit(text: str) -> str:
@@ -243,6 +280,23 @@ def _can_be_path(text: str) -> bool:
 def _in_codex_home(folder: str) -> bool:
     home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
     return os.path.join(os.path.realpath(folder), "").startswith(os.path.join(os.path.realpath(home), ""))
+
+
+def _outcome(host: str, event_name: str, fields: dict[str, Any]) -> Literal["ok", "failed"] | None:
+    if event_name.endswith("Failure"):
+        return "failed"
+    response = fields.get("tool_response")
+    if host == "gemini" and isinstance(response, dict):
+        exited = re.search(r"(?m)^Exit Code: -?[1-9]\d*$", str(response.get("llmContent"))[-300:])
+        return "failed" if exited or response.get("error") else "ok"
+    return "ok" if host == "claude-code" else None
+
+
+def _waits_for_an_agent(fields: dict[str, Any]) -> bool:
+    """A server that runs in the background never ends, so only a sub-agent counts."""
+    tasks = fields.get("background_tasks")
+    kinds = [str(task.get("type")) for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
+    return any("agent" in kind for kind in kinds)
 
 
 def _call(event_name: str, fields: dict[str, Any]) -> ToolCall | None:

@@ -3,6 +3,7 @@
 Named tuples, not dataclasses: the tool hook imports this, and `dataclasses` alone would take a quarter of its time.
 """
 
+import re
 from typing import NamedTuple
 
 
@@ -26,3 +27,12 @@ class ToolCall(NamedTuple):
     """The script, for a shell tool."""
     writes: tuple[FileWrite, ...] = ()
     id: str | None = None
+    folder: str | None = None
+    """Where a shell tool is told to run, if not in the working folder."""
+    starts: str | None = None
+    """The skill or the sub-agent that it starts."""
+
+
+def skills_called(prompt: str) -> list[str]:
+    """Those that the person starts from a prompt: `/name` at its start, or in Codex `$name`."""
+    return re.findall(r"(?:^/|\$)([a-z][\w:-]{0,80})", prompt[:20_000])[:20]

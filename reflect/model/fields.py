@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from reflect.errors import InvalidInput
+from reflect.model.applies_to import parse_applies_to
 from reflect.model.dates import format_time, parse_time
 from reflect.model.guard import parse_guard
 from reflect.model.note import LIST_FIELDS, STORED_STATUSES, TYPES, WRITERS
@@ -142,4 +143,5 @@ READERS: dict[str, Callable[[object], object]] = {
     "source": _source,
     "relations": _relations,
     "guard": lambda value: parse_guard(value).to_fields(),
+    "applies_to": lambda value: parse_applies_to(value).to_fields(),
 }

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from reflect.errors import InvalidInput
+from reflect.model.applies_to import AppliesTo, parse_applies_to
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard, parse_guard
 from reflect.model.kinds import FOLDERS
@@ -91,6 +92,7 @@ class Note:
     derived_from: tuple[str, ...] = ()
     """As the file declares it. `standing.evidence` has all that holds, `supports` links included."""
     guard: Guard | None = None
+    applies_to: AppliesTo | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Fields that mean nothing to the core, kept as written."""
     standing: Standing = Standing()
@@ -205,6 +207,7 @@ class Note:
             **{name: list(getattr(self, name)) for name in LIST_FIELDS},
             "relations": dict(self.relations),
             "guard": self.guard and self.guard.to_fields(),
+            "applies_to": self.applies_to and self.applies_to.to_fields(),
             "by": self.by,
             "accepted": self.accepted,
             "important": self.important,
@@ -234,6 +237,8 @@ class Note:
             values[name] = datetime.fromisoformat(values[name])
         if "guard" in values:
             values["guard"] = parse_guard(values["guard"])
+        if "applies_to" in values:
+            values["applies_to"] = parse_applies_to(values["applies_to"])
         values.setdefault("accepted", values.get("by", "person") == "person")
         status = values.pop("status", "active")
         return cls(stored_status=status, **values, **rest)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from reflect.guard.match import check_guard
+from reflect.guard.checking import check_guard
 from reflect.index.index import Index
 from reflect.learn.review.proposals import conflicts
 from reflect.model.lifecycle import supersede_cycle

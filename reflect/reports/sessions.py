@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from reflect.errors import NotFound
+from reflect.guard.sentence import describe
 from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
 from reflect.model.dates import format_time
@@ -79,7 +80,8 @@ def card(note: Note) -> dict[str, Any]:
     fields = note.to_json()
     words = note.quote if note.kind == "correction" else _MARKUP.sub("", note.body[:2000])
     excerpt = one_line(words.strip().removeprefix(note.title) if note.kind == "episode" else words, 240)
-    return {**{key: fields.get(key) for key in keys}, "proof_count": note.proof_count, "excerpt": excerpt}
+    computed = {"proof_count": note.proof_count, "excerpt": excerpt, "catches": note.guard and describe(note.guard)}
+    return {key: fields.get(key) for key in keys} | computed
 
 
 def _spoken(log: TurnLog, names: Sequence[str]) -> dict[str, list[tuple[Any, ...]]]:

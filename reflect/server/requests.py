@@ -121,7 +121,7 @@ class Verdict(Body):
     same_as: str | None = None
     replaces: str | None = None
     quote: str | None = None
-    guard: dict[str, str | list[str]] | None = None
+    guard: dict[str, str | bool | list[str] | dict[str, str | list[str]]] | None = None
 
 
 class ReviewRequest(Writing):

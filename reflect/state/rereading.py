@@ -62,7 +62,9 @@ def _still_purged(logged: Sequence[Turn], read: Sequence[Turn]) -> Sequence[Turn
 
 
 def _identity(turn: Turn) -> tuple[object, ...]:
-    return turn.role, turn.text, turn.calls, turn.at, turn.outcome and turn.call_id
+    # Without a call's folder and what it starts, which a log of release 0.1.0 does not have.
+    calls = tuple(call[:4] for call in turn.calls)
+    return turn.role, turn.text, calls, turn.at, turn.outcome and turn.call_id
 
 
 def _has_own_time(turn: Turn) -> bool:

@@ -126,6 +126,10 @@ class TurnLog:
                 file, Session(part_host, part_session, cwd, headless=bool(headless)), project, bool(swept), turns
             )
 
+    def sessions(self) -> list[tuple[str, str]]:
+        """The host and id of each session that is logged, in the order in which they were read."""
+        return self.database.execute("SELECT host, session FROM parts GROUP BY 1, 2 ORDER BY min(key)").fetchall()
+
     def project_roots(self) -> set[str]:
         projects = (json.loads(row) for (row,) in self.database.execute("SELECT DISTINCT project FROM parts"))
         return {project[1] for project in projects if project}
@@ -164,12 +168,12 @@ def _upgrade(database: sqlite3.Connection) -> None:
 
 
 def calls_to_json(calls: Sequence[ToolCall]) -> list[Any]:
-    return [[call.name, call.command, [list(write) for write in call.writes], call.id] for call in calls]
+    return [[call.name, call.command, [list(write) for write in call.writes], *call[3:]] for call in calls]
 
 
 def calls_from_json(rows: Sequence[Any]) -> tuple[ToolCall, ...]:
     return tuple(
-        ToolCall(name, command, tuple(FileWrite(*w) for w in writes), key) for name, command, writes, key in rows
+        ToolCall(name, command, tuple(FileWrite(*w) for w in writes), *rest) for name, command, writes, *rest in rows
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reflect.guard.sentence import describe
 from reflect.index.index import Index
 from reflect.model.note import Note
 from reflect.state import trust
@@ -32,8 +33,7 @@ class Waiting:
         note, effects = self.note, []
         if guard := note.guard:
             verb = _VERBS[guard.action if note.accepted else "watch"]
-            writing = " in ".join(f"`{part}`" for part in (guard.content, guard.path) if part)
-            effects.append(f"{verb} `{guard.command}`" if guard.command else f"{verb} writing {writing}")
+            effects.append(f"{verb} {describe(guard)}")
         if note.important:
             effects.append("is injected into every session")
         if note.kind == "skill":

@@ -34,7 +34,8 @@ def test_set_gives_changes_and_removes_a_guard(shop):
     run("guard", "set", "patterns/lock", "block", "--path", "*.lock", "--instead", "uv lock: always")
     run("guard", "set", "patterns/lock", "--except", "a.lock")
     assert (denied("rm uv.lock"), denied("rm a.lock")) == (True, False)
-    run("guard", "set", "patterns/lock", "--command", "rm -rf")
+    assert "add --drop path" in run("guard", "set", "patterns/lock", "--command", "rm -rf", code=1).stderr
+    run("guard", "set", "patterns/lock", "--command", "rm -rf", "--drop", "path", "--drop", "except")
     assert run_json("guard", "list")[0]["guard"] == {
         "command": "rm -rf",
         "instead": "uv lock: always",
@@ -44,12 +45,42 @@ def test_set_gives_changes_and_removes_a_guard(shop):
     assert run_json("guard", "list") == []
 
 
+def test_set_writes_conditions_takes_a_flag_twice_and_keeps_what_is_not_named():
+    pattern(guard="command: git commit, instead: make check")
+    run("guard", "set", "p-uv", "block", "--branch", "main", "--branch", "release/*", "--unless-ran", "make lint")
+    run("guard", "set", "p-uv", "--changed", "*.go", "--unless-text", "wip", "--unless-text", "(?i)draft")
+    run("guard", "set", "p-uv", "--command", "git commit", "--command", "git push", "--unless-used", "review")
+    (row,) = run_json("guard", "list")
+    assert row["guard"] == {
+        "command": ["git commit", "git push"],
+        "branch": ["main", "release/*"],
+        "changed": "*.go",
+        "unless": {"ran": "make lint", "text": "(?:wip)|(?:(?i)draft)", "used": "review"},
+        "instead": "make check",
+        "action": "block",
+    }
+    run("guard", "set", "p-uv", "--finish", *(f"--drop={part}" for part in ("command", "unless-text", "branch")))
+    assert run_json("guard", "list")[0]["sentence"] == (
+        "Blocks finishing a turn after a change to `*.go`, unless `make lint` has passed since that change,"
+        " or `review` was used in the session."
+    )
+    assert "missing: run `make lint`" in run("guard", "test", "--finish", "--path", "a.go", code=1).stdout
+    assert run_json("guard", "test", "--finish", "--path", "a.go", "make lint")["matches"] == []
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["set", "p-uv", "--content", "("], "not a regular expression"),
+        (["set", "p-uv", "--content", "(", "--drop", "command"], "not a regular expression"),
         (["set", "p-uv", "--command", "a | b"], "one program"),
         (["set", "p-uv", "--command", "a", "--path", "b"], "not both"),
+        (["set", "p-uv", "--command", "git add docs/*"], "not as globs"),
+        (["set", "p-uv", "--unless-ran", "pip install x"], "could never be satisfied"),
+        (["set", "p-uv", "--changed", "../*.md"], "below the top of the project"),
+        (["set", "p-uv", "--branch", "main, master"], "no branch has such a name"),
+        (["set", "p-uv", "--changed", "a", "--unless-changed", "a"], "the very files"),
+        (["set", "p-uv", "--drop", "command", "--finish"], "would hold every turn"),
+        (["set", "p-uv", "--drop", "colour"], "no part 'colour'"),
         (["set", "p-old", "block"], "is expired"),
         (["set", "p-none", "block"], "no note"),
         (["snooze", "p-uv", "soon"], "not a length of time"),
@@ -114,7 +145,10 @@ def test_replay_splits_at_the_lesson_and_counts_objections_after_the_transcripts
     for file in logs.iterdir():
         file.unlink()
     assert run_json("guard", "replay", lesson) == from_files
-    assert "4: 2 before the lesson and 1 after, 1 undated. You objected to 2." in run("guard", "replay", lesson).stdout
+    assert (
+        "applied 4 times, and would have caught 4: 2 before the lesson and 1 after, 1 undated. You objected to 2."
+        in run("guard", "replay", lesson).stdout
+    )
 
 
 @pytest.fixture
@@ -150,6 +184,23 @@ def test_check_reads_what_is_staged_and_a_range(guarded):
     assert "no commit 'nope'" in run("check", "--range", "nope..HEAD", code=1).stderr
     for odd in ("--output=x", "nul\0"):
         assert "git has no commit" in run("check", f"--range={odd}", code=1).stderr
+
+
+def test_check_holds_a_commit_against_its_files_and_branch_but_not_against_a_session(shop):
+    git(shop, "checkout", "-qB", "main")
+    pattern("p-plans", "command: git commit, changed: docs/plans/**, action: block", text="# Never commit plans")
+    pattern("p-main", "command: git commit, branch: main, action: warn", text="# Not on main")
+    pattern("p-lint", "command: git commit, changed: '*.md', unless: {ran: make lint}, action: block")
+    pattern("p-mine", "command: git commit, action: block")
+    write(shop / "docs/plans/a.md", "Plan\n")
+    git(shop, "add", ".")
+    assert sorted(each["message"] for each in run_json("check", "--staged", code=1)) == [
+        "a commit on the branch main: Not on main (p-main)",
+        "a commit with docs/plans/a.md changed: Never commit plans (p-plans)",
+    ]
+    git(shop, "checkout", "-qb", "work")
+    git(shop, "mv", "docs/plans/a.md", "a.md")
+    assert run_json("check", "--staged") == []
 
 
 def test_the_pre_commit_definition_stops_a_commit_of_all_changes(guarded):

@@ -15,7 +15,7 @@ def wrote(path, added="x", removed=""):
 
 def test_the_calls_become_the_guards_examples():
     assert draft_guard("no, use uv", ran("cd app && pip install httpx", "ls"), ran("ls", "uv add httpx")) == Guard(
-        command="pip install", instead="uv add", catches=("pip install httpx",), allows=("uv add httpx",)
+        commands=("pip install",), instead="uv add", catches=("pip install httpx",), allows=("uv add httpx",)
     )
 
 
@@ -48,7 +48,7 @@ def test_the_calls_become_the_guards_examples():
 )
 def test_command_drafts(words, before, after, command, instead):
     guard = draft_guard(words, ran(before), ran(after))
-    assert (guard.command, guard.instead, guard.action) == (command, instead, "watch")
+    assert (*guard.commands, guard.instead, guard.action) == (command, instead, "watch")
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_command_drafts(words, before, after, command, instead):
 )
 def test_path_drafts(words, before, glob):
     guard = draft_guard(words, before, [], "/repo")
-    assert (guard.path, guard.content) == (glob, None)
+    assert (*guard.paths, guard.content) == (glob, None)
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_path_drafts(words, before, glob):
 )
 def test_content_drafts(words, path, line, content, glob):
     guard = draft_guard(words, wrote(path, f"a\n  {line}\n"), [], "/repo")
-    assert guard == Guard(path=glob, content=content, catches=(line,))
+    assert guard == Guard(paths=(glob,), content=content, catches=(line,))
 
 
 @pytest.mark.parametrize(
@@ -109,4 +109,4 @@ def test_no_guard_is_better_than_a_wrong_one(words, before):
 
 def test_the_bare_program_is_not_offered_in_place_of_one_of_its_commands():
     guard = draft_guard("Never run git push --force. Always use git push --force-with-lease.", (), ())
-    assert (guard.command, guard.instead) == ("git push --force", None)
+    assert (*guard.commands, guard.instead) == ("git push --force", None)

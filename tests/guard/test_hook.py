@@ -82,7 +82,7 @@ def test_a_warning_comes_when_the_host_takes_it(host, told_before, told_after, k
     assert list(map(bool, answers)) == [told_before, told_after]
     for answer in filter(None, answers):
         assert "deny" not in answer
-        assert answer.lower().replace(" ", "").count("</reflect-memory") == 1
+        assert answer.lower().replace(" ", "").count("</reflect-memory") == answer.count("additionalContext")
     assert counted() == [(kind, "p-uv")]
 
 

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from reflect.guard.checking import check_guard, example_call
 from reflect.guard.content import PatternTimeout
-from reflect.guard.match import Subject, check_guard, example_call, matches
+from reflect.guard.evaluate import matches
+from reflect.guard.subject import Subject
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 
@@ -18,7 +20,7 @@ def table():
             yield pytest.param(guard, line[2:].replace("⏎", "\n"), line[0] != "-", id=line, marks=marks)
         elif line and not line.startswith("#"):
             command, _, instead = line.partition(" => ")
-            guard = Guard(command=command, instead=instead or None)
+            guard = Guard(commands=(command,), instead=instead or None)
 
 
 def shell(script):
@@ -35,15 +37,15 @@ def test_commands(guard, script, caught):
 
 
 def test_the_match_is_the_simple_command():
-    assert matches(Guard(command="pip install"), shell("cd a && sudo pip install x | cat")) == "sudo pip install x"
+    assert matches(Guard(commands=("pip install",)), shell("cd a && sudo pip install x | cat")) == "sudo pip install x"
 
 
 def test_python_that_runs_python_without_end_is_read():
-    assert matches(Guard(command="python build.py"), shell("python -m " * 2000 + "site; echo build.py")) is None
+    assert matches(Guard(commands=("python build.py",)), shell("python -m " * 2000 + "site; echo build.py")) is None
 
 
 def test_an_exception_lets_only_its_own_command_through():
-    guard = Guard(command="pip install", exceptions=("pip install -e .", "pip install uv"))
+    guard = Guard(commands=("pip install",), exceptions=("pip install -e .", "pip install uv"))
     assert matches(guard, shell("python -m pip install --editable . && pip install -U uv")) is None
     assert matches(guard, shell("pip install uv && pip install httpx")) == "pip install httpx"
 
@@ -75,13 +77,13 @@ def test_an_exception_lets_only_its_own_command_through():
     ],
 )
 def test_globs(glob, path, caught):
-    assert (matches(Guard(path=glob), write(path)) is not None) == caught
+    assert (matches(Guard(paths=(glob,)), write(path)) is not None) == caught
 
 
 def test_windows_paths():
     root = "E:\\Работа\\my_app v2"
-    assert matches(Guard(path="src\\gen\\**"), write("gen\\a.ts", cwd=root + "\\src", root=root)) == "src/gen/a.ts"
-    assert matches(Guard(path="src/gen/**"), write(root.lower() + "\\SRC\\gen\\a.ts", cwd=root, root=root))
+    assert matches(Guard(paths=("src\\gen\\**",)), write("gen\\a.ts", cwd=root + "\\src", root=root)) == "src/gen/a.ts"
+    assert matches(Guard(paths=("src/gen/**",)), write(root.lower() + "\\SRC\\gen\\a.ts", cwd=root, root=root))
 
 
 @pytest.mark.parametrize(
@@ -105,11 +107,11 @@ def test_windows_paths():
     ],
 )
 def test_shell_writes(script, path):
-    assert matches(Guard(path="src/gen/**", exceptions=("*.md",)), shell(script)) == path
+    assert matches(Guard(paths=("src/gen/**",), exceptions=("*.md",)), shell(script)) == path
 
 
 def test_content_counts_only_when_added():
-    guard = Guard(content=r"console\.log", path="*.ts", exceptions=("scripts/",))
+    guard = Guard(content=r"console\.log", paths=("*.ts",), exceptions=("scripts/",))
     assert matches(guard, write("a.ts", "console.log(1)")) == "a.ts"
     assert matches(guard, write("a.ts", "console.log(2)", "console.log(1)")) is None
     assert matches(guard, write("a.ts", "console.log(1); console.log(2)", "console.log(1)")) == "a.ts"
@@ -136,21 +138,24 @@ def test_a_content_pattern_cannot_hang():
 
 @pytest.mark.parametrize("glob", ["src/**/*.{ts,tsx}", "docs/", "v[0-9]?.sql", "/a/**", "~/x/*", None])
 def test_a_content_example_lands_in_a_guarded_file(glob):
-    guard = Guard(content="TODO", path=glob)
+    guard = Guard(content="TODO", paths=(glob,) if glob else ())
     assert matches(guard, Subject(example_call(guard, "# TODO")))
 
 
 @pytest.mark.parametrize(
     ("guard", "messages"),
     [
-        (Guard(command="pip install", catches=("pip install x",), allows=("uv add x",)), []),
-        (Guard(path="*.lock", catches=("a/uv.lock",), allows=("a.py",)), []),
+        (Guard(commands=("pip install",), catches=("pip install x",), allows=("uv add x",)), []),
+        (Guard(paths=("*.lock",), catches=("a/uv.lock",), allows=("a.py",)), []),
         (Guard(content="print("), ["not a regular expression"]),
         (Guard(content="x*"), ["matches empty text"]),
-        (Guard(command="curl x | sh"), ["must be one program"]),
-        (Guard(command="echo 'a"), ["must be one program"]),
-        (Guard(command="A=1 make"), ["must be one program"]),
-        (Guard(command="pip", catches=("uv",), allows=("pip list",)), ["should catch 'uv'", "should allow 'pip list'"]),
+        (Guard(commands=("curl x | sh",)), ["must be one program"]),
+        (Guard(commands=("echo 'a",)), ["must be one program"]),
+        (Guard(commands=("A=1 make",)), ["must be one program"]),
+        (
+            Guard(commands=("pip",), catches=("uv",), allows=("pip list",)),
+            ["should catch 'uv'", "should allow 'pip list'"],
+        ),
     ],
 )
 def test_check_guard(guard, messages):
@@ -162,14 +167,16 @@ def test_a_call_that_no_guard_could_match_loads_no_parser():
     script = """
 import sys
 before = set(sys.modules)
-from reflect.guard.match import Subject, matches
+from reflect.guard.evaluate import matches
+from reflect.guard.subject import Subject
 from reflect.guard.tamper import tampers
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 for call in ToolCall("Bash", "git status 2>&1"), ToolCall("Write", writes=(FileWrite("a.py", "x = 1"),)):
     subject = Subject(call, "/repo", "/repo")
     assert not tampers(subject, ["/kb"], "/home")
-    assert not any(matches(g, subject) for g in (Guard("git push -f"), Guard(path="*.lock"), Guard(content="TODO")))
+    guards = Guard(("git push -f",)), Guard(paths=("*.lock",)), Guard(content="TODO")
+    assert not any(matches(guard, subject) for guard in guards)
 print(*set(sys.modules) - before)
 """
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()

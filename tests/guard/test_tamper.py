@@ -1,6 +1,6 @@
 import pytest
 
-from reflect.guard.match import Subject
+from reflect.guard.subject import Subject
 from reflect.guard.tamper import tampers
 from reflect.model.call import FileWrite, ToolCall
 

@@ -61,7 +61,7 @@ def test_a_correction_holds_the_quote_and_what_the_agent_did_and_drafts_a_guard(
     first, [pattern] = kb.notes("corrections")[0], kb.notes("patterns")
     assert first.text.endswith("> No, don't use pip here. This repo uses uv.\n\nThe agent had run `pip install httpx`.")
     assert (first.source["session"], first.source["line"], first.source["file"]) == ("one", 3, "~/chats/one.jsonl")
-    assert (pattern.guard.command, pattern.guard.instead, pattern.guard.action) == ("pip install", "uv add", "watch")
+    assert (*pattern.guard.commands, pattern.guard.instead, pattern.guard.action) == ("pip install", "uv add", "watch")
     assert (pattern.proof_count, pattern.accepted) == (2, False)
 
 

@@ -1,4 +1,5 @@
 import shlex
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -17,6 +18,10 @@ command = reflect_group(
 )
 
 
+def _repeatable(flag: str, metavar: str, meaning: str, *names: str) -> Callable[[Any], Any]:
+    return click.option(flag, *names, multiple=True, metavar=metavar, help=f"{meaning} Repeatable.")
+
+
 @reflect_command("list", AGENTS, "guard list", group=command)
 @json_option
 def list_(session: Session, as_json: bool) -> None:
@@ -26,7 +31,7 @@ def list_(session: Session, as_json: bool) -> None:
     if as_json:
         print_json(rows)
     elif rows:
-        table = [(row["id"], row["action"], one_line(row["description"], 60), _remark(row)) for row in rows]
+        table = [(row["id"], row["action"], one_line(row["description"]), _remark(row)) for row in rows]
         print_table(table, ("Pattern", "Action", "Catches", ""))
     else:
         tell("There are no guards yet. They are drafted from your corrections; `reflect guard set` adds one.")
@@ -49,16 +54,17 @@ def _remark(row: dict[str, Any]) -> str:
 @click.argument("words", nargs=-1, metavar="[COMMAND]")
 @click.option("--path", metavar="FILE", help="A file that would be written.")
 @click.option("--content", default="", metavar="TEXT", help="The text that would be added to it.")
+@click.option("--finish", is_flag=True, help="Try the end of a turn that wrote --path and then ran COMMAND.")
 @json_option
-def test(session: Session, words: tuple[str, ...], path: str | None, content: str, as_json: bool) -> None:
-    """Say what the guards would do about a call here, without running it.
+def test(session: Session, words: tuple[str, ...], path: str | None, content: str, finish: bool, as_json: bool) -> None:
+    """Say what the guards would do about a call here, as a session's first, without running it.
 
     Put COMMAND in quotes. Exits 1 if it would be blocked.
     """
     if not (words or path or content):
         raise click.UsageError("Give a command in quotes, or --path and --content.")
     script = words[0] if len(words) == 1 else shlex.join(words)
-    verdict = session.open().guards.test(script or None, path=path, content=content)
+    verdict = session.open().guards.test(script or None, path=path, content=content, finish=finish)
     if as_json:
         print_json(verdict)
     elif verdict["matches"]:
@@ -73,7 +79,9 @@ def test(session: Session, words: tuple[str, ...], path: str | None, content: st
 
 def _print_match(match: dict[str, Any]) -> None:
     say(f"{match['action']}: {match['title']} ({match['id']})", bold=True)
-    say(f"  matched: {one_line(match['matched'], 200)}")
+    say(f"  matched: {one_line(match['matched'], 200)}" + (f" ({match['because']})" if match["because"] else ""))
+    if match["missing"]:
+        say(f"  missing: {match['missing']}")
     if match["instead"]:
         say(f"  instead: {match['instead']}")
 
@@ -83,24 +91,32 @@ def _print_match(match: dict[str, Any]) -> None:
     AGENTS,
     "guard set p-use-uv-not-pip-81d0 block",
     "guard set p-leave-the-lock-file-77c2 warn --path uv.lock --instead 'uv lock'",
+    "guard set p-lint-first-0c1e block --command 'git commit' --unless-ran 'make lint'",
     group=command,
 )
 @click.argument("note_id", metavar="ID")
 @click.argument("action", type=click.Choice(("watch", "warn", "block", "off"), case_sensitive=False), required=False)
-@click.option("--command", metavar="WORDS", help="Catch this program with these leading arguments and flags.")
-@click.option("--path", metavar="GLOB", help="Catch writes to these files.")
-@click.option("--content", metavar="REGEX", help="Catch this text being added; with --path, only there.")
+@_repeatable("--command", "WORDS", "Catch this program with these leading arguments and flags.")
+@_repeatable("--path", "GLOB", "Catch writes to these files.")
+@_repeatable("--content", "REGEX", "Catch this text being added; with --path, only there.")
+@click.option("--finish", is_flag=True, help="Catch the end of a turn that changed files.")
+@_repeatable("--branch", "GLOB", "Only on such a branch.")
+@_repeatable("--changed", "GLOB", "Only if the session, or the commit, has changed such a file.")
+@_repeatable("--text", "REGEX", "Only if the command's arguments, message or body match.")
+@_repeatable("--unless-ran", "WORDS", "Not if this command has passed since the last edit.")
+@_repeatable("--unless-changed", "GLOB", "Not if the session has changed such a file too.")
+@_repeatable("--unless-text", "REGEX", "Not if the command's text matches.")
+@_repeatable("--unless-used", "NAME", "Not if the session has used this tool, skill or sub-agent.")
 @click.option("--instead", metavar="TEXT", help="What the agent should do instead.")
-@click.option(
-    "--except", "exceptions", multiple=True, metavar="CASE", help="Let this command or glob through. Repeatable."
-)
+@_repeatable("--except", "CASE", "Let this command or glob through, besides those so far.", "exceptions")
+@_repeatable("--drop", "PART", "Take a part out, such as path or unless-ran.")
 @write_options
 def set_(session: Session, note_id: str, action: str | None, dry_run: bool, as_json: bool, **parts: Any) -> None:
     """Make a guard watch, warn or block, or give a pattern one. This accepts the pattern.
 
-    off removes the guard, and keeps the lesson as advice.
+    What you do not name stays as it is. off removes the guard, and keeps the lesson as advice.
     """
-    from reflect.guard.messages import describe
+    from reflect.guard.sentence import describe
 
     if not action and not any(parts.values()):
         raise click.UsageError("Give an action: watch, warn, block or off.")
@@ -141,6 +157,7 @@ def replay(session: Session, note_id: str, paths: tuple[str, ...], all_projects:
     else:
         if result["matches"]:
             print_table([_replayed(match) for match in result["matches"]], ("Day", "Lesson", "Where", "Call", ""))
+        say(result["sentence"], bold=True)
         say(result["summary"])
         if result["other_projects"]:
             tell(f"Left out: {count(result['other_projects'], 'call')} in other projects (--all-projects).")
@@ -152,4 +169,4 @@ def _replayed(match: dict[str, Any]) -> tuple[str, ...]:
     outcome = "" if match["outcome"] in (None, "ok") else match["outcome"]
     reaction = f"you: “{one_line(reply, 50)}”" if reply else outcome
     where = f"{source['host']} {source['session'][:8]}:{source['line']}"
-    return (match["at"] or "")[:10], match["period"], where, one_line(match["matched"], 50), reaction
+    return (match["at"] or "")[:10], match["period"], where, one_line(match["matched"], 70), reaction

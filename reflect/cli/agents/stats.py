@@ -30,6 +30,7 @@ def command(session: Session, weekly: bool, weeks: int, as_json: bool) -> None:
         tell("There are no patterns yet. Run `reflect` in a project where you have corrected an agent.")
         return
     _table(rows)
+    _guard_table([row for row in rows if row["action"]])
     say()
     _chart(guards.weekly(weeks))
     for suggestion in suggestions:
@@ -41,6 +42,20 @@ def _table(rows: list[dict[str, Any]]) -> None:
     print_table([_cells(row) for row in rows], ("Lesson", "Guard", *map(str.capitalize, _COLUMNS), "Pattern"))
     if any(row["too_few"] for row in rows):
         say("* too few to mean anything yet", dim=True)
+
+
+def _guard_table(rows: list[dict[str, Any]]) -> None:
+    if rows:
+        say()
+        cells = [
+            (one_line(row["title"], 40), _kept(row["before"]), (row["switched_on"] or "-")[:10], _kept(row["after"]))
+            for row in rows
+        ]
+        print_table(cells, ("Guard", "Kept before", "Switched on", "Kept after"))
+
+
+def _kept(counts: dict[str, int]) -> str:
+    return f"{counts['kept']:,} of {counts['applied']:,}" if counts["applied"] else "-"
 
 
 def _cells(row: dict[str, Any]) -> list[str]:

@@ -14,8 +14,8 @@ from reflect.text.strings import one_line, shorten
 if TYPE_CHECKING:
     from reflect.api import KnowledgeBase
     from reflect.api.guards import Guards
+    from reflect.guard.replay.results import Replay
     from reflect.learn.review.proposals import Proposal
-    from reflect.reports.replay import Replay
     from reflect.reports.stats.suggestions import Suggestion
 
 _KEYS = "[a]ccept  [e]dit  [m]erge  [r]eject  [s]kip  [q]uit"
@@ -118,7 +118,7 @@ class _Review:
 
 
 def _show_guard(trial: "Replay | None") -> None:
-    from reflect.guard.messages import describe
+    from reflect.guard.sentence import describe
 
     if trial is None:
         say("It has no guard: agents are told of it, but nothing checks it.", dim=True)
@@ -186,7 +186,7 @@ def _ask(wording: str, others: dict[str, str], trial: "Replay | None") -> Verdic
             say(f"Its guard will: {_GUARD_KEYS}. Any other key leaves it at {trial.guard.action}.", fg="cyan")
             key = click.getchar().lower()
         if trial and key in _ACTIONS:
-            from reflect.guard.match import check_guard
+            from reflect.guard.checking import check_guard
 
             if faults := check_guard(trial.guard):  # It would fail the whole review, and lose the other verdicts.
                 warn(faults)

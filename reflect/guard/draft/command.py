@@ -23,7 +23,7 @@ _WITH_SUBCOMMANDS = RUNNERS - {"npx", "uvx", "bunx"} | {
     *("pip", "bun", "git", "docker", "podman", "cargo", "go", "gh", "kubectl", "helm", "terraform", "tofu", "apt"),
     *("apt-get", "brew", "make", "ruff"),
 }
-_KNOWN = frozenset().union(*_RIVALS, _GENERAL, _WITH_SUBCOMMANDS, {"sudo", "sed", "chmod", "pkill", "killall"})
+KNOWN_PROGRAMS = frozenset().union(*_RIVALS, _GENERAL, _WITH_SUBCOMMANDS, {"sudo", "sed", "chmod", "pkill", "killall"})
 _ALSO_WORDS = frozenset({"find", "make", "go", "test", "black", "trash", "bundle", "hatch", "echo"})
 _SUBCOMMANDS = frozenset(
     {"install", "add", "push", "commit", "reset", "rebase", "stash", "clean", "checkout", "publish", "apply", "destroy"}
@@ -91,14 +91,18 @@ def _spelled_out(ban: Ban, requests: Sequence[str]) -> Words:
     if not all(re.fullmatch(r"[\w./:=@-]+", term) for term in ban.terms) or program.startswith("-"):
         return ()
     if ban.quoted:
-        return ban.terms if (program in _KNOWN or ban.running) and (rest or family(program) not in _GENERAL) else ()
+        return (
+            ban.terms
+            if (program in KNOWN_PROGRAMS or ban.running) and (rest or family(program) not in _GENERAL)
+            else ()
+        )
     program = program.lower()
     if not rest:
         plain = program not in _ALSO_WORDS or any(_are_rivals(program, request) for request in requests)
-        return (program,) if program in _KNOWN - _GENERAL and plain else ()
+        return (program,) if program in KNOWN_PROGRAMS - _GENERAL and plain else ()
     subcommand = program in _WITH_SUBCOMMANDS - _ALSO_WORDS and rest[0] in _SUBCOMMANDS
     flags_only = all(term.startswith("-") for term in (rest[1:] if subcommand else rest))
-    return (program, *rest) if program in _KNOWN and flags_only else ()
+    return (program, *rest) if program in KNOWN_PROGRAMS and flags_only else ()
 
 
 def _is_replaced(command: Command, request: str, after: Sequence[Command]) -> bool:
@@ -122,12 +126,12 @@ def _guard(pattern: Words, offence: Command | None, requests: Sequence[str], aft
         (later for later in after if not fits(pattern, later.words) and _does_the_job(later, pattern, offence, tools)),
         None,
     )
-    named = (request for request in asked if family(request.split()[0]) in _KNOWN | RUNNERS)
+    named = (request for request in asked if family(request.split()[0]) in KNOWN_PROGRAMS | RUNNERS)
     instead = next((request for request in named if request != program), None)  # `git` is no way out of `git push`.
     if accepted:
         instead = shlex.join(_replacement(accepted.words, pattern, offence))
     return Guard(
-        command=shlex.join(pattern),
+        commands=(shlex.join(pattern),),
         instead=instead,
         catches=(_example(offence) if offence else shlex.join(pattern),),
         allows=(_example(accepted),) if accepted else (),

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from itertools import chain
 
+from reflect.guard.checking import check_guard
 from reflect.guard.draft.command import command_guards
 from reflect.guard.draft.wording import find_bans, find_requests
 from reflect.guard.draft.write import content_guards, path_guards
-from reflect.guard.match import Subject, check_guard
 from reflect.guard.paths import relative_to
+from reflect.guard.subject import Subject
 from reflect.model.call import ToolCall
 from reflect.model.guard import Guard
 

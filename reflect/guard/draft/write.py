@@ -34,18 +34,18 @@ def path_guards(bans: Sequence[Ban], writes: Sequence[Write]) -> Iterator[Guard]
         terms = [term for term in ban.terms if term.lower() not in _FILE_WORDS]
         paths = list(dict.fromkeys(write.path for write in writes if not write.path.startswith(("/", "$", "`"))))
         if not terms and ban.terms[-1:] == ("file",) and len(paths) == 1:
-            yield Guard(path=paths[0], catches=(paths[0],))
+            yield Guard(paths=(paths[0],), catches=(paths[0],))
         if len(terms) != 1:
             continue
         term = f"*{terms[0]}" if re.fullmatch(r"\.\w+", terms[0]) and "files" in ban.terms else terms[0]
         if "/" in term or re.fullmatch(r"[\w*.-]*\.[A-Za-z]\w{1,7}", term):
             offence = [path for path in paths if glob_matches(term, path, None)][:1]
             if offence or re.fullmatch(r"[\w*./-]+", term):
-                yield Guard(path=term, catches=tuple(offence))
+                yield Guard(paths=(term,), catches=tuple(offence))
             continue
         for path in (write.path for write in writes):
             if glob := _named_glob(term.lower(), path):
-                yield Guard(path=glob, catches=(path,))
+                yield Guard(paths=(glob,), catches=(path,))
 
 
 def _named_glob(term: str, path: str) -> str | None:
@@ -77,9 +77,9 @@ def content_guards(bans: Sequence[Ban], writes: Sequence[Write]) -> Iterator[Gua
             suffix = posixpath.splitext(write.path)[1]
             if pattern and lines and suffix and adds(pattern, write.added, write.removed):
                 glob = _SCRIPTS if suffix in _SCRIPT_SUFFIXES else f"*{suffix}"
-                yield Guard(path=glob, content=pattern, catches=(min(lines, key=len)[:200],))
+                yield Guard(paths=(glob,), content=pattern, catches=(min(lines, key=len)[:200],))
         if construct:
-            yield Guard(path=construct[1], content=construct[0], catches=(construct[2],))
+            yield Guard(paths=(construct[1],), content=construct[0], catches=(construct[2],))
 
 
 def _literal(ban: Ban) -> str | None:

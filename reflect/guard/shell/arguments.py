@@ -1,9 +1,17 @@
 """A command's words as a program, operands and a set of flags, so that two spellings of one command compare equal."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from reflect.guard.shell.programs import LONG_FORMS, SUBCOMMAND_ALIASES, UNBUNDLED, VALUE_FLAGS
+from reflect.guard.shell.programs import (
+    LONG_FORMS,
+    OPTIONAL_RUN,
+    SEVERAL_TARGETS,
+    SUBCOMMAND_ALIASES,
+    UNBUNDLED,
+    VALUE_FLAGS,
+)
 
 
 class Arguments(NamedTuple):
@@ -26,6 +34,7 @@ def program_name(word: str) -> str:
     return name[:-4].lower() if name.lower().endswith((".exe", ".cmd")) else name
 
 
+@lru_cache(maxsize=4096)
 def family(word: str) -> str:
     """The program's name without a version: `pip` for /usr/bin/pip3.11."""
     name = program_name(word)
@@ -33,8 +42,26 @@ def family(word: str) -> str:
     return bare if bare in ("python", "pip", "pypy") else name
 
 
+@cache
+def split_command(command: str) -> tuple[str, ...]:
+    """The words of a command that a note names. Empty if its quotes do not close."""
+    if not any(sign in command for sign in "'\""):
+        return tuple(command.split())
+    import shlex
+
+    try:
+        return tuple(shlex.split(command))
+    except ValueError:
+        return ()
+
+
 def read_arguments(words: Sequence[str]) -> Arguments:
     """Sorts a command's words, of which the first is the program, into operands, flags and values."""
+    return _read_arguments(tuple(words))
+
+
+@lru_cache(maxsize=4096)
+def _read_arguments(words: tuple[str, ...]) -> Arguments:
     program = family(words[0])
     takes_value, long_forms = VALUE_FLAGS.get(program, "").split(), _long_forms(program)
     operands: list[str] = []
@@ -78,6 +105,18 @@ def fits(pattern: Sequence[str], words: Sequence[str]) -> bool:
         and wanted.flags <= given.flags
         and set(wanted.values) <= set(given.values)
     )
+
+
+def runs(pattern: Sequence[str], words: Sequence[str]) -> bool:
+    """As `fits`, for a command that is asked for: `pnpm run test` runs `pnpm test`, and `make lint test` runs both."""
+    if not pattern or not _same_program(pattern[0], words[0]) or {"--help", "--version"}.intersection(words):
+        return False
+    wanted, given = read_arguments(pattern), read_arguments(words)
+    if given.program in SEVERAL_TARGETS:
+        return set(wanted.operands) <= set(given.operands) and wanted.flags <= given.flags
+    if given.program in OPTIONAL_RUN:
+        return fits([word for word in pattern if word != "run"], [word for word in words if word != "run"])
+    return fits(pattern, words)
 
 
 def _same_program(wanted: str, given: str) -> bool:

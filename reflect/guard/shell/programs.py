@@ -3,14 +3,18 @@
 # The flags whose value is the next word, which must not be taken for an operand.
 VALUE_FLAGS = {
     "git": "-C -c --git-dir --work-tree --namespace",
-    "git commit": "-m -F -t --message --file --author --date --fixup",
+    "git commit": "-m -F -t -c -C --message --file --author --date --fixup --trailer",
+    "git checkout": "-b -B --orphan",
+    "git switch": "-c -C --create --force-create --orphan",
+    "git worktree": "-b -B --reason",
     "git push": "-o --push-option --repo",
     "git tag": "-m -F --message",
     "git merge": "-m -s -X --message",
     "git stash": "-m --message",
     "git clean": "-e --exclude",
     "git log": "-S -G -n --grep --author",
-    "gh": "-R --repo --title --body",
+    "gh": "-R -F --repo --title --body --body-file --notes-file",
+    "gh pr": "-t -b -B -H --base --head",
     "pip": "-c -i -t --python --proxy --cache-dir --log --timeout --retries --index-url --target",
     "uv": "-p --python --project --directory --cache-dir --config-file --color --with --group --extra",
     "poetry": "-C -P --directory --project",
@@ -49,6 +53,7 @@ VALUE_FLAGS = {
 
 LONG_FORMS = {
     "git push": "-f=--force -d=--delete -u=--set-upstream -n=--dry-run",
+    "gh pr": "-t=--title -b=--body -B=--base -H=--head -d=--draft",
     "git commit": "-n=--no-verify -a=--all -m=--message -s=--signoff",
     "git add": "-A=--all -f=--force -u=--update -p=--patch",
     "git clean": "-f=--force -n=--dry-run",
@@ -84,6 +89,22 @@ SUBCOMMAND_ALIASES = {
     "pnpm": {"i": "install", "rm": "remove"},
     "bun": {"i": "install"},
 }
+
+# The flags that name the folder in which a program acts.
+FOLDER_FLAGS = {
+    "git": ("-C",),
+    "go": ("-C",),
+    "make": ("-C", "--directory"),
+    "npm": ("-C", "--prefix"),
+    "pnpm": ("-C", "--dir"),
+    "yarn": ("--cwd",),
+    "bun": ("--cwd",),
+    "uv": ("--directory",),
+    "poetry": ("-C", "--directory"),
+}
+
+SEVERAL_TARGETS = frozenset({"make", "just", "task", "gradle", "gradlew", "mvn", "mvnw", "rake"})
+OPTIONAL_RUN = frozenset({"npm", "pnpm", "yarn", "bun", "mise", "turbo"})
 
 # Their long flags have one dash, so -delete is not six short flags.
 UNBUNDLED = frozenset({"find", "go", "terraform", "tofu", "java", "gcc", "clang", "xcodebuild", "ffmpeg", "openssl"})

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Parser
 
-from reflect.guard.paths import resolve
-from reflect.guard.shell.arguments import family
+from reflect.guard.paths import is_computed, resolve
+from reflect.guard.shell.arguments import family, read_arguments
+from reflect.guard.shell.exit_status import Chain, deciding
 from reflect.guard.shell.grammar import bash
+from reflect.guard.shell.programs import FOLDER_FLAGS
 from reflect.guard.shell.words import assign, source, unescape, word_value, word_values
-from reflect.guard.shell.wrappers import Words, inner_commands, inner_script
+from reflect.guard.shell.wrappers import Words, inner_commands, inner_folder, inner_script
 from reflect.guard.shell.writes import Write, files_written
 
 _LONGEST_SCRIPT = 1_000_000
@@ -28,6 +30,30 @@ class Command(NamedTuple):
     outer: tuple[Words, ...] = ()
     """The commands that run this one, outermost first. Each is a `Command` too."""
     cwd: str | None = None
+    stdin: str | None = None
+    """From a heredoc or a pipe, where the text is known."""
+    needs: tuple[int, ...] = ()
+    """The numbers of the script's earlier commands that must pass for this one to run, as in an `&&` chain."""
+    decides: bool = False
+    """If the script fails, this command has not passed."""
+
+    @property
+    def folder(self) -> str | None:
+        """Where it acts: `git -C app status` does so in `app`."""
+        folder, flags = self.cwd, FOLDER_FLAGS.get(family(self.words[0]))
+        if flags and any(word.startswith(flags) for word in self.words):
+            arguments = read_arguments(self.words)
+            if arguments.program == "git" and arguments.operands:  # After the subcommand, -C is another flag.
+                arguments = read_arguments(self.words[: self.words.index(arguments.operands[0])])
+            for named in arguments.values_of(*flags):
+                folder = resolve(named, folder)
+        return folder
+
+    @property
+    def repository(self) -> str | None:
+        """The one that `gh` is told to act on, in place of the checkout's."""
+        named = read_arguments(self.words).values_of("-R", "--repo") if self.words[0] == "gh" else []
+        return next((name for name in named if not is_computed(name)), None)
 
 
 class Script(NamedTuple):
@@ -71,7 +97,10 @@ def read_script(script: str, cwd: str | None = None) -> Script:
         reader.read(script.removeprefix("\ufeff").replace("\r\n", "\n"), _Scope(cwd, {"PWD": cwd or "."}, ()))
     except (RecursionError, _Misread):
         reader.complete = False
-    return Script(reader.commands, reader.writes, reader.complete)
+    commands = reader.commands
+    for number in deciding([command.words for command in commands], reader.chain):
+        commands[number] = commands[number]._replace(decides=True)
+    return Script(commands, reader.writes, reader.complete)
 
 
 def is_simple_command(script: str) -> bool:
@@ -100,6 +129,7 @@ class _Reader:
         self.commands: list[Command] = []
         self.writes: list[Write] = []
         self.complete = True
+        self.chain = Chain()
         self._left = _LONGEST_SCRIPT
 
     def read(self, script: str, scope: _Scope) -> None:
@@ -130,6 +160,9 @@ class _Reader:
             return self._sequence(node, scope, stdin, redirects)
         if node.type == "command" or redirects:
             return self._redirected(node, scope, stdin, redirects)
+        if node.type == "if_statement":
+            self._conditional(node, scope)
+            return None
         scope = scope.child() if node.type in _OWN_PROCESS else scope
         printed = [self._visit(child, scope, stdin) for child in node.named_children]
         if node.type == "variable_assignment":
@@ -138,17 +171,34 @@ class _Reader:
 
     def _sequence(self, node: Node, scope: _Scope, stdin: str | None, redirects: Sequence[Node]) -> str | None:
         """The grammar hangs a redirect on a whole list or pipeline; it belongs to the last command."""
-        parts = node.named_children
+        parts = node.children
         while node.type == "list" and parts[0].type == "list":
-            parts[:1] = parts[0].named_children
-        printed = ""
+            parts[:1] = parts[0].children
+        printed, inherited, first = "", self.chain.needs, len(self.commands)
         for part in parts:
             own = redirects if part is parts[-1] else ()
-            if node.type == "pipeline":
+            if part.type == "&&":
+                self.chain.needs = (*inherited, *range(first, len(self.commands)))
+            elif part.type == "||":
+                self.chain.either(range(first, len(self.commands)))
+                self.chain.needs, first = inherited, len(self.commands)
+            elif part.is_named and node.type == "pipeline":
                 stdin = printed = self._visit(part, scope.child(), stdin, own) or ""
-            else:
+            elif part.is_named:
                 printed += self._visit(part, scope, stdin, own) or ""
+        self.chain.needs = inherited
         return printed or None
+
+    def _conditional(self, node: Node, scope: _Scope) -> None:
+        inherited, first = self.chain.needs, len(self.commands)
+        for part in node.children:
+            if part.type == "then":
+                self.chain.needs = (*inherited, *range(first, len(self.commands)))
+            elif part.type in ("else_clause", "elif_clause"):
+                self.chain.needs = inherited
+            if part.is_named:
+                self._visit(part, scope)
+        self.chain.needs = inherited
 
     def _redirected(self, body: Node | None, scope: _Scope, stdin: str | None, redirects: Sequence[Node]) -> str | None:
         """Runs a command, or visits a compound one, and records what its redirects write."""
@@ -179,7 +229,7 @@ class _Reader:
                 words = [word_value(part, scope.variables).strip()]
             elif part.type not in ("variable_assignment", "comment", "subshell"):
                 words += word_values(part, scope.variables)
-        cwd, printed = scope.cwd, None
+        cwd, printed, inherited, first = scope.cwd, None, self.chain.needs, len(self.commands)
         if body is not None and not simple:
             printed = self._visit(body, scope, stdin)
         elif body is not None and words:
@@ -189,7 +239,10 @@ class _Reader:
         printed = None if any(is_stdout for _, is_stdout in targets) else printed
         for node in following:
             piped = node.type == "pipeline" and not node.children[0].is_named
+            if not piped and node.prev_sibling and node.prev_sibling.type == "&&":
+                self.chain.needs = (*inherited, *range(first, len(self.commands)))
             printed = self._visit(node.named_children[0] if piped else node, scope, printed if piped else None)
+        self.chain.needs = inherited
         return printed
 
     def _heredoc(self, node: Node, scope: _Scope) -> str:
@@ -209,7 +262,8 @@ class _Reader:
         if len(command.outer) > _DEEPEST:
             self.complete = False
             return None
-        self.commands.append(command)
+        needs = self.chain.start(command.words, len(self.commands), wrapped=bool(command.outer))
+        self.commands.append(command._replace(stdin=stdin or None, needs=needs))
         words, outer = command.words, (*command.outer, command.words)
         if words[0] in ("cd", "pushd", "popd"):
             scope.change_folder(words)
@@ -219,12 +273,15 @@ class _Reader:
             self.read(script, scope.child(outer))
         printed = _printed(words, stdin)
         for inner in filter(None, inner_commands(words)):
-            printed = self._run(Command(inner, command.text, outer, command.cwd), scope, stdin)
+            if folder := inner_folder(words):
+                scope = scope.child()
+                scope.change_folder(("cd", folder))
+            printed = self._run(Command(inner, command.text, outer, scope.cwd), scope, stdin)
         return printed
 
     def _write(self, write: Write, cwd: str | None) -> None:
         if write.path and not write.path.startswith(("/dev/", ">(")):
-            self.writes.append(write._replace(path=resolve(write.path, cwd)))
+            self.writes.append(write._replace(path=resolve(write.path, cwd), after=len(self.commands)))
 
 
 def _redirect_target(redirect: Node, values: list[str]) -> list[tuple[Write, bool]]:

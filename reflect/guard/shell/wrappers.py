@@ -1,6 +1,7 @@
 """Programs that run another command or a script, and how to find it among their words."""
 
 import re
+from itertools import pairwise
 
 from reflect.guard.shell.arguments import family
 
@@ -22,11 +23,27 @@ _WRAPPERS = {
     "watch": "-n --interval",
     "exec": "-a",
     "flock": "-w -E --timeout",
+    "gtimeout": "-k -s --kill-after --signal",
+    "dotenv": "-e -f -v",
+    "xvfb-run": "-n -s --server-args",
     **dict.fromkeys(("nohup", "command", "builtin", "setsid", "caffeinate", "corepack", "!", "{"), ""),
+    **dict.fromkeys(("rtk", "chronic", "unbuffer", "arch", "cross-env", "noglob", "proxychains", "winpty"), ""),
 }
+# Tools that set up an environment or filter output, with the subcommands that take a command. If the words have one
+# of `_COMMAND_FOLLOWS`, the command starts after that.
+_PREFIXES = {
+    "rtk": ("proxy", "err", "test", "summary"),
+    "mise": ("exec", "x"),
+    "nix": ("develop", "shell"),
+    **dict.fromkeys(("direnv", "asdf", "fnm", "nvm", "rbenv", "pyenv", "nodenv", "aws-vault", "opam"), ("exec",)),
+    **dict.fromkeys(("dotenv", "dotenvx", "op", "doppler", "infisical", "devbox", "volta", "railway"), ("run",)),
+    "devenv": ("shell",),
+    "flox": ("activate",),
+}
+_COMMAND_FOLLOWS = {"nix": ("-c", "--command")}
 # With these flags the command is only looked up.
 _LOOKUPS = {"command": ("-v", "-V"), "sudo": ("-l", "--list")}
-_SCRIPT_FLAGS = {"su": "-c", "env": "-S"}
+_SCRIPT_FLAGS = {"su": "-c", "env": "-S", "nix-shell": "--run", "mise": "-c"}
 
 _UV_FLAGS = "-p -w --python --with --from --project --directory --group --extra --package --env-file --index"
 # Each runner's subcommands that run another command, and its flags that take a value.
@@ -53,11 +70,13 @@ RUNNERS = frozenset(_RUNNERS)
 def inner_commands(words: Words) -> list[Words]:
     """The commands that this one runs, one level down."""
     program, rest = family(words[0]), words[1:]
+    if rest and rest[0] in _PREFIXES.get(program, ()):
+        return [_after_prefix(program, rest[1:])]
     if program in _WRAPPERS:
         inner = _after_flags(rest, _WRAPPERS[program])
         if set(rest[: len(rest) - len(inner)]).intersection(_LOOKUPS.get(program, ())):
             return []
-        inner = inner[1:] if program in ("timeout", "flock") else inner
+        inner = inner[1:] if program in ("timeout", "gtimeout", "flock") else inner
         while inner and re.match(r"[A-Za-z_]\w*=", inner[0]):
             inner = inner[1:]
         return [inner]
@@ -92,6 +111,26 @@ def inner_script(words: Words, stdin: str | None) -> str | None:
     if "c" in flags:
         return operands[0] if operands else None
     return stdin if "s" in flags or not operands else None
+
+
+def inner_folder(words: Words) -> str | None:
+    """The folder that a wrapper changes to before it runs its command."""
+    flags = {"env": ("-C", "--chdir"), "sudo": ("-D", "--chdir")}.get(family(words[0]), ())
+    for flag, value in pairwise(words[1:5] if flags else ()):
+        if flag in flags:
+            return value
+        if flag.startswith("--chdir="):
+            return flag.partition("=")[2]
+    return None
+
+
+def _after_prefix(program: str, words: Words) -> Words:
+    if program == "direnv":
+        return words[1:]
+    for mark in _COMMAND_FOLLOWS.get(program, () if program == "rtk" else ("--",)):
+        if mark in words:
+            return words[words.index(mark) + 1 :]
+    return _after_flags(words, "")
 
 
 def _after_flags(words: Words, value_flags: str) -> Words:

@@ -25,6 +25,13 @@ class Write(NamedTuple):
     """`added` is the file's whole new text."""
     follows: bool = True
     """If the path is a symbolic link, it is the link's target that changes."""
+    after: int = 0
+    """How many of its script's commands have started by then."""
+
+    @property
+    def removes(self) -> bool:
+        """Whether the path is gone afterwards."""
+        return not self.follows and not self.folder
 
 
 def files_written(words: Sequence[str], stdin: str | None) -> list[Write]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from reflect.hosts.transcripts.conversation import label, tool_call
 from reflect.hosts.transcripts.values import Record, embedded_json, record, string, texts
@@ -36,7 +37,8 @@ def read_output(output: object) -> tuple[str, Outcome]:
 def item_call(item: Record) -> ToolCall | None:
     kind, call_id = item.get("type"), item.get("id")
     if kind == "CommandExecution":
-        return tool_call("exec_command", item.get("command"), call_id)
+        folder = unquote(string(item.get("cwd")).removeprefix("file://"))
+        return tool_call("exec_command", {"command": item.get("command"), "workdir": folder}, call_id)
     if kind == "McpToolCall":
         return tool_call(f"mcp__{item.get('server')}__{item.get('tool')}", None, call_id)
     if kind == "FileChange":

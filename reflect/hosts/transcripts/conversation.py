@@ -154,4 +154,5 @@ def _shorten(call: ToolCall) -> ToolCall:
         FileWrite(label(write.path) or "", cut(write.added, WRITE_CHARS), cut(write.removed, WRITE_CHARS))
         for write in call.writes
     )
-    return ToolCall(call.name, call.command and cut(call.command, COMMAND_CHARS), writes, call.id)
+    command = call.command and cut(call.command, COMMAND_CHARS)
+    return ToolCall(call.name, command, writes, call.id, label(call.folder), label(call.starts))

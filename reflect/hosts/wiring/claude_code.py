@@ -8,6 +8,8 @@ from reflect.hosts.wiring.formats.json_text import BYTE_ORDER_MARK
 from reflect.hosts.wiring.host import Approval, Files, Hook, Host, folder_from
 from reflect.hosts.wiring.settings_file import SettingsFile
 
+_ACTING_TOOLS = "Bash|PowerShell|Write|Edit|MultiEdit|NotebookEdit"
+
 
 class ClaudeCode(Host):
     name = "claude-code"
@@ -16,11 +18,14 @@ class ClaudeCode(Host):
         "SessionStart": None,
         "SubagentStart": None,
         "UserPromptSubmit": None,
-        "PreToolUse": "Bash|PowerShell|Write|Edit|MultiEdit|NotebookEdit",
+        "PreToolUse": None,
+        "PostToolUse": _ACTING_TOOLS,
+        "PostToolUseFailure": _ACTING_TOOLS,
         "Stop": None,
         "PreCompact": None,
         "SessionEnd": None,
     }
+    outdated_matchers: ClassVar[Mapping[str, str]] = {"PreToolUse": _ACTING_TOOLS}
     server_fields: ClassVar[Mapping[str, object]] = {"type": "stdio"}
     tolerates = (BYTE_ORDER_MARK,)
 

@@ -21,11 +21,12 @@ class Codex(Host):
         "SessionStart": None,
         "SubagentStart": None,
         "UserPromptSubmit": None,
-        "PreToolUse": "Bash|apply_patch",
+        "PreToolUse": None,
         "Stop": None,
         "PreCompact": None,
         "SessionEnd": None,
     }
+    outdated_matchers: ClassVar[Mapping[str, str]] = {"PreToolUse": "Bash|apply_patch"}
     servers_key = "mcp_servers"
 
     def home(self) -> Path:

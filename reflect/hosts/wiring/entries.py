@@ -14,6 +14,8 @@ def add_hooks(host: Host, settings: SettingsFile, launcher: Launcher) -> None:
             settings.put((key,), value)
     while surplus := _surplus(host, settings):
         _remove_hook(settings, surplus)
+    for outdated in filter(host.is_outdated, host.our_hooks(settings)):
+        _widen(settings, outdated)
     present = {hook.event: hook for hook in host.our_hooks(settings)}
     for event, matcher in host.events.items():
         handler = host.handler(event, launcher)
@@ -56,7 +58,18 @@ def _surplus(host: Host, settings: SettingsFile) -> Hook | None:
     return None
 
 
+def _widen(settings: SettingsFile, hook: Hook) -> None:
+    """To every tool. A matcher that the person's own hooks share stays, and ours is added again after it."""
+    if _shares_group(settings, hook):
+        settings.remove(hook.keys)
+    else:
+        settings.remove((*hook.keys[:3], "matcher"))
+
+
 def _remove_hook(settings: SettingsFile, hook: Hook) -> None:
+    settings.remove(hook.keys if _shares_group(settings, hook) else hook.keys[:3])
+
+
+def _shares_group(settings: SettingsFile, hook: Hook) -> bool:
     group = hook.keys[:3]
-    alone_in_group = group != hook.keys and len(settings.get(*group, "hooks")) == 1
-    settings.remove(group if alone_in_group else hook.keys)
+    return group != hook.keys and len(settings.get(*group, "hooks")) > 1

@@ -20,11 +20,12 @@ class Gemini(Host):
     events: ClassVar[Mapping[str, str | None]] = {
         "SessionStart": None,
         "BeforeAgent": None,
-        "BeforeTool": _GUARDED_TOOLS,
-        "AfterTool": _GUARDED_TOOLS,  # Gemini takes no warning before a tool.
+        "BeforeTool": None,
+        "AfterTool": _GUARDED_TOOLS,
         "AfterAgent": None,
         "SessionEnd": None,
     }
+    outdated_matchers: ClassVar[Mapping[str, str]] = {"BeforeTool": _GUARDED_TOOLS}
     tolerates = (COMMENTS,)
 
     def home(self) -> Path:

@@ -15,10 +15,11 @@ class Hermes(Host):
     events: ClassVar[Mapping[str, str | None]] = {
         "on_session_start": None,
         "pre_llm_call": None,
-        "pre_tool_call": "terminal|write_file|patch",
+        "pre_tool_call": None,
         "on_session_end": None,
         "on_session_finalize": None,
     }
+    outdated_matchers: ClassVar[Mapping[str, str]] = {"pre_tool_call": "terminal|write_file|patch"}
     grouped = False
     servers_key = "mcp_servers"
 

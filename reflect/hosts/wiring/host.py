@@ -39,6 +39,8 @@ class Host(ABC):
     programs: ClassVar[tuple[str, ...]]
     events: ClassVar[Mapping[str, str | None]]
     """The events to hook, each with its matcher."""
+    outdated_matchers: ClassVar[Mapping[str, str]] = {}
+    """Those that release 0.1.0 wrote, which `install` widens. Any other is the person's own, and stays."""
     timeout = 5
     """Seconds until the host stops a hook. It ends itself well before; the rest is for a machine under load."""
     grouped = True
@@ -78,6 +80,10 @@ class Host(ABC):
     def obstacles(self, settings: SettingsFile) -> list[str]:
         """What in this hooks file keeps the host from running its hooks."""
         return []
+
+    def is_outdated(self, hook: Hook) -> bool:
+        """Whether `install` would widen its matcher."""
+        return hook.matcher is not None and hook.matcher == self.outdated_matchers.get(hook.event)
 
     def our_hooks(self, settings: SettingsFile) -> list[Hook]:
         """In the order of the file."""

@@ -48,8 +48,7 @@ def inspect(host: str, project: Path | None) -> Wiring:
             found = target.our_hooks(settings) if path == files.hooks else []
             if found:
                 hooks[scope] = found
-                if missing := [event for event in target.events if event not in {hook.event for hook in found}]:
-                    problems.append(f"{path} has no hook for {', '.join(missing)}. Run `reflect install` again.")
+                problems += _what_install_would_add(target, found, path)
             if server := server_program(settings.get(target.servers_key, SERVER)):
                 servers.append(server)
             if found or server:
@@ -73,6 +72,23 @@ def inspect(host: str, project: Path | None) -> Wiring:
         skill=any(files.skills and skill_path(files.skills).is_file() for files in places.values()),
         problems=tuple(dict.fromkeys(problems)),
     )
+
+
+def misses_tools(host: str, project: str) -> bool:
+    """Whether our hooks before a tool call are all limited to some tools, so that the use of others goes unseen."""
+    target = host_named(host)
+    paths = filter(None, (target.files(None).hooks, target.files(Path(project)).hooks))
+    hooks = [hook for path in paths for hook in target.our_hooks(SettingsFile.read(path))]
+    matchers = [hook.matcher for hook in hooks if hook.event in target.outdated_matchers]
+    return bool(matchers) and not {None, "", "*", ".*"}.intersection(matchers)
+
+
+def _what_install_would_add(host: Host, hooks: list[Hook], path: Path) -> list[str]:
+    lacks = []
+    if missing := [event for event in host.events if event not in {hook.event for hook in hooks}]:
+        lacks.append(f"has no hook for {', '.join(missing)}")
+    lacks += [f"has its {hook.event} hook for some tools only" for hook in hooks if host.is_outdated(hook)]
+    return [f"{path} {lack}. Run `reflect install` again." for lack in lacks]
 
 
 def file_problems(host: Host, settings: SettingsFile, *, has_hooks: bool) -> list[str]:

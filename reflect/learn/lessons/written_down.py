@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from reflect.guard.match import Subject
+from reflect.guard.subject import Subject
 from reflect.learn.ranking.terms import terms
 from reflect.model.call import ToolCall
 from reflect.model.outright import Wording

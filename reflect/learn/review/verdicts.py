@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reflect.errors import InvalidInput
-from reflect.guard.match import check_guard
+from reflect.guard.checking import check_guard
 from reflect.learn.lessons.corrections import whole_quote
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.lessons.patterns import Teaching, pattern_of, teach_correction, teach_turn

@@ -116,7 +116,7 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
     name = _free_name(lessons, topic, place)
     where = f" in {place}" if place else ""
     subjects = dict.fromkeys(
-        [*topic, *(pattern.guard.command for pattern in patterns if pattern.guard and pattern.guard.command)]
+        [*topic, *(command for pattern in patterns if pattern.guard for command in pattern.guard.commands)]
     )
     about = _in_words(list(subjects), patterns, "or") or "the rules below"
     when = f"Use when a task{where} involves {about}."
@@ -144,8 +144,8 @@ def _create(lessons: Lessons, patterns: Sequence[Note]) -> None:
 def _with_rule(body: str, pattern: Note) -> str:
     """The skill's text with one more line, at the end of its list."""
     rule = f"{pattern.lesson.rstrip('.')}."
-    if (guard := pattern.guard) and guard.command and guard.instead and guard.instead not in rule:
-        rule += f" Run {code_span(guard.instead)} instead of {code_span(guard.command)}."
+    if (guard := pattern.guard) and guard.commands and guard.instead and guard.instead not in rule:
+        rule += f" Run {code_span(guard.instead)} instead of {code_span(guard.commands[0])}."
     heading = DO_NOT if _FORBIDS.match(pattern.title) else DO
     return with_line(body, heading, rule_line(rule, pattern.id))
 

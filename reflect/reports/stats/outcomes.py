@@ -4,14 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
+from reflect.guard.replay.results import Place, Replay
 from reflect.index.index import Index
 from reflect.learn.lessons.lessons import chronological
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard
 from reflect.model.note import Note
-from reflect.reports.replay import Place, Replay
+from reflect.reports.stats.switching_on import before_and_after, switched_on
 from reflect.state.activity import Event
 
 COUNTED = ("shown", "watched", "warned", "blocked", "snoozed")
@@ -27,6 +29,8 @@ class Lesson:
     """Oldest first."""
     founding: Sequence[Note]
     """Those that it was made from. Until then, `reflect` had nothing to show or to guard."""
+    root: Path
+    """Of its knowledge base."""
 
     @property
     def learned(self) -> tuple[datetime | None, Place | None]:
@@ -60,7 +64,7 @@ def lessons(index: Index, patterns: Sequence[Note]) -> list[Lesson]:
         sources = (evidence[source] for source in pattern.standing.evidence if source in evidence)
         said = sorted((note for note in sources if note.kind == "correction"), key=chronological)
         founding = [] if pattern.by == "person" else [n for n in said if n.id in made_from[pattern.id]] or said[:1]
-        found.append(Lesson(pattern, said, founding))
+        found.append(Lesson(pattern, said, founding, index.store.root))
     return found
 
 
@@ -70,11 +74,14 @@ def outcomes(taught: Sequence[Lesson], replays: Sequence[Replay], events: Iterab
     for event in events:
         times[event.note, event.kind] += 1
         tokens[event.note] += event.tokens
-    matches, rows = {replay.id: replay.matches for replay in replays}, []
+    by_id, rows = {replay.id: replay for replay in replays}, []
     for lesson in taught:
-        note = lesson.note
+        note, replay = lesson.note, by_id.get(lesson.note.id)
+        since = switched_on(lesson.root, note)
         counts = {kind: times[note.id, kind] for kind in COUNTED}
-        counts["broken"] = sum(bool(match.ran and match.follows(*lesson.learned)) for match in matches.get(note.id, ()))
+        counts["broken"] = sum(
+            bool(match.ran and match.follows(*lesson.learned)) for match in (replay.matches if replay else ())
+        )
         counts["repeated"] = len(lesson.repeats)
         # A call that was let through is in the transcript as well, and is one occasion.
         calls = counts["blocked"] + max(counts["broken"], counts["warned"] + counts["watched"])
@@ -87,6 +94,8 @@ def outcomes(taught: Sequence[Lesson], replays: Sequence[Replay], events: Iterab
                 "action": note.guard and (note.guard.action if note.accepted else "watch"),
                 "learned": lesson.learned[0] and format_time(lesson.learned[0]),
                 **counts,
+                "switched_on": since and format_time(since),
+                **(before_and_after(replay, since) if replay else {"before": None, "after": None}),
                 "said": len(lesson.said),
                 "tokens": tokens[note.id],
                 "too_few": counts["shown"] + counts["repeated"] + calls < ENOUGH_OCCASIONS,

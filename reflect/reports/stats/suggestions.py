@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, Literal
 
+from reflect.guard.changing import as_options
 from reflect.model.guard import LADDER, Guard
 from reflect.model.note import Note
 from reflect.reports.stats.outcomes import Lesson
@@ -83,12 +84,11 @@ def _step_up(lesson: Lesson, shown: Sequence[Event], draft: Callable[[Lesson], G
     guard = note.guard if note.guard and note.accepted else draft(lesson)
     if guard and guard.action != "block":
         action = LADDER[LADDER.index(guard.action) + 1]
-        parts = {} if note.guard else {name: getattr(guard, name) for name in ("command", "path", "content", "instead")}
-        flags = "".join(f" --{name} {shlex.quote(value)}" for name, value in parts.items() if value)
+        options = [] if note.guard else as_options(guard)
         guard = guard._replace(action=action)
         changes: dict[str, object] = {"guard.action": action} if note.guard else {"guard": guard.to_fields()}
         offer = f"Let its guard {action}." if note.guard else "Give it a guard that warns."
-        command = f"reflect guard set {shlex.quote(note.id)} {action}{flags}"
+        command = shlex.join(["reflect", "guard", "set", note.id, action, *options])
         return Suggestion("guard", note.id, note.title, why, offer, command, repeats[-1].id, guard, changes)
     if note.important:
         return None
@@ -129,7 +129,8 @@ def _missing_paths(notes: Sequence[Note], folder: str) -> Iterator[Suggestion]:
 
 
 def _paths_in(note: Note) -> list[str]:
-    guarded = re.findall(r"^[^*?\[{]*(?:/|$)", (note.guard and note.guard.path) or "")
+    globs = (*note.guard.paths, *note.guard.changed, *note.guard.unless.changed) if note.guard else ()
+    guarded = [start for glob in globs for start in re.findall(r"^[^*?\[{]*(?:/|$)", glob)]
     names = {name.strip("/") for name in (*_PATH.findall(note.text), *guarded)}
     return sorted(name for name in names if name and not name.startswith("~") and ".." not in name)
 

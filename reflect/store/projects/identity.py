@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from typing import NamedTuple
 
 from reflect.store.home import ancestors
@@ -24,12 +25,6 @@ class Project(NamedTuple):
     """It is a git repository or has a pin file, not merely a folder."""
     superproject: str | None = None
     """The checkout that it is a submodule of."""
-
-    def root_for(self, name: str | None) -> str:
-        """Where the relative paths of a note with this project start."""
-        if self.superproject and name in (outer := identify(self.superproject)).names:
-            return outer.root_for(name)
-        return self.root
 
 
 def identify(cwd: str, remote: str | None = None) -> Project:
@@ -210,6 +205,13 @@ def current_branch(own_git_folder: str) -> str | None:
         target = reftable.head(own_git_folder)
         return target and target.removeprefix("refs/heads/")
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
+
+
+def ignores_case(folder: str) -> bool:
+    """Whether names that differ only in case are one file there. Git finds that out when it makes a repository."""
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return sys.platform == "darwin"
+    return bool(re.search(rb"(?im)^\s*ignorecase\s*=\s*true", _read(git_folders(folder)[1], "config")))
 
 
 def head_stamp(folder: str) -> str:

@@ -11,7 +11,7 @@ from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.lessons.patterns import wordings
 from reflect.learn.lessons.repair import repair
 from reflect.learn.lessons.rivals import merge_patterns
-from reflect.model.guard import LADDER, Guard
+from reflect.model.guard import LADDER
 from reflect.model.ledger import in_force
 from reflect.model.note import Note, digest
 from reflect.model.substance import same_substance
@@ -100,10 +100,7 @@ def _same(lessons: Lessons, a: Note, b: Note) -> bool:
 
 
 def _guards_differ(a: Note, b: Note) -> bool:
-    def target(guard: Guard) -> tuple[object, ...]:
-        return guard.command, guard.path, guard.content, set(guard.exceptions)
-
-    return bool(a.accepted and b.accepted and a.guard and b.guard and target(a.guard) != target(b.guard))
+    return bool(a.accepted and b.accepted and a.guard and b.guard and a.guard.check != b.guard.check)
 
 
 def _carry_over(lessons: Lessons, other: Note, kept: Note) -> Note:

@@ -45,7 +45,7 @@ export function chain({ note, quote, evidence, derived, guarded }) {
     }),
     stage(
       "Guard",
-      guarded.map((pattern) => h(".row", guardBadge(pattern), guardText(pattern.guard))),
+      guarded.map((pattern) => h(".row", guardBadge(pattern), guardText(pattern))),
     ),
   );
 }

@@ -34,11 +34,8 @@ export function noteRow(note, ...below) {
   );
 }
 
-export function guardText({ command, path, content, instead }) {
-  const what = command
-    ? ["Running ", h("code", command)]
-    : content
-      ? ["Adding ", h("code", content), path && [" to ", h("code", path)]]
-      : ["Writing to ", h("code", path)];
+/** For a note or a replay, each of which has its guard in words as `catches`. */
+export function guardText({ guard: { instead }, catches }) {
+  const what = withCode(catches[0].toUpperCase() + catches.slice(1));
   return h("span", what, instead && ["; instead ", h("code", instead)]);
 }

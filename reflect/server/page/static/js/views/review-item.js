@@ -131,7 +131,7 @@ export function item(each, details, decided) {
         caller.writes && h(".row", buttons),
       ),
     ),
-    trial && panel("Its guard, replayed", h(".pad.stack.tight", guardText(trial.guard), replay(trial), ladder)),
+    trial && panel("Its guard, replayed", h(".pad.stack.tight", guardText(trial), replay(trial), ladder)),
     change.hasChildNodes() && panel("What accepting changes", change),
   );
 }

@@ -26,7 +26,7 @@ function given({ id }, { kind, trace }, notes) {
   return h(
     "div",
     h(".row", note ? [noteLink(note), badges(note)] : [h("span.mono", id), badge("no longer here", "bad")]),
-    ["watched", "warned", "blocked"].includes(kind) && note?.guard && meta(guardText(note.guard)),
+    ["watched", "warned", "blocked"].includes(kind) && note?.guard && meta(guardText(note)),
     result && why(result, trace.id),
   );
 }

@@ -1,0 +1,120 @@
+"""One guard's trial against past sessions, and its results."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from reflect.guard.sentence import describe, sentence
+from reflect.model.dates import format_time
+from reflect.model.guard import Guard
+from reflect.text.strings import count
+
+Place = tuple[str, int]
+"""A session, and a line of its transcript."""
+
+
+@dataclass(frozen=True, eq=False)
+class Occasion:
+    """A past call, or the end of a turn."""
+
+    source: dict[str, Any]
+    """Its `host`, `session`, `file` and `line`."""
+    at: datetime | None
+    outcome: str | None
+
+    @property
+    def ran(self) -> bool:
+        """Neither the person nor a hook stopped it."""
+        return self.outcome not in ("refused", "blocked")
+
+    def follows(self, moment: datetime | None, place: Place | None) -> bool | None:
+        """Whether it came after something that was said, or None if that cannot be told."""
+        if place and place[0] == self.source["session"]:
+            return bool(self.source["line"] > place[1])
+        return self.at > moment if self.at and moment else None
+
+
+@dataclass(frozen=True, eq=False)
+class Match(Occasion):
+    """An occasion on which the guard would have fired."""
+
+    matched: str
+    objection: str | None
+    """What the person said to it. Empty if they refused it without a word, and None if they let it be."""
+    asked_for: bool = False
+    """The person's own prompt named the very thing."""
+
+
+@dataclass
+class Replay:
+    """One guard's trial. `reflect.guard.replay.running.run` fills in the results."""
+
+    id: str
+    guard: Guard
+    project: str | None = None
+    """None tries it in every project."""
+    taught: datetime | None = None
+    said_at: Sequence[Place] = ()
+    """Wherever the person gave the lesson."""
+    taught_at: Place | None = None
+    since: datetime | None = None
+    """Earlier calls, and undated ones, are not tried."""
+    matches: list[Match] = field(default_factory=list)
+    kept: list[Occasion] = field(default_factory=list)
+    """Where it applied and would not have fired."""
+    calls: int = 0
+    sessions: int = 0
+    other_projects: int = 0
+    """The calls that were left out, for being another project's."""
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def applied(self) -> int:
+        """How often the guard had a say: every commit, for one about commits to `main`."""
+        return len(self.kept) + len(self.matches)
+
+    @property
+    def objected(self) -> int:
+        """How many of the matches the person objected to."""
+        return sum(match.objection is not None for match in self.matches)
+
+    def period(self, match: Match) -> str:
+        """Whether the call came `before` or `after` the lesson was first given, or is `undated`."""
+        later = match.follows(self.taught, self.taught_at)
+        if later is None:
+            return "undated"
+        return "after" if later else "before"
+
+    def summary(self) -> str:
+        """The results in a sentence or two."""
+        if not self.calls:
+            return "There are no past calls to try it on."
+        if not self.applied:
+            return f"In {count(self.sessions, 'past session')} it never applied."
+        tried = f"In {count(self.sessions, 'past session')} it applied {count(self.applied, 'time')}"
+        if not self.matches:
+            return f"{tried}, and would have caught none."
+        periods = Counter(map(self.period, self.matches))
+        split = f"{periods['before']} before the lesson and {periods['after']} after"
+        if periods["undated"]:
+            split += f", {periods['undated']} undated"
+        return f"{tried}, and would have caught {len(self.matches)}: {split}. You objected to {self.objected}."
+
+    def to_json(self) -> dict[str, Any]:
+        """What `reflect guard replay --json` prints."""
+        rows = [
+            {
+                **vars(match),
+                "at": match.at and format_time(match.at),
+                "period": self.period(match),
+                "objected": match.objection is not None,
+            }
+            for match in self.matches
+        ]
+        periods = {name: sum(row["period"] == name for row in rows) for name in ("before", "after", "undated")}
+        totals = {name: getattr(self, name) for name in ("sessions", "calls", "other_projects", "applied", "objected")}
+        head = {"id": self.id, "guard": self.guard.to_fields(), "catches": describe(self.guard)}
+        head["sentence"] = sentence(self.guard)
+        return {**head, "summary": self.summary(), **totals, **periods, "matches": rows, "problems": self.problems}

@@ -1,0 +1,29 @@
+"""What the guards would do about a call here, for `guard test`. Nothing is run, counted or recorded."""
+
+from collections.abc import Callable
+from typing import Any
+
+from reflect.guard.enforcing import Breach, Enforcer
+from reflect.guard.evaluate import Session
+from reflect.guard.facts import Facts, checkouts_changed, steps_of
+from reflect.guard.sentence import what_is_missing
+from reflect.guard.subject import Subject
+
+
+def try_call(
+    enforcer: Enforcer, subject: Subject, failed: Callable[[str], None], *, finish: bool
+) -> list[dict[str, Any]]:
+    """As the first call of a new session. With `finish`, it is the end of the turn after that call which is tried."""
+    session = Session()
+    session.facts = Facts(from_the_start=True)
+    if not finish:
+        return list(map(_row, enforcer.breaches(subject, session, failed)))
+    session.facts.add(steps_of(subject))
+    changed = checkouts_changed(session.facts, subject.checkouts)
+    return list(map(_row, enforcer.finish_breaches(changed, subject.checkouts, session, failed)))
+
+
+def _row(breach: Breach) -> dict[str, Any]:
+    rule = breach.rule
+    found = {"matched": breach.matched, "because": breach.because, "missing": what_is_missing(rule.guard)}
+    return {"id": rule.id, "title": rule.title, "action": rule.action, **found, "instead": rule.guard.instead}
