@@ -65,7 +65,7 @@ def patterns():
 def test_the_replay_comes_before_the_question_and_one_key_blocks(shop):
     lesson = teach_uv(shop)["id"]
     screen = review("?", "b")
-    told = "Of 2 past calls, it would have caught 1: 1 before the lesson and 0 after. You objected to 1."
+    told = "it applied 2 times, and would have caught 1: 1 before the lesson and 0 after. You objected to 1."
     assert screen.index(told) < screen.index("[b]lock")
     assert patterns()[lesson]["accepted"]
     assert denied("pip install x")

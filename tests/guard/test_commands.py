@@ -146,7 +146,7 @@ def test_replay_splits_at_the_lesson_and_counts_objections_after_the_transcripts
         file.unlink()
     assert run_json("guard", "replay", lesson) == from_files
     assert (
-        "applied 4 times, and would have caught 4: 2 before the lesson and 1 after, 1 undated. You objected to 2."
+        "applied 5 times, and would have caught 4: 2 before the lesson and 1 after, 1 undated. You objected to 2."
         in run("guard", "replay", lesson).stdout
     )
 

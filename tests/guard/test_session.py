@@ -144,6 +144,8 @@ def test_a_journal_holds_no_secret_survives_a_torn_line_and_is_cleaned_up(shop):
 
 def test_hook_and_replay_agree_on_a_recorded_session(shop):
     git(shop, "checkout", "-qB", "main")
+    git(shop, "config", "user.name", "Dev")
+    git(shop, "config", "user.email", "dev@example.com")
     guards = {
         "p-main": "command: git commit, branch: main",
         "p-plans": "command: git commit, changed: docs/plans/**",

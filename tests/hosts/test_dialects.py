@@ -111,9 +111,10 @@ NESTED = {"hookSpecificOutput": {"hookEventName": "Name", "additionalContext": "
     ],
 )
 def test_context_is_given_only_where_it_arrives(host, kinds, answer):
+    name = "name" if host == "copilot" else "Name"
     for kind in KINDS:
         assert can_inject(Event(host, kind, "Name")) == (kind in kinds)
-        assert context_answer(Event(host, kind, "Name"), "Use uv.") == (answer if kind in kinds else None)
+        assert context_answer(Event(host, kind, name), "Use uv.") == (answer if kind in kinds else None)
         assert context_answer(Event(host, kind, "Name"), " \n") is None
 
 
@@ -151,10 +152,17 @@ DENIAL = {"permissionDecision": "deny", "permissionDecisionReason": "Use uv."}
     ],
 )
 def test_denials(host, answer):
-    assert deny_answer(Event(host, "before_tool", "PreToolUse"), "Use uv.") == answer
+    name = "preToolUse" if host == "copilot" else "PreToolUse"
+    assert deny_answer(Event(host, "before_tool", name), "Use uv.") == answer
     assert '""' not in json.dumps(deny_answer(Event(host, "before_tool", "PreToolUse"), " "))
     with pytest.raises(ValueError, match="only a tool call"):
         deny_answer(Event(host, "prompt", "UserPromptSubmit"), "Use uv.")
+
+
+def test_vs_code_runs_copilots_hooks_and_gets_the_form_that_it_reads():
+    sent = {"hook_event_name": "PreToolUse", "tool_name": "run_in_terminal", "tool_input": {"command": "pip install x"}}
+    answer = deny_answer(parse_event("copilot", sent, "preToolUse"), "Use uv.")
+    assert answer == DENIAL | {"hookSpecificOutput": {"hookEventName": "PreToolUse", **DENIAL}}
 
 
 def test_importing_stays_light():

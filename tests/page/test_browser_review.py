@@ -22,7 +22,7 @@ def test_a_whole_review_from_the_keyboard(tab, shop):
     tab.press("j")
     reach("git push --force", 5)
     assert force.id in tab.page.url
-    expect(tab.panel("Its guard, replayed")).to_contain_text("it would have caught 1")
+    expect(tab.panel("Its guard, replayed")).to_contain_text("would have caught 1")
     tab.press("w")
     expect(tab.panel("What accepting changes")).to_contain_text("action: warn")
     assert not shop.get(force.id).accepted

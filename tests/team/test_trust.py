@@ -55,7 +55,7 @@ def project(no_vectors, machine, tmp_path, monkeypatch):
 def test_a_cloned_knowledge_base_is_inert_until_trusted_and_its_link_is_never_followed(project):
     me = project[0]
     shown = me.run("trust", "kb", code=1)
-    assert "patterns/uv blocks `pip install`" in shown.stdout and "+Deploy on Fridays" in shown.stdout
+    assert "patterns/uv blocks running `pip install`" in shown.stdout and "+Deploy on Fridays" in shown.stdout
     assert "link.md: a symbolic link" in shown.stderr and "root password" not in shown.output
     assert me.json("recall", "deploy")["results"] == [] and not blocks(me, "pip install x")
     me.run("trust", ".", "--yes")
