@@ -28,10 +28,10 @@ def prepare(count: int) -> dict:
         git(kb.root, "add", ".")
         git(kb.root, "commit", "-qm", "Notes")
         started = time.perf_counter()
-        kb.index.reconcile()
+        kb.workspace.index.reconcile()
         indexed = time.perf_counter()
-        corpus.seed_vectors(kb.index)
-        kb.index.embed()
+        corpus.seed_vectors(kb.workspace.index)
+        kb.workspace.index.embed()
         return {"index_s": round(indexed - started), "vectors_and_hnsw_s": round(time.perf_counter() - indexed)}
 
 

@@ -26,12 +26,12 @@ from reflect.state import watcher_client
 def prepared(count):
     """The personal knowledge base with this many notes, and the seconds that its keyword index took."""
     kb = KnowledgeBase()
-    if kb.store.exists:
+    if kb.workspace.store.exists:
         return kb, None
     kb.init()
     corpus.write_notes(kb.root, count)
-    seconds = timed(kb.index.reconcile)
-    corpus.seed_vectors(kb.index)
+    seconds = timed(kb.workspace.index.reconcile)
+    corpus.seed_vectors(kb.workspace.index)
     return kb, round(seconds, 1)
 
 
@@ -106,7 +106,7 @@ def large():
             figures[name] = {"warm recall, ms": milliseconds(seconds), "watcher, MB": megabytes(pid)}
         if name == "indexed":
             kb, figures["keyword index, s"] = opened, keywords
-    embedder, vectors = kb.index.vectors.open()
+    embedder, vectors = kb.workspace.index.vectors.open()
     exact, found, stored = MemoryVectors(), [], vectors.fetch(vectors.stored())
     exact.add(list(stored), np.array(list(stored.values())))
     for query in embedder.embed(queries[:100], query=True):
@@ -121,7 +121,7 @@ def first_index(count=5000):
     kb = KnowledgeBase()
     kb.init()
     corpus.write_notes(kb.root, count)
-    embedder, texts = kb.index.vectors.embedder(), [note["text"] for note in corpus.notes(count // 5)]
+    embedder, texts = kb.workspace.index.vectors.embedder(), [note["text"] for note in corpus.notes(count // 5)]
     embedder.embed(texts[:8])
     own, whole = len(texts) / timed(embedder.embed, texts), count / run(REFLECT, "index")[0]
     return {"embedder, notes/s": round(own), "reflect index, notes/s": round(whole), "share": round(whole / own, 2)}

@@ -11,7 +11,7 @@ import time
 from benchmarks import corpus
 from benchmarks.measuring import milliseconds, scratch_home, timed
 from reflect import KnowledgeBase
-from reflect.api.hindsight import Hindsight
+from reflect.hindsight.hindsight import Hindsight
 from reflect.store.locks import locked
 from tests.hindsight.real_server import KEY, real_server
 
@@ -36,9 +36,9 @@ if __name__ == "__main__":
         with KnowledgeBase() as kb:
             kb.init()
             corpus.write_notes(kb.root, NOTES)
-            kb.index.reconcile()
-            kb.index.embed()
-            Hindsight(kb).sync()
+            kb.workspace.index.reconcile()
+            kb.workspace.index.embed()
+            Hindsight(kb.workspace).sync()
             measure("off", "off")
             server.process.send_signal(signal.SIGSTOP)
             try:
@@ -46,5 +46,5 @@ if __name__ == "__main__":
             finally:
                 server.process.send_signal(signal.SIGCONT)
             measure("shadow, server at work", "shadow")
-            with locked(kb.store.state_folder / "hindsight.lock", "repeating queries", 1800):
-                print(json.dumps({"queries repeated": len(Hindsight(kb).shadowed(2 * (WARM_UP + QUERIES)))}))
+            with locked(kb.workspace.store.state_folder / "hindsight.lock", "repeating queries", 1800):
+                print(json.dumps({"queries repeated": len(Hindsight(kb.workspace).shadowed(2 * (WARM_UP + QUERIES)))}))

@@ -59,7 +59,7 @@ class Year:
         ended = [lesson for lesson in lessons if lesson.until is not None and lesson.until <= day]
         if hook:
             self.starts.append(len(given := self._hook(project, f"day-{day}", "SessionStart", source="startup")))
-            if len(given) > self.kb.store.settings.inject.start_chars:
+            if len(given) > self.kb.workspace.store.settings.inject.start_chars:
                 self.faults["budget"].append(f"day {day}: {len(given)} characters")
             if not given and any(lesson.holds_on(day) for lesson in lessons):
                 self.faults["budget"].append(f"day {day}: nothing was given in {project}")
@@ -72,7 +72,7 @@ class Year:
             hits = self.kb.using(cwd=str(self.folders[project])).recall(lesson.question, TOP).results
             # Its episode holds the words too, but only a pattern or a correction shows that it was learned.
             notes = [hit.note for hit in hits if hit.note.kind in ("pattern", "correction")]
-            evidence = self.kb.index.by_id(each for note in notes for each in note.standing.evidence).values()
+            evidence = self.kb.workspace.index.by_id(each for note in notes for each in note.standing.evidence).values()
             if not any(lesson.words in note.text for note in (*notes, *evidence)):
                 self.faults["lost"].append(f"day {day}, {project}: {lesson.words}")
         self.reads += 1
@@ -101,7 +101,6 @@ class Year:
 
 
 def play(home: Path, seed: int, days: int, sessions: int) -> bool:
-    from reflect.api.upkeep import Upkeep
 
     os.environ["REFLECT_NOW"] = START.isoformat()
     lessons, by_day = story(seed, days, sessions)
@@ -121,7 +120,7 @@ def play(home: Path, seed: int, days: int, sessions: int) -> bool:
             year.kb.using(by="agent").remember(f"Scratch branch wip-{day} was pushed", type="event", half_life_days=10)
         started = cpu_seconds()
         year.faults["upkeep"] += [
-            f"day {day}: {each.job}: {each.summary}" for each in Upkeep(year.kb).run_due() if each.status == "failed"
+            f"day {day}: {each.job}: {each.summary}" for each in year.kb.upkeep.run_due() if each.status == "failed"
         ]
         upkeep[day] = cpu_seconds() - started
         if day % 7 == 6:
@@ -166,7 +165,7 @@ def play(home: Path, seed: int, days: int, sessions: int) -> bool:
             [cost for day, cost in costs.items() if day in span] for span in (range(month), range(days - month, days))
         )
         print(f"{name}, median a day: {median(early):.2f} s in the first month, {median(late):.2f} s in the last")
-    print(f"notes: {year.kb.index.catalogue.counts()}, {len(year.kb.notes(status='expired'))} expired")
+    print(f"notes: {year.kb.workspace.index.catalogue.counts()}, {len(year.kb.notes(status='expired'))} expired")
     print(f"in all: {cpu_seconds():.0f} s of CPU")
     year.kb.close()
     return all(tested and not broken for _, broken, tested in claims)

@@ -73,7 +73,7 @@ def main(seconds: str) -> None:
     (words := folder / "words").write_text("".join(f'" {word} "\n' for word in WORDS.split()))
     limits = [f"-max_total_time={seconds}", "-timeout=5", "-max_len=300"]
     arguments = [sys.argv[0], str(corpus), f"-dict={words}", f"-artifact_prefix={folder}/", *limits]
-    atheris.Setup(arguments, partial(try_question, kb.sources()))
+    atheris.Setup(arguments, partial(try_question, kb.workspace.sources()))
     atheris.Fuzz()
 
 

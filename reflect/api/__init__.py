@@ -1,4 +1,4 @@
-"""The public Python API: a thin face over the packages below, which every front door calls too."""
+"""The public Python API: its classes, each of whose methods calls one feature."""
 
 from reflect.api.knowledge_base import KnowledgeBase
 

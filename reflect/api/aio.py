@@ -6,11 +6,11 @@ from collections.abc import Callable, Coroutine
 from functools import wraps
 from typing import Any, Concatenate, Final, Generic, ParamSpec, Self, TypeVar
 
-from reflect.api.entities import Entities
 from reflect.api.knowledge_base import KnowledgeBase
-from reflect.api.tasks import Tasks
-from reflect.api.upkeep import Upkeep
+from reflect.entities.entities import Entities
 from reflect.state.short_term import short_term_of
+from reflect.tasks.tasks import Tasks
+from reflect.upkeep.upkeep import Upkeep
 
 _P = ParamSpec("_P")
 _S = TypeVar("_S")
@@ -74,9 +74,9 @@ class AsyncKnowledgeBase(_Face[KnowledgeBase]):
     def __init__(self, path: str | os.PathLike[str] | KnowledgeBase | None = None, **options: Any) -> None:
         """Takes the arguments of `KnowledgeBase`, or one that is open already."""
         super().__init__(path if isinstance(path, KnowledgeBase) else KnowledgeBase(path, **options))
-        self.tasks = AsyncTasks(Tasks(self.blocking))
-        self.entities = AsyncEntities(Entities(self.blocking))
-        self.upkeep = AsyncUpkeep(Upkeep(self.blocking))
+        self.tasks = AsyncTasks(self.blocking.tasks)
+        self.entities = AsyncEntities(self.blocking.entities)
+        self.upkeep = AsyncUpkeep(self.blocking.upkeep)
         self.short_term = short_term_of(str(self.blocking.root))
         """Never blocks, so it is not awaited."""
 

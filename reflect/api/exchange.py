@@ -4,9 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from reflect.api.learning import Learning
-from reflect.api.reading import ALL_PROJECTS, When
-from reflect.errors import InvalidInput
+from reflect.recall.filters import ALL_PROJECTS, When, end_of, projects_meant, several, start_of
+from reflect.workspace import Workspace
 
 if TYPE_CHECKING:
     from reflect.exchange.export.export import Exported
@@ -16,8 +15,8 @@ if TYPE_CHECKING:
 class Exchange:
     """Export, import and token usage, as `kb.exchange`."""
 
-    def __init__(self, kb: Learning) -> None:
-        self._kb = kb
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
 
     def export(
         self,
@@ -33,16 +32,11 @@ class Exchange:
         `scope` is `project`, the default inside one, or `user`. `remove` withdraws everything. `force` also replaces
         a block or a copy that was edited by hand.
         """
-        from reflect.exchange.export.export import export
+        from reflect.exchange.export.export import export, project_for
 
-        kb = self._kb
-        if scope not in (None, "project", "user"):
-            raise InvalidInput(f"the scope is {scope!r}; it must be project or user")
-        if scope == "project" and not kb.current_project:
-            raise InvalidInput(f"{kb.cwd} is in no project", "Run this inside a repository, or use --scope user.")
-        project = kb.project if kb.current_project and scope != "user" else None
-        names = [hosts] if isinstance(hosts, str) else hosts
-        return export([] if remove else kb.sources(unasked=True), names, project, force=force, dry_run=dry_run)
+        project = project_for(self._workspace, scope)
+        sources = [] if remove else self._workspace.sources(unasked=True)
+        return export(sources, several(hosts), project, force=force, dry_run=dry_run)
 
     def import_(
         self,
@@ -58,12 +52,8 @@ class Exchange:
         """
         from reflect.exchange.importing import import_from
 
-        kb = self._kb
-        if accept and kb.by != "person":
-            raise InvalidInput("only the person can accept what is imported")
-        names, project = [os.fspath(source) for source in sources], kb.project if kb.current_project else None
-        index = kb.writable(dry_run=dry_run)
-        return import_from(index, names, project, everywhere=everywhere, accept=accept, dry_run=dry_run)
+        names = [os.fspath(source) for source in sources]
+        return import_from(self._workspace, names, everywhere=everywhere, accept=accept, dry_run=dry_run)
 
     def usage(
         self,
@@ -76,7 +66,6 @@ class Exchange:
         """Tokens by any of `day`, `project`, `host` and `model`, in the transcripts that have been learned from."""
         from reflect.reports.usage import usage
 
-        scope = self._kb.scope(project=project or ALL_PROJECTS, since=since, until=until)
-        groups = [by] if isinstance(by, str) else list(dict.fromkeys(by))
-        start, end = scope.occurred
-        return usage(str(self._kb.root), groups, projects=scope.projects, since=start, until=end)
+        projects = projects_meant(self._workspace, project or ALL_PROJECTS)
+        groups = list(dict.fromkeys(several(by)))
+        return usage(str(self._workspace.root), groups, projects=projects, since=start_of(since), until=end_of(until))

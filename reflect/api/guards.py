@@ -33,8 +33,8 @@ from reflect.store import clock
 from reflect.store.projects.identity import Project, identify, switched_off
 
 if TYPE_CHECKING:
-    from reflect.api.learning import Learning
-    from reflect.api.writing import Saved
+    from reflect.workspace import Workspace
+    from reflect.workspace.transaction import Saved
 
 # Inside `Guards`, the name `list` is its method.
 Rows = list[dict[str, Any]]
@@ -47,9 +47,9 @@ Replays = dict[str, Replay]
 class Guards:
     """Guards and outcomes, as `kb.guards`. A pattern is named by its id, or a unique start or end of that."""
 
-    def __init__(self, kb: "Learning") -> None:
-        self._kb = kb
-        self._activity = Activity(str(kb.root))
+    def __init__(self, workspace: "Workspace") -> None:
+        self._kb = workspace
+        self._activity = Activity(str(workspace.root))
 
     def list(self) -> Rows:
         """Every guard that is not superseded or expired. `idle` says why one does nothing here, if so."""
@@ -171,7 +171,7 @@ class Guards:
     def suggestions(self) -> Suggestions:
         """What the outcomes say should change about this knowledge base's own lessons. See `take` and `dismiss`."""
         index = self._kb.readable()
-        taught = outcomes.lessons(index, index.notes("pattern", where="n.status = 'active'"))
+        taught = outcomes.lessons(index, index.notes("pattern", status="active"))
         with open_turn_log(str(self._kb.root)) as log:
             roots = [*sorted(log.project_roots()), self._kb.project.root] if taught else []
             folders = {name: root for root in roots if os.path.isdir(root) for name in identify(root).names}
@@ -263,7 +263,10 @@ class Guards:
         return note
 
     def _update(self, note: Note, changes: Mapping[str, object], dry_run: bool) -> "Saved":
-        saved = self._kb.update(note.id, {**changes, **({} if note.accepted else {"accepted": True})}, dry_run=dry_run)
+        from reflect.learn.editing import set_fields
+
+        accepting = {} if note.accepted else {"accepted": True}
+        saved = set_fields(self._kb, note.id, {**changes, **accepting}, dry_run=dry_run)
         if not dry_run:
             self.prepare()
         return saved

@@ -51,7 +51,7 @@ class Session:
             kb = context.with_resource(KnowledgeBase(path, **options))
         if str(kb.root) != around:
             tell(f"Using your personal knowledge base, since this folder's is shared. `--kb {around}` uses that one.")
-        kb.index.progress = BAR
+        kb.workspace.index.progress = BAR
         context.call_on_close(BAR.wipe)
         return kb
 

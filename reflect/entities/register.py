@@ -43,7 +43,7 @@ class Register:
 
     def __init__(self, index: Index) -> None:
         self.index = index
-        usable = index.notes(*NAMING_KINDS, where="n.usable")
+        usable = index.usable_notes(*NAMING_KINDS)
         self.notes = [note for note in usable if note.type != "entity"]
         self.filed = [Entity(note.title, note) for note in usable if note.type == "entity"]
         self._by_key = {name_key(name): entity for entity in self.filed for name in entity.names[1:]}
@@ -88,8 +88,7 @@ def resolve(register: Register, change: Change, *, from_text: bool) -> list[str]
     """Files the names that recur. Each name is filed once, so what the person deletes or splits stays that way."""
     index, touched = register.index, list[str]()
     seen = {hashed for entry in index.entries("resolve") for hashed in entry.evidence}
-    ended = index.notes("memory", where="n.type = 'entity' AND NOT n.usable")
-    seen |= {_hash(name) for note in ended for name in (note.title, *note.aliases)}
+    seen |= {_hash(name) for note in index.ended_entities() for name in (note.title, *note.aliases)}
     # A name that only one agent may see must not become a file that all can.
     notes = [note for note in register.notes if note.context in (None, "team") and not note.derived_from]
     for named in gather(notes, from_text=from_text):
@@ -171,7 +170,7 @@ def _worth_a_file(index: Index, named: Named) -> bool:
     if len(named.declared) < _DECLARED_IN and len(named.notes) < _NAMED_IN:
         return False
     # A wikilink to an ordinary note names that note.
-    return not index.catalogue.rows("SELECT 1 FROM links WHERE kind = 'name' AND target = ?", link_name(named.names[0]))
+    return not index.catalogue.has_note_named(link_name(named.names[0]))
 
 
 def _hash(name: str) -> str:

@@ -133,7 +133,7 @@ def _undoes_a_guard(enforcer: Enforcer, undos: Sequence[Arguments], cwd: str | N
     from pathlib import Path
 
     from reflect.store.store import Store
-    from reflect.store.undo import undo
+    from reflect.workspace.undo import undo
 
     enforced = any(rules for _, rules in enforcer.enforced())
     if len(undos) > 1:  # What the second would take back is only known after the first.

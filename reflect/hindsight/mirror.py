@@ -11,11 +11,10 @@ from reflect.errors import InvalidInput, Unavailable
 from reflect.hindsight.client import Client, Missing, Refused
 from reflect.hindsight.documents import Document, owner_tag, search_tags
 from reflect.hindsight.queue import UNSURE, Queue, Waiting
-from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
+from reflect.index.scope import Scope
 from reflect.model.dates import format_time
 from reflect.model.note import Note, digest, kind_named
-from reflect.recall.request import Scope
 from reflect.store import clock, home, moves
 from reflect.store.locks import locked
 from reflect.store.machine import machine_id
@@ -63,7 +62,7 @@ class Mirror:
     def documents(self) -> dict[str, Document]:
         """What the bank should hold: the notes in force, of the chosen kinds."""
         catalogue = self._index.catalogue
-        ids = catalogue.column(f"SELECT id FROM notes WHERE usable AND kind {AMONG}", among(self.kinds))
+        ids = catalogue.usable_ids(self.kinds)
         documents = (Document(note, self.owner) for note in catalogue.by_id(ids).values() if self._mirrors(note))
         return {document.id: document for document in documents}
 
@@ -145,9 +144,8 @@ class Mirror:
 
     def allowed(self, found: Sequence[Found], scope: Scope) -> list[str]:
         """The ids of those that are current and in scope, in their order."""
-        ids, (condition, values) = [each.note.id for each in found if each.note], scope.sql()
-        query = f"SELECT n.id FROM notes n JOIN passages p ON p.note = n.key WHERE n.id {AMONG} AND {condition}"
-        inside = set(self._index.catalogue.column(query, among(ids), *values))
+        ids = [each.note.id for each in found if each.note]
+        inside = self._index.ids_in_scope(ids, scope)
         return [name for name in ids if name in inside]
 
     def _mirrors(self, note: Note) -> bool:

@@ -98,9 +98,9 @@ def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[
         return {"started": event.kind == "start"}
     run.when_late = lambda: _hand_over(event, root, named, kind="index")
     try:
-        from reflect.hook.without_watcher import Hurried
+        from reflect.hook.without_watcher import inject
 
-        answer = Hurried(root, event.cwd or "", named).inject(arguments)
+        answer = inject(root, event.cwd or "", named, arguments)
     except Exception as error:  # noqa: BLE001 - a front door: recorded, and the worker mends what it can.
         run.swallow(error)
         answer = {"unindexed": True}

@@ -28,9 +28,11 @@ def work(root: str) -> None:
 
 
 def _work(root: str) -> None:
-    from reflect.api import KnowledgeBase
-    from reflect.api.background import work_off_queue
+    from reflect.inject.window import drop_old_windows
+    from reflect.learn.background import work_off_queue
+    from reflect.workspace import Workspace
 
-    with KnowledgeBase(root, download=False) as kb:
-        for trouble in work_off_queue(kb):
+    with Workspace.open(root, download=False) as workspace:
+        for trouble in work_off_queue(workspace):
             health.record_fault("worker", "", trouble)
+    drop_old_windows(root)

@@ -52,6 +52,7 @@ CREATE TABLE IF NOT EXISTS retired (key INTEGER PRIMARY KEY, path TEXT, generati
 AMONG = "IN (SELECT value FROM json_each(?))"
 """SQL for "is one of", whose parameter is `among(values)`: any number of values, and none of them ever SQL."""
 NOTE_COLUMNS = "n.kind, n.path, n.line, n.learned, n.standing, n.fields"
+_LIVE = "('active', 'stale', 'pending')"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_SECOND = datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC).timestamp()
 
@@ -67,7 +68,7 @@ def as_datetime(seconds: float) -> datetime:
 
 
 class Catalogue:
-    """Safe across threads. `reconcile.py` writes it; everything here reads."""
+    """Safe across threads. `reconcile.py` writes it. `rows`, `column` and `notes` take SQL, and are for `index/`."""
 
     def __init__(self, path: str, timeout: float = 30) -> None:
         self._lock = threading.RLock()
@@ -103,9 +104,10 @@ class Catalogue:
         rows = self.rows(f"SELECT {NOTE_COLUMNS} FROM notes n WHERE {where} ORDER BY n.path, n.line", *values)
         return [note_from_row(row) for row in rows]
 
-    def by_id(self, ids: Iterable[str]) -> dict[str, Note]:
+    def by_id(self, ids: Iterable[str], visible: tuple[str, Sequence[object]] = ("1", ())) -> dict[str, Note]:
         """Where files share an id, the one with the shortest path: `cp` and file managers lengthen the copy's name."""
-        found = sorted(self.notes(f"n.id {AMONG}", among(ids)), key=lambda note: len(note.path))
+        where, values = visible
+        found = sorted(self.notes(f"n.id {AMONG} AND {where}", among(ids), *values), key=lambda note: len(note.path))
         return {note.id: note for note in reversed(found)}
 
     def entries(self, actions: Sequence[str] = (), *, about: str | None = None) -> list[Entry]:
@@ -129,6 +131,77 @@ class Catalogue:
     def counts(self) -> dict[str, int]:
         """How many notes there are of each kind."""
         return dict(self.rows("SELECT kind, count(*) FROM notes GROUP BY kind"))
+
+    def usable_counts(self) -> dict[str, int]:
+        """How many notes of each kind are in force."""
+        return dict(self.rows("SELECT kind, count(*) FROM notes WHERE usable GROUP BY kind"))
+
+    def project_counts(self) -> dict[str, tuple[int, int]]:
+        """For each project, how many notes it has, and how many of those are not episodes."""
+        query = "SELECT project, count(*), sum(kind != 'episode') FROM notes WHERE project NOT NULL GROUP BY project"
+        return {name: (notes, lessons) for name, notes, lessons in self.rows(query)}
+
+    def has_project(self, names: Iterable[str] | None = None) -> bool:
+        """Whether any note is filed under one of these projects, or under any."""
+        if names is None:
+            return bool(self.rows("SELECT 1 FROM notes WHERE project NOT NULL LIMIT 1"))
+        return bool(self.rows(f"SELECT 1 FROM notes WHERE project {AMONG} LIMIT 1", among(names)))
+
+    def has_note_named(self, name: str) -> bool:
+        """Whether a wikilink with this `link_name` leads to a note."""
+        return bool(self.rows("SELECT 1 FROM links WHERE kind = 'name' AND target = ?", name))
+
+    def notes_in_projects(self, names: Iterable[str]) -> list[Note]:
+        """The empty name stands for no project."""
+        return self.notes(f"coalesce(n.project, '') {AMONG}", among(names))
+
+    def episodes_and(self, ids: Iterable[str], *, without: Iterable[str]) -> list[Note]:
+        """Every episode, and the notes with these ids."""
+        return self.notes(f"(n.kind = 'episode' OR n.id {AMONG}) AND NOT n.id {AMONG}", among(ids), among(without))
+
+    def live_notes_with_links(self) -> list[Note]:
+        """Those that are not superseded or expired, and have evidence or relations."""
+        linked = "n.standing NOT NULL OR n.key IN (SELECT note FROM links WHERE kind IN ('evidence', 'relation'))"
+        return self.notes(f"n.status IN {_LIVE} AND ({linked})")
+
+    def citations_by_name(self) -> list[tuple[str, str]]:
+        """The ids of a note that is not superseded or expired, and of one that it names in a link or a relation."""
+        return self.rows(f"""
+            SELECT citing.id, cited.id FROM links a JOIN links b ON b.kind IN ('name', 'entity') AND b.target = a.target
+            JOIN notes citing ON citing.key = a.note JOIN notes cited ON cited.key = b.note
+            WHERE a.kind IN ('mentions', 'relation') AND citing.status IN {_LIVE}""")
+
+    def usable_ids(self, kinds: Iterable[str]) -> list[str]:
+        """Of the notes of these kinds that are in force."""
+        return self.column(f"SELECT id FROM notes WHERE usable AND kind {AMONG}", among(kinds))
+
+    def active_pattern_ids(self) -> list[str]:
+        return self.column("SELECT id FROM notes WHERE kind = 'pattern' AND status = 'active'")
+
+    def shared_ids(self) -> list[tuple[str, str, int | None]]:
+        """The id, path and line of each note whose id another has too, in the order of their files."""
+        shared = "SELECT id FROM notes GROUP BY id HAVING count(*) > 1"
+        return self.rows(f"SELECT id, path, line FROM notes WHERE id IN ({shared}) ORDER BY path, line")
+
+    def episode_sources(self) -> list[tuple[str, str, str]]:
+        """Each episode's transcript, session and id."""
+        source = "json_extract(fields, '$[0].source.file'), json_extract(fields, '$[0].source.session')"
+        return self.rows(f"SELECT {source}, id FROM notes WHERE kind = 'episode'")
+
+    def derivations(self) -> list[tuple[str, str, str]]:
+        """For each `derive` line of the ledger: its note's id, its time and its file."""
+        return self.rows("SELECT id, json_extract(entry, '$.at'), path FROM ledger WHERE action = 'derive'")
+
+    def passage_terms(self, kinds: Iterable[str], boundary: datetime, *, later: bool) -> list[tuple[int, str, str]]:
+        """The note's number, the terms and the text of each passage from before the boundary, or `later`."""
+        query = f"""SELECT n.key, t.terms, t.searched FROM notes n JOIN passages p ON p.note = n.key
+            JOIN texts t ON t.key = p.key WHERE n.kind {AMONG} AND (p.at >= ?) = ?"""
+        return self.rows(query, among(kinds), boundary.timestamp(), later)
+
+    def extra_fields(self, kinds: Iterable[str]) -> list[tuple[str, str]]:
+        """The name of each field that a note has beyond those of `Note`, and that note's path."""
+        query = f"SELECT f.key, n.path FROM notes n, json_each(n.fields, '$[2]') f WHERE n.kind {AMONG} ORDER BY n.path"
+        return self.rows(query, among(kinds))
 
 
 def note_from_row(row: Sequence[Any]) -> Note:

@@ -1,194 +1,38 @@
-"""One knowledge base's cache, and the notes as it has them."""
+"""The named queries with which features ask for notes."""
 
-import contextlib
-import hashlib
-import logging
+import copy
 import os
-import shutil
-import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import Literal, Self
 
-from reflect import __version__
-from reflect.errors import InvalidInput, NotFound, Unavailable
-from reflect.index.backends import open_keywords
-from reflect.index.catalogue import AMONG, VERSION, Catalogue, among
-from reflect.index.engines import CacheDamaged, Keywords
-from reflect.index.vectors.embeddings import Embeddings
+from reflect.errors import InvalidInput, NotFound
+from reflect.index.cache import Cache
+from reflect.index.catalogue import AMONG, among
+from reflect.index.scope import Scope
+from reflect.index.visibility import Reader, Visibility
 from reflect.model.confidence import confidence
 from reflect.model.ledger import Entry
-from reflect.model.note import Note
+from reflect.model.note import STATUSES, Note, digest
 from reflect.store import clock
-from reflect.store.locks import locked
-from reflect.store.notes import layout
-from reflect.store.projects.identity import head_stamp
-from reflect.store.store import Store
 from reflect.text.strings import valid_utf8
 
-if TYPE_CHECKING:
-    from reflect.index.reconcile import Progress, Reconciled
-
-log = logging.getLogger("reflect")
-_T = TypeVar("_T")
+Clock = Literal["occurred", "learned"]
+_TIMES = {"occurred": "coalesce(n.occurred, n.learned)", "learned": "n.learned"}
+_HAS_EVIDENCE_LINK = "n.key IN (SELECT note FROM links WHERE kind = 'evidence')"
 
 
-def silently(_what: str, _done: int, _total: int) -> None:
-    """The `Progress` that shows nothing."""
+class Index(Cache):
+    """Each query gives only what the reader may see, with its confidence as of now. `catalogue` holds everything."""
 
+    visibility: Visibility | None = None
+    """None where nothing is hidden."""
 
-class Index:
-    """Catalogue, keywords and vectors. Safe across threads and processes. Call `reconcile` before reading."""
-
-    def __init__(self, store: Store, *, download: bool = True, patience: float = 600) -> None:
-        """`patience` is how many seconds to wait while another process updates the cache."""
-        self.store = store
-        self.progress: Progress = silently
-        self.changes: Callable[[], Collection[str] | None] = lambda: None
-        """A watcher sets this to hand over the files changed since it was last asked, or None to have all scanned."""
-        self.lock = threading.RLock()
-        """Held by whoever uses the engines."""
-        self._patience = patience
-        self._folder = store.cache_folder / f"{__version__}-{VERSION}"
-        self._catalogue_file = self._folder / "catalogue.sqlite"
-        self.keywords_folder = self._folder / "keywords"
-        self._catalogue: Catalogue | None = None
-        self._inode = 0
-        self._failed = False
-        self._keywords: Keywords | None = None
-        vectors = store.cache_folder / "vectors"
-        self.vectors = Embeddings(vectors, store, lambda: self.catalogue, self.lock, download=download)
-
-    @property
-    def catalogue(self) -> Catalogue:
-        with self.lock:
-            if self._catalogue is None:
-                # Asking the store for its cache folder makes that again, and private, if it was deleted.
-                (self.store.cache_folder / self._folder.name).mkdir(exist_ok=True)
-                self._catalogue = Catalogue(str(self._catalogue_file), min(self._patience, 30))
-                self._inode = _inode(self._catalogue_file)
-            return self._catalogue
-
-    @property
-    def keywords(self) -> Keywords:
-        with self.lock:
-            if self._keywords is None:
-                self._keywords = self._open_keywords()
-            return self._keywords
-
-    def close(self) -> None:
-        with self.lock:
-            for part in (self._catalogue, self._keywords):
-                if part is not None:
-                    part.close()
-            self._catalogue = self._keywords = None
-            self.vectors.forget()
-
-    def reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
-        """Brings the catalogue and the keywords into line with the files. None if they were in line already.
-
-        `also` names files that this process has just written, which a watcher may not have been told of yet.
-        """
-        self.store.require_folder()
-        with self.lock:
-            done = self.rebuild_if_corrupt(lambda: self._reconcile(also))
-            self.vectors.restore_paid()
-            return done
-
-    def after_write(self, paths: Collection[str]) -> bool:
-        """`reconcile` for files that have just been written. The write stands whatever this says, so it only warns."""
-        try:
-            self.reconcile(also=paths)
-        except Unavailable as error:
-            log.warning("the change is saved, but not indexed yet: %s", error)
-            return False
-        return True
-
-    def embed(self, *, wait: bool = True, patient: bool = False, stop: Callable[[], bool] = lambda: False) -> int:
-        """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
-        return self.rebuild_if_corrupt(lambda: self.vectors.fill(self.progress, wait=wait, patient=patient, stop=stop))
-
-    def rebuild_if_corrupt(self, read: Callable[[], _T]) -> _T:
-        """Runs `read`. If it meets a damaged file of the cache, rebuilds that and runs it again."""
-        try:
-            try:
-                return read()
-            except CacheDamaged as damage:
-                with self.lock:
-                    if not damage.cleared:
-                        self.clear(vectors=False)
-                    self._reconcile()
-                return read()
-        except OSError as error:
-            remedy = "Free some space or check its permissions. The cache is safe to delete."
-            raise Unavailable(f"cannot use the cache in {self._folder.parent}: {error}", remedy) from error
-
-    def before_work(self, files: int, passages: int) -> None:
-        """Called before so many files are read or passages indexed. A subclass may raise to refuse that."""
-
-    def clear(self, *, vectors: bool = True, paid: bool = False) -> None:
-        """Deletes the cache, which the next `reconcile` builds again.
-
-        That puts back the vectors that were paid for, of the passages that are still there, unless `paid` is true.
-        """
-        with self.lock, self._locked():
-            if vectors and not paid:
-                self.vectors.hold_paid()
-            self.close()
-            for part in self.store.cache_folder.iterdir():
-                if part.is_dir() and (vectors or part.name != "vectors"):
-                    shutil.rmtree(part, ignore_errors=True)
-
-    def _open_keywords(self) -> Keywords:
-        return open_keywords(self.store, self.keywords_folder)
-
-    def _was_replaced(self) -> bool:
-        """Whether the cache has been deleted or rebuilt since this process opened it."""
-        return _inode(self._catalogue_file) != self._inode
-
-    def _locked(self) -> contextlib.AbstractContextManager[None]:
-        return locked(self.store.cache_folder / "update", "indexing", self._patience)
-
-    def _reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
-        if self._catalogue and self._was_replaced():
-            self.close()
-        # A pass that fails has taken the watcher's changes with it, so the next one looks at everything.
-        changes, failed_before, self._failed = self.changes(), self._failed, True
-        done = self._follow(None if failed_before else changes, also)
-        self._failed = False
-        return done
-
-    def _follow(self, changes: Collection[str] | None, also: Collection[str]) -> "Reconciled | None":
-        root, meta = str(self.store.root), self.catalogue.meta()
-        head, intact = head_stamp(root), meta.get("seal") == self.keywords.seal()
-        changes = {*changes, *also} if meta and changes is not None else None
-        if intact and meta.get("head") == head:
-            unchanged = _scan_matches(root, meta) if changes is None else not changes
-            if unchanged:
-                return None
-
-        from reflect.index.reconcile import Reconciler  # With the parsers, which a read of an unchanged index spares.
-
-        with self._locked():
-            if self._was_replaced():
-                self.close()
-                changes = None
-            reconciler = Reconciler(self.store.root, self.catalogue, self.keywords, self.progress, self.before_work)
-            if changes is not None:
-                return reconciler.run({path: layout.look(root, path) for path in changes}, "", head, partial=True)
-            on_disk = layout.scan(root)
-            return reconciler.run(on_disk, _listing(on_disk), head, partial=False)
-
-    def notes(self, *kinds: str, where: str = "1", values: Sequence[object] = ()) -> list[Note]:
-        """Every note of these kinds, or of all, whatever its status and project."""
-        if kinds:
-            where, values = f"n.kind {AMONG} AND ({where})", (among(kinds), *values)
-        return self.rated(self.catalogue.notes(where, *values))
-
-    def by_id(self, ids: Iterable[str]) -> dict[str, Note]:
-        """Those of these notes that exist."""
-        return {note.id: note for note in self.rated(self.catalogue.by_id(ids).values())}
+    def seen_by(self, reader: Reader) -> Self:
+        """The same open index, in which a note that is hidden from this reader does not exist."""
+        narrowed = copy.copy(self)
+        narrowed.visibility = Visibility(lambda: self.catalogue, reader)
+        return narrowed
 
     def get(self, name: str) -> Note:
         """The note with this id or path, or the only one whose id starts or ends so."""
@@ -199,38 +43,197 @@ class Index:
             path = os.path.relpath(os.path.realpath(name), self.store.root).replace(os.sep, "/")
         except ValueError:  # A NUL, or on Windows a working folder on another drive.
             path = ""
-        found = self.notes(where="n.path IN (?, ?, ?)", values=(name, path, f"skills/{name}/SKILL.md"))
+        found = self._notes("n.path IN (?, ?, ?)", name, path, f"skills/{name}/SKILL.md")
         if not found and len(name) >= 4:
-            found = self.notes(where="substr(n.id, 1, ?1) = ?2 OR substr(n.id, -?1) = ?2", values=(len(name), name))
+            found = self._notes("substr(n.id, 1, ?1) = ?2 OR substr(n.id, -?1) = ?2", len(name), name)
         if len(found) > 1:
             raise InvalidInput(f"{name!r} could be {', '.join(note.id for note in found[:5])}", "Give the whole id.")
+        if not found and self.visibility:  # The remedy below may name a file that could not be read.
+            raise NotFound(f"there is no note {name!r}")
         if not found:
             broken = [problem for problem in self.catalogue.problems() if name and name in problem.path]
             remedy = f"A file could not be read: {broken[0]}" if broken else "`reflect list` shows the ids."
             raise NotFound(f"there is no note {name!r}", remedy)
         return found[0]
 
+    def by_id(self, ids: Iterable[str]) -> dict[str, Note]:
+        """Those of these notes that exist."""
+        return {note.id: note for note in self.rated(self.catalogue.by_id(ids, self._visible()).values())}
+
+    def notes(self, *kinds: str, status: str | None = None) -> list[Note]:
+        """Every note of these kinds, or of all, in every project."""
+        if status:
+            return self._notes("n.status = ?", _known_status(status), kinds=kinds)
+        return self._notes("1", kinds=kinds)
+
+    def usable_notes(self, *kinds: str) -> list[Note]:
+        """The notes in force, of these kinds or of all."""
+        return self._notes("n.usable", kinds=kinds)
+
+    def notes_at(self, paths: Iterable[str]) -> list[Note]:
+        """The notes in these files."""
+        return self._notes(f"n.path {AMONG}", among(paths))
+
+    def notes_citing(self, note_id: str) -> list[Note]:
+        """Those that support, supersede or derive from this note."""
+        return self._notes("n.key IN (SELECT note FROM links WHERE kind = 'evidence' AND target = ?)", note_id)
+
+    def notes_citing_any(self) -> list[Note]:
+        """Those that support, supersede or derive from any note."""
+        return self._notes(_HAS_EVIDENCE_LINK)
+
+    def notes_from_session(self, session: str) -> list[Note]:
+        """A session's corrections and episodes."""
+        where = "json_extract(n.fields, '$[0].source.session') = ?"
+        return self._notes(where, session, kinds=("correction", "episode"))
+
+    def notes_awaiting_review(self) -> list[Note]:
+        """What is pending, apart from discoveries, and the patterns and skills in force that are not accepted."""
+        pending = "n.status = 'pending' AND n.kind != 'discovery'"
+        unaccepted = "n.kind IN ('pattern', 'skill') AND n.usable AND NOT json_extract(n.fields, '$[0].accepted')"
+        return self._notes(f"({pending}) OR ({unaccepted})")
+
+    def notes_that_instruct(self) -> list[Note]:
+        """The active patterns and skills, and every active note that is important or has a guard."""
+        instructs = "n.kind IN ('pattern', 'skill') OR n.important OR json_extract(n.fields, '$[0].guard') NOT NULL"
+        return self._notes(f"n.stored_status = 'active' AND ({instructs})")
+
+    def notes_to_check(self) -> list[Note]:
+        """Those that can be wrong though their file is readable: linked notes, lessons and important notes."""
+        return self._notes(f"{_HAS_EVIDENCE_LINK} OR n.kind IN ('pattern', 'skill') OR n.important")
+
+    def machine_written_notes(self, *kinds: str) -> list[Note]:
+        """The active and stale notes that the person did not write or mark as important."""
+        return self._notes("n.writer != 'person' AND NOT n.important AND n.status IN ('active', 'stale')", kinds=kinds)
+
+    def preferences(self) -> list[Note]:
+        """The memories of that type that are in force."""
+        return self._notes("n.usable AND n.type = 'preference'", kinds=["memory"])
+
+    def events(self) -> list[Note]:
+        """The memories in force that are events, or have no type."""
+        return self._notes("n.usable AND coalesce(n.type, 'event') = 'event'", kinds=["memory"])
+
+    def ended_entities(self) -> list[Note]:
+        """The entities' files that are no longer in force."""
+        return self._notes("n.type = 'entity' AND NOT n.usable", kinds=["memory"])
+
+    def memories_of_project(self, project: str | None) -> list[Note]:
+        """Those in force that are filed under exactly this project, or under none."""
+        return self._notes("n.usable AND n.project IS ?", project, kinds=["memory"])
+
+    def memories_with_passage(self, key: int) -> list[Note]:
+        """Those in force that hold the passage with this key."""
+        return self._notes("n.usable AND n.key IN (SELECT note FROM passages WHERE key = ?)", key, kinds=["memory"])
+
+    def memories_from_requests(self, keys: Iterable[object]) -> list[Note]:
+        """Those that a server wrote for the requests with these keys."""
+        return self._notes(f"json_extract(n.fields, '$[0].source.request') {AMONG}", among(keys), kinds=["memory"])
+
+    def ids_in_scope(self, ids: Iterable[str], scope: Scope) -> set[str]:
+        """Those of these notes that a search in this scope may find."""
+        where, values = self.scope_condition(scope)
+        query = f"SELECT n.id FROM notes n JOIN passages p ON p.note = n.key WHERE n.id {AMONG} AND {where}"
+        return set(self.catalogue.column(query, among(ids), *values))
+
+    def page(
+        self, kind: str | None, status: str | None, projects: Sequence[str] | None, limit: int, offset: int
+    ) -> tuple[list[Note], int]:
+        """Some notes, the last learned first, and the number of all. `projects` lets those of no project pass too."""
+        tests: dict[str, object] = {}
+        if kind:
+            tests["n.kind = ?"] = kind
+        if status:
+            tests["n.status = ?"] = _known_status(status)
+        if projects:
+            tests[f"(n.project IS NULL OR n.project {AMONG})"] = among(projects)
+        return self._page(" AND ".join(tests) or "1", list(tests.values()), "learned", limit, offset)
+
+    def page_in_scope(self, scope: Scope, by: Clock, limit: int, offset: int) -> tuple[list[Note], int]:
+        """Some of the notes that a search in this scope may find, the latest first, and the number of all."""
+        where, values = scope.sql()
+        passes = f"EXISTS (SELECT 1 FROM passages p WHERE p.note = n.key AND {where})"
+        return self._page(passes, values, by, limit, offset)
+
+    def counts_by_status(self) -> dict[str, dict[str, int]]:
+        """How many notes there are of each kind and status."""
+        visible, values = self._visible()
+        query = f"SELECT n.kind, n.status, count(*) FROM notes n WHERE {visible} GROUP BY 1, 2"
+        counts: dict[str, dict[str, int]] = {}
+        for kind, status, number in self.catalogue.rows(query, *values):
+            counts.setdefault(kind, {})[status] = number
+        return counts
+
+    def project_names(self) -> list[str]:
+        """The projects that notes are filed under, sorted."""
+        visible, values = self._visible()
+        query = f"SELECT DISTINCT n.project FROM notes n WHERE n.project NOT NULL AND {visible} ORDER BY 1"
+        return self.catalogue.column(query, *values)
+
+    def note_versions(self) -> list[tuple[str, str, str, str]]:
+        """Each note's kind, id and path, and a text that changes with its content or its status. Sorted by id."""
+        visible, values = self._visible()
+        query = f"SELECT n.kind, n.id, n.path, n.content, n.status, n.usable FROM notes n WHERE {visible} ORDER BY n.id"
+        rows = self.catalogue.rows(query, *values)
+        return [(kind, note_id, path, repr((note_id, *state))) for kind, note_id, path, *state in rows]
+
+    def stamp(self) -> str:
+        """Changes when a note that the reader sees has changed."""
+        if not self.visibility:
+            return str(self.catalogue.meta().get("generation"))
+        visible, values = self._visible()
+        query = f"SELECT n.content, n.status, n.standing FROM notes n WHERE {visible}"
+        return digest(repr(self.catalogue.rows(query, *values)))
+
     def entries(self, *actions: str, about: str | None = None) -> list[Entry]:
         """The ledger's lines with these actions, or all, oldest first."""
-        return self.catalogue.entries(actions, about=about)
+        entries = self.catalogue.entries(actions, about=about)
+        return self.visibility.visible_entries(entries) if self.visibility else entries
+
+    def trouble(self) -> list[str]:
+        """One line about files that could not be read, for any command to pass on. Empty if there are none."""
+        if self.visibility:  # Nobody knows whose such a file is.
+            return []
+        errors = [problem for problem in self.catalogue.problems() if problem.severity == "error"]
+        if len(errors) > 1:
+            return [f"{errors[0]} (and {len(errors) - 1} more: `reflect check`)"]
+        return [str(error) for error in errors]
 
     def rated(self, notes: Iterable[Note]) -> list[Note]:
-        """The same notes, each with its confidence as of now."""
+        """The same notes, each with its confidence as of now, and without their links to hidden ones."""
+        if self.visibility:
+            notes = self.visibility.without_hidden_links(list(notes))
         now, half_lives = clock.now(), self.store.settings.half_life.as_mapping()
         return [replace(note, confidence=confidence(note, now, half_lives).total) for note in notes]
 
+    def scope_condition(self, scope: Scope) -> tuple[str, list[object]]:
+        """For this package's SQL. Hidden notes are left out by it, so they take no place in a ranking or a count."""
+        where, values = scope.sql()
+        visible, parameters = self._visible()
+        return f"{where} AND {visible}", [*values, *parameters]
 
-def _listing(on_disk: dict[str, str]) -> str:
-    """One hash of every file's signature."""
-    return hashlib.sha256(repr(sorted(on_disk.items())).encode("utf-8", "replace")).hexdigest()[:20]
+    def _visible(self) -> tuple[str, list[object]]:
+        return self.visibility.condition() if self.visibility else ("1", [])
+
+    def _notes(self, where: str, *values: object, kinds: Sequence[str] = ()) -> list[Note]:
+        if kinds:
+            where, values = f"n.kind {AMONG} AND ({where})", (among(kinds), *values)
+        visible, parameters = self._visible()
+        return self.rated(self.catalogue.notes(f"({where}) AND {visible}", *values, *parameters))
+
+    def _page(self, where: str, values: Sequence[object], by: Clock, limit: int, offset: int) -> tuple[list[Note], int]:
+        visible, parameters = self._visible()
+        chosen, values = f"FROM notes n WHERE {visible} AND {where}", [*parameters, *values]
+        query = f"SELECT n.key, n.path, n.line {chosen} ORDER BY {_TIMES[by]} DESC, n.path, n.line LIMIT ? OFFSET ?"
+        with self.lock:
+            rows = self.catalogue.rows(query, *values, limit, offset)
+            notes = self._notes(f"n.key {AMONG}", among(row[0] for row in rows))
+            total = self.catalogue.column(f"SELECT count(*) {chosen}", *values)[0]
+        places = {row[1:]: place for place, row in enumerate(rows)}
+        return sorted(notes, key=lambda note: places[note.path, note.line]), total
 
 
-def _scan_matches(root: str, meta: dict[str, object]) -> bool:
-    return bool(meta.get("listing")) and meta["listing"] == _listing(layout.scan(root))
-
-
-def _inode(path: Path) -> int:
-    try:
-        return path.stat().st_ino
-    except FileNotFoundError:
-        return 0
+def _known_status(status: str) -> str:
+    if status not in STATUSES:
+        raise InvalidInput(f"{status!r} is not a status", f"The statuses are {', '.join(STATUSES)}.")
+    return status

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from reflect.index.scope import Scope
+from reflect.index.source import Source
 from reflect.inject import start
 from reflect.inject.block import Block
 from reflect.inject.relevance import topic
 from reflect.inject.window import Window
-from reflect.recall.request import Scope
-from reflect.recall.source import Source
 from reflect.store import clock
 from reflect.store.settings.sections import Injecting
 from reflect.text.strings import estimate_tokens

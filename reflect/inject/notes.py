@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 from reflect.index.passages import turn_key
+from reflect.index.scope import Scope
+from reflect.index.source import Source
+from reflect.index.view import View
 from reflect.inject.block import Item, label, wording
 from reflect.model.note import Note
-from reflect.recall.request import Scope
-from reflect.recall.source import Source
-from reflect.recall.view import View
 
 KINDS = ("pattern", "correction", "memory", "skill", "knowledge", "episode")
 """Not discoveries or tasks, which can hold a tool's output."""

@@ -7,15 +7,16 @@ from typing import Any
 
 from reflect.index.catalogue import as_datetime
 from reflect.index.passages import PASSAGE_CHARS
+from reflect.index.scope import Scope
+from reflect.index.source import Source
 from reflect.index.terms import terms
 from reflect.inject import relevance
 from reflect.inject.block import Block, label
 from reflect.inject.decisions import Session, Turn, amends, excerpts
 from reflect.inject.notes import item_for, may_be_given, view_of
 from reflect.recall.query import MAX_TERMS
-from reflect.recall.request import Hit, Request, Scope
+from reflect.recall.request import Hit, Request
 from reflect.recall.search import search
-from reflect.recall.source import Source
 from reflect.text.markdown import quoted_words
 
 _PROMPT_CHARS = 2000
@@ -114,9 +115,7 @@ def _match(
 
 def _turns(hit: Hit, source: Source, scope: Scope) -> list[tuple[Turn, float]]:
     """Through the scope, which leaves out the turns whose lesson has been superseded or deleted."""
-    candidates = view_of(source, scope).select(
-        "n.id = ? AND n.path = ?", hit.id, hit.note.path, tail="ORDER BY p.ordinal"
-    )
+    candidates = view_of(source, scope).of_note(hit.note)
     turns = [
         (Turn(candidate.turn or f"{hit.id}:{candidate.ordinal}", quoted_words(candidate.text)), candidate.at)
         for candidate in candidates

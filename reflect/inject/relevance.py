@@ -6,8 +6,8 @@ from functools import cache
 
 from reflect.index.index import Index
 from reflect.index.models.families import family_of
+from reflect.index.source import Source
 from reflect.index.terms import terms
-from reflect.recall.source import Source
 
 _EVERYDAY = """add all already always any anything app back bad best better big break broken bug call change check code
     create current day different done even every everything exist expect fail file find first fix follow get give go

@@ -6,20 +6,18 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from reflect.errors import Unavailable
-from reflect.index.catalogue import AMONG, among
+from reflect.index.scope import Scope
+from reflect.index.source import Source
+from reflect.index.view import Newest, View
 from reflect.inject.block import Block, Item
 from reflect.inject.notes import item_for, may_be_given, view_of
 from reflect.model.note import Note
-from reflect.recall.request import Scope
-from reflect.recall.source import Source
-from reflect.recall.view import View
 from reflect.state.activity import Activity
 
 TOP = 3
 _IMPORTANT_BYTES = 6000
 """Hosts cut what passes 9,000 bytes, and a prompt's block may follow in the same answer."""
 _CONSIDERED = 40
-_LESSONS = "n.kind IN ('pattern', 'correction')"
 _NEW_DAYS = 7
 
 
@@ -27,7 +25,7 @@ def add_important(block: Block, sources: Sequence[Source], scope: Scope) -> None
     """Even over the budget, for as long as a host would pass them on whole."""
     room = _IMPORTANT_BYTES
     for source in sources:
-        for note in _notes(view_of(source, scope), "n.important AND n.kind != 'episode'", limit=500):
+        for note in _notes(view_of(source, scope), Newest.IMPORTANT, limit=500):
             item = item_for(note, source, {"important": 1.0})
             if (size := len(item.line.encode())) > room:
                 block.dropped[note.id] = "important, but more than a host takes"
@@ -52,7 +50,7 @@ def add_newly_learned(
     items = [
         item_for(note, source, {"new": 1.0})
         for source in sources
-        for note in _lessons(view_of(source, scope), "n.learned >= ?", int(since))
+        for note in _lessons(view_of(source, scope), Newest.LESSONS, learned_since=int(since))
     ]
     own = f"{scope.except_session}:"
     _fill(block, [item for item in items if not any(key.startswith(own) for key in item.covers)], shown)
@@ -70,16 +68,16 @@ def _scored(source: Source, scope: Scope, branch: str | None, now: datetime) -> 
     view, tiers = view_of(source, scope), {}
     with contextlib.suppress(Unavailable, OSError):  # Recording the injection meets the same failure, and reports it.
         tiers = {key: tier for key, (tier, _) in Activity(str(source.index.store.root), 0.1).tiers().items()}
-    hot = among(key for key, tier in tiers.items() if tier == "hot")
+    hot = [key for key, tier in tiers.items() if tier == "hot"]
     notes = [
-        *_lessons(view, "1"),
-        *_lessons(view, "json_extract(n.standing, '$.proof_count') > 1"),
-        *_notes(view, "n.kind = 'memory' AND n.project NOT NULL"),
-        *_notes(view, "n.kind = 'memory' AND n.type = 'preference'"),
-        *_notes(view, f"n.kind IN ('pattern', 'memory') AND n.id {AMONG}", hot),
+        *_lessons(view, Newest.LESSONS),
+        *_lessons(view, Newest.PROVED_LESSONS),
+        *_notes(view, Newest.PROJECT_MEMORIES),
+        *_notes(view, Newest.PREFERENCES),
+        *_notes(view, Newest.PATTERNS_AND_MEMORIES, ids=hot),
     ]
     if len(notes) < _CONSIDERED:
-        notes += _notes(view, "n.kind = 'memory'")
+        notes += _notes(view, Newest.MEMORIES)
     for note in {note.id: note for note in notes if not note.important}.values():
         branches = {each.source.get("branch") for each in (note, *source.index.by_id(note.standing.evidence).values())}
         age = max((now - (note.when or now)).days, 0)
@@ -96,23 +94,16 @@ def _scored(source: Source, scope: Scope, branch: str | None, now: datetime) -> 
         yield note, item_for(note, source, {name: value for name, value in reasons.items() if value})
 
 
-def _lessons(view: View, where: str, *values: object) -> list[Note]:
+def _lessons(view: View, group: Newest, *, learned_since: int | None = None) -> list[Note]:
     """A correction that backs a pattern is given as that pattern."""
-    notes = _notes(view, f"{_LESSONS} AND {where}", *values)
+    notes = list(filter(may_be_given, view.newest(group, _CONSIDERED, learned_since=learned_since)))
     backed = [key for note in notes if note.kind == "correction" for key in note.supports]
-    patterns = _notes(view, f"n.kind = 'pattern' AND n.id {AMONG}", among(backed)) if backed else []
+    patterns = _notes(view, Newest.PATTERNS, ids=backed) if backed else []
     return [*(note for note in notes if note.kind == "pattern" or not note.supports), *patterns]
 
 
-def _notes(view: View, where: str, *values: object, limit: int = _CONSIDERED) -> list[Note]:
-    """Newest first."""
-    candidates = view.select(f"p.ordinal = 0 AND {where}", *values, tail=f"ORDER BY p.at DESC, n.id LIMIT {limit}")
-    notes = view.notes(candidate.note for candidate in candidates)
-    return [
-        notes[candidate.note]
-        for candidate in candidates
-        if candidate.note in notes and may_be_given(notes[candidate.note])
-    ]
+def _notes(view: View, group: Newest, *, ids: Sequence[str] | None = None, limit: int = _CONSIDERED) -> list[Note]:
+    return list(filter(may_be_given, view.newest(group, limit, ids=ids)))
 
 
 def _seconds(item: Item) -> float:

@@ -86,10 +86,8 @@ class Episodes:
 
     @cached_property
     def _by_transcript(self) -> dict[tuple[str, str], list[str]]:
-        query = """SELECT json_extract(fields, '$[0].source.file'), json_extract(fields, '$[0].source.session'), id
-                   FROM notes WHERE kind = 'episode'"""
         found = defaultdict(list)
-        for file, session, note_id in self._index.catalogue.rows(query):
+        for file, session, note_id in self._index.catalogue.episode_sources():
             found[file, session].append(note_id)
         return found
 

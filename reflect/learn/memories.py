@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput
 from reflect.index.index import Index
+from reflect.index.passages import passages
 from reflect.learn.lessons.corrections import source_of
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.user_turns import UserTurn
@@ -42,15 +43,13 @@ def add_note(index: Index, change: Change, kind: str, text: str, fields: Mapping
 
 def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | None:
     """An active memory that says exactly this already."""
-    from reflect.index.passages import passages
-
     labels = {name: fields[name] for name in ("title", "tags", "entities", "aliases") if fields.get(name)}
     probe = Note.from_fields({"id": "", **labels}, kind="memory", path="", text=redact(printable(text).strip()))
-    keys = [passage.key for passage in passages(probe)[:1]]
-    where = "n.usable AND n.key IN (SELECT note FROM passages WHERE key = ?)"
+    if not (found := passages(probe)):
+        return None
     asked = {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items() if value}
     asked = {"project": None, "context": None, "author": None, **asked}
-    for note in index.notes("memory", where=where, values=keys) if keys else ():
+    for note in index.memories_with_passage(found[0].key):
         if note.text == probe.text and all(
             getattr(note, name, note.extra.get(name)) == value for name, value in asked.items()
         ):

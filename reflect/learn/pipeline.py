@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reflect.index.index import Index
 from reflect.learn import intake
 from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.lessons.repair import repair, restore_exceptions
@@ -19,6 +18,7 @@ from reflect.model.note import digest
 from reflect.state.turn_log import open_turn_log
 from reflect.store.locks import Busy, locked
 from reflect.store.projects.identity import Project
+from reflect.workspace import Workspace
 
 if TYPE_CHECKING:
     from reflect.learn.judge.reader import Judge
@@ -47,17 +47,17 @@ class Run:
     defer_commit: bool = False
 
 
-def learn(index: Index, run: Run) -> Report:
+def learn(workspace: Workspace, run: Run) -> Report:
     """Reads transcripts, follows hand edits, and asks the judge if there is one."""
     transcripts = [
         *intake.named(run.paths),
         *(intake.Transcript(Path(path).resolve(), "queued") for path in run.queued),
     ]
-    with _one_change(index, run, "reflect") as lessons:
+    with _one_change(workspace, run, "reflect") as lessons:
         log = lessons.log
         if run.sweep:
             transcripts += intake.swept(log, run.project)
-        intake.Intake(log, lessons.report, run.project).read(transcripts, index.progress, dry_run=run.dry_run)
+        intake.Intake(log, lessons.report, run.project).read(transcripts, lessons.index.progress, dry_run=run.dry_run)
         lessons.report.refiled = refile(lessons)
         repair(lessons)
         restore_exceptions(lessons)
@@ -75,44 +75,50 @@ def learn(index: Index, run: Run) -> Report:
     return lessons.report
 
 
-def review(index: Index, verdicts: Sequence["Verdict"], run: Run, *, by: str, name: str | None = None) -> Report:
-    """Applies verdicts, all or none. `by` says who gave them, and `name` goes on the commit."""
+def review(workspace: Workspace, verdicts: Sequence["Verdict"], run: Run) -> Report:
+    """Applies verdicts, all or none. Only the person's accept."""
     from reflect.learn.review.verdicts import apply_verdicts
 
-    with _one_change(index, run, by) as lessons:
-        lessons.change.author = name
-        apply_verdicts(lessons, verdicts, by=by)
+    with _one_change(workspace, run, workspace.by) as lessons:
+        apply_verdicts(lessons, verdicts, by=workspace.by)
     return lessons.report
 
 
-def answer_page(index: Index, page: str, answer: object, run: Run) -> Report:
+def answer_page(workspace: Workspace, page: str, answer: object, run: Run) -> Report:
     """Applies an agent's answer to a page that it was handed."""
     from reflect.learn.judge import in_session
 
-    with _one_change(index, run, "reflect") as lessons:
+    with _one_change(workspace, run, "reflect") as lessons:
         in_session.answer_page(lessons, page, answer)
         lessons.report.unread = len(lessons.unread(run.project and run.project.names))
     return lessons.report
 
 
 @contextmanager
-def _one_change(index: Index, run: Run, by: str) -> Iterator[Lessons]:
+def _one_change(workspace: Workspace, run: Run, by: str) -> Iterator[Lessons]:
     """The local state moves on only if the change is applied, so a failed run is simply done again."""
-    store = index.store
-    with _one_run_at_a_time(store.state_folder / "learn", run), open_turn_log(str(store.root)) as log:
+    transaction = workspace.transaction(
+        by=by,
+        origin="background" if run.background else "asked",
+        dry_run=run.dry_run,
+        branch=run.branch,
+        defer_commit=run.defer_commit,
+        hold_lock=False,  # A judge can take many minutes.
+    )
+    with (
+        _one_run_at_a_time(workspace.store.state_folder / "learn", run),
+        transaction as change,
+        open_turn_log(str(workspace.root)) as log,
+    ):
         if not (run.dry_run or run.background):
-            store.commit_pending()
-        index.reconcile()
-        change = store.change("", by=by, origin="background" if run.background else "asked")
-        lessons = Lessons(index, change, log, report := Report())
+            workspace.store.commit_pending()
+        lessons = Lessons(change.index, change, log, Report())
         yield lessons
         _promote(lessons)
         summarise(lessons)
-        report.applied = store.apply(change, dry_run=run.dry_run, branch=run.branch, defer_commit=run.defer_commit)
+        lessons.report.applied = change.apply()
         if run.dry_run or run.branch:  # What is only on a branch must be learned again if that is never merged.
             log.database.rollback()
-    if report.applied.paths and not (run.dry_run or run.branch):
-        index.after_write(report.applied.paths)
 
 
 @contextmanager

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reflect.api import KnowledgeBase
 from reflect.learn.report import Report
-from reflect.mcp.tools import Tools, as_recalled
+from reflect.mcp.tools import Memory, Tools, as_recalled
 from reflect.text.strings import count, shorten
 
 _TURN_CHARS = 1200
@@ -29,20 +28,20 @@ class Verdict(BaseModel):
 
 def register(tools: Tools) -> None:
     @tools.reads
-    def read_sessions(kb: KnowledgeBase) -> str:
+    def read_sessions(kb: Memory) -> str:
         """Get the next page of what the user typed in this project, to find lessons in. Answer with answer_page."""
         if not (page := kb.next_page()):
             return "Every turn has been read."
         return f"Page {page.id}. {page.left:,} more turns follow it.\n{page.instructions}\n{as_recalled(page.text)}"
 
     @tools.writes
-    def answer_page(kb: KnowledgeBase, page: str, answer: dict[str, Any], dry_run: bool = False) -> str:
+    def answer_page(kb: Memory, page: str, answer: dict[str, Any], dry_run: bool = False) -> str:
         """Apply your answer to a page of read_sessions. dry_run returns the diff, to show the user first."""
         report = kb.answer_page(page, answer, dry_run=dry_run)
         return _outcome(report, f"{count(report.judged, 'turn')} read, {report.unread:,} left.")
 
     @tools.reads
-    def pending(kb: KnowledgeBase, limit: Annotated[int, Field(ge=1, le=50)] = 20, all_projects: bool = False) -> str:
+    def pending(kb: Memory, limit: Annotated[int, Field(ge=1, le=50)] = 20, all_projects: bool = False) -> str:
         """List things the user said that may be lasting rules, best first, for apply_verdicts."""
         turns = kb.pending(limit + 1, project=None if all_projects else kb.current_project)
         if not turns:
@@ -51,7 +50,7 @@ def register(tools: Tools) -> None:
         return as_recalled(lines) + ("\nMore are waiting." if len(turns) > limit else "")
 
     @tools.writes
-    def apply_verdicts(kb: KnowledgeBase, verdicts: list[Verdict], dry_run: bool = False) -> str:
+    def apply_verdicts(kb: Memory, verdicts: list[Verdict], dry_run: bool = False) -> str:
         """Decide pending turns. dry_run returns the diff, to show the user first."""
         report = kb.review([verdict.model_dump() for verdict in verdicts], dry_run=dry_run)
         return _outcome(report, f"{count(report.judged, 'turn')} judged, {len(report.rejected)} not lasting.")

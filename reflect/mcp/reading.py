@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from reflect.api import KnowledgeBase
-from reflect.mcp.tools import Tools, as_recalled
+from reflect.mcp.tools import Memory, Tools, as_recalled
 from reflect.state import watcher_client
 from reflect.text.strings import count, one_line, shorten
 
@@ -17,7 +17,7 @@ _LISTED = 12
 def register(tools: Tools) -> None:
     @tools.reads
     def recall(
-        kb: KnowledgeBase,
+        kb: Memory,
         query: str,
         budget: Annotated[int | None, Field(ge=100, le=_MAX_CHARS, description="Characters")] = None,
         as_of: Annotated[str | None, Field(description="A date: what was believed then")] = None,
@@ -25,22 +25,18 @@ def register(tools: Tools) -> None:
     ) -> str:
         """Search the user's lessons, decisions and facts from earlier sessions."""
         arguments: dict[str, Any] = {"query": query, "as_printed": True, "explain": False, "budget": budget}
-        here = kb.cwd if kb.confined else None  # Named outright, or the watcher would widen a plain folder to all.
-        arguments |= {"as_of": as_of, "project": "*" if all_projects else here}
-        root, answer = str(kb.root), None
-        if tools.use_watcher:
-            answer = watcher_client.ask(root, "recall", {**arguments, "cwd": kb.cwd, "named": kb.named}, timeout=30)
-        if answer is None:
+        arguments |= {"as_of": as_of, "project": "*" if all_projects else None}
+        if tools.use_watcher and isinstance(kb, KnowledgeBase):
+            answer = _through_watcher(kb, arguments)
+        else:
             answer = kb.recall_for_display(**arguments)
-            if tools.use_watcher and kb.store.settings.watch:
-                watcher_client.start(root)
         hint = answer["hint"].replace(" (--budget CHARS)", "").replace("--all-projects", "all_projects")
         found = "".join(answer["printed"])
         return "\n".join(filter(None, (found and as_recalled(found), hint, *answer["notices"])))
 
     @tools.reads
     def timeline(
-        kb: KnowledgeBase,
+        kb: Memory,
         topic: str = "",
         since: str | None = None,
         until: str | None = None,
@@ -52,9 +48,23 @@ def register(tools: Tools) -> None:
         return as_recalled("\n".join(lines)) if hits else "Nothing found."
 
     @tools.reads
-    def why(kb: KnowledgeBase, id: str) -> str:
+    def why(kb: Memory, id: str) -> str:
         """Show one note in full, with its evidence and what derives from it."""
         return as_recalled(shorten("\n".join(_explained(kb.why(id))), _MAX_CHARS))
+
+
+def _through_watcher(kb: KnowledgeBase, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Without a watcher it recalls here, and starts one for next time."""
+    workspace, root = kb.workspace, str(kb.root)
+    request = {**arguments, "cwd": workspace.cwd, "named": workspace.named}
+    if workspace.confined and not request["project"]:  # Or the watcher would widen a plain folder to all projects.
+        request["project"] = workspace.cwd
+    answer = watcher_client.ask(root, "recall", request, timeout=30)
+    if answer is None:
+        answer = kb.recall_for_display(**arguments)
+        if workspace.store.settings.watch:
+            watcher_client.start(root)
+    return answer
 
 
 def _explained(why: Mapping[str, Any]) -> Iterator[str]:

@@ -17,6 +17,7 @@ from reflect.mcp.server import build_server
 from reflect.state.opt_outs import record_opt_out
 from reflect.store import home
 from reflect.store.projects.identity import marked_folder
+from reflect.workspace import Workspace
 
 
 class LocalKnowledge:
@@ -35,9 +36,9 @@ class LocalKnowledge:
         root, named = home.locate_for_learning(self._path)
         with self._lock:
             if root not in self._open:
-                self._open[root] = KnowledgeBase(root, cwd=self._cwd, by="agent", download=False, patience=30)
-                # A host may start this server in any folder, and its agent cannot tell.
-                self._open[root].confined = True
+                # Confined, because a host may start this server in any folder, and its agent cannot tell.
+                workspace = Workspace.open(root, cwd=self._cwd, by="agent", download=False, patience=30, confined=True)
+                self._open[root] = KnowledgeBase.over(workspace)
             return self._open[root].using(named=named)
 
     def close(self) -> None:

@@ -3,7 +3,6 @@
 from typing import Any, Literal
 
 from reflect.api import KnowledgeBase
-from reflect.api.tasks import Tasks
 from reflect.mcp.tools import Tools, as_recalled
 
 
@@ -19,7 +18,7 @@ def register(tools: Tools) -> None:
     ) -> str:
         """Save long work so a later session can resume it. text is the title, step or outcome; for pause, a question
         that the user must approve. Parallel workers checkpoint to a branch each."""
-        tasks = Tasks(kb)
+        tasks = kb.tasks
         if action == "list":
             lines = [f"[{each.id}] {each.title} ({each.state})" for each in tasks.list(project=None)]
             return as_recalled("\n".join(lines)) if lines else "No open tasks."

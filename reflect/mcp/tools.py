@@ -3,24 +3,58 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from reflect.api import KnowledgeBase
 from reflect.errors import ReflectError
+from reflect.learn.report import Report
 from reflect.model.wrapper import wrapped
+from reflect.recall.request import Recall
 from reflect.text.strings import printable
+from reflect.workspace.transaction import Saved
+
+if TYPE_CHECKING:
+    from reflect.learn.judge.in_session import PageToRead
 
 _F = TypeVar("_F", bound=Callable[..., str])
+
+
+class Memory(Protocol):
+    """What a tool may ask of its knowledge base: a `KnowledgeBase`, or over HTTP one caller's view of it."""
+
+    @property
+    def current_project(self) -> str | None: ...
+
+    def using(self, *, by: Literal["agent"]) -> "Memory": ...
+
+    def recall_for_display(self, query: str, **options: Any) -> dict[str, Any]: ...
+
+    def timeline(self, topic: str, limit: int, **filters: Any) -> Recall: ...
+
+    def why(self, id: str) -> dict[str, Any]: ...
+
+    def remember(self, text: str, **fields: Any) -> Saved: ...
+
+    def correct(self, id: str, text: str) -> Saved: ...
+
+    def forget(self, id: str) -> Saved: ...
+
+    def pending(self, limit: int, *, project: str | None) -> list[dict[str, Any]]: ...
+
+    def review(self, verdicts: object, *, dry_run: bool) -> Report: ...
+
+    def next_page(self) -> "PageToRead | None": ...
+
+    def answer_page(self, page: str, answer: object, *, dry_run: bool) -> Report: ...
 
 
 class Tools:
     """Decorators with which a tool module offers its functions on a server."""
 
-    def __init__(self, server: MCPServer, open_kb: Callable[..., KnowledgeBase], *, use_watcher: bool) -> None:
+    def __init__(self, server: MCPServer, open_kb: Callable[..., Memory], *, use_watcher: bool) -> None:
         self._server = server
         self._open_kb = open_kb
         self.use_watcher = use_watcher

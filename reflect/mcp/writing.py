@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from reflect.api import KnowledgeBase
-from reflect.mcp.tools import Tools
+from reflect.mcp.tools import Memory, Tools
 
 _Text = Annotated[str, Field(max_length=10_000)]
 
@@ -13,7 +12,7 @@ _Text = Annotated[str, Field(max_length=10_000)]
 def register(tools: Tools) -> None:
     @tools.writes
     def remember(
-        kb: KnowledgeBase,
+        kb: Memory,
         text: _Text,
         type: Literal["fact", "preference", "event", "entity", "relation", "procedure", "observation"] | None = None,
         occurred_at: str | None = None,
@@ -27,13 +26,13 @@ def register(tools: Tools) -> None:
         return f"{verb} {note.id}, for {note.project or 'every project'}."
 
     @tools.writes
-    def correct(kb: KnowledgeBase, id: str, text: _Text) -> str:
+    def correct(kb: Memory, id: str, text: _Text) -> str:
         """Replace a wrong or outdated memory. The old one stays in the history."""
         note = kb.correct(id, text)
         return f"{note.id} supersedes {', '.join(note.supersedes)}."
 
     @tools.writes
-    def forget(kb: KnowledgeBase, id: str) -> str:
+    def forget(kb: Memory, id: str) -> str:
         """Stop a note from being recalled. The user can undo this."""
         note = kb.forget(id)
         return f"Expired {note.id}." if note.applied.paths else f"{note.id} is expired already."

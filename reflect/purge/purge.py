@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from reflect.errors import Conflict, InvalidInput, NotFound, Unavailable
-from reflect.index.index import Index
 from reflect.model.lifecycle import baselines
 from reflect.model.note import Note
 from reflect.purge import history, local_state, rewrite
@@ -22,17 +21,19 @@ from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
 from reflect.store.store import Applied
 from reflect.text.strings import count
+from reflect.workspace import Workspace
 
 
 class Purge:
     """A plan. Nothing changes before `from_files`, and history only in `from_history`."""
 
-    def __init__(self, index: Index, note_id: str | None, matching: str | None, secrets: bool = False) -> None:
+    def __init__(self, workspace: Workspace, note_id: str | None, matching: str | None, secrets: bool = False) -> None:
         if [note_id is not None, matching is not None, secrets].count(True) != 1:
             raise InvalidInput("give either a note's id or a text to match, or ask for the secrets")
-        self._index = index
-        self._store = index.store
-        self._root = index.store.root
+        self._workspace = workspace
+        self._index = workspace.readable()
+        self._store = workspace.store
+        self._root = workspace.root
         self.secrets = 0
         """How many different secrets were found, if those were asked for."""
         if secrets:
@@ -53,12 +54,17 @@ class Purge:
     def from_files(self, *, dry_run: bool = False) -> Applied:
         """Removes it from the files, the cache and the local state, as one commit that `undo` leaves alone."""
         store, root, words = self._store, str(self._root), self._target.words
-        with locked(store.state_folder / "learn", "learning"), store.lock(dry_run=dry_run):
+        subject = "Purge a note" if self.notes else "Purge a piece of text"
+        with (
+            locked(store.state_folder / "learn", "learning"),
+            self._workspace.transaction(
+                subject, origin="purge", dry_run=dry_run, create=False, use_index=False
+            ) as change,
+        ):
             try:
                 edits = dict(self._edits())
             except OSError as error:
                 raise Unavailable(f"cannot read {error.filename}: {error.strerror}", "Nothing was changed.") from error
-            change = store.change("Purge a note" if self.notes else "Purge a piece of text", origin="purge")
             # A change would first commit these as they are, and so put into history what was never there.
             uncommitted = working_tree.uncommitted(self._root) if store.commits and not dry_run else set()
             self._record(change, edits)
@@ -70,11 +76,12 @@ class Purge:
                     change.put(new_path, data)
             self.files = len(edits)
             if dry_run:
-                return store.apply(change, dry_run=True)
+                return change.apply()
             for journal in store.journal_folder.glob("*.json"):  # The messages of commits that are still owed.
                 local_state.scrub_file(journal, words)
             store.undo_log.end_at_purge(change)
-            applied, self._commits = store.apply(change), None
+            applied = change.apply()
+            self._commits = None
             self._transcripts = local_state.purge_turn_log(root, self._target)
             self._index.clear()
             local_state.purge_state(root, words)
@@ -172,8 +179,9 @@ class Purge:
         self._exported = any(note.accepted and note.kind in ("pattern", "skill") for note in old)
         for turn in local_state.turns_of(str(self._root), self._target):
             change.record("verdict", turn, [turn], by="reflect", lasting=False)
-        for note_id in (self.notes or ["text"]) if edits else ():
-            change.record("purge", scrub(note_id))
+        if edits:
+            for note_id in self.notes or ["text"]:
+                change.record("purge", scrub(note_id))
         # A lesson still rests on a correction that has merely lost a secret.
         new: dict[str, Note] = {
             note.id: note for path, data in edits.values() for note in notefile.parse_file(path, data or b"").notes

@@ -11,10 +11,13 @@ from reflect.index.terms import terms
 from reflect.llm import BadAnswer, Llm
 from reflect.model.dates import format_day
 from reflect.recall.request import Hit, Recall
+from reflect.state.activity import Activity, Event
 from reflect.text.markdown import quoted_words
 from reflect.text.sentences import split_sentences
 from reflect.text.strings import one_line
+from reflect.workspace import Workspace
 
+_ASKING_CHARS = 6000
 _QUOTED = 4
 _STRONG = 0.5
 _SEARCHES = 3
@@ -69,6 +72,15 @@ class Answer:
         cited = {hit.id: hit.to_json() for _, hit in self.sentences}
         rest = {"quoted": self.quoted, "dropped": self.dropped, "traces": self.traces, "notices": self.notices}
         return {"answer": self.text, "citations": list(cited.values()), "usage": usage, **rest}
+
+
+def ask_and_count(workspace: Workspace, question: str, recall: Callable[..., Recall]) -> Answer:
+    """With the judge's LLM if one is set, whose tokens are put on record. `recall` takes a query and a budget."""
+    llm = workspace.llm()
+    answer = ask(question, lambda query: recall(query, budget=_ASKING_CHARS), llm)
+    if llm and (spent := answer.input_tokens + answer.output_tokens):
+        Activity(str(workspace.root)).record([Event("spent", host=llm.name, tokens=spent, detail="ask")])
+    return answer
 
 
 def ask(question: str, recall: Callable[[str], Recall], llm: Llm | None) -> Answer:

@@ -6,9 +6,9 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from reflect.index.view import Candidate
 from reflect.recall.query import Plan, Query
 from reflect.recall.retrievers import DEPTH
-from reflect.recall.view import Candidate
 
 WEIGHTS: Mapping[str, float] = {
     "keywords": 0.2,

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from reflect.index.models.families import family_of
+from reflect.index.view import Candidate, View
 from reflect.recall import fusion, retrievers
 from reflect.recall.query import Query
-from reflect.recall.view import Candidate, View
 from reflect.store.settings.sections import Recalling
 
 _SEEDS = 40

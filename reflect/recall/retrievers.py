@@ -7,11 +7,10 @@ from functools import cache, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from reflect.index.catalogue import AMONG, among
 from reflect.index.keywords.bm25 import saturation
+from reflect.index.view import Candidate, View
 from reflect.model.confidence import TYPE_OF_KIND
 from reflect.recall.query import Query
-from reflect.recall.view import Candidate, View
 
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
@@ -39,18 +38,10 @@ _ANY_QUESTIONS = (
 def names_in(views: Sequence[View], names: Collection[str]) -> Iterator[tuple[str, str, Collection[str]]]:
     """The `Lookup` that a query is parsed with."""
     for view in views:
-        known = f"SELECT kind, target FROM links WHERE kind {AMONG} AND target {AMONG} GROUP BY 1, 2"
-        kinds = among(("author", "tag", "entity", "mentions", "relation"))
-        for kind, name in view.catalogue.rows(known, kinds, among(names)):
-            # Only through notes in scope: a hidden note must not even change how the question is read.
-            if view.has_link(kind, name):
-                entities = view.linked([kind], [name], _LINKED) if kind == "entity" else []
-                yield kind, name, _targets(view, ["entity"], {candidate.note for candidate in entities})
-
-
-def _targets(view: View, kinds: Sequence[str], notes: Collection[int]) -> list[str]:
-    query = f"SELECT DISTINCT target FROM links WHERE note {AMONG} AND +kind {AMONG}"
-    return view.catalogue.column(query, among(notes), among(kinds)) if notes else []
+        # Only through notes in scope: a hidden note must not even change how the question is read.
+        for kind, name in view.known_links(("author", "tag", "entity", "mentions", "relation"), names):
+            entities = view.linked([kind], [name], _LINKED) if kind == "entity" else []
+            yield kind, name, view.link_targets(["entity"], {candidate.note for candidate in entities})
 
 
 class Bm25:
@@ -154,8 +145,8 @@ def by_graph(view: View, query: Query, best: Sequence[Candidate]) -> None:
     about = view.linked(["entity", "mentions", "relation", "name"], query.entities, _LINKED)
     seeds = {candidate.note for candidate in best[:_LINK_SEEDS] if candidate.view is view}
     seeds |= {candidate.note for candidate in about if candidate.type in ("entity", "relation")}
-    outward = view.linked(["entity", "name"], _targets(view, ["mentions", "relation"], seeds), _LINKED)
-    inward = view.linked(["mentions", "relation"], _targets(view, ["name"], seeds), _LINKED)
+    outward = view.linked(["entity", "name"], view.link_targets(["mentions", "relation"], seeds), _LINKED)
+    inward = view.linked(["mentions", "relation"], view.link_targets(["name"], seeds), _LINKED)
     for candidate in (*outward, *inward):
         if candidate.note not in seeds:
             candidate.scores["graph"] = _HOP
@@ -166,8 +157,7 @@ def by_graph(view: View, query: Query, best: Sequence[Candidate]) -> None:
 def by_time(view: View, query: Query) -> None:
     """Passages from the query's window, the nearest to its closed end first."""
     start, end = (moment and moment.timestamp() for moment in (query.window or (None, None))[:2])
-    tail = f"ORDER BY p.at {'ASC' if start and not end else 'DESC'}, n.id, p.ordinal LIMIT {DEPTH}"
-    view.select("p.at >= ? AND p.at < ?", start or -1e12, end or 1e12, tail=tail)
+    view.between(start, end, DEPTH)
 
 
 def by_label(view: View, query: Query) -> None:
@@ -175,24 +165,19 @@ def by_label(view: View, query: Query) -> None:
     for candidate in view.linked(["tag"], query.tags, _LINKED):
         candidate.scores["labels"] = 1.0
     if query.types:
-        newest = f"SELECT key FROM notes WHERE kind = 'memory' AND type {AMONG}"
-        view.select(f"p.note IN ({newest})", among(query.types), tail=f"ORDER BY p.at DESC, n.id LIMIT {_LINKED}")
+        view.of_types(query.types, _LINKED)
 
 
 def by_suggestion(view: View, query: Query) -> None:
     """Another engine's scores have no scale that we know, so only its order counts."""
-    if not query.suggested:
-        return
-    for candidate in view.select(f"n.id {AMONG}", among(query.suggested)):
+    for candidate in view.of_ids(query.suggested):
         candidate.scores["suggested"] = 5 / (5 + query.suggested.index(candidate.id))
 
 
 def score_labels(views: Sequence[View], query: Query) -> None:
     """What is true of a candidate whichever retriever found it: its time, type and author."""
     for view in views:
-        notes = among({candidate.note for candidate in view.candidates.values()}) if query.authors else "[]"
-        written = f"SELECT note FROM links WHERE kind = 'author' AND target {AMONG} AND note {AMONG}"
-        authored = set(view.catalogue.column(written, among(query.authors), notes))
+        authored = view.written_by(query.authors)
         for candidate in view.candidates.values():
             if query.window and query.window.holds(candidate.at):
                 candidate.scores["time"] = 1.0

@@ -11,7 +11,9 @@ from functools import partial
 from reflect.errors import Unavailable
 from reflect.index.catalogue import as_datetime
 from reflect.index.engines import CacheDamaged
+from reflect.index.source import Source
 from reflect.index.terms import terms
+from reflect.index.view import View
 from reflect.model.windows import Window
 from reflect.recall import selection
 from reflect.recall.query import Query, parse
@@ -19,9 +21,7 @@ from reflect.recall.ranking import Ranking, rank
 from reflect.recall.request import Recall, Request
 from reflect.recall.retrievers import names_in
 from reflect.recall.selection import Pick
-from reflect.recall.source import Source
 from reflect.recall.trace import explain, new_trace_id
-from reflect.recall.view import View
 from reflect.store import clock
 from reflect.store.settings.sections import Recalling
 from reflect.text.strings import count, printable
@@ -49,7 +49,7 @@ def _open_views(sources: Sequence[Source], request: Request, notices: list[str])
             if request.vectors:
                 _add_vectors(view, notices)
             if request.scope.as_of:
-                from reflect.recall.past import past_view
+                from reflect.index.past import past_view
 
                 if past := past_view(view, request.scope, request.scope.as_of):
                     views.append(past)

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from reflect.errors import Unavailable
-from reflect.index.catalogue import AMONG, among, as_datetime
+from reflect.index.catalogue import as_datetime
 from reflect.index.passages import PASSAGE_CHARS
+from reflect.index.view import Candidate, View
 from reflect.model.confidence import freshness
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
 from reflect.recall.request import Hit, Request
-from reflect.recall.view import Candidate, View
 from reflect.state.activity import Activity
 from reflect.text.strings import estimate_tokens
 
@@ -24,11 +24,6 @@ _PASSAGE_SHARE = 0.6
 _COLD, _TAGGED = 0.85, 1.05
 _BY_KIND = {"pattern": 1.15, "episode": 0.9, "skill": 0.9}
 """A lesson counts for more than the talk that it came from, or the skill that repeats it."""
-_QUOTED_TURNS = f"""
-SELECT p.turn FROM notes n JOIN passages p ON p.note = n.key
-WHERE n.kind = 'correction' AND p.turn NOT NULL AND n.key IN (
-    SELECT key FROM notes WHERE id {AMONG} UNION SELECT note FROM links WHERE kind = 'evidence' AND target = ?)
-"""
 
 
 @dataclass
@@ -179,7 +174,7 @@ def _under_patterns(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick
 def _in_place_of(correction: Pick, pattern_id: str) -> Pick | None:
     """The pattern, if it is in scope, with the reasons for which its correction was found."""
     found = correction.best
-    for candidate in found.view.select("n.id = ?", pattern_id)[:1]:
+    for candidate in found.view.of_ids([pattern_id])[:1]:
         if note := found.view.notes([candidate.note]).get(candidate.note):
             candidate.parts, candidate.scores = dict(found.parts), dict(found.scores)
             candidate.matched, candidate.cosine = dict(found.matched), found.cosine
@@ -192,9 +187,7 @@ def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
     quoted: dict[str, str] = {}
     for pick in picks:
         if pick.note.kind in ("pattern", "correction"):
-            ids = among((pick.note.id, *pick.note.derived_from))
-            turns = pick.best.view.catalogue.column(_QUOTED_TURNS, ids, pick.note.id)
-            quoted |= dict.fromkeys(turns, pick.note.id)
+            quoted |= dict.fromkeys(pick.best.view.quoted_turns(pick.note), pick.note.id)
     return quoted
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from reflect.errors import Unavailable
+from reflect.errors import NotFound, Unavailable
 from reflect.model.dates import format_time
 from reflect.recall.fusion import Ranks
 from reflect.recall.query import Query
@@ -99,6 +99,16 @@ def keep(root: str, recall: Recall, session: str = "") -> str | None:
     except (Unavailable, OSError) as error:
         return f"the trace was not kept: {error}"
     return None
+
+
+def kept_trace(root: str, trace_id: str | None) -> dict[str, Any]:
+    """The explanation of one recall or injection, by default the latest."""
+    activity = Activity(root)
+    found = activity.trace(trace_id) if trace_id else next(iter(activity.traces(1)), None)
+    if not found:
+        remedy = "Traces are local to this machine, and the oldest are dropped."
+        raise NotFound(f"there is no trace {trace_id or 'yet'}", remedy)
+    return found
 
 
 def _rounded(values: Mapping[str, float]) -> dict[str, float]:

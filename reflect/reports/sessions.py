@@ -47,8 +47,7 @@ def sessions(activity: SessionActivity, log: TurnLog, limit: int, offset: int = 
 def session(name: str, activity: Activity, log: TurnLog, indexes: Sequence[Index]) -> dict[str, Any]:
     """`indexes` are the knowledge bases that its notes may have come from, the own one first."""
     events, spoken = activity.events(KINDS, session=name), _spoken(log, [name])[name]
-    where = "json_extract(n.fields, '$[0].source.session') = ?"
-    taught = indexes[0].notes("correction", "episode", where=where, values=[name])
+    taught = indexes[0].notes_from_session(name)
     if not (events or spoken or taught):
         raise NotFound(f"there is no session {name!r}", "Sessions are known only on the machine where they ran.")
     steps = _steps(events, activity)

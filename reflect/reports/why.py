@@ -12,7 +12,6 @@ from reflect.state.activity import Activity
 from reflect.store import clock
 from reflect.store.git import history
 
-_LINKING = "n.key IN (SELECT note FROM links WHERE kind = 'evidence' AND target = ?)"
 _USES = ("recalled", "shown", "watched", "warned", "blocked")
 _LEVELS = 20
 
@@ -20,7 +19,7 @@ _LEVELS = 20
 def why(index: Index, name: str, activity: Activity) -> dict[str, Any]:
     """As `reflect why --json` shows it. `name` is whatever `Index.get` takes."""
     note, store = index.get(name), index.store
-    linking = index.notes(where=_LINKING, values=[note.id])
+    linking = index.notes_citing(note.id)
     parts = confidence(note, clock.now(), store.settings.half_life.as_mapping())
     events = activity.events(_USES, note=note.id)
     return {
@@ -64,7 +63,7 @@ def _evidence(index: Index, note: Note, linking: list[Note], seen: set[str], lev
     for source_id in ids:
         piece: dict[str, Any] = {"id": source_id, "holds": source_id in note.standing.evidence}
         if source := found.get(source_id):
-            behind = index.notes(where=_LINKING, values=[source_id]) if source.standing.derived else []
+            behind = index.notes_citing(source_id) if source.standing.derived else []
             deeper = _evidence(index, source, behind, seen | ids, levels - 1)
             piece |= {**_brief(source), "quote": source.quote, "evidence": deeper}
         if not piece["holds"]:
@@ -77,7 +76,7 @@ def _derived(index: Index, note: Note, seen: set[str], levels: int) -> list[dict
     """What it supports or was built into, and what derives from those in turn."""
     if not levels:
         return []
-    built = [other for other in index.notes(where=_LINKING, values=[note.id]) if note.id in other.derived_from]
+    built = [other for other in index.notes_citing(note.id) if note.id in other.derived_from]
     found = {other.id: other for other in (*index.by_id(note.supports).values(), *built) if other.id not in seen}
     return [
         {**_brief(other), "derived": _derived(index, other, seen | found.keys(), levels - 1)}

@@ -43,7 +43,7 @@ def create_app(
     theirs. With neither, whoever reaches the loopback address is that person.
 
     Each of the `extensions` gets the app last, to add routers and static files. A route that touches a knowledge
-    base belongs under `/api`, and takes `Kb` or `WholeKb` from `dependencies`.
+    base belongs under `/api`, and takes `Kb` or `Whole` from `dependencies`.
     """
     address = address or Address()
     if (address.names or not address.loopback) and not (tokens and tokens.in_use):

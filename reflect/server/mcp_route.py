@@ -8,18 +8,18 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import Route
 
-from reflect.api import KnowledgeBase
 from reflect.errors import ReflectError, Unavailable
+from reflect.server.access import CallerView
 from reflect.server.dependencies import view_for
 from reflect.server.replies import log
 
-BuildMcp = Callable[[Callable[..., KnowledgeBase]], MCPServer]
+BuildMcp = Callable[[Callable[..., CallerView]], MCPServer]
 
 
 def add_mcp(app: FastAPI, build: BuildMcp) -> None:
     """Stateless, so that any of several servers can take any request, and each is checked against its own token."""
 
-    def open_kb(context: Any) -> KnowledgeBase:
+    def open_kb(context: Any) -> CallerView:
         try:
             return view_for(context.request_context.request.state.caller, app.state.namespaces, app.state.telemetry)
         except ReflectError as error:
@@ -27,8 +27,7 @@ def add_mcp(app: FastAPI, build: BuildMcp) -> None:
             raise Unavailable("the server cannot open this namespace", "Its log has the cause.") from error
 
     server = build(open_kb)
-    # Tasks are read from and written to their files directly, past the caller's rights and the push to the remote.
-    server.remove_tool("task")
+    server.remove_tool("task")  # `CallerView` does not offer tasks, whose files have no access rules.
     checked_by_the_gate = TransportSecuritySettings(enable_dns_rebinding_protection=False)
     door = server.streamable_http_app(json_response=True, stateless_http=True, transport_security=checked_by_the_gate)
     app.router.routes.append(Route("/mcp", door, methods=["POST"]))

@@ -17,6 +17,9 @@ from reflect.server.access import require_name
 from reflect.store import home
 from reflect.store.git import remotes, repository
 from reflect.store.locks import Busy
+from reflect.team.sync.sync import sync
+from reflect.upkeep.upkeep import Upkeep
+from reflect.workspace import Workspace
 
 log = logging.getLogger("reflect")
 DEFAULT = "default"
@@ -39,9 +42,9 @@ Watch = Callable[[str, threading.Event], Events]
 class Namespace:
     """One knowledge base of a server."""
 
-    def __init__(self, kb: KnowledgeBase, *, replicated: bool = False) -> None:
+    def __init__(self, workspace: Workspace, *, replicated: bool = False) -> None:
         """A write to a `replicated` one counts only once it is on the git remote."""
-        self.kb = kb
+        self.workspace = workspace
         self.replicated = replicated
         self.sync_failure: ReflectError | None = None
         self._syncing = threading.Lock()
@@ -52,30 +55,28 @@ class Namespace:
         """Around each write. It also pushes for one that changed nothing, whose first try may not have got out."""
         with timed("store"):
             yield
-            self.kb.store.commit_pending()
+            self.workspace.store.commit_pending()
         if self.replicated:
             try:
                 with timed("push"):
                     self.sync()
             except ReflectError as error:  # What git says may name the remote, and other people's files.
-                log.warning("a write to %s was not pushed: %s", self.kb.root, error)
+                log.warning("a write to %s was not pushed: %s", self.workspace.root, error)
                 raise Unavailable("the write has not reached the git remote", "Send it again.") from error
 
     def sync(self, *, join: bool = False) -> None:
         """Returns once all that was committed before the call is on the remote. Callers that wait share one push."""
-        from reflect.team.sync.sync import sync
-
         asked = time.monotonic()
         with self._syncing:
             if self._last_began <= asked:
                 # Only callers that asked before this began share its outcome, be that a success or a failure.
                 began, failure = time.monotonic(), None
                 try:
-                    with job_lock(self.kb.store, "sync", timeout=60):
+                    with job_lock(self.workspace.store, "sync", timeout=60):
                         began = time.monotonic()
                         # What the remote has is acknowledged already, so it wins. Git's history keeps the other side.
-                        for notice in sync(self.kb.index, keep="theirs", join=join).notices:
-                            log.warning("%s: %s", self.kb.root, notice)
+                        for notice in sync(self.workspace, keep="theirs", join=join).notices:
+                            log.warning("%s: %s", self.workspace.root, notice)
                 except ReflectError as error:
                     failure = error
                 self._last_began, self.sync_failure = began, failure
@@ -84,17 +85,15 @@ class Namespace:
 
     def embed(self, stop: Callable[[], bool]) -> None:
         """Computes the missing vectors, unless another server is doing so."""
-        with suppress(Busy), job_lock(self.kb.store, "embed"):
-            self.kb.readable().embed(wait=False, patient=True, stop=stop)
+        with suppress(Busy), job_lock(self.workspace.store, "embed"):
+            self.workspace.readable().embed(wait=False, patient=True, stop=stop)
 
     def upkeep(self) -> None:
         """Joins patterns and runs the scheduled jobs, unless another server is doing so."""
-        from reflect.api.upkeep import Upkeep
-
-        with suppress(Busy), job_lock(self.kb.store, "upkeep"):
+        with suppress(Busy), job_lock(self.workspace.store, "upkeep"):
             if self.replicated:
                 self.sync(join=True)
-            if Upkeep(self.kb).run_due() and self.replicated:
+            if Upkeep(self.workspace).run_due() and self.replicated:
                 self.sync()
 
 
@@ -115,7 +114,7 @@ class Namespaces:
         `remote` is the URL of each one's git repository, with `{namespace}` where its name goes. With `watch`, the
         namespaces are looked after in the background: pulled every `sync_seconds`, embedded, and kept up.
         """
-        self._default = default
+        self._default = default.workspace
         self._folder = (folder or Path(home.reflect_home(), "namespaces")).absolute()
         # Git runs in each clone's folder, where a relative path would name another place.
         self._remote = os.path.abspath(remote) if remote and ":" not in remote else remote
@@ -154,24 +153,26 @@ class Namespaces:
             for events in self._events:
                 events.stop()
             for namespace in self._open.values():
-                if namespace.kb is not self._default:
-                    namespace.kb.close()
+                if namespace.workspace is not self._default:
+                    namespace.workspace.close()
 
     def _start(self, name: str) -> Namespace:
         root = self._default.root if name == DEFAULT else self._folder / name
         if url := self._url(name):
             _clone(url, root)
-        kb = self._default
+        workspace = self._default
         if name != DEFAULT:
-            kb = KnowledgeBase(root, cwd=root.anchor, settings=self._default.store.overrides)
+            workspace = Workspace.open(root, cwd=root.anchor, settings=self._default.store.overrides)
         if url or name != DEFAULT or self._watch:
-            kb.writable()
-        namespace = Namespace(kb, replicated=bool(url))
+            workspace.ensure_exists()
+            workspace.prepare()
+        namespace = Namespace(workspace, replicated=bool(url))
         if self._watch:
-            events = self._watch(str(kb.root), threading.Event())
+            events = self._watch(str(workspace.root), threading.Event())
             if reason := events.start():
                 log.warning("%s", reason)
-            kb.index.changes, kb.fills_vectors = events.take, False
+            workspace.index.changes = events.take
+            workspace.index.embeds_in_background = True
             self._events.append(events)
             self._repeat(name, "embedding", 1, lambda: namespace.embed(self._stopping.is_set))
             self._repeat(name, "upkeep", UPKEEP_SECONDS, namespace.upkeep)

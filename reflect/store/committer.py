@@ -95,7 +95,7 @@ class Committer:
         if found := leaks.in_next_commit(self._root, files):
             remedy = "Take that out, and run the command again."
             raise Conflict(f"{found[0]} holds a secret or a private passage, so no branch was made", remedy)
-        return committing.commit_to_branch(self._root, branch, files, message)
+        return committing.commit_to_branch(self._root, branch, files, message, change.author)
 
     def remove_abandoned_locks(self, older_than: float) -> None:
         """After a crash of ours: git's own lock files, once a git that outlived us has had time to finish."""

@@ -2,13 +2,17 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
+from reflect.errors import InvalidInput
+from reflect.state import trust
 from reflect.store import clock, home
 from reflect.text.decoding import searchable_text
 from reflect.text.strings import count, one_line
+from reflect.workspace import Workspace
 
 EVERYONE = "all"
 _MOST_SHOWN, _MOST_CHARS, _FRESH_DAYS = 5, 240, 30
@@ -60,8 +64,24 @@ def mail_for(root: str, reader: str) -> list[Line]:
     return sorted((line for line in mail if line.get("to") in (reader, EVERYONE)), key=lambda line: str(line.get("at")))
 
 
-def unread_lines(root: str, reader: str, projects: Collection[str]) -> list[str]:
+def agent_name(workspace: Workspace, name: str | None = None) -> str:
+    """The name given, else the setting `agent`, else this clone's."""
+    return checked_name(name or workspace.store.settings.agent or workspace.store.writer)
+
+
+def checked_name(name: str) -> str:
+    """An agent's name in its plain form."""
+    if not re.fullmatch(r"\w[\w.@-]{0,39}", plain := name.strip().removeprefix("@").casefold()):
+        raise InvalidInput(f"{name!r} cannot be an agent's name", "Use up to 40 letters, digits, dots and dashes.")
+    return plain
+
+
+def unread_lines(workspace: Workspace, agent: str = "") -> list[str]:
     """The newest few discoveries by other agents, which are then read, and a count of unread mail."""
+    root = str(workspace.root)
+    if not trust.mount("named", root, named=workspace.named).trusted:
+        return []
+    reader, projects = agent_name(workspace, agent), workspace.project.names
     since = f"{clock.now() - timedelta(days=_FRESH_DAYS):%Y-%m-%d}"
     posted = [
         line

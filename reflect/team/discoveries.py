@@ -11,7 +11,9 @@ from reflect.model.substance import same_substance
 from reflect.store.change import Change
 from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied
+from reflect.team.board import agent_name
 from reflect.text.strings import one_line, slug
+from reflect.workspace import Workspace
 
 _MAX_CHARS = 600
 _ENOUGH_AGENTS = 2
@@ -29,10 +31,12 @@ class Posted:
     applied: Applied
 
 
-def post(index: Index, agent: str, text: str, *, confirms: str | None, project: str | None, dry_run: bool) -> Posted:
+def post(
+    workspace: Workspace, agent: str | None, text: str, *, confirms: str | None, project: str | None, dry_run: bool
+) -> Posted:
     """Appends to the agent's own file. `confirms` names a discovery, whose text is then the default."""
-    with index.store.lock(dry_run=dry_run):
-        index.reconcile()
+    index, agent = workspace.index, agent_name(workspace, agent)
+    with workspace.transaction(by="agent", dry_run=dry_run) as change:
         known = index.notes("discovery")
         original = _confirmable(index, confirms, agent) if confirms else None
         text = redact(one_line(text or (original.text if original else "")))
@@ -44,17 +48,14 @@ def post(index: Index, agent: str, text: str, *, confirms: str | None, project: 
         note_id = f"d-{digest(agent, project or '', text.casefold(), confirms or '', length=10)}"
         if repeated := next((note for note in known if note.id == note_id), None):
             return Posted(repeated, [], Applied(dry_run=dry_run))
-        change = index.store.change(f"Discover: {text}", by="agent")
+        change.subject = f"Discover: {text}"
         fields = {"id": note_id, "status": "pending", "project": project, "learned_at": change.at, "by": "agent"}
         fields |= {"agent": agent, "confirms": original.id if original else None}
-        name = "-".join(dict.fromkeys([slug(agent) or digest(agent, length=6), index.store.writer]))
+        name = "-".join(dict.fromkeys([slug(agent) or digest(agent, length=6), workspace.store.writer]))
         note = change.create(f"discoveries/{name}.jsonl", fields, text)
         change.record("discover", note_id)
         offered = offer_confirmed(index, change, [*known, note])
-        applied = index.store.apply(change, dry_run=dry_run)
-    if not dry_run:
-        index.after_write(applied.paths)
-    return Posted(note, offered, applied)
+    return Posted(note, offered, change.applied)
 
 
 def _confirmable(index: Index, name: str, agent: str) -> Note:

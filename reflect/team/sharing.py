@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from reflect.errors import Conflict, InvalidInput
@@ -12,15 +13,18 @@ from reflect.learn.lessons.corrections import holds_quote
 from reflect.model.note import Note
 from reflect.model.skill import metadata_value, without_markers
 from reflect.state import trust
-from reflect.store.change import Change, Edit, read_inside
+from reflect.store.change import Change, read_inside
 from reflect.store.git import working_tree
+from reflect.store.git.crypt import require_unlocked
 from reflect.store.notes import notefile
 from reflect.store.projects.identity import Project
 from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied, Store
 from reflect.store.undo_log import Step
+from reflect.team.finding import share_destination
 from reflect.text.markdown import block_quote
 from reflect.text.strings import one_line, slug
+from reflect.workspace import Workspace
 from reflect.workspace.create import add_starting_files
 
 _QUOTE = re.compile(r"(?:^>.*\n?)+", re.MULTILINE)
@@ -60,40 +64,34 @@ class Shared:
     notices: list[str] = field(default_factory=list)
 
 
-def share(
-    index: Index, name: str, target: Store, project: Project | None, options: ShareOptions, *, dry_run: bool
-) -> Shared:
-    """`project` is set if `target` is that project's own `kb/`. The copy keeps the id, and rests on no evidence."""
+def share(workspace: Workspace, name: str, to: str | None, options: ShareOptions, *, dry_run: bool) -> Shared:
+    """The copy keeps the id, and rests on no evidence. `to` is as `share_destination` takes it."""
+    index = workspace.readable()
+    origin, root = share_destination(workspace, to)
+    require_unlocked(Path(root))
+    target = workspace.at(root)
     note = _shareable(index.get(name))
-    if target.root == index.store.root:
+    if target.root == workspace.root:
         raise InvalidInput(f"{note.id} is in {target.root} already")
-    target.require_known_format()
     quotes = _quotes(index, note)
-    change = target.change("")
-    if was_new := not target.exists:
-        change.edits |= _starting_files(target)
-    path = f"patterns/{slug(note.id, 80) or note.hash}.md" if note.kind == "pattern" else note.path
-    fields, body = _fields(note, project, options), _body(note, quotes, options)
-    earlier = change.read(path)
-    change.put(path, None)
-    copy = change.create(path, fields, body)
-    if earlier is not None and path in change.edits and not options.replace:
-        _require_untouched(index, path, earlier)
-    if note.kind == "skill":
-        _copy_resources(index.store, note, change)
-    change.subject = f"Share: {copy.title}"
+    fields = _fields(note, workspace.project if origin == "project" else None, options)
     branch = f"reflect/share-{slug(note.id, 60) or note.hash}" if options.branch == "-" else options.branch
-    if not dry_run:
-        target.root.mkdir(exist_ok=True)
-    applied = target.apply(change, dry_run=dry_run, branch=branch)
-    if applied.paths and not dry_run:
-        if was_new:
+    is_new = not target.store.exists
+    with target.transaction(dry_run=dry_run, branch=branch, create=False, hold_lock=False, use_index=False) as change:
+        if is_new:
+            _start_knowledge_base(change)
+        copy = _put_copy(index, change, note, fields, _body(note, quotes, options), replace=options.replace)
+        change.subject = f"Share: {copy.title}"
+        if not dry_run:
+            target.root.mkdir(exist_ok=True)
+    if change.applied.paths and not dry_run:
+        if is_new:
             trust.grant(str(target.root))
-        _record(index, note, copy)
-        with index.store.lock():  # So that `undo` does not take back the change before this one.
-            index.store.undo_log.add(Step.of(change, "", root=str(target.root), branch=branch))
+        _record(workspace, note, copy, Step.of(change, "", root=str(target.root), branch=branch))
     notices = [] if options.with_quotes or options.title else _typed_wording(copy, quotes)
-    return Shared(copy, str(target.root), applied, notices)
+    if not dry_run and target.store.exists and not trust.mount(origin, root).trusted:
+        notices.append(f"it is not read on this machine until you run `reflect trust {shlex.quote(root)}`")
+    return Shared(copy, str(target.root), change.applied, notices)
 
 
 def approve_own_shares(index: Index) -> None:
@@ -112,14 +110,24 @@ def _shareable(note: Note) -> Note:
     return note
 
 
-def _starting_files(target: Store) -> dict[str, Edit]:
+def _start_knowledge_base(change: Change) -> None:
     """A project's first share makes its `kb/`, in the same change, so that a branch holds all of it."""
-    if target.root.is_dir() and any(not name.startswith(".") for name in os.listdir(target.root)):
-        remedy = f"To adopt them as notes, run `reflect init {shlex.quote(str(target.root))}`."
-        raise Conflict(f"{target.root} holds other files", remedy)
-    change = target.change("")
+    if change.root.is_dir() and any(not name.startswith(".") for name in os.listdir(change.root)):
+        remedy = f"To adopt them as notes, run `reflect init {shlex.quote(str(change.root))}`."
+        raise Conflict(f"{change.root} holds other files", remedy)
     add_starting_files(change)
-    return change.edits
+
+
+def _put_copy(index: Index, change: Change, note: Note, fields: dict[str, Any], body: str, *, replace: bool) -> Note:
+    path = f"patterns/{slug(note.id, 80) or note.hash}.md" if note.kind == "pattern" else note.path
+    earlier = change.read(path)
+    change.put(path, None)
+    copy = change.create(path, fields, body)
+    if earlier is not None and path in change.edits and not replace:
+        _require_untouched(index, path, earlier)
+    if note.kind == "skill":
+        _copy_resources(index.store, note, change)
+    return copy
 
 
 def _quotes(index: Index, note: Note) -> list[str]:
@@ -210,8 +218,8 @@ def _copy_resources(source: Store, skill: Note, change: Change) -> None:
             change.put(path, data)
 
 
-def _record(index: Index, note: Note, copy: Note) -> None:
-    change = index.store.change(f"Note that {note.id} was shared", origin="background")
-    change.record("share", note.id, [copy.hash], fingerprint=copy.fingerprint)
-    index.after_write(index.store.apply(change).paths)
+def _record(workspace: Workspace, note: Note, copy: Note, step: Step) -> None:
+    with workspace.transaction(f"Note that {note.id} was shared", origin="background", create=False) as change:
+        change.record("share", note.id, [copy.hash], fingerprint=copy.fingerprint)
+        workspace.store.undo_log.add(step)  # So that `undo` does not take back the change before this one.
     trust.approve_everywhere(filter(None, [copy.fingerprint]))

@@ -13,12 +13,38 @@ from reflect.store.git import crypt, encrypting, remotes, repository
 from reflect.store.notes import layout
 from reflect.store.resources import resource_folder
 from reflect.store.store import Applied, Store
-from reflect.workspace.create import create
+from reflect.team.sharing import approve_own_shares
+from reflect.workspace import Workspace
 
 
-def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> Applied:
+def start(workspace: Workspace, *, url: str | None, encrypt: bool, key: str | None, dry_run: bool) -> Applied:
+    """Makes a plain or an encrypted knowledge base, clones one's own or, given only `key`, unlocks a clone."""
+    key_file = Path(key).expanduser() if key else None
+    if encrypt and (url is not None or key):
+        raise InvalidInput("a knowledge base is encrypted when it is made", "To clone one, give --from and --key.")
+    if url is not None:
+        applied = clone_own(workspace, url, key_file, dry_run=dry_run)
+        if not dry_run:
+            approve_own_shares(workspace.readable())
+        return applied
+    if key_file:
+        return unlock(workspace.store, key_file, dry_run=dry_run)
+    if encrypt:
+        return create_encrypted(workspace, dry_run=dry_run)
+    return workspace.create(dry_run=dry_run)
+
+
+def key_file_of(store: Store) -> Path | None:
+    """The key of an encrypted knowledge base, which a second machine needs."""
+    if not store.encrypted:
+        return None
+    key = crypt.key_file(store.root)
+    return key if key.exists() else None
+
+
+def clone_own(workspace: Workspace, url: str, key: Path | None, *, dry_run: bool) -> Applied:
     """The clone is made beside its place and moved there whole, so a failure leaves nothing behind."""
-    root = store.root
+    store, root = workspace.store, workspace.root
     if not url.strip():
         raise InvalidInput("the URL is empty")
     url = os.path.abspath(local) if os.path.exists(local := os.path.expanduser(url)) else url.strip()
@@ -49,14 +75,14 @@ def clone_own(store: Store, url: str, key: Path | None, *, dry_run: bool) -> App
             folder.rename(root)
     if key:
         encrypting.move_key_outside(root)
-    created = create(store)
+    created = workspace.create()
     trust.grant(str(root))
     return created if created.paths else applied
 
 
-def create_encrypted(store: Store, *, dry_run: bool) -> Applied:
+def create_encrypted(workspace: Workspace, *, dry_run: bool) -> Applied:
     """Encryption has to come before the first note is committed: history cannot be encrypted afterwards."""
-    root = store.root
+    store, root = workspace.store, workspace.root
     if store.encrypted and store.exists:
         crypt.require_unlocked(root)
         return Applied(dry_run=dry_run)
@@ -66,20 +92,29 @@ def create_encrypted(store: Store, *, dry_run: bool) -> Applied:
     if store.own_repository and repository.resolve(root) and (readable := encrypting.readable_in(root, "HEAD")):
         remedy = f"Move {root / '.git'} away and run this again: the notes stay, and start a new history."
         raise Conflict(f"the history of {root} already holds {readable[0]} unencrypted", remedy)
-    change = store.change("Encrypt the knowledge base", origin="background")
-    attributes = change.read(".gitattributes") or (resource_folder("templates") / "kb" / "gitattributes").read_bytes()
-    if not store.encrypted:
-        attributes += crypt.ATTRIBUTES.encode()
-    change.put(".gitattributes", attributes)
+    with workspace.transaction(
+        "Encrypt the knowledge base",
+        origin="background",
+        dry_run=dry_run,
+        create=False,
+        hold_lock=False,
+        use_index=False,
+    ) as change:
+        template = resource_folder("templates") / "kb" / "gitattributes"
+        attributes = change.read(".gitattributes") or template.read_bytes()
+        if not store.encrypted:
+            attributes += crypt.ATTRIBUTES.encode()
+        change.put(".gitattributes", attributes)
+        if not dry_run:
+            root.mkdir(parents=True, exist_ok=True)
+            if not store.own_repository:
+                repository.init(root)
+            encrypting.start(root)
     if dry_run:
-        return store.apply(change, dry_run=True)
-    root.mkdir(parents=True, exist_ok=True)
-    if not store.own_repository:
-        repository.init(root)
-    encrypting.start(root)
-    applied, created = store.apply(change), create(store)
+        return change.applied
+    created = workspace.create()
     trust.grant(str(root))
-    return created if created.paths else applied
+    return created if created.paths else change.applied
 
 
 def unlock(store: Store, key: Path, *, dry_run: bool) -> Applied:

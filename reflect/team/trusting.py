@@ -7,14 +7,17 @@ from typing import Any
 
 from reflect.guard.sentence import describe
 from reflect.index.index import Index
+from reflect.errors import InvalidInput
 from reflect.model.note import Note
 from reflect.state import trust
 from reflect.state.trust import Mount
 from reflect.store import home
 from reflect.store.git import history, repository
+from reflect.store.git.crypt import require_unlocked
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import header, notefile
 from reflect.text.diffs import unified_diff
+from reflect.workspace import Workspace
 
 _VERBS = {"block": "blocks", "warn": "warns about", "watch": "watches"}
 
@@ -67,15 +70,14 @@ class Review:
         return {**where, "counts": self.counts, "waiting": waiting, "problems": list(self.problems)}
 
 
-def review(index: Index, mount: Mount) -> Review:
+def review_mount(workspace: Workspace, mount: Mount) -> Review:
     """What this knowledge base would inject and block, and which of that is not approved yet."""
+    require_unlocked(Path(mount.root))
+    index = workspace.index_of(mount.root)
     root = index.store.root
     head = repository.resolve(root) if repository.checkout_of(root) and not _is_mirror(mount.root) else None
     index.reconcile()
-    active = index.notes(
-        where="n.stored_status = 'active' AND (n.kind IN ('pattern', 'skill') OR n.important OR "
-        "json_extract(n.fields, '$[0].guard') NOT NULL)"
-    )
+    active = index.notes_that_instruct()
     notes = [note for note in active if note.fingerprint]
     earlier = _earlier(mount) if mount.trusted else {}
     waiting = [
@@ -83,7 +85,7 @@ def review(index: Index, mount: Mount) -> Review:
         for note in notes
         if not mount.approves(note.fingerprint)
     ]
-    counts = dict(index.catalogue.rows("SELECT kind, count(*) FROM notes WHERE usable GROUP BY kind"))
+    counts = index.catalogue.usable_counts()
     lessons = [note for note in active if note.usable and not note.fingerprint]
     return Review(mount, head, counts, lessons, waiting, notes, [str(each) for each in index.catalogue.problems()])
 
@@ -101,6 +103,14 @@ def grant(seen: Review, authors: Sequence[str] = ()) -> None:
         trust.save(root, record)
         trust.catch_up(root)
     write_json(_seen_file(root), {note.id: _shown(note) for note in seen.notes}, durable=True)
+
+
+def revoke(mount: Mount, *, dry_run: bool = False) -> None:
+    """Stops injecting and enforcing a knowledge base."""
+    if mount.root == home.personal_root():
+        raise InvalidInput("your personal knowledge base is always trusted")
+    if not dry_run:
+        trust.revoke(mount.root)
 
 
 def _is_mirror(root: str) -> bool:

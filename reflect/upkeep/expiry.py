@@ -12,19 +12,10 @@ from reflect.store import clock
 from reflect.store.change import Change
 from reflect.upkeep.use import all_uses
 
-_BY_NAME = """
-SELECT citing.id, cited.id FROM links a JOIN links b ON b.kind IN ('name', 'entity') AND b.target = a.target
-JOIN notes citing ON citing.key = a.note JOIN notes cited ON cited.key = b.note
-WHERE a.kind IN ('mentions', 'relation') AND citing.status IN ('active', 'stale', 'pending')
-"""
-_LINKING = """n.status IN ('active', 'stale', 'pending')
-AND (n.standing NOT NULL OR n.key IN (SELECT note FROM links WHERE kind IN ('evidence', 'relation')))"""
-
 
 def expirable(index: Index) -> list[Note]:
     """The notes that could expire. Episodes and documents go cold instead, and a task waits until it is finished."""
-    where = "n.writer != 'person' AND NOT n.important AND n.status IN ('active', 'stale')"
-    notes = index.notes("memory", "correction", "pattern", "skill", "task", where=where)
+    notes = index.machine_written_notes("memory", "correction", "pattern", "skill", "task")
     return [
         note for note in notes if not note.accepted and (note.kind != "task" or note.extra.get("state") == "finished")
     ]
@@ -78,8 +69,8 @@ def _touched_by_the_person(index: Index, notes: list[Note]) -> set[str]:
 
 def _citations(index: Index) -> dict[str, set[str]]:
     cites: dict[str, set[str]] = defaultdict(set)
-    for citing, cited in index.catalogue.rows(_BY_NAME):
+    for citing, cited in index.catalogue.citations_by_name():
         cites[citing].add(cited)
-    for note in index.catalogue.notes(_LINKING):
+    for note in index.catalogue.live_notes_with_links():
         cites[note.id].update(note.supports, note.derived_from, note.standing.evidence, *note.relations.values())
     return cites

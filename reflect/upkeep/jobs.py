@@ -1,4 +1,4 @@
-"""The jobs, apart from the audit. Each returns its summary. Files are changed through `Work.changing`."""
+"""The jobs. Each returns its summary. Files are changed through `Work.changing`."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -14,11 +14,13 @@ from reflect.state import queue
 from reflect.store.change import Change
 from reflect.text.strings import count
 from reflect.upkeep import expiry, tiers, use
+from reflect.upkeep.check import check
 from reflect.upkeep.consolidate.derived import Derived
 from reflect.upkeep.consolidate.recurrence import recurrences
 from reflect.upkeep.consolidate.wording import word_headlines
 from reflect.upkeep.drift import drifting
 from reflect.upkeep.linking import Linker, link_preferences
+from reflect.workspace import Workspace
 
 if TYPE_CHECKING:
     from reflect.llm import Llm
@@ -30,8 +32,8 @@ _CHAT_SECONDS = 30 * 86400
 class Work:
     """What one run of a job is given, and what it has to report besides its summary."""
 
+    workspace: Workspace
     index: Index
-    llm: Callable[[], "Llm | None"]
     dry_run: bool = False
     details: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -40,15 +42,13 @@ class Work:
 
     @contextmanager
     def changing(self, subject: str) -> Iterator[Change]:
-        """Reading, deciding and writing happen under one lock. The run commits all its jobs' changes together."""
-        store = self.index.store
-        with store.lock(dry_run=self.dry_run):
-            self.index.reconcile()
-            yield (change := store.change(subject, by="reflect", origin="background"))
-            applied = store.apply(change, dry_run=self.dry_run, defer_commit=True)
-            self.paths, self.diff = tuple(sorted({*self.paths, *applied.paths})), self.diff + applied.diff
-            if applied.paths and not self.dry_run:
-                self.index.after_write(applied.paths)
+        """A transaction whose commit waits, since the run commits all its jobs' changes together."""
+        with self.workspace.transaction(
+            subject, by="reflect", origin="background", dry_run=self.dry_run, defer_commit=True, create=False
+        ) as change:
+            yield change
+        self.paths = tuple(sorted({*self.paths, *change.applied.paths}))
+        self.diff += change.applied.diff
 
     def tally(self, **ids: list[str]) -> str:
         """Keeps these ids as details, and sums them up in words."""
@@ -69,7 +69,7 @@ def consolidate(work: Work, *, afresh: bool = False) -> str:
     with work.changing("Upkeep: re-extract" if afresh else "Upkeep: consolidate") as change:
         linker = Linker(index, change)
         done = Derived(index).write(change, linker, recurrences(_events(index)), headlines)
-        if len(preferences := index.notes("memory", where="n.usable AND n.type = 'preference'")) > 1:
+        if len(preferences := index.preferences()) > 1:
             link_preferences(linker, preferences)
         named = register.resolve(register.Register(index), change, from_text=afresh)
     return work.tally(**done, linked=linker.linked, entities=named)
@@ -77,15 +77,14 @@ def consolidate(work: Work, *, afresh: bool = False) -> str:
 
 def _llm(work: Work) -> "Llm | None":
     try:
-        return work.llm()
+        return work.workspace.llm()
     except Unavailable as error:
         work.warnings.append(f"notes keep their plain wording: {error}")
         return None
 
 
 def _events(index: Index) -> list[Note]:
-    notes = index.notes("memory", where="n.usable AND coalesce(n.type, 'event') = 'event'")
-    return list({note.id: note for note in notes if not note.derived_from}.values())
+    return list({note.id: note for note in index.events() if not note.derived_from}.values())
 
 
 def freshness(work: Work) -> str:
@@ -141,6 +140,15 @@ def drift(work: Work) -> str:
     return f"{len(work.details['drifting'])} of {count(tested, 'entity', 'entities')} with enough notes drifted"
 
 
+def audit(work: Work) -> str:
+    """Checks the files."""
+    problems = check(work.index)
+    work.details["problems"] = [vars(problem) for problem in problems]
+    if problems:
+        work.warnings.append(f"see `reflect check`, starting with {problems[0].path}")
+    return f"{count(len(problems), 'problem')} in {count(sum(work.index.catalogue.counts().values()), 'note')}"
+
+
 JOBS: dict[str, Callable[[Work], str]] = {
     "consolidate": consolidate,
     "freshness": freshness,
@@ -148,4 +156,5 @@ JOBS: dict[str, Callable[[Work], str]] = {
     "re-extract": re_extract,
     "re-embed": re_embed,
     "drift": drift,
+    "audit": audit,
 }

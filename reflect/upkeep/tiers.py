@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from reflect.errors import InvalidInput
-from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
 from reflect.model.confidence import freshness
 from reflect.model.dates import format_time
@@ -73,9 +72,8 @@ def follow_use(index: Index, *, dry_run: bool) -> list[Move]:
     settled = [
         note_id for note_id, (tier, pinned) in tiers.items() if pinned or (tier == "cold" and note_id not in uses)
     ]
-    where = f"(n.kind = 'episode' OR n.id {AMONG}) AND NOT n.id {AMONG}"
     moves = []
-    for note in index.catalogue.notes(where, among({*tiers, *uses}), among(settled)):
+    for note in index.catalogue.episodes_and({*tiers, *uses}, without=settled):
         first = "cold" if note.kind == "knowledge" else "warm"
         before = tiers[note.id][0] if note.id in tiers else first
         moments = [event.at for event in uses.get(note.id, ()) if event.at]

@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from reflect.api import KnowledgeBase
 from reflect.watch import serving
+from reflect.workspace import Workspace
 
 _EVERY_SECONDS = 300.0
 
@@ -13,8 +13,8 @@ _EVERY_SECONDS = 300.0
 class Chores:
     """Runs the knowledge base's chores on a thread, one round at a time."""
 
-    def __init__(self, kb: KnowledgeBase, note_trouble: Callable[[str], None]) -> None:
-        self._kb = kb
+    def __init__(self, workspace: Workspace, note_trouble: Callable[[str], None]) -> None:
+        self._workspace = workspace
         self._note_trouble = note_trouble
         self._due = time.monotonic() + _EVERY_SECONDS
         self._thread: threading.Thread | None = None
@@ -30,7 +30,7 @@ class Chores:
             self._thread.join(30)
 
     def _run(self) -> None:
-        for name, chore in serving.chores(self._kb).items():
+        for name, chore in serving.chores(self._workspace).items():
             try:
                 chore()
             except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.

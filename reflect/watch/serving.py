@@ -3,37 +3,43 @@
 from collections.abc import Callable
 from typing import Any
 
-from reflect.api import hindsight
 from reflect.api.knowledge_base import KnowledgeBase
+from reflect.inject.injector import Injector
 from reflect.recall.request import Request
 from reflect.recall.retrievers import any_question
 from reflect.recall.search import search
+from reflect.workspace import Workspace
 
 
-def warm_up(kb: KnowledgeBase) -> None:
+def warm_up(workspace: Workspace) -> None:
     """Loads the model and the indexes now, so that the first real recall is as quick as any other."""
-    if embedder := kb.index.vectors.embedder():
-        kb.index.rebuild_if_corrupt(kb.index.vectors.missing)
-        if kb.store.settings.embedding.provider == "local":
+    if embedder := workspace.index.vectors.embedder():
+        workspace.index.rebuild_if_corrupt(workspace.index.vectors.missing)
+        if workspace.store.settings.embedding.provider == "local":
             any_question(embedder)
-    search(kb.sources(), Request("warm", vectors=False))
+    search(workspace.sources(), Request("warm", vectors=False))
 
 
-def answer(kb: KnowledgeBase, operation: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
+def answer(workspace: Workspace, operation: str, arguments: dict[str, Any]) -> dict[str, Any] | None:
     """What the watcher replies to a client, or None for an operation that it does not offer."""
     if operation == "recall":
-        return kb.recall_for_display(**arguments)
+        return KnowledgeBase.over(workspace).recall_for_display(**arguments)
     if operation == "inject":
-        return kb.agents.inject(**arguments)
+        return Injector(workspace).inject(**arguments)
     return None
 
 
-def chores(kb: KnowledgeBase) -> dict[str, Callable[[], object]]:
+def chores(workspace: Workspace) -> dict[str, Callable[[], object]]:
     """What the watcher runs every five minutes."""
+    from reflect.hindsight import hindsight  # Only now, so that a new watcher answers sooner.
+    from reflect.team.mounts.mounts import Mounts
+    from reflect.team.sync.everything import sync_if_wanted
+    from reflect.upkeep.upkeep import Upkeep
+
     return {
-        "sync": kb.team.sync_if_wanted,
-        "servers": kb.servers.sync,
-        "mirroring": lambda: hindsight.catch_up(kb),
-        "upkeep": kb.upkeep.run_due,
-        "compiling guards": kb.guards.prepare,
+        "sync": lambda: sync_if_wanted(workspace),
+        "servers": Mounts(workspace).sync,
+        "mirroring": lambda: hindsight.catch_up(workspace),
+        "upkeep": Upkeep(workspace).run_due,
+        "compiling guards": KnowledgeBase.over(workspace).guards.prepare,
     }

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import reflect
-from reflect.api import KnowledgeBase
 from reflect.errors import ReflectError
 from reflect.state import watcher_client
 from reflect.store import home
@@ -23,6 +22,7 @@ from reflect.watch.chores import Chores
 from reflect.watch.events import Changes
 from reflect.watch.lingering import LingeringConnection
 from reflect.watch.server import Server
+from reflect.workspace import Workspace
 
 _SETTLE_SECONDS = 0.03
 """An editor's save is several events. Waiting this long makes them one change."""
@@ -42,13 +42,14 @@ def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None
     else:
         is_stopping = watcher_client.ask(root, "stop", {"background_only": True}, timeout=30)
         wait_for_lock = 60 if is_stopping else 5
-    with KnowledgeBase(root, download=not background) as kb:
-        kb.store.require_folder()
-        if kb.store.is_personal and not background:
-            kb.writable()
+    with Workspace.open(root, download=not background) as workspace:
+        workspace.store.require_folder()
+        if workspace.store.is_personal and not background:
+            workspace.ensure_exists()
+            workspace.prepare()
         try:
-            with locked(kb.store.state_folder / "watch", f"watching {root}", timeout=wait_for_lock):
-                restart = Watcher(kb, background, report).run()
+            with locked(workspace.store.state_folder / "watch", f"watching {root}", timeout=wait_for_lock):
+                restart = Watcher(workspace, background, report).run()
         except Busy:
             if background:
                 return
@@ -61,21 +62,21 @@ def watch(root: str, *, background: bool, report: Callable[[str], None]) -> None
 class Watcher:
     """The main thread indexes. Each request is answered on a thread of its own."""
 
-    def __init__(self, kb: KnowledgeBase, background: bool, report: Callable[[str], None]) -> None:
-        self._kb = kb
+    def __init__(self, workspace: Workspace, background: bool, report: Callable[[str], None]) -> None:
+        self._workspace = workspace
         self._background = background
         self._report = report
         self._wake = threading.Event()
-        self._changes = Changes(str(kb.root), self._wake)
+        self._changes = Changes(str(workspace.root), self._wake)
         self._stamp = self._current_stamp()
         self._stopping = False
         self._warm = False
         self._asked_at = time.monotonic()
         self._passes = 0
         self._troubles: deque[str] = deque(maxlen=5)
-        self._chores = Chores(kb, self._note_trouble)
-        self._activity = LingeringConnection(Path(home.state_folder(str(kb.root)), "activity.sqlite"))
-        kb.fills_vectors = False
+        self._chores = Chores(workspace, self._note_trouble)
+        self._activity = LingeringConnection(Path(home.state_folder(str(workspace.root)), "activity.sqlite"))
+        workspace.index.embeds_in_background = True
 
     def run(self) -> bool:
         """Returns whether to start again, because the settings or the program have changed."""
@@ -84,12 +85,12 @@ class Watcher:
                 signal.signal(number, lambda *_: threading.Thread(target=self._stop).start())
         if trouble := self._changes.start():
             self._note_trouble(trouble)
-        self._kb.index.changes = self._changes.take
-        path = watcher_client.socket_path(str(self._kb.root))
+        self._workspace.index.changes = self._changes.take
+        path = watcher_client.socket_path(str(self._workspace.root))
         server = Server(path, self._respond) if path else None
         try:
-            self._report(f"Watching {self._kb.root}. Ctrl-C stops it.")
-            while not self._stopping and self._kb.root.is_dir() and (server is None or server.reachable):
+            self._report(f"Watching {self._workspace.root}. Ctrl-C stops it.")
+            while not self._stopping and self._workspace.root.is_dir() and (server is None or server.reachable):
                 if self._outdated():
                     return True
                 self._work()
@@ -110,20 +111,20 @@ class Watcher:
         self._wake.set()
 
     def _idle_seconds_left(self) -> float:
-        allowed = self._kb.store.settings.watcher.idle_minutes * 60 if self._background else float("inf")
+        allowed = self._workspace.store.settings.watcher.idle_minutes * 60 if self._background else float("inf")
         return self._asked_at + allowed - time.monotonic()
 
     def _work(self) -> None:
-        index = self._kb.index
+        index = self._workspace.index
         try:
             if done := index.reconcile():
                 self._passes += 1
                 if done.changed or done.removed:
                     self._report(f"Indexed {count(done.changed, 'changed file')}, {done.removed} removed.")
-                    for trouble in self._kb.trouble():
+                    for trouble in index.trouble():
                         self._report(trouble)
             if not self._warm:
-                serving.warm_up(self._kb)
+                serving.warm_up(self._workspace)
                 gc.freeze()  # Or every so often a recall would wait for a walk over all that the libraries loaded.
                 self._warm, self._asked_at = True, time.monotonic()
             if index.embed(wait=False, patient=True, stop=lambda: self._stopping):
@@ -154,8 +155,8 @@ class Watcher:
         self._asked_at = time.monotonic()
         self._activity.hold()
         try:
-            kb = self._kb.using(cwd=arguments.pop("cwd"), named=arguments.pop("named"))
-            return serving.answer(kb, str(operation), arguments)
+            workspace = self._workspace.using(cwd=arguments.pop("cwd"), named=arguments.pop("named"))
+            return serving.answer(workspace, str(operation), arguments)
         except ReflectError:
             return None
         except Exception as error:  # noqa: BLE001 - a front door: `doctor` shows it.
@@ -163,7 +164,7 @@ class Watcher:
         return None
 
     def _current_stamp(self) -> list[object]:
-        settings = [self._kb.root / "reflect.toml", Path(home.config_file())]
+        settings = [self._workspace.root / "reflect.toml", Path(home.config_file())]
         program = Path(reflect.__file__)
         return [
             *(file.is_file() and file.read_bytes() for file in settings),

@@ -6,14 +6,13 @@ import pytest
 
 from reflect import InvalidInput, NotFound
 from reflect.api.aio import AsyncKnowledgeBase
-from reflect.api.upkeep import Upkeep
 from tests.support.product import git, write
 
 
 def test_threads_write_read_and_run_upkeep_on_one_object(kb):
     def work(number):
         note = kb.remember(f"Worker {number} owns the queue zq{number}")
-        assert {each.status for each in Upkeep(kb).run(["consolidate", "prune"])} <= {"ok", "skipped"}
+        assert {each.status for each in kb.upkeep.run(["consolidate", "prune"])} <= {"ok", "skipped"}
         return note.id == kb.recall(f"zq{number}").results[0].id
 
     with ThreadPoolExecutor(6) as pool:
@@ -24,7 +23,10 @@ def test_threads_write_read_and_run_upkeep_on_one_object(kb):
 def test_a_view_checks_its_arguments_and_one_path_is_not_taken_for_many(no_vectors, kb, home):
     with pytest.raises(InvalidInput, match="by is 'robot'"):
         kb.using(by="robot")
-    assert (kb.using(cwd="shop").cwd, kb.using(cwd=r"E:\shop").cwd) == (str(home / "shop"), r"E:\shop")
+    assert (kb.using(cwd="shop").workspace.cwd, kb.using(cwd=r"E:\shop").workspace.cwd) == (
+        str(home / "shop"),
+        r"E:\shop",
+    )
     kb.ingest(write(home / "runbook.md", "# Restoring\n\nStop the workers first.\n").name)
     assert any("Stop the workers" in note.text for note in kb.notes("knowledge"))
 
@@ -46,7 +48,7 @@ def test_the_loop_goes_on_while_a_write_waits_for_the_lock(no_vectors, kb):
     held, release = threading.Event(), threading.Event()
 
     def hold():
-        with kb.store.lock():
+        with kb.workspace.store.lock():
             held.set()
             release.wait(60)
 

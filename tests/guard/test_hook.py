@@ -179,11 +179,11 @@ def test_many_guards_are_settled_together_as_each_is_alone():
 def test_a_memory_that_supersedes_a_guard_counts_once_it_is_indexed():
     pattern()
     with KnowledgeBase() as kb:
-        kb.readable()
+        kb.workspace.readable()
         settle()
         assert denied(PIP)
         write(kb.root / "memories/pip.md", "---\nsupersedes: p-uv\n---\nWe are back on pip.")
-        kb.readable()
+        kb.workspace.readable()
         assert not denied(PIP)
 
 

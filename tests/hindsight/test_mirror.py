@@ -5,21 +5,22 @@ import shutil
 
 import pytest
 
-from reflect.api.hindsight import Hindsight, catch_up, findings
 from reflect.errors import Unavailable
 from reflect.hindsight import mirror as mirror_module
 from reflect.hindsight.client import Client
 from reflect.hindsight.documents import search_tags
+from reflect.hindsight.hindsight import Hindsight, catch_up
+from reflect.reports.doctor.hindsight import findings
 from tests.support.product import git, run, run_json, write
 
 
 def listed(kb):
-    with Hindsight(kb).mirror().client() as client:
+    with Hindsight(kb.workspace).mirror().client() as client:
         return {(each["document_metadata"] or {}).get("note", each["id"]): each for each in client.documents()}
 
 
 def raw_recall(kb, query):
-    with (mirror := Hindsight(kb).mirror()).client() as client:
+    with (mirror := Hindsight(kb.workspace).mirror()).client() as client:
         replies, request = [], client.connection.request
 
         def recorded(*arguments, **options):
@@ -60,7 +61,7 @@ def test_edits_corrections_and_deletions_follow(server, open_kb):
     edited = write(kb.root / "memories/a b/history.md", "The queue is RabbitMQ.")
     removed = write(kb.root / "memories/removed.md", "The cache is Memcached.")
     wrong, forgotten = kb.remember("The port is 5433."), kb.remember("The region is Dublin.")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     edited.write_text("The queue is Kafka.")
     removed.unlink()
     kb.correct(wrong.id, "The port is 6543.")
@@ -77,7 +78,7 @@ def test_edits_corrections_and_deletions_follow(server, open_kb):
 
 def test_a_purge_names_the_mirror_and_the_next_sync_takes_the_text_out(server, open_kb):
     (kb := open_kb("shadow")).remember("The door code is zeppelin42 on weekdays.")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     assert "reflect hindsight sync" in run("purge", "--matching", "zeppelin42", "--yes").stderr
     run("hindsight", "sync")
     [hit] = raw_recall(kb, "door code")
@@ -86,9 +87,9 @@ def test_a_purge_names_the_mirror_and_the_next_sync_takes_the_text_out(server, o
 
 def test_a_new_date_on_the_same_text_takes_effect(server, open_kb):
     note = (kb := open_kb("shadow")).remember("The cutover is done.", occurred_at="2026-01-05")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     kb.update(note.id, {"occurred_at": "2026-03-09"})
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     assert [hit["mentioned_at"][:10] for hit in raw_recall(kb, "cutover")] == ["2026-03-09"]
 
 
@@ -97,15 +98,15 @@ def test_secrets_and_control_characters_stay_here_and_cause_no_drift(server, ope
     write(
         kb.root / "memories/odd.md", "Deploy\x1b[0m\a with\tcafé <private>hunter2</private> 日本語\r\nand wait.\x7f\n"
     )
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     [hit] = raw_recall(kb, "deploy")
     assert "[private]" in hit["text"] and "hunter2" not in json.dumps([hit, listed(kb)])
-    assert Hindsight(kb).sync(reconcile=True).sent == []
+    assert Hindsight(kb.workspace).sync(reconcile=True).sent == []
 
 
 def test_reconcile_repairs_each_kind_of_drift_and_leaves_what_is_not_ours(server, open_kb):
     many(kb := open_kb("shadow"), 4)
-    (mirror := Hindsight(kb).mirror()).sync()
+    (mirror := Hindsight(kb.workspace).mirror()).sync()
     items = {each.note.id: each.item() for each in mirror.documents().values()}
     with mirror.client() as client:
         client.delete(items["n0"]["document_id"])
@@ -124,9 +125,9 @@ def test_reconcile_repairs_each_kind_of_drift_and_leaves_what_is_not_ours(server
 def test_a_restart_in_mid_queue_loses_nothing(server, open_kb, monkeypatch):
     ids = many(kb := open_kb("shadow"), 9)
     monkeypatch.setattr(mirror_module, "BATCH", 3)
-    kb.readable().progress = lambda what, done, _: (what, done) == ("Mirroring notes", 3) and server.kill()
+    kb.workspace.readable().progress = lambda what, done, _: (what, done) == ("Mirroring notes", 3) and server.kill()
     with pytest.raises(Unavailable, match="cannot be reached"):
-        Hindsight(kb).sync()
+        Hindsight(kb.workspace).sync()
     status = run_json("hindsight", "status", code=1)
     assert (status["mirrored"], status["waiting"]) == (3, 6)
     right = open_kb("shadow").correct("n0", "Shard 0 has moved.")
@@ -138,21 +139,21 @@ def test_a_restart_in_mid_queue_loses_nothing(server, open_kb, monkeypatch):
 
 def test_a_wrong_key_is_named_though_the_server_is_healthy(server, open_kb, monkeypatch):
     kb = open_kb("shadow")
-    assert [each.severity for each in findings(kb)] == ["ok"]
+    assert [each.severity for each in findings(kb.workspace)] == ["ok"]
     monkeypatch.setenv("HINDSIGHT_API_KEY", "wrong")
-    [finding] = findings(kb)
+    [finding] = findings(kb.workspace)
     assert "Invalid API key" in finding.message and "HINDSIGHT_API_KEY" in finding.remedy
 
 
 def test_lost_state_sends_nothing_again_and_a_lost_bank_is_filled_within_the_hour(stand_in, open_kb, monkeypatch):
     monkeypatch.setenv("REFLECT_NOW", "2026-06-08T09:00:00Z")
     ids = many(kb := open_kb("shadow"), 120)
-    catch_up(kb)
-    shutil.rmtree(kb.store.state_folder)
-    assert Hindsight(kb).sync().sent == []
+    catch_up(kb.workspace)
+    shutil.rmtree(kb.workspace.store.state_folder)
+    assert Hindsight(kb.workspace).sync().sent == []
     stand_in.banks.clear()
     monkeypatch.setenv("REFLECT_NOW", "2026-06-08T10:00:00Z")
-    catch_up(kb)
+    catch_up(kb.workspace)
     assert set(listed(kb)) == ids
 
 
@@ -162,7 +163,7 @@ def test_a_note_that_landed_without_an_answer_is_still_deleted(stand_in, open_kb
     run("hindsight", "sync", code=1)
     assert set(listed(kb)) == {note.id}
     kb.forget(note.id)
-    catch_up(kb)
+    catch_up(kb.workspace)
     assert listed(kb) == {}
 
 
@@ -171,7 +172,7 @@ def test_a_refused_note_holds_up_no_other_and_is_tried_again_when_edited(stand_i
     refusal = 422, {"detail": [{"loc": ["body", "items", 0], "msg": "Not this one", "input": "poison"}]}
     stand_in.fault = lambda method, path, body: "poison" in json.dumps(body) and refusal
     assert "body.items.0: Not this one" in run("hindsight", "sync", code=1).stderr
-    assert (set(listed(kb)), [each.severity for each in findings(kb)]) == (ids, ["ok", "warning"])
+    assert (set(listed(kb)), [each.severity for each in findings(kb.workspace)]) == (ids, ["ok", "warning"])
     bad.write_text("mended")
     assert run("hindsight", "sync").stdout == "Sent 1 note, deleted 0.\n"
 
@@ -181,7 +182,7 @@ def test_two_knowledge_bases_can_share_a_bank(stand_in, open_kb, home, monkeypat
     one, two = open_kb("shadow", home / "one"), open_kb("shadow", home / "two")
     for kb in (one, two):
         write(kb.root / "memories/same.md", f"Staging of {kb.root.name}")
-        Hindsight(kb).sync()
+        Hindsight(kb.workspace).sync()
     assert len(stand_in.banks["team-all"]) == 2
     assert [hit["text"] for hit in raw_recall(one, "staging")] == ["Staging of one"]
 

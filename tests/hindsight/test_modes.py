@@ -6,7 +6,8 @@ import threading
 
 import pytest
 
-from reflect.api.hindsight import Hindsight, catch_up, findings
+from reflect.hindsight.hindsight import Hindsight, catch_up
+from reflect.reports.doctor.hindsight import findings
 from reflect.store.locks import locked
 from tests.hindsight.fixtures import point_at
 from tests.support.product import eventually, everything_stored, run, run_json, spawn, write
@@ -19,8 +20,8 @@ def ids(found):
 def test_off_sends_nothing(stand_in, open_kb, workers):
     (kb := open_kb("off")).remember("Staging runs Postgres")
     kb.recall("staging")
-    catch_up(kb)
-    assert (list(findings(kb)), run_json("hindsight", "status")["mode"]) == ([], "off")
+    catch_up(kb.workspace)
+    assert (list(findings(kb.workspace)), run_json("hindsight", "status")["mode"]) == ([], "off")
     assert (stand_in.requests, workers) == ([], [])
 
 
@@ -31,13 +32,13 @@ def test_a_shadow_changes_no_answer_and_its_queries_outlast_an_outage(stand_in, 
         assert kb.recall(query).to_json() | {"trace": ""} == plain.recall(query).to_json() | {"trace": ""}
     assert (stand_in.requests, len(workers)) == ([], 1)
     stand_in.kill()
-    catch_up(kb)
+    catch_up(kb.workspace)
     stand_in.start()
-    assert "last attempt failed" in next(findings(kb)).message
+    assert "last attempt failed" in next(findings(kb.workspace)).message
     run(*workers[0])
     assert [each["hindsight"]["results"] for each in run_json("hindsight", "log")] == [[], [note.id]]
     assert "1 of 1" in run("hindsight", "log").stdout
-    assert b"hunter2" not in json.dumps(stand_in.requests).encode() + everything_stored(kb.store.state_folder)
+    assert b"hunter2" not in json.dumps(stand_in.requests).encode() + everything_stored(kb.workspace.store.state_folder)
 
 
 def test_a_command_ends_while_hindsight_hangs_and_its_worker_finishes_later(stand_in, no_vectors, kb):
@@ -46,9 +47,9 @@ def test_a_command_ends_while_hindsight_hangs_and_its_worker_finishes_later(stan
     done = spawn("recall", "staging", env={"REFLECT_HINDSIGHT_MODE": "shadow"})
     assert (note.id in done.stdout, done.stderr, stand_in.banks) == (True, "", {})
     go_on.set()
-    assert eventually(Hindsight(kb).shadowed)[0]["hindsight"]["results"] == [note.id]
-    with locked(kb.store.state_folder / "hindsight.lock", "working"):
-        assert len(Hindsight(kb).shadowed()) == 1
+    assert eventually(Hindsight(kb.workspace).shadowed)[0]["hindsight"]["results"] == [note.id]
+    with locked(kb.workspace.store.state_folder / "hindsight.lock", "working"):
+        assert len(Hindsight(kb.workspace).shadowed()) == 1
 
 
 def test_hybrid_results_join_the_fusion_once_each_and_under_our_budget(server, open_kb):
@@ -56,7 +57,7 @@ def test_hybrid_results_join_the_fusion_once_each_and_under_our_budget(server, o
     short = kb.remember("Staging runs Postgres 16.")
     long = kb.remember(" ".join(f"Staging runs Postgres on host number {n}." for n in range(200)))
     kb.remember("Staging runs Postgres 12.", project="elsewhere")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     found = kb.recall("which Postgres does staging run?", project="here")
     assert (set(ids(found)), found.explanation["hindsight"]["suggested"]) == ({short.id, long.id}, 2)
     assert all("suggested" in each["ranks"] for each in found.explanation["results"])
@@ -67,7 +68,7 @@ def test_hybrid_finds_what_we_miss_but_never_what_is_superseded_edited_or_out_of
     kb = open_kb("hybrid")
     wrong, kept = kb.remember("The port is 5433."), kb.remember("Lunch is at noon.", type="fact")
     edited = write(kb.root / "memories/edited.md", "The queue is RabbitMQ.")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     stand_in.rank = lambda *_: 1
     assert (len(kb.recall("zzz").results), workers) == (3, [])
     assert kb.recall("zzz", types=["fact"]).explanation["parsed"]["suggested"] == (kept.id,)
@@ -80,7 +81,7 @@ def test_a_file_that_is_saved_unchanged_starts_no_worker(stand_in, open_kb, work
     kb = open_kb("hybrid")
     kb.remember("Lunch is at noon.")
     file = write(kb.root / "memories/queue.md", "The queue is RabbitMQ.")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     os.utime(file, (1e9, 1e9))
     assert (len(kb.recall("queue").results) > 0, workers) == (True, [])
 
@@ -88,7 +89,7 @@ def test_a_file_that_is_saved_unchanged_starts_no_worker(stand_in, open_kb, work
 @pytest.mark.parametrize("trouble", ["down", "error", "no bank"])
 def test_without_hindsight_recall_answers_locally_and_says_so(stand_in, open_kb, trouble):
     note = (kb := open_kb("hybrid")).remember("Staging runs Postgres")
-    Hindsight(kb).sync()
+    Hindsight(kb.workspace).sync()
     if trouble == "down":
         stand_in.kill()
     stand_in.fault = lambda *_: trouble == "error" and (500, {"detail": "broken"})

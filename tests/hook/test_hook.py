@@ -32,7 +32,7 @@ def swept(kb, api):
 def lesson(kb, swept):
     note(kb.root, "memories/fridays.md", LESSON, important=True)
     # A file that was indexed just after it was written is read again, under a lock that hooks do not wait for.
-    eventually(lambda: kb.index.reconcile() is None)
+    eventually(lambda: kb.workspace.index.reconcile() is None)
 
 
 def test_lessons_come_again_after_compaction_and_for_a_subagent_but_not_on_resume(lesson, api):
@@ -112,7 +112,7 @@ def test_a_relative_home_means_the_same_folder_to_the_worker(tmp_path, monkeypat
 
 def test_workers_do_not_pile_up_and_a_late_lesson_comes_with_the_next_prompt(kb, swept, api, tmp_path):
     file = transcript(tmp_path / "monday.jsonl", shell("pip install x"), "No, always use uv here, never pip.", cwd=api)
-    with locked(kb.store.state_folder / "work", "working"):
+    with locked(kb.workspace.store.state_folder / "work", "working"):
         workers = [subprocess.Popen([REFLECT, "work", kb.root]) for _ in range(4)]
         eventually(lambda: sum(worker.poll() is None for worker in workers) == 1)
         hook("Stop", api, session="monday", transcript_path=str(file))
@@ -200,7 +200,7 @@ def test_stdin_that_is_never_closed(sent, seconds, monkeypatch):
 
 def test_a_locked_index(kb, lesson, api):
     note(kb.root, "memories/new.md", "Not indexed yet.")
-    with locked(kb.store.cache_folder / "update", "indexing"):
+    with locked(kb.workspace.store.cache_folder / "update", "indexing"):
         assert hook("UserPromptSubmit", api, prompt="Deploy on Fridays?") == {}
     assert "still indexing" in doctor()
 
@@ -258,7 +258,7 @@ def test_twenty_starts_at_once_leave_one_watcher_which_answers_and_exits_when_id
     monkeypatch.setenv("REFLECT_WATCH", "on")
     root, start = str(kb.root), {"hook_event_name": "SessionStart", "cwd": str(api)}
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as bystander:
-        write(kb.store.state_folder / "watch", str(bystander.pid))
+        write(kb.workspace.store.state_folder / "watch", str(bystander.pid))
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         starts = [subprocess.Popen([REFLECT, "hook", "codex"], **pipes) for _ in range(20)]
         try:

@@ -4,12 +4,14 @@ import re
 
 import pytest
 
-from reflect.api.agents import Agents
-from reflect.hook.without_watcher import Hurried
+from reflect import KnowledgeBase
+from reflect.hook import without_watcher
+from reflect.inject.injector import Injector
 from reflect.recall.request import Request
 from reflect.state import trust
 from reflect.state.activity import Activity
 from reflect.text.strings import estimate_tokens
+from reflect.workspace import Workspace
 from tests.hook.hooking import note
 from tests.support.product import agent, git, repository, run, shell, transcript, write
 
@@ -19,7 +21,9 @@ API = "github.com/a/api"
 
 def inject(kb, cwd, prompt=None, session="new", **options):
     kind = "start" if prompt is None else "prompt"
-    return Agents(kb.using(cwd=str(cwd))).inject(kind, "codex", session, prompt=prompt or "", **options)["text"]
+    return Injector(kb.using(cwd=str(cwd)).workspace).inject(kind, "codex", session, prompt=prompt or "", **options)[
+        "text"
+    ]
 
 
 def ids(text):
@@ -76,7 +80,7 @@ def test_more_lessons_than_fit_are_given_whole_and_a_correction_beats_its_claim(
 def test_important_notes_pass_the_budget_but_not_what_a_host_takes(kb, api):
     for number in range(12):
         note(kb.root, f"memories/m{number}.md", f"Rule {number} " + "word " * 150 + "end.", important=True)
-    answer = Agents(kb.using(cwd=str(api))).inject("start", "codex", "s")
+    answer = Injector(kb.using(cwd=str(api)).workspace).inject("start", "codex", "s")
     assert 1500 < len(answer["text"]) < 7000
     assert answer["text"].count("end.") == len(ids(answer["text"])) == 7
     assert "5 important notes did not fit" in answer["notice"]
@@ -139,7 +143,7 @@ def test_a_long_session_is_cut_between_sentences(kb, api, tmp_path):
     ]
     turns = [step for n, text in enumerate(said) for step in (agent("And?"), f"{text} Owner{n} keeps the pager{n} on.")]
     kb.learn(transcript(tmp_path / "long.jsonl", "How should webhook delivery retry?", *turns, cwd=api))
-    kb.store.settings.inject.prompt_chars = 600
+    kb.workspace.store.settings.inject.prompt_chars = 600
     text = inject(kb, api, "Webhook delivery fails to retry and the queue never drains")
     assert 400 < len(text) <= 600
     parts = [part.strip() for quote in re.findall("“(.*?)”", text) for part in quote.split("…") if part.strip()]
@@ -186,7 +190,7 @@ def test_a_trace_has_the_shape_of_a_recalls(kb, api):
 
 def test_an_answer_that_comes_too_late_is_not_counted_as_shown(kb, api):
     note(kb.root, "memories/m.md", "Never deploy on Fridays.")
-    assert Agents(kb).inject("start", "codex", "new", until=1.0) == {}
+    assert Injector(kb.workspace).inject("start", "codex", "new", until=1.0) == {}
     assert Activity(str(kb.root)).events() == []
     assert ids(inject(kb, api)) == ["m"]
 
@@ -201,9 +205,9 @@ def test_a_deleted_lesson_does_not_come_back_through_its_episode(kb, api, tmp_pa
 def test_a_hooks_scan_scores_as_the_keyword_engine_does(kb, api):
     for number, text in enumerate(["redis redis cache", "The cache of Redis, for sessions.", "依赖 cache", "Other."]):
         note(kb.root, f"memories/m{number}.md", text)
-    with Hurried(str(kb.root), str(api), named=False) as hurried:
+    with KnowledgeBase.over(Workspace.open(kb.root, hurried=True)) as hurried:
         scanned = hurried.search(Request("redis cache 依赖", vectors=False)).results
-    assert kb.index.catalogue.meta()["seal"] == kb.index.keywords.seal() != ""
+    assert kb.workspace.index.catalogue.meta()["seal"] == kb.workspace.index.keywords.seal() != ""
     indexed = kb.search(Request("redis cache 依赖", vectors=False)).results
     assert len(indexed) == 3
     assert [(hit.id, pytest.approx(hit.score)) for hit in indexed] == [(hit.id, hit.score) for hit in scanned]
@@ -213,14 +217,12 @@ def test_a_hook_leaves_much_indexing_to_the_worker(kb, api):
     for number in range(201):
         write(kb.root / f"memories/m{number}.md", f"Note {number}")
     arguments = {"kind": "start", "host": "codex", "session": "new"}
-    with Hurried(str(kb.root), str(api), named=False) as hurried:
-        assert hurried.inject(arguments) == {
-            "faults": ["nothing was recalled: there is more to index than a hook has time for"],
-            "unindexed": True,
-        }
+    assert without_watcher.inject(str(kb.root), str(api), False, arguments) == {
+        "faults": ["nothing was recalled: there is more to index than a hook has time for"],
+        "unindexed": True,
+    }
     kb.reindex()
-    with Hurried(str(kb.root), str(api), named=False) as hurried:
-        answer = hurried.inject(arguments)
+    answer = without_watcher.inject(str(kb.root), str(api), False, arguments)
     assert (len(ids(answer["text"])), answer["unindexed"]) == (3, False)
 
 

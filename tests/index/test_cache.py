@@ -25,7 +25,7 @@ def size(folder):
 def test_any_index_file_cut_in_half_is_noticed_and_rebuilt(kb, home, keywords):
     fill(kb)
     with KnowledgeBase(settings={"index.keywords": keywords}) as first:
-        expected, cache = answers(first, "proxy reset", "pnpm"), first.store.cache_folder
+        expected, cache = answers(first, "proxy reset", "pnpm"), first.workspace.store.cache_folder
     shutil.copytree(cache, home / "whole")
     files = [file.relative_to(cache) for file in cache.rglob("*") if file.is_file() and file.stat().st_size]
     assert len(files) >= 5
@@ -42,7 +42,7 @@ def test_a_keyword_index_overwritten_with_zeros_is_rebuilt_on_the_next_edit(no_v
     fill(kb)
     kb.reindex()
     kb.close()
-    for file in (kb.index.keywords_folder / "whoosh").iterdir():
+    for file in (kb.workspace.index.keywords_folder / "whoosh").iterdir():
         file.write_bytes(bytes(file.stat().st_size))
     write(kb.root / "memories/code.md", "The proxy is gone")
     assert [hit.text for hit in kb.recall("proxy").results] == ["The proxy is gone"]
@@ -53,27 +53,27 @@ def test_three_hundred_edits_leave_the_cache_within_three_times_a_fresh_one(kb):
     for number in range(300):
         write(kb.root / "memories/a.md", f"---\nlearned_at: 2026-01-01\n---\nPort {number}")
         kb.reindex()
-        worst = max(worst, size(kb.store.cache_folder) if number % 10 == 9 else 0)
+        worst = max(worst, size(kb.workspace.store.cache_folder) if number % 10 == 9 else 0)
     kb.reindex(rebuild=True)
-    assert worst <= 3 * size(kb.store.cache_folder)
+    assert worst <= 3 * size(kb.workspace.store.cache_folder)
 
 
 def test_another_model_of_the_same_size_gets_its_own_space(kb, home):
     fill(kb)
     kb.reindex()
     folder = shutil.copytree(
-        find_checkpoint(kb.store.settings.embedding.model, download=True).folder, home / "e5-other"
+        find_checkpoint(kb.workspace.store.settings.embedding.model, download=True).folder, home / "e5-other"
     )
     save_file(
         {name: -w if "word_emb" in name else w for name, w in load_file(folder / "model.safetensors").items()},
         folder / "model.safetensors",
     )
     with KnowledgeBase(settings={"embedding.model": str(folder)}) as other:
-        other.index.vectors.fill = lambda *_, **__: 0  # As while another process is still embedding.
+        other.workspace.index.vectors.fill = lambda *_, **__: 0  # As while another process is still embedding.
         meanwhile = other.recall("proxy")
         assert meanwhile.notices == ("answered from keywords alone: 6 passages of 6 still lack a vector",)
         assert meanwhile.explanation["results"][0]["ranks"] == {"keywords": 1}
-        del other.index.vectors.fill
+        del other.workspace.index.vectors.fill
         assert other.reindex()["embedded"] == len(NOTES)
 
 

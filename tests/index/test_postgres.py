@@ -29,7 +29,7 @@ def test_with_no_database_at_the_address_the_local_index_answers_and_says_so(no_
     with clone(home / "a", f"postgresql://reflect:hunter2@127.0.0.1:{free_port()}/x") as kb:
         fill(kb)
         assert kb.recall("proxy").results[0].id == "memories/code"
-        assert outage(kb.store)
+        assert outage(kb.workspace.store)
     assert "the local index answers" in caplog.text
     assert "hunter2" not in caplog.text
     with pytest.raises(InvalidInput, match="no PostgreSQL address") as refusal, clone(home / "b", "hunter2") as kb:
@@ -55,8 +55,14 @@ def test_clones_share_vectors_and_neither_hurts_the_other(home, postgres_url):
         assert [hit.id for hit in b.recall("proxy").results] == ["memories/new"]
         with job_lock(a.store, "upkeep"), pytest.raises(Busy), job_lock(b.store, "upkeep"):
             pytest.fail("both hold the lock")
-        with job_lock(b.store, "upkeep"), clone(home / "c", postgres_url) as other, job_lock(other.store, "upkeep"):
-            assert database.schema_of(other.store) != database.schema_of(a.store) == database.schema_of(b.store)
+        with (
+            job_lock(b.store, "upkeep"),
+            clone(home / "c", postgres_url) as other,
+            job_lock(other.workspace.store, "upkeep"),
+        ):
+            assert (
+                database.schema_of(other.workspace.store) != database.schema_of(a.store) == database.schema_of(b.store)
+            )
 
 
 @pytest.mark.services
@@ -66,11 +72,11 @@ def test_what_is_written_during_an_outage_is_found_in_it_and_after_it(home, post
         fill(kb)
         expected = answers(kb, *QUERIES)
         postgres.kill()
-        assert (answers(kb, *QUERIES), bool(outage(kb.store))) == (expected, True)
+        assert (answers(kb, *QUERIES), bool(outage(kb.workspace.store))) == (expected, True)
         kb.remember("The mailer retries twice")
         postgres.start()
         assert kb.recall("mailer").explanation["results"][0]["ranks"] == {"keywords": 1, "vectors": 1}
-        assert outage(kb.store) is None
+        assert outage(kb.workspace.store) is None
 
 
 @pytest.mark.services
@@ -85,7 +91,7 @@ def test_the_database_may_go_down_in_the_middle_of_a_step(no_vectors, home, post
         monkeypatch.setattr(PostgresKeywords, step, lambda *given: postgres.kill() or original(*given))
         kb.remember("The mailer retries twice")
         assert [hit.text for hit in kb.recall("mailer").results] == ["The mailer retries twice"]
-        assert (len(kb.recall("proxy").results), bool(outage(kb.store))) == (1, True)
+        assert (len(kb.recall("proxy").results), bool(outage(kb.workspace.store))) == (1, True)
 
 
 @pytest.mark.services

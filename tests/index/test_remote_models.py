@@ -123,7 +123,7 @@ def test_a_purge_keeps_the_paid_vectors_of_the_other_notes_and_a_rebuild_does_no
     run("purge", note.id, "--yes")
     assert reindex() == 0
     with KnowledgeBase() as kb:
-        assert len(kb.index.vectors.open()[1].stored()) == 100
+        assert len(kb.workspace.index.vectors.open()[1].stored()) == 100
         assert kb.reindex(rebuild=True)["embedded"] == 100
 
 

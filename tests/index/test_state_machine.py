@@ -21,10 +21,12 @@ PLACES = st.integers(0, 20)
 
 
 def view(kb):
-    sources = kb.sources()  # Searched directly: keeping a trace of each recall would take a third of the time.
+    sources = (
+        kb.workspace.sources()
+    )  # Searched directly: keeping a trace of each recall would take a third of the time.
     found = (search(sources, Request(query, vectors=False)).results for query in ("uv pip", "tox port"))
     answers = [[(hit.id, round(hit.score, 6)) for hit in hits] for hits in found]
-    return [note.to_json() for note in kb.notes()], answers, kb.index.catalogue.problems()
+    return [note.to_json() for note in kb.notes()], answers, kb.workspace.index.catalogue.problems()
 
 
 class Session(RuleBasedStateMachine):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.api.background import work_off_queue
+from reflect.learn.background import work_off_queue
 from reflect.state import queue
 from tests.support.product import everything_stored, git, run, transcript, write
 
@@ -21,7 +21,7 @@ def in_background(count):
     """As after the hook at the end of a turn, when the commit waits for the session's end."""
     with KnowledgeBase() as kb:
         queue.enqueue({"kb": str(kb.root), "named": False, "kind": "stop", "transcript": str(session(count))})
-        assert work_off_queue(kb) == []
+        assert work_off_queue(kb.workspace) == []
 
 
 def times_held(kb):

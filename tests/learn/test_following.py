@@ -72,7 +72,7 @@ def test_reverting_the_commit_that_brought_evidence_takes_it_out_again(kb):
 def test_undoing_a_run_is_not_learned_again(kb, home):
     _, pattern = say(kb, 2)
     kb.undo()
-    shutil.rmtree(kb.store.state_folder)
+    shutil.rmtree(kb.workspace.store.state_folder)
     kb.learn(home / "chats")
     assert (kb.get(pattern.id).status, kb.get(pattern.id).proof_count, len(kb.notes("corrections"))) == ("active", 1, 1)
 

@@ -221,7 +221,7 @@ def test_an_edited_episode_is_only_added_to_and_a_deleted_one_stays_gone(no_vect
     teach(kb, "one", "First question", "Embarrassing remark", "Third question")
     assert [text in file.read_text() for text in ("Embarrassing", "My own note", "Third")] == [False, True, True]
     file.unlink()
-    shutil.rmtree(kb.store.state_folder)
+    shutil.rmtree(kb.workspace.store.state_folder)
     teach(kb, "one", "First question", "Embarrassing remark", "Third question")
     assert kb.notes("episodes") == []
 
@@ -332,7 +332,7 @@ def test_the_shortlist_drops_its_weakest_turns_beyond_two_in_five(kb, home, turn
 def test_a_run_that_has_to_wait_for_another_says_so(no_vectors, kb, monkeypatch, caplog):
     monkeypatch.setattr("reflect.learn.pipeline.QUIET_WAIT_SECONDS", 0)
     with ThreadPoolExecutor() as threads:
-        with locked(kb.store.state_folder / "learn", "learning"):
+        with locked(kb.workspace.store.state_folder / "learn", "learning"):
             second = threads.submit(teach, kb, "one", *PIP)
             eventually(lambda: "waiting for another reflect" in caplog.text)
         assert second.result().sessions == 1

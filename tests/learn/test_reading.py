@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from reflect.learn.judge import prompt
+from reflect.learn.judge.cost import estimate_run
 from tests.hook.hooking import doctor, hook, worked_off
 from tests.support.judging import again, answer, answer_to, change, maybe, page_of, sure
 from tests.support.product import agent, everything_stored, git, repository, run, run_json, shell, transcript, write
@@ -255,7 +256,7 @@ def test_a_run_over_the_cap_says_what_is_left_and_the_next_goes_on(kb, judge, mo
 
 def test_the_estimate_is_near_what_is_sent(kb, home, judge):
     long_history()
-    turns, tokens = kb.judge_estimate([str(home / "chats")])
+    turns, tokens = estimate_run(kb.workspace, [str(home / "chats")])
     assert kb.notes() == []
     judge.respond = lambda request: Reply(data=NOTHING, input_tokens=None)
     report = run_json("learn", home / "chats", "--judge", "openai")

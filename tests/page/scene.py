@@ -6,10 +6,9 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from reflect import KnowledgeBase
-from reflect.api.agents import Agents
-from reflect.api.guards import Guards
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
+from reflect.inject.injector import Injector
 from tests.support.product import agent, repository, shell, transcript
 
 PROJECT = "example.com/acme/shop"
@@ -48,7 +47,7 @@ def at(days_ago, time="18:00"):
 
 def call(kb, session, command):
     """An agent is about to run a command."""
-    payload = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": kb.cwd, "tool_name": "Bash"}
+    payload = {"hook_event_name": "PreToolUse", "session_id": session, "cwd": kb.workspace.cwd, "tool_name": "Bash"}
     event, failed = parse_event("claude-code", {**payload, "tool_input": {"command": command}}), []
     answer = answer_tool(event, str(kb.root), False, failed.append)
     assert failed == []
@@ -56,8 +55,8 @@ def call(kb, session, command):
 
 
 def begin(kb, session, prompt):
-    Agents(kb).inject("start", "claude-code", session)
-    Agents(kb).inject("prompt", "claude-code", session, prompt=prompt)
+    Injector(kb.workspace).inject("start", "claude-code", session)
+    Injector(kb.workspace).inject("prompt", "claude-code", session, prompt=prompt)
 
 
 def pattern_about(kb, word):
@@ -81,7 +80,7 @@ def build(folder, sessions=SESSIONS, memories=MEMORIES):
             turns = [dict(turn) if isinstance(turn, dict) else turn for turn in turns]
             kb.learn(transcript(Path(folder, "logs", f"{name}.jsonl"), task, *turns, agent("Done."), day=day, cwd=shop))
         at(2)
-        Guards(kb).set(pattern_about(kb, "pip").id, "block")
+        kb.guards.set(pattern_about(kb, "pip").id, "block")
         at(0, "01:52")
         begin(kb, "s-night", ODD_TASK)
         at(0, "01:58")

@@ -6,7 +6,7 @@ import uuid
 from pathlib import Path
 
 from reflect import KnowledgeBase
-from reflect.api.agents import Agents
+from reflect.inject.injector import Injector
 from tests.support.product import write
 
 SHOP, SHOP_URL = "github.com/acme/shop", "git@github.com:acme/shop.git"
@@ -59,4 +59,4 @@ def learn(cwd, **options):
 def injected(cwd):
     """What a new session in this folder is given."""
     with KnowledgeBase(cwd=cwd) as kb:
-        return Agents(kb).inject("start", "codex", uuid.uuid4().hex, prompt="")["text"]
+        return Injector(kb.workspace).inject("start", "codex", uuid.uuid4().hex, prompt="")["text"]

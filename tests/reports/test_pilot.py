@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from reflect.api import pilot
-from reflect.api.writing import Writing
+from reflect import KnowledgeBase
 from reflect.learn.skills import promotion
+from reflect.pilot import pilot
 from reflect.recall.request import Hit
 from reflect.state.activity import Activity
 from reflect.store.settings import load_settings
@@ -37,7 +37,7 @@ def test_timeline_fails_without_both_dates(monkeypatch):
 
 
 def test_correction_fails_if_the_old_fact_stands(monkeypatch):
-    monkeypatch.setattr(Writing, "correct", lambda kb, _, text: kb.remember(text))
+    monkeypatch.setattr(KnowledgeBase, "correct", lambda kb, _, text: kb.remember(text))
     assert outcome("correction") == (False, "the derived note is active, not stale")
 
 

@@ -13,12 +13,12 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from reflect import KnowledgeBase
-from reflect.api.mounts import Mounts
 from reflect.errors import Unavailable
 from reflect.server.app import create_app
 from reflect.server.running import listen
 from reflect.server.tokens import Tokens
 from reflect.team.mounts.mirror import Mirror
+from reflect.team.mounts.mounts import Mounts
 from reflect.team.mounts.outbox import Outbox
 from tests.support.postgres import reserved_port
 from tests.support.product import eventually, everything_stored, run, run_json, spawn, write
@@ -44,7 +44,7 @@ class Remote:
 
 @pytest.fixture
 def remote(no_vectors, kb, home, monkeypatch):
-    monkeypatch.setattr("reflect.api.mounts.FRESH_SECONDS", float("inf"))  # However slowly the test runs.
+    monkeypatch.setattr("reflect.team.mounts.mounts.FRESH_SECONDS", float("inf"))  # However slowly the test runs.
     tokens = Tokens(home / "tokens.json")
     with KnowledgeBase(home / "served") as served, reserved_port() as port:
         served.remember_many(
@@ -77,13 +77,13 @@ def test_a_refresh_fetches_only_what_changed_and_says_when_the_server_is_down(re
     run("trust", remote.url, "--yes")
     with KnowledgeBase() as kb:
         with remote.up():
-            assert Mounts(kb).sync()[0].changed == 0
+            assert Mounts(kb.workspace).sync()[0].changed == 0
             remote.kb.remember("The mailer retries twice")
             (remote.kb.root / "patterns/uv.md").unlink()
-            assert (Mounts(kb).refresh(), recalled("mailer")) == ([], [])
-            assert Mounts(kb).sync()[0].changed == 2
-        monkeypatch.setattr("reflect.api.mounts.FRESH_SECONDS", 0)
-        assert "answered from the local copy" in Mounts(kb).refresh()[0]
+            assert (Mounts(kb.workspace).refresh(), recalled("mailer")) == ([], [])
+            assert Mounts(kb.workspace).sync()[0].changed == 2
+        monkeypatch.setattr("reflect.team.mounts.mounts.FRESH_SECONDS", 0)
+        assert "answered from the local copy" in Mounts(kb.workspace).refresh()[0]
     assert (recalled("mailer"), recalled("uv")) == (["The mailer retries twice"], [])
 
 

@@ -19,8 +19,11 @@ def subjects(kb):
 def test_a_change_is_one_commit_with_a_ledger_line_though_git_has_no_identity(kb):
     note = kb.remember("Staging runs Postgres 16", type="fact")
     assert subjects(kb)[0] == "Remember: Staging runs Postgres 16"
-    assert git(kb.root, "show", "--name-only", "--format=").split() == [f"ledger/{kb.store.writer}.jsonl", note.path]
-    [entry] = kb.index.entries(about=note.id)
+    assert git(kb.root, "show", "--name-only", "--format=").split() == [
+        f"ledger/{kb.workspace.store.writer}.jsonl",
+        note.path,
+    ]
+    [entry] = kb.workspace.index.entries(about=note.id)
     assert (entry.action, entry.by, entry.evidence) == ("remember", "person", (note.hash,))
     assert git(kb.root, "status", "--porcelain") == ""
 
@@ -53,12 +56,12 @@ def test_a_hand_edit_stays_uncommitted_until_a_change_needs_its_file(kb):
 
 
 def test_a_file_that_changed_meanwhile_is_not_overwritten(kb):
-    note, change = kb.remember("Ports start at 8080"), kb.store.change("Two edits")
+    note, change = kb.remember("Ports start at 8080"), kb.workspace.store.change("Two edits")
     change.create("memories/new.md", {}, "New")
     change.set_fields(note, {"status": "expired"})
     write(kb.root / note.path, "Saved in an editor just now\n")
     with pytest.raises(Conflict, match="changed in the meantime"):
-        kb.store.apply(change)
+        kb.workspace.store.apply(change)
     assert not (kb.root / "memories/new.md").exists()
 
 
@@ -192,7 +195,7 @@ def test_a_symbolic_link_is_never_followed(kb, home):
     assert {problem.path for problem in kb.check()} == {"memories/link.md", "patterns"}
     for path in ("patterns/x.md", "../x.md", ".git/config"):
         with pytest.raises(InvalidInput):
-            kb.store.change("Escape").write(path, "x")
+            kb.workspace.store.change("Escape").write(path, "x")
 
 
 def test_undo_takes_back_one_change_after_another_and_keeps_later_edits(kb):

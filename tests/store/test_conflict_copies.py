@@ -80,7 +80,7 @@ def test_the_watcher_takes_up_a_copy_that_the_person_kept_in_place_of_its_origin
     original = write(kb.root / "memories/port.md", "Staging listens on port 9090.\n")
     write(kb.root / "memories/port 2.md", "Staging listens on port 8080.\n")
     assert layout.look(str(kb.root), "memories/port 2.md") == layout.CONFLICT_COPY
-    kb.readable()
+    kb.workspace.readable()
     original.unlink()
-    kb.index.changes = lambda: {"memories/port.md"}
+    kb.workspace.index.changes = lambda: {"memories/port.md"}
     assert [note.text for note in kb.notes()] == ["Staging listens on port 8080."]

@@ -52,7 +52,7 @@ def test_a_disk_that_fills_while_indexing_does_not_make_a_saved_note_a_failure(k
     def no_space(*_, **__):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    kb.readable()
+    kb.workspace.readable()
     with monkeypatch.context() as full:
         full.setattr(Reconciler, "run", no_space)
         assert "saved, but not indexed yet" in run("remember", "Ports start at 8080").stderr

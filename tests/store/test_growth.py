@@ -35,7 +35,7 @@ EDITS = {
 @pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
 def test_a_change_to_many_notes_of_one_file_is_one_read_and_one_write(kb, monkeypatch, edit):
     size = write(kb.root / PATH, rows(300)).stat().st_size
-    notes, change = kb.notes("memory"), kb.store.change("Many")
+    notes, change = kb.notes("memory"), kb.workspace.store.change("Many")
     reads = calls_of(monkeypatch, change_module, "read_inside")
     parses = calls_of(monkeypatch, notefile, "parse_file")
     joins = calls_of(monkeypatch, jsonl_lines.JsonlLines, "to_bytes")
@@ -48,14 +48,14 @@ def test_a_change_to_many_notes_of_one_file_is_one_read_and_one_write(kb, monkey
 
 def test_edits_after_a_removal_still_reach_their_own_notes(kb):
     write(kb.root / PATH, rows(4).rstrip().replace("\n", "\r\n"))
-    notes, change = {note.id: note for note in kb.notes("memory")}, kb.store.change("Mixed")
+    notes, change = {note.id: note for note in kb.notes("memory")}, kb.workspace.store.change("Mixed")
     change.remove(notes["m-0"])
     change.remove(notes["m-1"])
     read_again = notefile.parse_file(PATH, change.read(PATH)).notes[0]
     change.set_fields(read_again, {"tags": ["a"]})
     change.set_fields(notes["m-3"], {"tags": ["b"]})
     change.set_body(change.create(PATH, {"id": "m-4"}, "New"), "Newer")
-    kb.store.apply(change)
+    kb.workspace.store.apply(change)
     found = sorted((note.line, note.id, note.text, *note.tags) for note in kb.notes("memory"))
     assert found == [(1, "m-2", "Thing 2", "a"), (2, "m-3", "Thing 3", "b"), (3, "m-4", "Newer")]
 
@@ -63,7 +63,7 @@ def test_edits_after_a_removal_still_reach_their_own_notes(kb):
 @pytest.mark.parametrize("now", [rows(1), f"<<<<<<< ours\n{rows(2)}=======\n>>>>>>> theirs\n"])
 def test_a_line_that_is_gone_or_in_conflict_is_not_edited(kb, now):
     write(kb.root / PATH, rows(2))
-    note, change = kb.get("m-1"), kb.store.change("Late")
+    note, change = kb.get("m-1"), kb.workspace.store.change("Late")
     write(kb.root / PATH, now)
     with pytest.raises(Conflict):
         change.remove(note)

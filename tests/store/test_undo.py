@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from reflect.learn.editing import rewrite, source_text
 from tests.support.product import git, repository, run, run_json, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -15,7 +16,7 @@ def texts(kb):
 
 def forget_undo_log(kb):
     """As for changes that an earlier release made."""
-    shutil.rmtree(kb.store.journal_folder / "undo")
+    shutil.rmtree(kb.workspace.store.journal_folder / "undo")
 
 
 @pytest.fixture(params=["locked", "detached"])
@@ -50,9 +51,9 @@ def test_changes_that_share_a_commit_are_taken_back_one_by_one(kb, block_git):
     kb.remember("Two")
     kb.remember("Three")
     unblock()
-    background = kb.store.change("Tidy", origin="background")
+    background = kb.workspace.store.change("Tidy", origin="background")
     background.create("memories/tidy.md", {}, "Tidy")
-    kb.store.apply(background)
+    kb.workspace.store.apply(background)
     for left in (["One", "Tidy", "Two"], ["One", "Tidy"], ["Tidy"]):
         kb.undo()
         assert texts(kb) == left
@@ -138,7 +139,7 @@ def test_a_share_is_not_passed_over(kb, home, monkeypatch):
 
 def test_undo_stops_at_a_purge(kb):
     note = kb.remember("The door code is zeppelin42")
-    kb.rewrite(note.id, "The door has a code", kb.source(note.id)[1])
+    rewrite(kb.workspace, note.id, "The door has a code", source_text(kb.workspace.index, note)[1], dry_run=False)
     run("purge", "--matching", "zeppelin42")
     kb.remember("A slip")
     kb.undo()

@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from reflect.api.team import Team
+from reflect.team.board import unread_lines
 from reflect.team.crew import NUDGE
 from tests.support.product import eventually, git, run, run_json, write
 from tests.team.steps import in_step
@@ -25,11 +25,11 @@ def private_tmux(no_vectors, monkeypatch):
 def test_other_agents_see_a_discovery_once(kb):
     note = run_json("discover", TZ, "--agent", "Builder")
     assert (note["kind"], note["status"], note["by"]) == ("discovery", "pending", "agent")
-    assert note["path"] == f"discoveries/builder-{kb.store.writer}.jsonl"
-    Team(kb).discover("Only for the blog", agent="builder", project="example.com/blog")
-    assert Team(kb).unread_lines("builder") == []
-    assert Team(kb).unread_lines("tester") == [f"The agent builder reports, unverified: {TZ} [{note['id']}]"]
-    assert Team(kb).unread_lines("tester") == [] and git(kb.root, "status", "--porcelain") == ""
+    assert note["path"] == f"discoveries/builder-{kb.workspace.store.writer}.jsonl"
+    kb.team.discover("Only for the blog", agent="builder", project="example.com/blog")
+    assert unread_lines(kb.workspace, "builder") == []
+    assert unread_lines(kb.workspace, "tester") == [f"The agent builder reports, unverified: {TZ} [{note['id']}]"]
+    assert unread_lines(kb.workspace, "tester") == [] and git(kb.root, "status", "--porcelain") == ""
     assert kb.recall("integration tests").results == []
 
 
@@ -68,10 +68,10 @@ def test_bad_mail_is_refused_and_a_torn_line_hides_nothing(kb):
     assert "cannot be an agent's name" in run("crew", "send", "../x", "Hello", code=1).stderr
     assert "empty" in run("crew", "send", "tester", " ", code=1).stderr
     assert not run_json("crew", "send", "tester", "One")["nudged"]
-    with (kb.root / "crew" / f"{kb.store.writer}.jsonl").open("a") as file:
+    with (kb.root / "crew" / f"{kb.workspace.store.writer}.jsonl").open("a") as file:
         file.write('{"id": "torn", "te')
     run("crew", "send", "tester", "Two")
-    assert Team(kb).unread_lines("tester") == [
+    assert unread_lines(kb.workspace, "tester") == [
         "2 unread messages from other agents: `reflect crew inbox --agent tester`"
     ]
 
@@ -94,8 +94,8 @@ def test_unread_lines_load_no_search_stack(kb):
     script = """
 import sys
 from reflect import KnowledgeBase
-from reflect.api.team import Team
-print(Team(KnowledgeBase()).unread_lines("tester"), *sys.modules)
+from reflect.team.board import unread_lines
+print(unread_lines(KnowledgeBase().workspace, "tester"), *sys.modules)
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True, env=os.environ)
     assert TZ in output and not {"numpy", "yaml", "whoosh", "lancedb"} & set(output.split())

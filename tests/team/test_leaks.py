@@ -70,10 +70,10 @@ def test_no_commit_message_quotes_a_note_that_git_ignores(kb):
 
 def test_no_branch_is_made_of_a_file_with_a_secret(kb):
     write(kb.root / "memories/login.md", LOGIN)
-    change = kb.store.change("Tag it")
+    change = kb.workspace.store.change("Tag it")
     change.set_fields(kb.get("memories/login"), {"tags": ["ops"]})
     with pytest.raises(Conflict, match=r"memories/login\.md:4 holds a secret"):
-        kb.store.apply(change, branch="review")
+        kb.workspace.store.apply(change, branch="review")
     assert git(kb.root, "branch", "--list", "review") == ""
 
 

@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.api.team import Team
 from reflect.errors import Conflict
+from reflect.team.sync.everything import sync_if_wanted
 from reflect.team.sync.hand_edits import hand_edits
 from tests.support.product import git, spawn, write
 from tests.team.steps import UV, in_step
@@ -49,7 +49,7 @@ def test_a_secret_or_a_conflict_is_held_back_however_its_file_was_saved(no_vecto
     write(kb.root / "memories/login.md", "Café login: password=Xk39fLq2mZp8\r\n".encode(codec))
     write(kb.root / "memories/torn.md", "<<<<<<< HEAD\r\né\r\n=======\r\nb\r\n>>>>>>> other\r\n".encode(codec))
     write(kb.root / "memories/port.md", "The café's port is 8080\r\n".encode(codec))
-    paths, warnings = hand_edits(kb.store)
+    paths, warnings = hand_edits(kb.workspace.store)
     assert paths == ["memories/port.md"]
     assert "login.md holds a secret" in warnings[0] and "torn.md has conflict markers" in warnings[1]
 
@@ -119,9 +119,9 @@ def test_offline_work_is_pushed_later(laptops, remote, monkeypatch):
     assert "cannot reach origin" in first.run("sync", code=1).stderr
     monkeypatch.setenv("REFLECT_WATCHER_SYNC", "true")
     with first.active(), KnowledgeBase() as kb:
-        Team(kb).sync_if_wanted()
+        sync_if_wanted(kb.workspace)
         away.rename(remote)
-        Team(kb).sync_if_wanted()
+        sync_if_wanted(kb.workspace)
     second.run("sync")
     assert second.texts() == [PORT.strip()]
 
@@ -132,11 +132,11 @@ def test_the_watcher_syncs_only_if_asked_and_reports_a_conflict(laptops):
         write(each.kb / "port.md", f"The port is set on the {each.home.name} machine.\n")
     first.run("sync")
     with second.active(), KnowledgeBase() as kb:
-        Team(kb).sync_if_wanted()
+        sync_if_wanted(kb.workspace)
         assert git(second.kb, "status", "--porcelain") == "?? port.md"
-        kb.store.settings.watcher.sync = True
+        kb.workspace.store.settings.watcher.sync = True
         with pytest.raises(Conflict, match=r"port\.md"):
-            Team(kb).sync_if_wanted()
+            sync_if_wanted(kb.workspace)
 
 
 def test_a_remote_that_wants_a_password_is_never_waited_for(laptops, remote, tmp_path, monkeypatch):
@@ -200,14 +200,13 @@ def test_rewritten_history_is_not_merged_back(laptops, remote):
 KILLED_AT = """
 import os, signal, sys
 from reflect import KnowledgeBase
-from reflect.api.team import Team
 
 def watch(event, args):
     if event in ("subprocess.Popen", "os.rename") and sys.argv[1] in str(args[1]):
         os.kill(os.getpid(), signal.SIGKILL)
 
 sys.addaudithook(watch)
-Team(KnowledgeBase()).sync()
+KnowledgeBase().team.sync()
 """
 
 

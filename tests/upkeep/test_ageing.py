@@ -85,7 +85,7 @@ def test_one_laptop_does_not_expire_what_the_other_uses(kb, tmp_path, on_day, mo
         on_day(day)
         kb.recall("kafka")
         prune(kb)
-    assert [entry.detail["notes"] for entry in kb.index.entries("use")] == [
+    assert [entry.detail["notes"] for entry in kb.workspace.index.entries("use")] == [
         {used.id: "2026-04-11"},
         {used.id: "2026-04-19"},
     ]

@@ -50,7 +50,7 @@ def test_the_watcher_changes_no_file_of_an_untrusted_knowledge_base(no_vectors, 
 
 
 def test_a_second_runner_skips_a_job_until_the_first_dies(no_vectors, kb):
-    command = [sys.executable, "-c", HOLD, kb.store.state_folder / "upkeep-prune"]
+    command = [sys.executable, "-c", HOLD, kb.workspace.store.state_folder / "upkeep-prune"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdout.readline()
         assert [each["status"] for each in run_json("upkeep", "prune", "audit")] == ["skipped", "ok"]

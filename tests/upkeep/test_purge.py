@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from reflect.errors import Unavailable
+from reflect.purge.purge import Purge
 from reflect.state import queue, watcher_client
 from tests.support.product import (
     REFLECT,
@@ -138,7 +139,7 @@ def test_undo_does_not_bring_back_what_was_purged(kb):
 
 def test_a_folder_that_cannot_be_read_stops_the_purge(kb, monkeypatch):
     kb.remember("The door code is zeppelin42")
-    purge, real = kb.plan_purge(matching="zeppelin42"), os.scandir
+    purge, real = Purge(kb.workspace, None, "zeppelin42"), os.scandir
 
     def scandir(folder):
         if str(folder).endswith("memories"):

@@ -58,13 +58,13 @@ def test_the_answers_are_the_same_with_and_without_it(kb, start, monkeypatch):
 def test_reading_and_searching_cause_no_index_work(no_vectors, kb, start):
     note = write(kb.root / "memories/a.md", "Port 8080")
     start(kb)
-    before = status(kb), kb.index.catalogue.rows("PRAGMA data_version")
+    before = status(kb), kb.workspace.index.catalogue.rows("PRAGMA data_version")
     for _ in range(20):
         assert (note.read_text(), asked(kb, "port")) == ("Port 8080", ["Port 8080"])
-    assert (status(kb), kb.index.catalogue.rows("PRAGMA data_version")) == before
+    assert (status(kb), kb.workspace.index.catalogue.rows("PRAGMA data_version")) == before
     assert kb.why("memories/a")["use"]["recalled"] == 20
 
-    shutil.rmtree(kb.store.cache_folder)
+    shutil.rmtree(kb.workspace.store.cache_folder)
     assert asked(kb, "port") == ["Port 8080"]
 
 

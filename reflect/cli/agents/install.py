@@ -38,7 +38,7 @@ def install(session: Session, hosts: tuple[str, ...], scope: str, dry_run: bool,
 
     root, named = home.locate(session.path)
     if named:
-        session.open().store.require_folder()
+        session.open().workspace.store.require_folder()
     outcomes = wire(hosts, project=project_folder(scope), kb=Path(root) if named else None, dry_run=dry_run)
     present(outcomes, "installed", "nothing to change", dry_run=dry_run, as_json=as_json)
     if not (dry_run or as_json):

@@ -12,7 +12,7 @@ from reflect.errors import InvalidInput
 from reflect.text.decoding import decode
 
 if TYPE_CHECKING:
-    from reflect.api.tasks import SavedTask
+    from reflect.tasks.tasks import SavedTask
 
 task_group = reflect_group(
     "task",

@@ -59,10 +59,9 @@ def import_(
     SOURCE is a file, a folder, or one of claude-code, codex, gemini, copilot, cursor, cline, opencode, hermes,
     learnings and docs. With none, all of those are looked for. Nothing is imported twice.
     """
-    from reflect.api.exchange import Exchange
 
     kb = session.open().for_learning()
-    done = Exchange(kb).import_(sources, everywhere=everywhere, accept=accept, dry_run=dry_run)
+    done = kb.exchange.import_(sources, everywhere=everywhere, accept=accept, dry_run=dry_run)
     warn(done.problems)
     message = f"Imported {count(len(done.notes), 'note')} from {count(len(done.files), 'file')}"
     if done.chunks:

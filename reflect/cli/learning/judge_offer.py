@@ -16,13 +16,15 @@ if TYPE_CHECKING:
 
 def offer_judge(kb: "KnowledgeBase", paths: Sequence[str] = (), *, all_projects: bool, unless_idle: bool) -> str | None:
     """Asks once, remembers the answer, and returns the judge if it is yes. `unless_idle` waits for a turn to read."""
-    settings = kb.store.settings.judge
+    settings = kb.workspace.store.settings.judge
     if settings.backend != "unset" or not (sys.stdin.isatty() and sys.stdout.isatty()):
         return None
     if not (found := _first_judge()):
         return None
     agent, payer = found
-    turns, tokens = kb.judge_estimate(paths, all_projects=all_projects)
+    from reflect.learn.judge.cost import estimate_run
+
+    turns, tokens = estimate_run(kb.workspace, paths, all_projects=all_projects)
     if unless_idle and not turns:
         return None
     say(f"\nMost lessons show only across sessions, and `{agent}` can read yours to find them.", bold=True)

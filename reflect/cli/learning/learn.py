@@ -57,8 +57,8 @@ def _what_was_read(kb: "KnowledgeBase", report: "Report", this_project: bool) ->
         return f"Read {count(report.sessions, 'session')} ({count(report.turns, 'turn')} of yours)."
     if not this_project:
         return "No new sessions."
-    hint = "" if kb.index.catalogue.counts() else "\n`reflect learn --all` reads every project's sessions."
-    return f"No new sessions for {kb.project.name}.{hint}"
+    hint = "" if kb.workspace.index.catalogue.counts() else "\n`reflect learn --all` reads every project's sessions."
+    return f"No new sessions for {kb.workspace.project.name}.{hint}"
 
 
 @reflect_command("read", LEARNING, "read", "read --page 1f0c9a2e --answer answer.json --dry-run")

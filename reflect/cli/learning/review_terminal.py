@@ -26,9 +26,8 @@ Verdict = dict[str, Any]
 
 def ask_verdicts(kb: "KnowledgeBase", *, dry_run: bool) -> list[Verdict]:
     """Quitting, with Ctrl-C too, keeps the verdicts given so far."""
-    from reflect.api.guards import Guards
 
-    guards, proposals, turns = Guards(kb), kb.proposals(), kb.pending(None)
+    guards, proposals, turns = kb.guards, kb.proposals(), kb.pending(None)
     proposed = {proposal.note.id: proposal.note.guard for proposal in proposals}
     suggestions = [each for each in guards.suggestions() if each.id not in proposed]
     tried = {name: guard for name, guard in proposed.items() if guard}

@@ -105,7 +105,7 @@ def _judging(kb: "KnowledgeBase", report: "Report") -> None:
         spent = f"{report.input_tokens:,} tokens in, {report.output_tokens:,} out"
         say(f"The judge read {count(report.judged, 'turn')}: {spent}.")
     if report.capped:
-        say(f"It stopped at its cap of {kb.store.settings.judge.max_tokens:,} tokens (judge.max_tokens).")
+        say(f"It stopped at its cap of {kb.workspace.store.settings.judge.max_tokens:,} tokens (judge.max_tokens).")
     if report.unread_tokens:
         left = f"{count(report.unread, 'turn is', 'turns are')} left, about {round(report.unread_tokens, -2):,} tokens"
         say(f"{left}. The next run goes on from there.")

@@ -51,9 +51,7 @@ def check(session: Session, staged: bool, revisions: str | None, as_json: bool) 
     if revisions == "":
         raise click.BadParameter("the range is empty", param_hint="--range")
     if staged or revisions:
-        from reflect.api.guards import Guards
-
-        guards = Guards(session.open())
+        guards = session.open().guards
         problems = guards.check_changes(revisions)
         warn(guards.left_out())
     else:

@@ -49,7 +49,7 @@ def eval_(session: Session, /, file: Path | None, changes: tuple[str, ...], as_j
     FILE has a question a line: {"text": "…", "evidence": ["NOTE-ID"]}. Without it, the questions are the logged
     queries, and their answers the notes that were then used.
     """
-    from reflect.api.evaluation import Evaluation
+    from reflect.reports.eval.evaluation import Evaluation
     from reflect.reports.eval.scores import against, read_baseline
 
     save, dry_run = options["save"], options["dry_run"]
@@ -60,7 +60,7 @@ def eval_(session: Session, /, file: Path | None, changes: tuple[str, ...], as_j
     if file and save and file.resolve() == save.resolve():
         raise click.UsageError("--save would overwrite the questions")
     settings = {key.strip(): value for key, _, value in (change.partition("=") for change in changes)}
-    evaluation = Evaluation(session.open(settings=settings))
+    evaluation = Evaluation(session.open(settings=settings).workspace)
     if options["used"]:
         marked = evaluation.mark_used(options["used"], options["trace"], dry_run=dry_run)
         data = {"query": marked.text, "used": marked.evidence, "trace": marked.where, "dry_run": dry_run}
@@ -118,18 +118,19 @@ def compare(
 
     The questions are those of `reflect eval`. The report gives a verdict on whether to move retrieval.
     """
-    from reflect.api.evaluation import Evaluation
-    from reflect.api.hindsight import Hindsight
+    from reflect.hindsight.hindsight import Hindsight
+    from reflect.pilot.pilot import correction_test
     from reflect.reports.eval.compare_report import html, markdown
+    from reflect.reports.eval.evaluation import Evaluation
 
     if file and output and file.resolve() == output.resolve():
         raise click.UsageError("the report would overwrite the questions")
     if dry_run:
-        due = Hindsight(session.open()).sync(reconcile=True, dry_run=True)
+        due = Hindsight(session.open().workspace).sync(reconcile=True, dry_run=True)
         diff = "\n".join(f"+ {name}" for name in due.sent)
         report_write({**vars(due), "dry_run": True}, "", diff=diff, dry_run=True, as_json=as_json)
         return
-    comparison = Evaluation(session.open()).compare(file, k=k)
+    comparison = Evaluation(session.open().workspace).compare(file, correction_test, k=k)
     as_html = form == "html" if form else output and output.suffix.lower() in (".html", ".htm")
     report = html(comparison) if as_html else markdown(comparison)
     warn(comparison.notices)
@@ -147,9 +148,9 @@ def pilot(session: Session, mode: str | None, as_json: bool) -> None:
 
     They use scratch knowledge bases and scratch Hindsight banks, and none of your notes. Exits 1 if one fails.
     """
-    from reflect.api.pilot import pilot as run_pilot
+    from reflect.pilot.pilot import pilot as run_pilot
 
-    settings, checks = session.open().store.settings, []
+    settings, checks = session.open().workspace.store.settings, []
     for check in run_pilot(settings, mode):
         checks.append(check)
         if not as_json:

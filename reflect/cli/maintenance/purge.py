@@ -35,7 +35,9 @@ def purge(
     """
     if [note_id is not None, matching is not None, secrets].count(True) != 1:
         raise click.UsageError("Give an ID or --matching TEXT or --secrets.")
-    purge = session.open().plan_purge(note_id, matching=_from_stdin() if matching == "-" else matching, secrets=secrets)
+    from reflect.purge.purge import Purge
+
+    purge = Purge(session.open().workspace, note_id, _from_stdin() if matching == "-" else matching, secrets)
     if secrets and not purge.secrets:
         _report_no_secrets(dry_run, as_json)
         return

@@ -33,18 +33,18 @@ def init(
 
     Without DIR it makes your personal one. Inside a code repository, changes are left for you to commit.
     """
-    from reflect.api.team import Team
+    from reflect.team.starting import key_file_of, start
 
     kb = session.open(folder or session.path or locate()[0])
-    team = Team(kb)
-    applied = team.init(url=url, encrypt=encrypt, key=key, dry_run=dry_run)
+    applied = start(kb.workspace, url=url, encrypt=encrypt, key=key, dry_run=dry_run)
     if applied.paths:
         message = f"{'Cloned your' if url else 'Made a'} knowledge base in {kb.root}"
     else:
         message = f"{kb.root} is unlocked." if key else f"{kb.root} is a knowledge base already."
     if url and dry_run and not as_json:
         tell("\n".join(applied.paths))
-    key_file = team.key_file and str(team.key_file)
+    key_path = key_file_of(kb.workspace.store)
+    key_file = str(key_path) if key_path else None
     report_change(applied, message, {"root": str(kb.root), "key": key_file}, as_json=as_json)
     if encrypt and key_file:
         tell(f"The key is {key_file}. Keep a copy: without it, nobody can read the remote.")
@@ -75,9 +75,10 @@ def config(
         _show_settings(session, key, as_json=as_json)
         return
     from reflect.store.settings import edit
+    from reflect.workspace.shared_settings import set_shared
 
     if shared:
-        applied = edit.set_shared(session.open().writable(dry_run=dry_run).store, key, value, dry_run=dry_run)
+        applied = set_shared(session.open().workspace, key, value, dry_run=dry_run)
         message = f"Changed {key} in reflect.toml" if applied.paths else "Nothing to change in reflect.toml"
         report_change(applied, message, {"key": key}, as_json=as_json)
     else:

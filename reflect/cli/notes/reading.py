@@ -23,7 +23,7 @@ def list_(session: Session, kind: str | None, status: str | None, as_json: bool)
         raise click.UsageError(error.explain()) from error
     kb = session.open()
     notes = kb.notes(kind, status=status)
-    warn(kb.trouble())
+    warn(kb.workspace.index.trouble())
     if as_json:
         print_json([note.to_json() for note in notes])
     elif notes:

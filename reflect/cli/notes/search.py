@@ -47,7 +47,7 @@ def recall(session: Session, /, words: tuple[str, ...], as_json: bool, **options
 
         kb = session.open()
         answer = kb.recall_for_display(**arguments)
-        if kb.store.settings.watch and (named or not is_shared(root)):  # Its upkeep would change the files.
+        if kb.workspace.store.settings.watch and (named or not is_shared(root)):  # Its upkeep would change the files.
             watcher_client.start(root)
     warn(answer["notices"])
     if as_json:

@@ -30,10 +30,12 @@ def send(
     session: Session, to: str, text: str, agent: str | None, nudge: bool, wake: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Leave a message for an agent, or for `all`. TEXT may be - to read it from stdin."""
+    from reflect.team import crew
+
     team = session.open(by="agent").team
     text = decode(sys.stdin.buffer.read())[0] if text == "-" else text
     sent = team.send(to, text, agent=agent, dry_run=dry_run)
-    nudged = nudge and not dry_run and team.nudge(to, wake=wake)
+    nudged = nudge and not dry_run and crew.nudge(to, wake=wake)
     summary = f"Sent to {sent.message['to']}" + (", and nudged their pane" if nudged else "")
     report_change(sent.applied, summary, {**sent.message, "nudged": nudged}, as_json=as_json)
 
@@ -44,8 +46,11 @@ def send(
 @json_option
 def inbox(session: Session, agent: str | None, dry_run: bool, as_json: bool) -> None:
     """Show your unread messages, and mark them read."""
-    team = session.open().team
-    _present(team.inbox(agent, mark=not dry_run), f"No unread messages for {team.agent(agent)}.", as_json)
+    from reflect.team.board import agent_name
+
+    kb = session.open()
+    nothing = f"No unread messages for {agent_name(kb.workspace, agent)}."
+    _present(kb.team.inbox(agent, mark=not dry_run), nothing, as_json)
 
 
 @reflect_command("history", TEAM, "crew history --agent tester -n 10", group=crew_group)

@@ -12,7 +12,7 @@ from reflect.cli.output import print_json, print_listing, print_table, report_wr
 from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
-    from reflect.api.hindsight import Hindsight
+    from reflect.hindsight.hindsight import Hindsight
     from reflect.hindsight.mirror import Synced
 
 hindsight_group = reflect_group(
@@ -21,9 +21,9 @@ hindsight_group = reflect_group(
 
 
 def _hindsight(session: Session, settings: str = "{}") -> "Hindsight":
-    from reflect.api.hindsight import Hindsight
+    from reflect.hindsight.hindsight import Hindsight
 
-    return Hindsight(session.open(settings=json.loads(settings)))
+    return Hindsight(session.open(settings=json.loads(settings)).workspace)
 
 
 def _report(done: "Synced", dry_run: bool, as_json: bool) -> None:

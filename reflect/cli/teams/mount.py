@@ -12,7 +12,7 @@ from reflect.text.decoding import decode
 from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
-    from reflect.api.mounts import Mounts
+    from reflect.team.mounts.mounts import Mounts
 
 mount_group = reflect_group(
     "mount",
@@ -27,9 +27,9 @@ _to_option = click.option("--to", metavar="URL", help="Which server, if several 
 
 
 def _mounts(session: Session) -> "Mounts":
-    from reflect.api.mounts import Mounts
+    from reflect.team.mounts.mounts import Mounts
 
-    return Mounts(session.open())
+    return Mounts(session.open().workspace)
 
 
 def _report(result: dict[str, Any], message: str, as_json: bool) -> None:

@@ -113,7 +113,7 @@ def serve(
         listener, url = listen(host, port)
         with listener:
             if not accepted.in_use or any(token.namespace == DEFAULT for token in accepted.all()):
-                warm_up(served.open(DEFAULT).kb)
+                warm_up(served.open(DEFAULT).workspace)
             who = "for those with a token" if accepted.in_use else "on this machine, with no token"
             tell(f"Serving {kb.root} at {url} {who}")
             run(app, listener)
@@ -142,7 +142,7 @@ def ui(session: Session, id: str | None, port: int | None, no_open: bool) -> Non
     from reflect.watch.events import Changes
 
     kb, launch, context = session.open(), Launch(), click.get_current_context()
-    kb.readable()
+    kb.workspace.readable()
     place = f"note/{quote(kb.get(id).id, safe='')}" if id else ""
     listener, url = _listen(port)
     context.with_resource(listener)
@@ -150,7 +150,7 @@ def ui(session: Session, id: str | None, port: int | None, no_open: bool) -> Non
     if kb.root.is_dir():
         warn(list(filter(None, [changes.start()])))
         context.call_on_close(changes.stop)
-        kb.index.changes = changes.take
+        kb.workspace.index.changes = changes.take
     app = create_app(kb, launch_token=launch.token, extensions=[page.mount, launch.mount])
     tell(f"Showing {kb.root} until you press Ctrl-C. Anybody on this machine who has this link can edit it.")
     say(f"{url}/#/{place}?token={launch.token}")
@@ -176,6 +176,6 @@ def _warm_up(kb: "KnowledgeBase") -> None:
     from reflect.watch.serving import warm_up
 
     try:
-        warm_up(kb)
+        warm_up(kb.workspace)
     except ReflectError as error:
         warn([f"search is not ready: {error}"])

@@ -112,19 +112,24 @@ def trust(
 
     PATH may be a mounted server's URL. Guards, important notes and skills that others change later wait for this again.
     """
-    team = session.open().team
+    from reflect.team import trusting
+    from reflect.team.finding import find_mount
+
+    workspace = session.open().workspace
+    mount = find_mount(workspace, path)
     if revoke:
-        root = team.revoke_trust(path, dry_run=dry_run)
+        trusting.revoke(mount, dry_run=dry_run)
+        root = mount.root
         text = f"{root} {'would no longer be' if dry_run else 'is no longer'} trusted."
         print_result({"root": root, "trusted": False, "dry_run": dry_run}, text, as_json=as_json)
         return
-    review = team.review_trust(path)
+    review = trusting.review_mount(workspace, mount)
     if not as_json:
         _show_review(review)
     wanted, may_ask = bool(authors) or not review.settled, sys.stdin.isatty() and not as_json
     granted = wanted and not dry_run and (yes or (may_ask and click.confirm("Trust it?", err=True)))
     if granted:
-        team.grant_trust(review, authors=authors)
+        trusting.grant(review, authors)
     if as_json:
         print_json({**review.to_json(), "trusted": granted or review.mount.trusted, "granted": granted})
     elif granted or not wanted:

@@ -13,14 +13,15 @@ from reflect.exchange.export.instruction_files import RuleFile, hosts_in_use, ru
 from reflect.exchange.export.skills import files_in, is_untouched, skill_files
 from reflect.exchange.ingest.documents import EXPORTED_MARK
 from reflect.hosts.wiring.registry import HOSTS, found_hosts, host_named, skill_folders
+from reflect.index.source import Source
 from reflect.model.note import Note
 from reflect.model.skill import skill_name
-from reflect.recall.source import Source
 from reflect.store.atomic import replace_atomically
 from reflect.store.projects.identity import Project
 from reflect.text.diffs import unified_diff
 from reflect.text.paths import shown_path
 from reflect.text.strings import count
+from reflect.workspace import Workspace
 
 BLOCK_CHARS = 4000
 _CODEX_READS_BYTES = 32 * 1024
@@ -50,6 +51,15 @@ class Exported:
 class _Skill(NamedTuple):
     files: Mapping[str, bytes]
     folder: Path
+
+
+def project_for(workspace: Workspace, scope: str | None) -> Project | None:
+    """The project whose files an export with this scope writes, or None for the user's own files."""
+    if scope not in (None, "project", "user"):
+        raise InvalidInput(f"the scope is {scope!r}; it must be project or user")
+    if scope == "project" and not workspace.current_project:
+        raise InvalidInput(f"{workspace.cwd} is in no project", "Run this inside a repository, or use --scope user.")
+    return workspace.project if workspace.current_project and scope != "user" else None
 
 
 def export(

@@ -21,6 +21,7 @@ from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied
 from reflect.text.paths import shown_path
 from reflect.text.strings import count
+from reflect.workspace import Workspace
 
 SOURCES = (*places.SOURCES, "docs")
 _SUFFIXES = (".md", ".markdown", ".mdc", ".txt", ".jsonl")
@@ -53,21 +54,23 @@ class _File(NamedTuple):
 
 
 def import_from(
-    index: Index, sources: Sequence[str], project: Project | None, *, everywhere: bool, accept: bool, dry_run: bool
+    workspace: Workspace, sources: Sequence[str], *, everywhere: bool, accept: bool, dry_run: bool
 ) -> Imported:
     """Each source is one of `SOURCES` or a path. With none, all of `SOURCES` are looked for."""
-    done, store = Imported(), index.store
+    if accept:
+        workspace.require_person("accept what is imported")
+    done, index, root = Imported(), workspace.index, workspace.root
+    project = workspace.project if workspace.current_project else None
     sources = ["claude-code" if source == "claude" else source for source in sources]
     files: dict[Path, _File] = {}
     for source in sources or SOURCES:
-        for file in _known(source, project) if source in SOURCES else _named(source, project, done.problems):
-            if not file.path.is_relative_to(store.root):
+        found = _known(source, project) if source in SOURCES else _named(source, project, done.problems)
+        for file in found:
+            if not file.path.is_relative_to(root):
                 files.setdefault(file.path, file)
     docs = [Path(project.root, name) for name in places.DOCS] if project and "docs" in (sources or SOURCES) else []
-    docs = [path for path in docs if path.exists() and not path.is_symlink() and not path.is_relative_to(store.root)]
-    with store.lock(dry_run=dry_run):
-        index.reconcile()
-        change = store.change("", by="reflect")
+    docs = [path for path in docs if path.exists() and not path.is_symlink() and not path.is_relative_to(root)]
+    with workspace.transaction(by="reflect", dry_run=dry_run) as change:
         if docs:
             ingested = add_documents(index, change, [*map(str, docs)], everywhere=everywhere)
             done.chunks, done.problems = ingested.chunks, [*done.problems, *ingested.problems]
@@ -78,15 +81,15 @@ def import_from(
         change.subject = f"Import {count(len(done.notes), 'note')}"
         if done.chunks:
             change.subject += f" and {count(done.chunks, 'chunk')} of documents"
-        done.applied = store.apply(change, dry_run=dry_run)
-    if not dry_run:
-        index.after_write(done.applied.paths)
+    done.applied = change.applied
     return done
 
 
 def _known(source: str, project: Project | None) -> Iterator[_File]:
     """The files in a host's own places."""
-    for place in places.SOURCES[source](project) if source in places.SOURCES else ():
+    if source not in places.SOURCES:
+        return
+    for place in places.SOURCES[source](project):
         for path in sorted(place.folder.glob(place.pattern)):
             # A cloned repository must not be able to point at the user's other files.
             shipped = project is not None and place.folder == Path(project.root)

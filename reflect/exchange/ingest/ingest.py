@@ -25,6 +25,7 @@ from reflect.store.store import Applied
 from reflect.text.decoding import text_of
 from reflect.text.paths import shown_path
 from reflect.text.strings import count, one_line, slug
+from reflect.workspace import Workspace
 
 
 @dataclass
@@ -57,18 +58,14 @@ class _Document(NamedTuple):
     """Each with its hash."""
 
 
-def ingest(index: Index, paths: Sequence[str], *, everywhere: bool, dry_run: bool) -> Ingested:
+def ingest(workspace: Workspace, paths: Sequence[str], *, everywhere: bool, dry_run: bool) -> Ingested:
     """Adds or updates the documents at these paths, as one change. `everywhere` ties them to no project."""
-    with index.store.lock(dry_run=dry_run):
-        index.reconcile()
-        change = index.store.change("", by="reflect")
-        done = add_documents(index, change, paths, everywhere=everywhere)
+    with workspace.transaction(by="reflect", dry_run=dry_run) as change:
+        done = add_documents(change.index, change, paths, everywhere=everywhere)
         change.subject = f"Ingest {count(done.files, 'file')}"
         if done.withdrawn:
             change.subject += f", withdraw {done.withdrawn:,}"
-        done.applied = index.store.apply(change, dry_run=dry_run)
-    if not dry_run:
-        index.after_write(done.applied.paths)
+    done.applied = change.applied
     return done
 
 

@@ -7,6 +7,7 @@ from reflect.index.index import Index
 from reflect.learn import intake
 from reflect.learn.judge import prompt
 from reflect.learn.judge.pages import NOTEBOOK_TOKENS, PAGE_TOKENS, Page, in_reading_order, turn_tokens
+from reflect.learn.report import Report
 from reflect.learn.review.shortlist import READ, Shortlist, read_turns
 from reflect.learn.user_turns import UserTurn, extract
 from reflect.llm.answer import with_schema
@@ -14,6 +15,7 @@ from reflect.model.stance import why_no_lesson
 from reflect.state.turn_log import open_turn_log
 from reflect.store.projects.identity import Project
 from reflect.text.strings import estimate_tokens
+from reflect.workspace import Workspace
 
 _FIXED_TOKENS = estimate_tokens(with_schema(prompt.INSTRUCTIONS, prompt.SCHEMA))
 # As shares of the tokens of the turns that are read. Both are measured on real histories.
@@ -37,10 +39,15 @@ def estimate(turns: Iterable[UserTurn]) -> int:
     return total
 
 
+def estimate_run(workspace: Workspace, paths: Sequence[str] = (), *, all_projects: bool = False) -> tuple[int, int]:
+    """How many turns an LLM would have to read in such a run of `learn`, and about how many tokens that takes."""
+    project = None if all_projects or paths else workspace.project
+    turns = turns_to_read(workspace.readable(), paths, project)
+    return len(turns), estimate(turns)
+
+
 def turns_to_read(index: Index, paths: Sequence[str], project: Project | None) -> list[UserTurn]:
     """What a judge would get from a run on these paths or this project. It ranks nothing and writes no note."""
-    from reflect.learn.report import Report
-
     read = read_turns(index.entries(READ))
     with open_turn_log(str(index.store.root)) as log:
         transcripts = [*intake.named(paths)] if paths else [*intake.swept(log, project)]

@@ -16,6 +16,7 @@ from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.report import Report
 from reflect.llm.answer import parse_answer, with_schema
 from reflect.state.turn_log import open_turn_log
+from reflect.store.change import Change
 
 _SHARE = 0.7
 """Of an LLM's page. Hosts cut a tool's output at about 30,000 characters."""
@@ -38,7 +39,7 @@ class PageToRead:
 def next_page(index: Index, projects: Sequence[str] | None) -> PageToRead | None:
     """The oldest unread turns, or None if there are none."""
     with open_turn_log(root := str(index.store.root)) as log:
-        lessons = Lessons(index, index.store.change(""), log, Report())
+        lessons = Lessons(index, Change(index.store.root, ""), log, Report())
         if not (unread := lessons.unread(projects)):
             return None
         project, turns = next(iter(in_reading_order(unread).items()))

@@ -31,7 +31,7 @@ class Notebook:
         self._times_said: dict[str, int] = {}
         self._words = WordIndex()
         self._new: list[str] = []
-        for memory in lessons.index.notes("memory", where="n.usable AND n.project IS ?", values=[project])[-_MEMORIES:]:
+        for memory in lessons.index.memories_of_project(project)[-_MEMORIES:]:
             self.put_memory(memory)
         for candidate in self.candidates.values():
             self._put_candidate(candidate)

@@ -37,8 +37,7 @@ class FiledProject:
 
 def filed_projects(index: Index, log: TurnLog) -> list[FiledProject]:
     """By name. A remote that is not cloned here is no orphan: its notes apply as soon as it is."""
-    query = "SELECT project, count(*), sum(kind != 'episode') FROM notes WHERE project NOT NULL GROUP BY project"
-    counts = {name: (notes, lessons) for name, notes, lessons in index.catalogue.rows(query)}
+    counts = index.catalogue.project_counts()
     logged = {(each.project.name, each.project.root, each.session.id) for each in logged_sessions(log) if each.project}
     sessions = Counter(name for name, _ in {(name, session) for name, _, session in logged})
     attributor = Attributor(Clues(log))

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection, Sequence
 
 from reflect.errors import InvalidInput, NotFound
-from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
 from reflect.learn.projects.moving import logged_sessions, move_session, record_move, renamed
 from reflect.model.ledger import in_force
@@ -50,7 +49,7 @@ def destination_meant(given: str, known: Collection[str], cwd: str) -> str:
 
 def merge(index: Index, change: Change, log: TurnLog, names: Sequence[str], into: str) -> list[str]:
     """Moves the notes within `change`, and the sessions in `log`. Returns the ids of the notes."""
-    notes = index.catalogue.notes(f"n.project {AMONG}", among(names))
+    notes = index.catalogue.notes_in_projects(names)
     for note in notes:
         change.set_fields(note, {"project": into})
         record_move(change, note)
@@ -78,7 +77,9 @@ def drop_undone_merges(index: Index, log: TurnLog) -> None:
     entries = index.entries(_ACTION, "undo")
     undone_ids = {entry.id for entry in entries} - {entry.id for entry in in_force(entries)}
     undone = {(into, name) for name, into in merges.items() if digest(name, into) in undone_ids}
-    for logged in logged_sessions(log) if undone else ():
+    if not undone:
+        return
+    for logged in logged_sessions(log):
         if (project := logged.project) and project.names[:2] in undone:
             move_session(log, logged, project._replace(name=project.names[1], names=project.names[1:]))
     kept = {name: into for name, into in merges.items() if (into, name) not in undone}

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from reflect.errors import ReflectError
-from reflect.index.catalogue import AMONG, among
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.projects.attribution import Attributor
 from reflect.learn.projects.backfill import backfill_clues
@@ -40,14 +39,14 @@ def refile(lessons: Lessons) -> list[str]:
     attributor = Attributor(Clues(log))
     sessions = _refile_sessions(log, attributor)
     names = {}
-    for name in index.catalogue.column("SELECT DISTINCT project FROM notes WHERE project NOT NULL"):
+    for name in index.project_names():
         # What one person calls their remote is no reason to change a knowledge base that others read.
         if (index.store.is_personal or is_folder_name(name)) and (new := attributor.belongs_under(name)) != name:
             names[name] = new
     if not (names or sessions):
         return []
     old = {*names, *(name or "" for _, name in sessions if index.store.is_personal or is_folder_name(name or "/"))}
-    notes = index.catalogue.notes(f"coalesce(n.project, '') {AMONG}", among(old))
+    notes = index.catalogue.notes_in_projects(old)
     destinations, staying, gained = plan_moves(notes, names, sessions), put_back(index, notes), Counter[str]()
     for note in notes:
         if note.id in destinations and note.id not in staying:

@@ -12,8 +12,6 @@ from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.model.note import CONFLICTS_WITH, Note, digest
 from reflect.text.strings import slug
 
-_WAITING = """(n.status = 'pending' AND n.kind != 'discovery') OR (n.kind IN ('pattern', 'skill') AND n.usable
-    AND NOT json_extract(n.fields, '$[0].accepted'))"""
 _NEAREST = 20
 _CONFLICT = "It contradicts a lesson that also holds."
 
@@ -35,7 +33,7 @@ class Proposal:
 def proposals(index: Index) -> list[Proposal]:
     """Conflicts first, then what has the most evidence."""
     found = {}
-    for note in index.notes(where=_WAITING):
+    for note in index.notes_awaiting_review():
         named = index.by_id([*note.relations.get(CONFLICTS_WITH, ()), *note.supersedes])
         rivals = tuple(rival for rival in named.values() if rival.current)
         if rivals and CONFLICTS_WITH in note.relations:
@@ -55,7 +53,7 @@ def proposals(index: Index) -> list[Proposal]:
                 found.pop(note.id, None)
         if proposal.note.held_back and any(name in found for name in proposal.note.supports):
             found.pop(proposal.note.id, None)
-    for older, newer in conflicts(index.notes("pattern", where="n.usable")):
+    for older, newer in conflicts(index.usable_notes("pattern")):
         found[newer.id] = Proposal(newer, _CONFLICT, (older,))
     return sorted(
         found.values(),

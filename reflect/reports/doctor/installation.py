@@ -10,7 +10,6 @@ from reflect.index.models.loading import open_embedder
 from reflect.learn.review.shortlist import READ, Shortlist, read_turns
 from reflect.model.kinds import FOLDERS
 from reflect.model.problem import Problem
-from reflect.reports.check import unreadable
 from reflect.reports.doctor.finding import Finding
 from reflect.state import queue, watcher_client
 from reflect.state.trust import Mount
@@ -18,6 +17,7 @@ from reflect.state.turn_log import open_turn_log
 from reflect.store.git import ignored_files, working_tree
 from reflect.store.git.repository import git_folder, operation_in_progress, version
 from reflect.text.strings import count
+from reflect.upkeep.check import unreadable
 
 TANTIVY_FROM = 20_000
 

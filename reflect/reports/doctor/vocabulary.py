@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 from difflib import get_close_matches
 
-from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
 from reflect.index.terms import terms
 from reflect.reports.doctor.finding import Finding
@@ -17,8 +16,6 @@ from reflect.text.strings import count
 _RECENT = timedelta(days=30)
 _OLDER_NOTES, _NEW_IN, _SHOWN = 10, 3, 10
 _KINDS = ("memory", "correction", "pattern")
-_TERMS = f"""SELECT n.key, t.terms, t.searched FROM notes n JOIN passages p ON p.note = n.key
-JOIN texts t ON t.key = p.key WHERE n.kind {AMONG} AND (p.at >= ?) = ?"""
 
 
 def findings(index: Index) -> Iterator[Finding]:
@@ -36,8 +33,9 @@ def findings(index: Index) -> Iterator[Finding]:
 
 def new_words(index: Index) -> list[tuple[str, int]]:
     """The words that several recent notes hold and no older one does. In a young knowledge base, none."""
-    boundary = (clock.now() - _RECENT).timestamp()
-    older, recent = (index.catalogue.rows(_TERMS, among(_KINDS), boundary, side) for side in (False, True))
+    boundary = clock.now() - _RECENT
+    older = index.catalogue.passage_terms(_KINDS, boundary, later=False)
+    recent = index.catalogue.passage_terms(_KINDS, boundary, later=True)
     if len({key for key, _, _ in older}) < _OLDER_NOTES:
         return []
     known = {term for _, held, _ in older for term in held.split()}
@@ -50,9 +48,8 @@ def new_words(index: Index) -> list[tuple[str, int]]:
 
 def unknown_fields(index: Index) -> dict[str, list[str]]:
     """Each field's name and the files that have it, the most common first. The other kinds have fields of their own."""
-    query = f"SELECT f.key, n.path FROM notes n, json_each(n.fields, '$[2]') f WHERE n.kind {AMONG} ORDER BY n.path"
     found: dict[str, list[str]] = {}
-    for name, path in index.catalogue.rows(query, among((*_KINDS, "episode"))):
+    for name, path in index.catalogue.extra_fields((*_KINDS, "episode")):
         if name not in schema("note")["properties"]:
             found.setdefault(name, []).append(path)
     return dict(sorted(found.items(), key=lambda pair: (-len(pair[1]), pair[0])))

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from reflect.errors import InvalidInput, ReflectError
-from reflect.model.note import Note
 
 ROLES = ("person", "agent", "admin")
 _NAME = re.compile(r"[a-z0-9](?:[a-z0-9_-]{0,38}[a-z0-9])?")
@@ -46,21 +45,6 @@ class Caller:
     def own_context(self) -> str:
         """The context of the notes that only they see."""
         return f"agent:{self.name}" if self.role == "agent" else "personal"
-
-    def may_read(self, note: Note) -> bool:
-        """By the note's own fields. `condition` says the same in SQL."""
-        context = note.context or ("personal" if note.kind == "episode" else "team")
-        if self.sees_all or context == "team":
-            return True
-        return context == self.own_context and (self.role == "agent" or note.author == self.name)
-
-    def condition(self) -> tuple[str, list[object]]:
-        """On `notes n`, with its parameters. It is never NULL, so it can be negated."""
-        context = "coalesce(n.context, iif(n.kind = 'episode', 'personal', 'team'))"
-        if self.role == "agent":
-            return f"({context} IN ('team', ?))", [self.own_context]
-        own = f"{context} = 'personal' AND json_extract(n.fields, '$[0].author') IS ?"
-        return f"({context} = 'team' OR ({own}))", [self.name]
 
     def to_json(self) -> dict[str, object]:
         return {**vars(self), "contexts": None if self.sees_all else ["team", self.own_context]}

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from reflect.index.visibility import Visibility
 from reflect.learn.report import Report
-from reflect.server.access.visibility import Visibility
 from reflect.store.git import crypt, history
 from reflect.store.git.history import Commit
 from reflect.store.notes import notefile
@@ -24,12 +24,14 @@ def note_paths(paths: Sequence[str]) -> tuple[str, ...]:
     return tuple(path for path in paths if kind_of(path) not in (None, "ledger"))
 
 
-def visible_commits(root: Path, commits: Sequence[Commit], visibility: Visibility) -> Iterator[Commit]:
+def visible_commits(
+    root: Path, commits: Sequence[Commit], visibility: Visibility, signature: str | None
+) -> Iterator[Commit]:
     """Those whose every note is visible now, and was before and after the commit. A body may name others, and goes."""
     hidden = visibility.hidden_paths({path for commit in commits for path in commit.paths})
     for commit in commits:
         paths = note_paths(commit.paths)
-        own = commit.author == visibility.caller.signature
+        own = commit.author == signature
         if hidden.isdisjoint(paths) and (_versions_are_visible(root, commit, paths, visibility) if paths else own):
             yield replace(commit, body="", paths=paths)
 
@@ -42,7 +44,7 @@ def _versions_are_visible(root: Path, commit: Commit, paths: Sequence[str], visi
         parsed = notefile.parse_file(path, data)
         if data.startswith(crypt.MAGIC) or any(problem.severity == "error" for problem in parsed.problems):
             return False
-        if not all(map(visibility.caller.may_read, parsed.notes)):
+        if not all(map(visibility.reader.may_read, parsed.notes)):
             return False
         texts.append(searchable_text(data))
     return not visibility.names_hidden("\n".join(texts))

@@ -2,15 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
+from reflect.index.catalogue import Catalogue
 from reflect.index.index import Index
+from reflect.index.visibility import Reader
 from reflect.model.kinds import FOLDERS
 from reflect.model.note import Note, digest
-from reflect.server.access.caller import Caller, Forbidden
-from reflect.server.access.reads import Reads
+from reflect.server.access.caller import Forbidden
 
 
 @dataclass(frozen=True)
@@ -26,41 +27,40 @@ class Listing:
         return digest(*sorted(self.versions.values()))
 
 
-_listings: WeakKeyDictionary[Index, dict[Caller, tuple[object, Listing]]] = WeakKeyDictionary()
+_listings: WeakKeyDictionary[Catalogue, dict[Reader | None, tuple[object, Listing]]] = WeakKeyDictionary()
 
 
-def listing(kb: Reads) -> Listing:
+def listing(index: Index) -> Listing:
     """Without episodes, which never leave the knowledge base that they were written to."""
-    catalogue, known = kb.readable().catalogue, _listings.setdefault(kb.whole.index, {})
-    state = catalogue.meta()
-    if kb.caller not in known or known[kb.caller][0] != state:
-        where, values = kb.visible_where()
-        query = f"SELECT n.kind, n.id, n.path, n.content, n.status, n.usable FROM notes n WHERE {where} ORDER BY n.id"
-        ids, marks = defaultdict(list), defaultdict(list)
-        for kind, note_id, path, *rest in catalogue.rows(query, *values):
+    known = _listings.setdefault(index.catalogue, {})
+    reader = index.visibility.reader if index.visibility else None
+    state = index.catalogue.meta()
+    if reader not in known or known[reader][0] != state:
+        ids, versions = defaultdict(list), defaultdict(list)
+        for kind, note_id, path, version in index.note_versions():
             if kind != "episode":
                 part = path if kind == "skill" else f"{FOLDERS[kind]}/{digest(note_id, length=2)}.jsonl"
                 ids[part].append(note_id)
-                marks[part].append(repr((note_id, *rest)))
-        known[kb.caller] = state, Listing({part: digest(*marks[part]) for part in ids}, dict(ids))
-    return known[kb.caller][1]
+                versions[part].append(version)
+        known[reader] = state, Listing({part: digest(*versions[part]) for part in ids}, dict(ids))
+    return known[reader][1]
 
 
-def files(kb: Reads, paths: Sequence[str]) -> dict[str, str]:
-    """A path that the listing does not have is left out."""
-    ids = listing(kb).ids
+def files(index: Index, paths: Sequence[str], source_of: Callable[[str], str]) -> dict[str, str]:
+    """A path that the listing does not have is left out. `source_of` gives a note's file, or raises `Forbidden`."""
+    ids = listing(index).ids
     return {
-        path: "".join(_rendered(kb, note) for note in kb.index.by_id(ids[path]).values())
+        path: "".join(_rendered(note, source_of) for note in index.by_id(ids[path]).values())
         for path in paths
         if path in ids
     }
 
 
-def _rendered(kb: Reads, note: Note) -> str:
+def _rendered(note: Note, source_of: Callable[[str], str]) -> str:
     """A mirror has no ledger, so what that says about a note goes into its status."""
     if note.kind == "skill":
         try:
-            return kb.source(note.id)[0] if note.usable else ""
+            return source_of(note.id) if note.usable else ""
         except Forbidden:
             return ""
     status = "active" if note.usable else "expired" if note.status == "stale" else note.status

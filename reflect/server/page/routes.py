@@ -1,11 +1,13 @@
-"""The routes under `/api/page`. Those that take `WholeKb` are for an admin, or the person at this machine."""
+"""The routes under `/api/page`. Those that take `Whole` are for an admin, or the person at this machine."""
 
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from reflect.server.dependencies import Kb, WholeKb
+from reflect.index.index import Clock
+from reflect.reports.doctor.doctor import doctor
+from reflect.server.dependencies import Kb, Whole
 from reflect.server.page.content import graph, history, notes, reports, review
 from reflect.server.page.markdown import tree
 from reflect.server.replies import Json
@@ -17,7 +19,7 @@ Offset = Annotated[int, Query(ge=0, le=10**9)]
 
 
 class BrowseRequest(Filters):
-    clock: notes.Clock = "learned"
+    clock: Clock = "learned"
     limit: Annotated[int, Field(ge=1, le=200)] = 50
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
 
@@ -43,7 +45,7 @@ def browse(kb: Kb, body: BrowseRequest) -> Json:
 
 @router.get("/projects")
 def projects(kb: Kb) -> Json:
-    return Json(notes.projects(kb))
+    return Json(kb.project_names())
 
 
 @router.get("/note")
@@ -52,8 +54,8 @@ def note(kb: Kb, id: str) -> Json:
 
 
 @router.get("/outcomes")
-def outcomes(kb: WholeKb, id: str) -> Json:
-    return Json(notes.outcomes(kb, id))
+def outcomes(whole: Whole, id: str) -> Json:
+    return Json(notes.outcomes(whole, id))
 
 
 @router.get("/history")
@@ -84,35 +86,35 @@ def suggestion(kb: Kb, body: SuggestionRequest) -> Json:
 
 
 @router.get("/waiting")
-def waiting(kb: WholeKb) -> Json:
-    return Json(reports.waiting(kb))
+def waiting(whole: Whole) -> Json:
+    return Json(reports.waiting(whole))
 
 
 @router.get("/health")
-def health(kb: WholeKb) -> Json:
-    return Json([vars(finding) for finding in kb.doctor()])
+def health(whole: Whole) -> Json:
+    return Json([vars(finding) for finding in doctor(whole)])
 
 
 @router.get("/cost")
-def cost(kb: WholeKb) -> Json:
-    return Json(reports.cost(kb))
+def cost(whole: Whole) -> Json:
+    return Json(reports.cost(whole))
 
 
 @router.get("/lessons")
-def lessons(kb: WholeKb) -> Json:
-    return Json(reports.lessons(kb))
+def lessons(whole: Whole) -> Json:
+    return Json(reports.lessons(whole))
 
 
 @router.get("/sessions")
-def sessions(kb: WholeKb, limit: Limit = 50, offset: Offset = 0) -> Json:
-    return Json(reports.sessions(kb, limit, offset))
+def sessions(whole: Whole, limit: Limit = 50, offset: Offset = 0) -> Json:
+    return Json(reports.sessions(whole, limit, offset))
 
 
 @router.get("/session")
-def session(kb: WholeKb, id: str) -> Json:
-    return Json(reports.session(kb, id))
+def session(whole: Whole, id: str) -> Json:
+    return Json(reports.session(whole, id))
 
 
 @router.get("/graph")
-def entities(kb: WholeKb, around: str = "") -> Json:
-    return Json(graph.picture(kb, around))
+def entities(whole: Whole, around: str = "") -> Json:
+    return Json(graph.picture(whole, around))

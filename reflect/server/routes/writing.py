@@ -4,11 +4,11 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from reflect.api.writing import Saved
 from reflect.errors import Conflict
 from reflect.server import requests, responses
 from reflect.server.dependencies import Kb
 from reflect.server.replies import Json, failure
+from reflect.workspace.transaction import Saved
 
 router = APIRouter(prefix="/api", tags=["write"])
 

@@ -69,13 +69,17 @@ def commit_tree(
     return git_text(root, *command, stdin=message, env=env)
 
 
-def make_commit(root: Path, parents: Sequence[str], blobs: Mapping[str, Blob | None], message: str) -> str:
+def make_commit(
+    root: Path, parents: Sequence[str], blobs: Mapping[str, Blob | None], message: str, author: str | None = None
+) -> str:
     """Commits the first parent's files with these replaced. No branch moves."""
     tree = trees.write_tree(root, parents[0] if parents else None, blobs)
-    return commit_tree(root, tree, parents, message.encode(), identity(root), sign=signs_commits(root))
+    return commit_tree(root, tree, parents, message.encode(), identity(root, author), sign=signs_commits(root))
 
 
-def commit_to_branch(root: Path, branch: str, files: Mapping[str, bytes | None], message: str) -> str:
+def commit_to_branch(
+    root: Path, branch: str, files: Mapping[str, bytes | None], message: str, author: str | None = None
+) -> str:
     """Starts a branch at HEAD with one commit, and touches neither the working tree nor what is staged."""
     try:
         git(root, "check-ref-format", "--branch", branch)
@@ -85,7 +89,7 @@ def commit_to_branch(root: Path, branch: str, files: Mapping[str, bytes | None],
         raise GitError(f"the branch {branch} exists already", "Merge or delete it, or name another.")
     head = resolve(root)
     blobs = {path: trees.store_file(root, path, data) for path, data in files.items()}
-    commit = make_commit(root, [head] if head else [], blobs, message)
+    commit = make_commit(root, [head] if head else [], blobs, message, author)
     git(root, "update-ref", f"refs/heads/{branch}", commit, "", env=identity(root))
     return commit
 

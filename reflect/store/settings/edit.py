@@ -12,7 +12,6 @@ from reflect.store.atomic import replace_atomically
 from reflect.store.home import config_file, make_private, reflect_home
 from reflect.store.settings.load import clean_key, convert, find_slot
 from reflect.store.settings.sections import Settings
-from reflect.store.store import Applied, Store
 from reflect.text.decoding import decode
 from reflect.text.diffs import unified_diff
 from reflect.text.strings import printable
@@ -57,13 +56,3 @@ def set_personal(key: str, value: object | None, *, dry_run: bool = False) -> st
         make_private(reflect_home())
         replace_atomically(path, after)
     return unified_diff(path.name, before, after)
-
-
-def set_shared(store: Store, key: str, value: object | None, *, dry_run: bool = False) -> Applied:
-    """Changes the knowledge base's `reflect.toml`, which travels with it."""
-    section, name = find_slot(store.settings, key)
-    if name not in section.shareable and value is not None:
-        raise InvalidInput(f"{key} cannot be shared: only your own config.toml may set it", "Leave out --shared.")
-    change = store.change(f"Set {key}" if value is not None else f"Unset {key}")
-    change.write("reflect.toml", with_setting(decode(change.read("reflect.toml") or b"")[0], key, value))
-    return store.apply(change, dry_run=dry_run)

@@ -1,6 +1,5 @@
 """What two machines each made for one lesson becomes one note."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import combinations
@@ -77,8 +76,8 @@ def _pairs(lessons: Lessons, compared: Collection[str]) -> Iterator[tuple[str, s
 def _makers(index: Index) -> dict[str, str]:
     """The ledger file that first names each derived note."""
     lines = defaultdict(list)
-    for note_id, path, entry in index.catalogue.rows("SELECT id, path, entry FROM ledger WHERE action = 'derive'"):
-        lines[note_id].append((json.loads(entry)["at"], path))
+    for note_id, at, path in index.catalogue.derivations():
+        lines[note_id].append((at, path))
     return {note_id: min(found)[1] for note_id, found in lines.items()}
 
 

@@ -42,7 +42,7 @@ class _Versions:
     theirs: Blob | None
 
 
-def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = None) -> str:
+def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = None, author: str | None = None) -> str:
     """The commit that has both. `keep` is the side that wins a real conflict; the other stays in history."""
     root, base = store.root, ancestry.merge_base(store.root, mine, theirs)
     if base in (mine, theirs):
@@ -58,7 +58,7 @@ def merge(store: Store, mine: str, theirs: str, name: str, keep: str | None = No
     merged = _merge_files(root, contested, keep)
     if conflicts := [path for path in contested if path not in merged]:
         raise MergeConflict(root, conflicts, name)
-    return committing.make_commit(root, (mine, theirs), result | merged, f"Merge {name}\n")
+    return committing.make_commit(root, (mine, theirs), result | merged, f"Merge {name}\n", author)
 
 
 def _follow_renames(contested: dict[str, _Versions], renames: dict[str, str], changed: _Blobs, side: str) -> _Blobs:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from reflect.errors import Conflict, InvalidInput, ReflectError, Unavailable
-from reflect.index.index import Index
 from reflect.state import trust
 from reflect.store.committer import held_back
 from reflect.store.git import (
@@ -29,6 +28,7 @@ from reflect.team.sync import merging, old_history
 from reflect.team.sync.hand_edits import hand_edits
 from reflect.team.sync.leak_check import require_no_leak
 from reflect.team.sync.lock import sync_lock
+from reflect.workspace import Workspace
 
 _ATTEMPTS = 12
 
@@ -77,18 +77,18 @@ class SyncReport:
         return {"synced": [each.to_json() for each in self.synced], "errors": errors}
 
 
-def sync(index: Index, *, dry_run: bool = False, keep: str | None = None, join: bool = True) -> Synced:
+def sync(workspace: Workspace, *, dry_run: bool = False, keep: str | None = None, join: bool = True) -> Synced:
     """Raises `NoRemote`, `remotes.Offline`, `merging.MergeConflict` or another `ReflectError`, and loses nothing.
 
     `keep` is `mine` or `theirs`: the side that wins a real conflict. `join` makes one pattern of two that
     machines made for one lesson. A dry run fetches, and changes no file.
     """
-    store = index.store
+    store = workspace.store
     if keep not in (None, *merging.SIDES):
         raise InvalidInput(f"keep is {keep!r}; it must be mine or theirs")
     remote = _require_ready(store)
     with sync_lock(store.root) as folder:
-        run = _Run(index, folder / "synced.json", keep, Synced(str(store.root), remote, dry_run=dry_run))
+        run = _Run(workspace, folder / "synced.json", keep, Synced(str(store.root), remote, dry_run=dry_run))
         if dry_run:
             run.preview(remote)
         else:
@@ -116,10 +116,11 @@ def _require_ready(store: Store) -> str:
 class _Run:
     """One sync. `record` is the file that says where the last one ended."""
 
-    def __init__(self, index: Index, record: Path, keep: str | None, result: Synced) -> None:
-        self._index = index
-        self._store = index.store
-        self._root = index.store.root
+    def __init__(self, workspace: Workspace, record: Path, keep: str | None, result: Synced) -> None:
+        self._workspace = workspace
+        self._index = workspace.index
+        self._store = workspace.store
+        self._root = workspace.root
         self._record = record
         self._keep = keep
         self.result = result
@@ -137,7 +138,7 @@ class _Run:
         if head and theirs:
             with self._store.lock():
                 self._require_one_history(upstream, head, theirs)
-            merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
+            merged = merging.merge(self._store, head, theirs, str(upstream), self._keep, self._workspace.name)
             self.result.pulled = ancestry.count_commits(self._root, theirs, head)
             self.result.changed = sorted(trees.changes(self._root, head, merged))
             self.result.diff = merging.preview(self._store, head, merged)
@@ -190,7 +191,7 @@ class _Run:
             if theirs:
                 self._require_one_history(upstream, head, theirs)
             if theirs and not ancestry.contains(self._root, head, theirs):
-                merged = merging.merge(self._store, head, theirs, str(upstream), self._keep)
+                merged = merging.merge(self._store, head, theirs, str(upstream), self._keep, self._workspace.name)
                 changed = merging.move_to(self._store, head, merged)
                 pulled = ancestry.count_commits(self._root, theirs, head)
                 head = merged
@@ -220,25 +221,28 @@ class _Run:
         from reflect.team.sync import joining
 
         compared = set(self._last.get("patterns", ()))
-        active = self._index.catalogue.column("SELECT id FROM notes WHERE kind = 'pattern' AND status = 'active'")
+        active = self._index.catalogue.active_pattern_ids()
         if head == self._last.get("joined_at") and compared.issuperset(active):
             return head, {}, sorted(compared)
         held = trust.mount("named", str(self._root)).waiting
-        change = self._store.change("Join what was learned on more than one machine", by="reflect", origin="background")
-        with open_turn_log(str(self._root)) as log:
+        subject = "Join what was learned on more than one machine"
+        # A dry run, which turns the ledger lines into an edit: the commit is pushed before the files are written.
+        with (
+            self._workspace.transaction(subject, by="reflect", origin="background", dry_run=True) as change,
+            open_turn_log(str(self._root)) as log,
+        ):
             lessons = Lessons(self._index, change, log, Report())
             unapproved = {note.id for note in lessons.of_kind("pattern") if note.fingerprint in held}
             joined = joining.join_patterns(lessons, compared, unapproved)
             discoveries.offer_confirmed(self._index, change, self._index.notes("discovery"))
             joining.drop_repeated_discoveries(lessons)
+            change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.change_suffix
         self.result.notices += lessons.report.notices
         # With those that were joined, so that a join which the person reverts is not made again.
         gone = {entry.id for entry in lessons.entries if entry.action == "merge"}
         patterns = sorted({*active, *gone, *compared.intersection(lessons.notes)} - unapproved)
         if not change:
             return head, {}, patterns
-        change_id = change.make_id(change.read(f"ledger/{self._store.writer}.jsonl")) + self._store.change_suffix
-        self._store.apply(change, dry_run=True)  # Turns its ledger lines into an edit.
         edited = working_tree.uncommitted(self._root) & change.edits.keys()
         if held_back(self._root, edited):  # The join waits until that file may be committed.
             return head, {}, sorted(compared)
@@ -246,7 +250,7 @@ class _Run:
             return None, {}, []
         blobs = {path: trees.store_file(self._root, path, edit.after) for path, edit in change.edits.items()}
         message = change.message(change_id, discreet=self._store.encrypted)
-        return committing.make_commit(self._root, [head], blobs, message), joined, patterns
+        return committing.make_commit(self._root, [head], blobs, message, change.author), joined, patterns
 
     def _fetch(self, remote: str) -> Upstream:
         """A clone that has never synced first notes where it stands, which a fetch of rewritten history would hide."""

@@ -4,19 +4,19 @@ from collections import Counter
 from functools import lru_cache
 from typing import Any
 
-from reflect.api.knowledge_base import KnowledgeBase
 from reflect.entities.graph import TOGETHER, Edge, Graph, graph
 from reflect.entities.register import Entity, Register
 from reflect.index.index import Index
 from reflect.reports.sessions import card
+from reflect.workspace import Workspace
 
 _MOST_NODES, _MOST_EDGES, _MOST_NOTES, _MOST_NAMES = 40, 90, 30, 1000
 _STEPS = 2
 
 
-def picture(kb: KnowledgeBase, around: str) -> dict[str, Any]:
+def picture(workspace: Workspace, around: str) -> dict[str, Any]:
     """The best-linked entities, or one entity with its notes and its best-linked neighbours."""
-    index = kb.readable()
+    index = workspace.readable()
     register = _register(index, repr(index.catalogue.meta()))
     entity = register.get(around) if around else None
     whole = graph(register, around or None, _STEPS)

@@ -1,5 +1,6 @@
 """Commits and their diffs, cut to what a page can show."""
 
+from pathlib import Path
 from typing import Any
 
 from reflect.errors import NotFound
@@ -18,7 +19,9 @@ def commits(view: CallerView, id: str, limit: int, offset: int) -> dict[str, Any
     """A page of the commits that touched one note, or any. `uncommitted` is a hand edit to that note."""
     found = view.log(id, offset + limit + 1)
     rows = [{**each.to_json(), "paths": len(each.paths)} for each in found[offset : offset + limit]]
-    by_hand = _uncommitted(view, view.index.get(id)) if id and view.caller.sees_all else ""
+    by_hand = (
+        _uncommitted(view.whole_workspace("see hand edits").root, view.get(id)) if id and view.caller.sees_all else ""
+    )
     return {"commits": rows, "more": offset + limit < min(len(found), DEEPEST), "uncommitted": _cut(by_hand)}
 
 
@@ -27,12 +30,12 @@ def diff(view: CallerView, commit: str, id: str) -> dict[str, Any]:
     for limit in (20, DEEPEST):
         if found := next((each for each in view.log(id, limit) if each.id == commit), None):
             patch = view.diff(found, id)
-            return _cut(_own_lines(patch, view.index.get(id)) if id else patch)
+            return _cut(_own_lines(patch, view.get(id)) if id else patch)
     raise NotFound(f"there is no commit {commit!r} in this history", "`reflect log` shows it.")
 
 
-def _uncommitted(view: CallerView, note: Note) -> str:
-    before, after = file_at(view.root, "HEAD", note.path), read_inside(view.root, note.path)
+def _uncommitted(root: Path, note: Note) -> str:
+    before, after = file_at(root, "HEAD", note.path), read_inside(root, note.path)
     return "" if before == after else _own_lines(unified_diff(note.path, before, after), note)
 
 

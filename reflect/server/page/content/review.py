@@ -49,14 +49,16 @@ def details(view: CallerView, key: str) -> dict[str, Any]:
 
 def decide_suggestion(view: CallerView, key: str, *, take: bool, dry_run: bool) -> dict[str, Any]:
     """Makes the suggested change, or turns it down until there is a new reason for it."""
-    view.require_admin("decide a suggestion")
+    view.whole_workspace("decide a suggestion")  # Refused before the key is looked for.
     suggestion = _suggestion(view, key)
     if take:
-        return Guards(view).take(suggestion, dry_run=dry_run).applied.to_json()
-    with view.writing("dismiss", dry_run):
-        if not dry_run:
-            Guards(view).dismiss(suggestion)
+        return view.take_suggestion(suggestion, dry_run=dry_run).to_json()
+    view.dismiss_suggestion(suggestion, dry_run=dry_run)
     return {"paths": [], "diff": "", "dry_run": dry_run}
+
+
+def _guards(view: CallerView) -> Guards:
+    return Guards(view.whole_workspace("see what the guards did"))
 
 
 def _key(suggestion: Suggestion) -> str:
@@ -64,7 +66,7 @@ def _key(suggestion: Suggestion) -> str:
 
 
 def _suggestions(view: CallerView) -> list[Suggestion]:
-    return Guards(view).suggestions() if view.caller.sees_all else []
+    return _guards(view).suggestions() if view.caller.sees_all else []
 
 
 def _suggestion(view: CallerView, key: str) -> Suggestion:
@@ -77,7 +79,7 @@ def _replay(view: CallerView, id: str, guard: Guard | None) -> dict[str, Any] | 
     """Of a pattern's guard, or of the one that a turn would get. It shows everybody's calls."""
     if not view.caller.sees_all:
         return None
-    trial = (Guards(view).trials({id: guard}) if guard else Guards(view).trials({}, [id])).get(id)
+    trial = (_guards(view).trials({id: guard}) if guard else _guards(view).trials({}, [id])).get(id)
     return shortened(trial.to_json()) if trial else None
 
 

@@ -1,0 +1,1 @@
+"""`reflect pilot`: acceptance tests that drive the Python API, in scratch knowledge bases."""

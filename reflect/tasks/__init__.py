@@ -1,0 +1,1 @@
+"""Resumable tasks: work that outlives the agent doing it."""
