@@ -48,7 +48,7 @@ class Guards:
     """Guards and outcomes, as `kb.guards`. A pattern is named by its id, or a unique start or end of that."""
 
     def __init__(self, workspace: "Workspace") -> None:
-        self._kb = workspace
+        self._workspace = workspace
         self._activity = Activity(str(workspace.root))
 
     def list(self) -> Rows:
@@ -79,9 +79,9 @@ class Guards:
         It is taken for a session's first call. `finish` tries the end of the turn after it.
         """
         call = ToolCall("test", command, (FileWrite(path or "example", content),) if path or content else ())
-        subject, problems = LiveSubject(call, self._kb.cwd, self._kb.project), [*self.left_out()]
+        subject, problems = LiveSubject(call, self._workspace.cwd, self._workspace.project), [*self.left_out()]
         enforcer = self._enforcer(subject.places())
-        rows = [] if switched_off(self._kb.cwd) else try_call(enforcer, subject, problems.append, finish=finish)
+        rows = [] if switched_off(self._workspace.cwd) else try_call(enforcer, subject, problems.append, finish=finish)
         return {"action": rows[0]["action"] if rows else None, "matches": rows, "problems": problems}
 
     def set(
@@ -121,7 +121,7 @@ class Guards:
     def snooze(self, id: str, duration: str = "1h", *, dry_run: bool = False) -> dict[str, Any]:
         """Switches a guard off on this machine for a time such as `30m`, `2h` or `1w`. `off` ends that."""
         self._require_person()
-        note, length = self._kb.get(id), snoozes.parse_duration(duration)
+        note, length = self._workspace.get(id), snoozes.parse_duration(duration)
         guard, until = _guard_of(note), clock.now() + length
         if not dry_run:
             for root in {mount.root for mount, other in self._patterns() if other.id == note.id}:
@@ -133,7 +133,7 @@ class Guards:
         self, id: str, paths: Sequence[str | os.PathLike[str]] = (), *, all_projects: bool = False
     ) -> dict[str, Any]:
         """The past calls that a guard matches: in these transcripts or, given none, in all that were learned from."""
-        guard = _guard_of(note := self._kb.get(id))
+        guard = _guard_of(note := self._workspace.get(id))
         lesson = next(each for each in self._lessons() if each.note.id == note.id)
         trial = lesson.replay(guard, all_projects=all_projects)
         if paths:
@@ -145,7 +145,7 @@ class Guards:
     def trials(self, guards: Mapping[str, Guard], turns: Sequence[str] = ()) -> Replays:
         """Replays guards for the patterns with these ids, and the guard that each of these pending turns would get."""
         trials = [lesson.replay(guards[lesson.note.id]) for lesson in self._lessons() if lesson.note.id in guards]
-        with open_turn_log(str(self._kb.root)) as log:
+        with open_turn_log(str(self._workspace.root)) as log:
             for said in (ranked.said for ranked in Shortlist(log).by_id(turns).values()):
                 if guard := draft_guard(said.text, said.before, said.after, said.root):
                     place = (said.session, said.line)
@@ -165,15 +165,15 @@ class Guards:
         if weeks < 1:
             raise InvalidInput(f"the number of weeks is {weeks}; it must be 1 or more")
         taught = self._lessons()
-        with open_turn_log(str(self._kb.root)) as log:
+        with open_turn_log(str(self._workspace.root)) as log:
             return stats_weekly.weekly(taught, log, weeks)
 
     def suggestions(self) -> Suggestions:
         """What the outcomes say should change about this knowledge base's own lessons. See `take` and `dismiss`."""
-        index = self._kb.readable()
+        index = self._workspace.readable()
         taught = outcomes.lessons(index, index.notes("pattern", status="active"))
-        with open_turn_log(str(self._kb.root)) as log:
-            roots = [*sorted(log.project_roots()), self._kb.project.root] if taught else []
+        with open_turn_log(str(self._workspace.root)) as log:
+            roots = [*sorted(log.project_roots()), self._workspace.project.root] if taught else []
             folders = {name: root for root in roots if os.path.isdir(root) for name in identify(root).names}
             events = self._activity.events(stats_suggestions.HEEDED)
             draft = partial(self._draft, Shortlist(log))
@@ -194,14 +194,14 @@ class Guards:
         """Applies the guards on files and commits to what is staged, or to a range such as `main..HEAD`."""
         from reflect.guard.commits import check_changes
 
-        self._kb.store.require_folder()
-        return [] if switched_off(self._kb.cwd) else check_changes(self._enforcer(), revisions)
+        self._workspace.store.require_folder()
+        return [] if switched_off(self._workspace.cwd) else check_changes(self._enforcer(), revisions)
 
     def left_out(self) -> Iterator[str]:
         """Why guards that one might expect here are not in force."""
-        if switched_off(self._kb.cwd):
+        if switched_off(self._workspace.cwd):
             yield "a .noreflect marker switches the guards off in this folder"
-        for mount in self._kb.mounts():
+        for mount in self._workspace.mounts():
             if not mount.trusted:
                 yield f"the guards of {mount.root} are left out until `reflect trust` is run on it, or --kb names it"
 
@@ -211,30 +211,30 @@ class Guards:
             cache.grounds(rules)
 
     def _enforcer(self, places: Sequence[Project] = ()) -> Enforcer:
-        kb = self._kb
+        workspace = self._workspace
 
         def mounts_in(place: Project) -> Sequence[trust.Mount]:
-            return trust.mounts(str(kb.root), kb.named, place, kb.store.settings, kb.cwd)
+            return trust.mounts(str(workspace.root), workspace.named, place, workspace.store.settings, workspace.cwd)
 
-        return Enforcer(mounts_in, places or [kb.project], [kb.store.settings.agent])
+        return Enforcer(mounts_in, places or [workspace.project], [workspace.store.settings.agent])
 
     def _patterns(self) -> Iterator[tuple[trust.Mount, Note]]:
-        mounts = {mount.root: mount for mount in self._kb.mounts()}
-        for index in (source.index for source in self._kb.sources()):
+        mounts = {mount.root: mount for mount in self._workspace.mounts()}
+        for index in (source.index for source in self._workspace.sources()):
             yield from ((mounts[str(index.store.root)], note) for note in index.notes("pattern"))
 
     def _lessons(self) -> Sequence[Lesson]:
-        indexes = [source.index for source in reversed(self._kb.sources())]
+        indexes = [source.index for source in reversed(self._workspace.sources())]
         found = {each.note.id: each for index in indexes for each in outcomes.lessons(index, index.notes("pattern"))}
         return [found[name] for name in sorted(found)]
 
     def _run(self, trials: Sequence[Replay]) -> None:
-        replay_history(str(self._kb.root), trials)
+        replay_history(str(self._workspace.root), trials)
 
     def _draft(self, shortlist: Shortlist, lesson: Lesson) -> Guard | None:
         if lesson.note.guard:
             return lesson.note.guard._replace(action="watch")
-        entries = (entry for note in lesson.said for entry in self._kb.index.entries("learn", about=note.id))
+        entries = (entry for note in lesson.said for entry in self._workspace.index.entries("learn", about=note.id))
         spoken = [each.said for each in shortlist.by_id(turn for e in entries for turn in e.evidence).values()]
         drafts = (draft_guard(said.text, said.before, said.after, said.root) for said in reversed(spoken))
         return next(filter(None, drafts), None) or draft_guard(lesson.note.title, (), ())
@@ -244,20 +244,21 @@ class Guards:
             return note.status
         if not mount.approves(note.fingerprint):
             return "waits for `reflect trust`" if mount.trusted else "not trusted"
-        if note.project and note.project not in self._kb.project.names:
+        if note.project and note.project not in self._workspace.project.names:
             return f"only in {note.project}"
-        if (note.context or "").startswith("agent:") and note.context != f"agent:{self._kb.store.settings.agent}":
+        own_context = f"agent:{self._workspace.store.settings.agent}"
+        if (note.context or "").startswith("agent:") and note.context != own_context:
             return f"only for {note.context}"
-        return "switched off by .noreflect" if switched_off(self._kb.cwd) else None
+        return "switched off by .noreflect" if switched_off(self._workspace.cwd) else None
 
     def _require_person(self) -> None:
-        if self._kb.by != "person":
+        if self._workspace.by != "person":
             raise InvalidInput("only the person can raise, lower or snooze a guard", "Ask them to do it.")
 
     def _own_pattern(self, id: str) -> Note:
         self._require_person()
-        note = self._kb.get(id)
-        if note.id not in self._kb.index.by_id([note.id]):
+        note = self._workspace.get(id)
+        if note.id not in self._workspace.index.by_id([note.id]):
             remedy = "Name that one with --kb, or snooze the guard on this machine."
             raise InvalidInput(f"{note.id} is in another knowledge base than the one that is written to", remedy)
         return note
@@ -266,7 +267,7 @@ class Guards:
         from reflect.learn.editing import set_fields
 
         accepting = {} if note.accepted else {"accepted": True}
-        saved = set_fields(self._kb, note.id, {**changes, **accepting}, dry_run=dry_run)
+        saved = set_fields(self._workspace, note.id, {**changes, **accepting}, dry_run=dry_run)
         if not dry_run:
             self.prepare()
         return saved

@@ -132,17 +132,22 @@ def _taken_out(enforcer: Enforcer, names: Sequence[str], cwd: str | None) -> str
 def _undoes_a_guard(enforcer: Enforcer, undos: Sequence[Arguments], cwd: str | None) -> bool:
     from pathlib import Path
 
+    from reflect.store.change import Change
     from reflect.store.store import Store
-    from reflect.workspace.undo import undo
+    from reflect.store.undo import plan_undo
 
     enforced = any(rules for _, rules in enforcer.enforced())
     if len(undos) > 1:  # What the second would take back is only known after the first.
         return enforced
     root = next((resolve(path, cwd) for path in undos[0].values_of("--kb")), enforcer.mounts[0].root)
+    if not os.path.isdir(root):
+        return False
     try:
-        applied = undo(Store(Path(root)), set(), dry_run=True)[1] if os.path.isdir(root) else None
+        store = Store(Path(root))
+        change = Change(store.root, "Undo")
+        plan_undo(store, change, set())
     except ReflectError:
         return False  # The command will fail in the same way.
-    if not applied or not any(path.lower().startswith(("patterns/", "corrections/")) for path in applied.paths):
+    if not any(path.lower().startswith(("patterns/", "corrections/")) for path in change.edits):
         return False
-    return enforced or any(word in applied.diff for word in ("action: warn", "action: block", "status: expired"))
+    return enforced or any(word in change.diff() for word in ("action: warn", "action: block", "status: expired"))

@@ -156,7 +156,7 @@ def by_graph(view: View, query: Query, best: Sequence[Candidate]) -> None:
 
 def by_time(view: View, query: Query) -> None:
     """Passages from the query's window, the nearest to its closed end first."""
-    start, end = (moment and moment.timestamp() for moment in (query.window or (None, None))[:2])
+    start, end = (moment.timestamp() if moment else None for moment in (query.window or (None, None))[:2])
     view.between(start, end, DEPTH)
 
 

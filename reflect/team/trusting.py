@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reflect.guard.sentence import describe
-from reflect.index.index import Index
 from reflect.errors import InvalidInput
+from reflect.guard.sentence import describe
 from reflect.model.note import Note
 from reflect.state import trust
 from reflect.state.trust import Mount

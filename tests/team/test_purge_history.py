@@ -55,7 +55,7 @@ def test_it_leaves_neither_a_remembered_conflict_nor_an_undo_step(kb):
     assert holds_it(kb.root / ".git/rr-cache") and holds_it(kb.root / ".git/reflect/undo")
     run("purge", "--matching", SECRET, "--yes")
     assert not holds_it(kb.root)
-    assert [step.purge for step in kb.store.undo_log.steps()] == [True]
+    assert [step.purge for step in kb.workspace.store.undo_log.steps()] == [True]
 
 
 def test_earlier_commits_other_branches_and_what_is_staged_stay_as_they_are(kb, home):
