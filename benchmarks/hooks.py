@@ -21,7 +21,7 @@ from measuring import scratch_home
 
 from reflect.hosts import health
 from reflect.state import queue, watcher_client
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.locks import locked
 
 REFLECT = str(Path(sys.executable).with_name("reflect"))
@@ -56,7 +56,7 @@ def main(size: int = 10_000, runs: int = 15) -> None:
     prompts = [" ".join(str(note["text"]).split()[:20]) for note in list(notes(size))[:: size // runs][:runs]]
     subprocess.run([REFLECT, "index"], check=True, capture_output=True)
     # With the waiting worker's place taken, each new worker exits at once and does not load the machine.
-    with locked(Path(home.state_folder(root)) / "work-next", "waiting"):
+    with locked(Path(kb_folders.state_folder(root)) / "work-next", "waiting"):
         measure("end of turn, which only queues", "Stop", prompts, pause=0.5)
         measure("session start, no watcher", "SessionStart", prompts)
         measure("prompt, no watcher", "UserPromptSubmit", prompts)

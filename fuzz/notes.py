@@ -20,9 +20,9 @@ with atheris.instrument_imports(include=["reflect"]):
     from reflect.model.note import Note
     from reflect.store.notes.jsonl_lines import JsonlLines
     from reflect.store.notes.notefile import edit_fields, parse_file
-    from reflect.store.notes.taskfile import parse_task
     from reflect.store.settings import load_settings
     from reflect.store.settings.edit import with_setting
+    from reflect.tasks.taskfile import parse_task
 
 NOTE = b"""---
 id: p-1  # a comment

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from reflect import __version__
 from reflect.model.guard import Guard, Unless
-from reflect.store import home
+from reflect.store import kb_folders
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
@@ -68,7 +68,7 @@ class GuardCache:
 
     def __init__(self, root: str) -> None:
         self.root = root
-        self._folder = home.cache_folder(root)
+        self._folder = kb_folders.cache_folder(root)
 
     @cached_property
     def rules(self) -> list[Rule]:
@@ -149,7 +149,7 @@ def _with_tuples(parts: Mapping[str, Any]) -> dict[str, Any]:
 
 def catalogues(root: str) -> list[str]:
     """The index's catalogue, if this version of reflect has made one."""
-    folder = home.cache_folder(root)
+    folder = kb_folders.cache_folder(root)
     names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
     paths = (os.path.join(folder, name, "catalogue.sqlite") for name in names if name.startswith(f"{__version__}-"))
     return [path for path in paths if os.path.exists(path)][-1:]

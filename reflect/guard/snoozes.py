@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from reflect.errors import InvalidInput
-from reflect.store import clock, home
+from reflect.store import clock, home, kb_folders
 from reflect.store.json_state import read_record, write_json
 
 _MINUTES = {"m": 1, "h": 60, "d": 24 * 60, "w": 7 * 24 * 60}
@@ -14,7 +14,7 @@ _DURATION = r"(\d{1,6}(?:\.\d+)?) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|wee
 
 def snoozed(root: str) -> dict[str, datetime]:
     """When each sleeping guard of this knowledge base wakes."""
-    stored = read_record(os.path.join(home.state_folder(root), "snoozed.json"))
+    stored = read_record(os.path.join(kb_folders.state_folder(root), "snoozed.json"))
     try:
         ends = {name: datetime.fromtimestamp(end, UTC) for name, end in stored.items()}
     except (OSError, ValueError, TypeError, OverflowError):
@@ -28,7 +28,7 @@ def snooze(root: str, note_id: str, until: datetime) -> None:
 
     from reflect.store.locks import locked
 
-    folder = Path(home.make_private(home.state_folder(root)))
+    folder = Path(home.make_private(kb_folders.state_folder(root)))
     with locked(folder / "snooze", "snoozing a guard"):
         ends = {name: end.timestamp() for name, end in (snoozed(root) | {note_id: until}).items()}
         write_json(folder / "snoozed.json", ends, durable=True)

@@ -15,7 +15,7 @@ from reflect.index.index import Index
 from reflect.index.scope import Scope
 from reflect.model.dates import format_time
 from reflect.model.note import Note, digest, kind_named
-from reflect.store import clock, home, moves
+from reflect.store import clock, home, kb_folders
 from reflect.store.locks import locked
 from reflect.store.machine import machine_id
 from reflect.store.redaction.redact import redact
@@ -51,7 +51,7 @@ class Mirror:
         self.kinds = tuple(map(kind_named, self.settings.kinds))
         # Each clone has its own: two that are a pull apart would otherwise undo each other's work for ever.
         writer = store.settings.writer or machine_id()
-        first = moves.first_root(root)
+        first = kb_folders.first_root(root)
         self.owner = f"{slug(os.path.basename(first), 20) or 'kb'}-{digest(writer, home.path_key(first), length=8)}"
         self.bank = bank_name(self.settings.bank, kb=self.owner, agent=store.settings.agent or "all", writer=writer)
         self.queue = Queue(root, digest(self.settings.url.strip().rstrip("/"), self.bank, self.owner), patience)

@@ -17,7 +17,7 @@ from reflect.hosts.dialects import (
 from reflect.inject.window import Window, unlearned_since
 from reflect.model.call import skills_called
 from reflect.state import journals, queue, sightings, trust, watcher_client
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.settings import load_settings
 
 _SWEEP_SECONDS = 1800
@@ -127,7 +127,7 @@ def _hand_over(event: Event, root: str, named: bool, **job: object) -> None:
 
 def _sweep_is_due(root: str, cwd: str) -> bool:
     """Says yes at most once in `_SWEEP_SECONDS` for each folder."""
-    folder = os.path.join(home.state_folder(root), "sweeps")
+    folder = os.path.join(kb_folders.state_folder(root), "sweeps")
     mark = os.path.join(folder, home.kb_key(cwd))
     if os.path.exists(mark) and abs(time.time() - os.path.getmtime(mark)) < _SWEEP_SECONDS:
         return False

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from reflect.hosts import health
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.locks import Busy, locked
 
 
@@ -14,7 +14,7 @@ def work(root: str) -> None:
     try:
         root, os.environ["REFLECT_HOME"] = os.path.realpath(root), home.reflect_home()  # Either may be relative.
         os.chdir(os.path.abspath(os.sep))  # It must not keep the project's folder busy.
-        state = Path(home.make_private(home.state_folder(root)))
+        state = Path(home.make_private(kb_folders.state_folder(root)))
         with contextlib.ExitStack() as turn:
             with contextlib.ExitStack() as place:
                 try:

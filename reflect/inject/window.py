@@ -7,7 +7,7 @@ import time
 from hashlib import sha256
 
 from reflect.state import queue
-from reflect.store import home
+from reflect.store import kb_folders
 from reflect.store.json_state import read_record, write_json
 
 _KEPT_DAYS = 30
@@ -18,7 +18,7 @@ class Window:
 
     def __init__(self, root: str, host: str, session: str, subagent: str | None = None) -> None:
         name = sha256(json.dumps([host, session, subagent]).encode()).hexdigest()[:20]
-        self._path = os.path.join(home.state_folder(root), "windows", name)
+        self._path = os.path.join(kb_folders.state_folder(root), "windows", name)
         state = read_record(self._path) if session else {}  # Sessions without an id cannot be told apart.
         self.exists = bool(state)
         self.offset = 0
@@ -60,7 +60,10 @@ def unlearned_since(root: str, session: str) -> float:
 
 def drop_old_windows(root: str) -> None:
     """Deletes those that no hook has saved for a month."""
-    with contextlib.suppress(FileNotFoundError), os.scandir(os.path.join(home.state_folder(root), "windows")) as files:
+    with (
+        contextlib.suppress(FileNotFoundError),
+        os.scandir(os.path.join(kb_folders.state_folder(root), "windows")) as files,
+    ):
         for file in files:
             if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86400:
                 os.unlink(file.path)

@@ -11,7 +11,7 @@ from reflect.errors import Unavailable
 from reflect.purge.target import Target
 from reflect.purge.words import Words
 from reflect.state.turn_log import open_turn_log
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.atomic import replace_atomically
 
 
@@ -43,7 +43,7 @@ def purge_turn_log(root: str, target: Target) -> list[str]:
         )
         if transcripts:
             execute("DELETE FROM vectors")
-    for path in Path(home.state_folder(root)).glob("judge.sqlite"):
+    for path in Path(kb_folders.state_folder(root)).glob("judge.sqlite"):
         with closing(sqlite3.connect(path, timeout=30)) as database, database:
             for (table,) in database.execute(
                 "SELECT name FROM sqlite_master WHERE name IN ('answers', 'readings')"

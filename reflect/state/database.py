@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from reflect.errors import Unavailable
-from reflect.store.home import make_private, state_folder
+from reflect.store.home import make_private
+from reflect.store.kb_folders import state_folder
 
 
 def connect(path: str, schema: str, timeout: float = 30) -> sqlite3.Connection:

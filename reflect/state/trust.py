@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from reflect.errors import ReflectError
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.json_state import read_json, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import Project, find_checkout, git_folders
@@ -34,7 +34,7 @@ class Mount(NamedTuple):
 
 
 def trust_file(root: str) -> str:
-    return os.path.join(home.state_folder(root), "trust.json")
+    return os.path.join(kb_folders.state_folder(root), "trust.json")
 
 
 def grant(root: str, approved: Iterable[str] | None = None) -> None:
@@ -110,7 +110,9 @@ def catch_up(root: str, coming: str | None = None, *, shared: bool = False) -> d
     from reflect.state.arrivals import hold_unapproved_changes
     from reflect.store.locks import locked
 
-    with locked(Path(home.state_folder(root), "trusting"), "checking what was pulled", timeout=60 if coming else 2):
+    with locked(
+        Path(kb_folders.state_folder(root), "trusting"), "checking what was pulled", timeout=60 if coming else 2
+    ):
         if (record := load(root)) is None or "head" not in record:
             return None
         record["own"] = record["own"] and not shared

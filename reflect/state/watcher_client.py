@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from reflect import __version__
-from reflect.store import home
+from reflect.store import home, kb_folders
 
 MAX_MESSAGE_BYTES = 32 << 20
 _LONGEST_SOCKET_PATH = 100
@@ -20,7 +20,7 @@ def socket_path(root: str) -> str | None:
     """In a folder that only this user can enter. None where there is no such place, or no such sockets."""
     if not hasattr(socket, "AF_UNIX") or not hasattr(os, "getuid"):
         return None
-    path = os.path.join(home.state_folder(root), "watch.sock")
+    path = os.path.join(kb_folders.state_folder(root), "watch.sock")
     if len(os.fsencode(path)) <= _LONGEST_SOCKET_PATH:
         return path
     os.makedirs(folder := f"/tmp/reflect-{os.getuid()}", mode=0o700, exist_ok=True)

@@ -53,27 +53,6 @@ def require_known_state() -> None:
     require_format(path, int(stated), STATE_FORMAT)
 
 
-def state_folder(root: str) -> str:
-    """One knowledge base's own part of the local state."""
-    require_known_state()
-    return state_path(_followed_key(root))
-
-
-def cache_folder(root: str) -> str:
-    """Outside the knowledge base, because Whoosh unpickles its index: a clone must never be able to supply one."""
-    return os.path.join(reflect_home(), "cache", _followed_key(root))
-
-
-def _followed_key(root: str) -> str:
-    """Its key, once the state and the cache of a knowledge base that has moved here are under it."""
-    key = kb_key(root)
-    if not os.path.exists(state_path(key, PLACE_FILE)) and is_knowledge_base(root):
-        from reflect.store.moves import follow
-
-        follow(os.path.realpath(root))
-    return key
-
-
 def make_private(folder: str) -> str:
     """Makes a folder of the cache or the local state, which only this user may enter."""
     if not os.path.isdir(folder):

@@ -24,12 +24,6 @@ class Place(NamedTuple):
     """Also kept in the knowledge base, outside git. Being random, it cannot come with somebody else's clone."""
 
 
-def first_root(root: str) -> str:
-    """The path that the knowledge base had before any move."""
-    place = _load(home.state_folder(root))
-    return place.first_root if place else root
-
-
 def follow(root: str) -> None:
     """For a knowledge base with no record at its path: takes over the state that it left behind, and records it."""
     from pathlib import Path
@@ -39,7 +33,7 @@ def follow(root: str) -> None:
     own = home.state_path(home.kb_key(root))
     # In a read-only home, the state stays where it is.
     with suppress(OSError, Busy), locked(Path(home.make_private(home.state_path()), "moving"), "moving state", 10):
-        if _load(own) is None:  # Or another process has just done this.
+        if recorded_place(own) is None:  # Or another process has just done this.
             place = Place(root, _take_over(root), *_homes(), _new_token(root))
             write_json(os.path.join(own, home.PLACE_FILE), place._asdict())
 
@@ -47,7 +41,7 @@ def follow(root: str) -> None:
 def _take_over(root: str) -> str:
     """Returns its first root."""
     folders = [home.state_path(name) for name in os.listdir(home.state_path()) if len(name) == home.KEY_CHARS]
-    places = {folder: place for folder in folders if (place := _load(folder))}
+    places = {folder: place for folder in folders if (place := recorded_place(folder))}
     left = {folder: place for folder, place in places.items() if _has_moved(place, root)}
     if not left and home.state_path(home.kb_key(root)) not in folders:
         left = _unrecorded(root, [folder for folder in folders if folder not in places])
@@ -126,7 +120,8 @@ def _new_token(root: str) -> str:
     return ""
 
 
-def _load(folder: str) -> Place | None:
+def recorded_place(folder: str) -> Place | None:
+    """The record in a knowledge base's state folder, if it has one."""
     with suppress(TypeError):
         return Place(**read_record(os.path.join(folder, home.PLACE_FILE)))
     return None

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.errors import Conflict, NotFound, ReflectError, Unavailable
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.formats import current_format, require_format
 from reflect.store.git.crypt import is_encrypted
 from reflect.store.locks import Busy, locked
@@ -67,21 +67,20 @@ class Store:
 
     @property
     def state_folder(self) -> Path:
-        return Path(home.make_private(home.state_folder(str(self.root))))
+        return Path(home.make_private(kb_folders.state_folder(str(self.root))))
 
     @property
     def cache_folder(self) -> Path:
-        return Path(home.make_private(home.cache_folder(str(self.root))))
+        return Path(home.make_private(kb_folders.cache_folder(str(self.root))))
 
     @cached_property
     def writer(self) -> str:
         """The name of this clone's own append-only files. No other clone writes to them, so merges never conflict."""
         from reflect.model.note import digest
         from reflect.store.machine import machine_id
-        from reflect.store.moves import first_root
         from reflect.text.strings import slug
 
-        return slug(self.settings.writer) or digest(machine_id(), first_root(str(self.root)), length=8)
+        return slug(self.settings.writer) or digest(machine_id(), kb_folders.first_root(str(self.root)), length=8)
 
     @property
     def change_suffix(self) -> str:

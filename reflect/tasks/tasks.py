@@ -11,9 +11,9 @@ from reflect.model.note import Note, digest
 from reflect.model.task import Task, plain_data
 from reflect.recall.filters import projects_meant
 from reflect.store.change import read_inside
-from reflect.store.notes.taskfile import parse_task, read_tasks, write_task
 from reflect.store.redaction.redact import redact
 from reflect.store.store import Applied
+from reflect.tasks.taskfile import parse_task, read_tasks, write_task
 from reflect.text.strings import one_line, slug
 from reflect.workspace import Workspace
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.state import trust
-from reflect.store import clock, home
+from reflect.store import clock, home, kb_folders
 from reflect.text.decoding import searchable_text
 from reflect.text.strings import count, one_line
 from reflect.workspace import Workspace
@@ -106,4 +106,4 @@ def _mark(line: Line) -> str:
 
 
 def _read_file(root: str, reader: str) -> str:
-    return os.path.join(home.state_folder(root), "read", reader.encode().hex()[:200])
+    return os.path.join(kb_folders.state_folder(root), "read", reader.encode().hex()[:200])

@@ -10,7 +10,7 @@ from reflect.guard.sentence import describe
 from reflect.model.note import Note
 from reflect.state import trust
 from reflect.state.trust import Mount
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.git import history, repository
 from reflect.store.git.crypt import require_unlocked
 from reflect.store.json_state import read_record, write_json
@@ -136,4 +136,4 @@ def _earlier(mount: Mount) -> dict[str, str]:
 
 
 def _seen_file(root: str) -> Path:
-    return Path(home.state_folder(root), "trusted.json")
+    return Path(kb_folders.state_folder(root), "trusted.json")

@@ -14,7 +14,7 @@ from typing import Any
 import reflect
 from reflect.errors import ReflectError
 from reflect.state import watcher_client
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.locks import Busy, locked
 from reflect.text.strings import count
 from reflect.watch import heap, serving
@@ -75,7 +75,7 @@ class Watcher:
         self._passes = 0
         self._troubles: deque[str] = deque(maxlen=5)
         self._chores = Chores(workspace, self._note_trouble)
-        self._activity = LingeringConnection(Path(home.state_folder(str(workspace.root)), "activity.sqlite"))
+        self._activity = LingeringConnection(Path(kb_folders.state_folder(str(workspace.root)), "activity.sqlite"))
         workspace.index.embeds_in_background = True
 
     def run(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from reflect.reports.doctor.hosts import findings
 from reflect.state import queue
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.locks import Busy, locked
 from tests.support.product import REFLECT, eventually, write
 
@@ -44,7 +44,7 @@ def worked_off(root=None):
 
     def idle():
         try:
-            with locked(Path(home.state_folder(root)) / "work", "working", timeout=0):
+            with locked(Path(kb_folders.state_folder(root)) / "work", "working", timeout=0):
                 return not queue.queued(root)
         except Busy:
             return False

@@ -9,7 +9,7 @@ import pytest
 
 from reflect.hosts.transcripts.lines import zstd
 from reflect.state.turn_log import open_turn_log
-from reflect.store.home import state_folder
+from reflect.store.kb_folders import state_folder
 from tests.support.product import run_json
 
 pytestmark = pytest.mark.usefixtures("no_vectors")

@@ -13,7 +13,7 @@ from reflect.hosts.wiring import HOSTS, Wiring, found_hosts, inspect
 from reflect.hosts.wiring.operations import own_program
 from reflect.hosts.wiring.registry import host_named
 from reflect.reports.doctor.finding import Finding
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.projects.identity import Project, switched_off
 from reflect.store.redaction.redact import redact
 
@@ -69,7 +69,7 @@ def _last(host: str) -> str:
 
 def _unwritable(root: str) -> Iterator[Finding]:
     """A hook that cannot write has no way to record that it could not."""
-    for wanted in (health.folder(), home.state_folder(root), home.cache_folder(root)):
+    for wanted in (health.folder(), kb_folders.state_folder(root), kb_folders.cache_folder(root)):
         nearest = next(filter(os.path.lexists, home.ancestors(wanted)))
         if not os.path.isdir(nearest) or not os.access(nearest, os.W_OK | os.X_OK):
             remedy = "Make it a folder that you can write to, or set REFLECT_HOME to one."

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from reflect.errors import Unavailable
-from reflect.store import home
+from reflect.store import home, kb_folders
 from reflect.store.projects.identity import git_folders
 
 MAGIC = b"\0GITCRYPT\0"
@@ -28,9 +28,7 @@ def stays_readable(path: str) -> bool:
 
 def key_file(root: Path) -> Path:
     """Where its key is kept, outside the knowledge base."""
-    from reflect.store.moves import first_root
-
-    return Path(home.reflect_home(), "keys", f"{home.path_key(first_root(str(root)))}.key")
+    return Path(home.reflect_home(), "keys", f"{home.path_key(kb_folders.first_root(str(root)))}.key")
 
 
 def is_locked(root: Path) -> bool:

@@ -12,7 +12,7 @@ from reflect.errors import Conflict, InvalidInput, NotFound, ReflectError
 from reflect.http import checked_url
 from reflect.model.dates import format_time, parse_time
 from reflect.state import trust
-from reflect.store import clock, home
+from reflect.store import clock, kb_folders
 from reflect.store.atomic import replace_atomically
 from reflect.store.locks import Busy, locked
 from reflect.store.settings.edit import set_personal
@@ -70,7 +70,7 @@ class Mounts:
         diff = self._set(self._others(url), dry_run)
         if not dry_run:
             mirror = trust.mirror_folder(url)
-            for folder in (home.cache_folder(mirror), home.state_folder(mirror), state_folder(url), mirror):
+            for folder in (kb_folders.cache_folder(mirror), kb_folders.state_folder(mirror), state_folder(url), mirror):
                 shutil.rmtree(folder, ignore_errors=True)
         return {"url": url, "diff": diff, "dry_run": dry_run}
 
