@@ -12,7 +12,7 @@ from reflect.errors import InvalidInput
 from reflect.index.models.checkpoint import find_checkpoint
 from reflect.index.models.embedder import Matrix
 from reflect.index.models.local import LocalEmbedder
-from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, embedding_text
+from reflect.learn.ranking import WEIGHTS_MODEL, TurnToRank, embedding_text
 
 INVENTED = Path(__file__).with_name("data")
 
@@ -21,7 +21,7 @@ INVENTED = Path(__file__).with_name("data")
 class Example:
     """A labelled turn."""
 
-    candidate: Candidate
+    candidate: TurnToRank
     label: str
     stratum: str
     """`natural` turns are a fair sample. The `enriched`, `ranked` and `invented` ones are richer in rules."""
@@ -50,7 +50,7 @@ def read_examples(folder: Path, cache: Path | None) -> list[Example]:
     vectors = embed([embedding_text(row["text"]) for row in rows], cache)
     return [
         Example(
-            Candidate(
+            TurnToRank(
                 row["text"],
                 row.get("previous", ""),
                 row.get("next", ""),

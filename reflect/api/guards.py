@@ -14,7 +14,7 @@ from reflect.guard.live import LiveSubject
 from reflect.guard.replay.results import Replay
 from reflect.guard.sentence import describe, sentence
 from reflect.guard.trying import try_call
-from reflect.learn.review.shortlist import Shortlist
+from reflect.learn.shortlist import Shortlist
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard

@@ -332,7 +332,7 @@ class KnowledgeBase:
 
     def pending(self, limit: int | None = 20, *, project: str | None = None) -> list[dict[str, Any]]:
         """The turns that wait for a judge, best first, with likely repeats side by side. `limit=None` gives all."""
-        from reflect.learn.review.shortlist import waiting_turns
+        from reflect.learn.shortlist import waiting_turns
 
         projects = projects_meant(self.workspace, project) if project else None
         return [ranked.to_json() for ranked in waiting_turns(self.workspace.readable(), projects, limit)]

@@ -11,7 +11,7 @@ import click
 
 from reflect import __version__
 from reflect.cli.catalogue import EVERYDAY, MODULE_OF
-from reflect.cli.options import Session, learn_options, load_command, location_options
+from reflect.cli.options import Invocation, learn_options, load_command, location_options
 from reflect.cli.output import show_warnings
 from reflect.errors import ReflectError
 
@@ -71,7 +71,7 @@ def app(ctx: click.Context, /, **options: Any) -> None:
     if ctx.invoked_subcommand is None:
         from reflect.cli.learning.learn import run_learning
 
-        run_learning(ctx.ensure_object(Session), (), **options)
+        run_learning(ctx.ensure_object(Invocation), (), **options)
     elif given := [param.opts[0] for param in ctx.command.params if options.get(param.name or "")]:
         ctx.fail(f"Put {given[0]} after the command's name.")
 

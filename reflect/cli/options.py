@@ -29,7 +29,7 @@ SUMMARY_CHARS = 120
 JUDGES = ("auto", "claude", "codex", "gemini", "openai", "anthropic", "none")
 
 
-class Session:
+class Invocation:
     """One run of the command line."""
 
     def __init__(self) -> None:
@@ -84,7 +84,7 @@ def load_command(name: str) -> Command:
 
 
 def _set_kb(ctx: click.Context, _: click.Parameter, value: str | None) -> None:
-    session = ctx.ensure_object(Session)
+    session = ctx.ensure_object(Invocation)
     if value == "":
         raise click.BadParameter("the path is empty")
     session.path = value or session.path
@@ -146,11 +146,11 @@ def filters(all_projects: bool, **given: Any) -> dict[str, Any]:
 def reflect_command(
     name: str, section: str, *examples: str, group: click.Group | None = None, hidden: bool = False
 ) -> Callable[[Callable[..., Any]], Command]:
-    """A command that takes `--kb`, and gets the `Session` as its first argument. `group` makes it a sub-command."""
+    """A command that takes `--kb`, and gets the `Invocation` as its first argument. `group` makes it a sub-command."""
 
     def decorate(function: Callable[..., Any]) -> Command:
         params = getattr(function, "__click_params__", [])
-        wrapped = click.make_pass_decorator(Session, ensure=True)(function)
+        wrapped = click.make_pass_decorator(Invocation, ensure=True)(function)
         wrapped.__click_params__ = []  # type: ignore[attr-defined]
         location_options(wrapped).__click_params__.extend(params)  # type: ignore[attr-defined]
         command = click.command(name, cls=Command, hidden=hidden)(wrapped)

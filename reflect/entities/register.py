@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from itertools import count
 from typing import Any
 
 from reflect.entities.names import Named, declared_names, gather, mentions, name_key
 from reflect.errors import Conflict, InvalidInput, NotFound
 from reflect.index.index import Index
 from reflect.index.passages import link_name
+from reflect.model.ids import worded_ids
 from reflect.model.note import Note, digest
 from reflect.store.change import Change
 from reflect.store.redaction.redact import redact
-from reflect.text.strings import one_line, slug
+from reflect.text.strings import one_line
 
 _DECLARED_IN, _NAMED_IN = 2, 3
 NAMING_KINDS = ("memory", "correction", "pattern")
@@ -179,7 +179,7 @@ def _hash(name: str) -> str:
 
 def _create(change: Change, names: Sequence[str], project: str | None = None) -> Note:
     title = redact(one_line(names[0], 80))
-    ids = (f"m-{slug(title, 32) or 'entity'}-{digest('entity', title, str(n), length=4)}" for n in count())
+    ids = worded_ids("m", title, "entity", "entity", title)
     note_id = next(each for each in ids if change.read(f"memories/entities/{each}.md") is None)
     # No date of its own: git gives it one, and two clones that file the same name then write the same bytes.
     fields = {"id": note_id, "type": "entity", "project": project, "aliases": list(names[1:])}

@@ -8,59 +8,17 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from reflect import __version__
-from reflect.model.guard import Guard, Unless
+from reflect.guard.rules import LESSON_FOLDERS, Rule, RuleEvidence, catalogues
 from reflect.store import kb_folders
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
 
-LESSON_FOLDERS = ("patterns", "corrections", "ledger")
 _FORMAT = f"{__version__}-4"
 _SAVE_EVERY_SECONDS = 0.2
-
-
-class Rule(NamedTuple):
-    """A guard, with what the hook needs of its pattern."""
-
-    id: str
-    path: str
-    title: str
-    project: str | None
-    context: str | None
-    accepted: bool
-    fingerprint: str | None
-    guard: Guard
-
-    @property
-    def action(self) -> str:
-        """What it may do: until its pattern is accepted, a guard only watches."""
-        return self.guard.action if self.accepted else "watch"
-
-    def to_row(self) -> list[Any]:
-        """For JSON, with only the parts of the guard that it has: the hook reads them all on every call."""
-        parts = {name: value for name, value in self.guard._asdict().items() if value and name != "unless"}
-        return [*self[:-1], {name: value for name, value in self.guard.unless._asdict().items() if value}, parts]
-
-    @classmethod
-    def from_row(cls, row: Sequence[Any]) -> "Rule":
-        """Reads a rule back from JSON, where every tuple has become a list."""
-        return cls._make((*row[:-2], Guard(**_with_tuples(row[-1]), unless=Unless(**_with_tuples(row[-2])))))
-
-
-class RuleEvidence(NamedTuple):
-    """Whether a guard's lesson still holds, and what it rests on."""
-
-    status: str
-    quote: str = ""
-    """The person's latest words on it."""
-    day: str = ""
-    evidence: Sequence[str] = ()
-    """The ids and paths of the notes that back it."""
-    elsewhere: Sequence[str] = ()
-    """The files outside `LESSON_FOLDERS` that had a say."""
 
 
 class GuardCache:
@@ -141,18 +99,6 @@ class GuardCache:
             write_json(os.path.join(self._folder, name), {_FORMAT: content})
         except OSError:
             return  # Without a cache, guards are slower and no less right.
-
-
-def _with_tuples(parts: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in parts.items()}
-
-
-def catalogues(root: str) -> list[str]:
-    """The index's catalogue, if this version of reflect has made one."""
-    folder = kb_folders.cache_folder(root)
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    paths = (os.path.join(folder, name, "catalogue.sqlite") for name in names if name.startswith(f"{__version__}-"))
-    return [path for path in paths if os.path.exists(path)][-1:]
 
 
 def _written(path: str) -> tuple[int, int] | None:

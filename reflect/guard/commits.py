@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from reflect.errors import InvalidInput
-from reflect.guard.cache import Rule
 from reflect.guard.checkouts import Checkouts, Uncommitted
 from reflect.guard.content import first_added_line
 from reflect.guard.enforcing import Breach, Enforcer
 from reflect.guard.evaluate import Result, Session, evaluate
 from reflect.guard.paths import relative_to, resolve
+from reflect.guard.rules import Rule
 from reflect.guard.shell.writes import Write
 from reflect.guard.subject import Subject
 from reflect.model.call import ToolCall

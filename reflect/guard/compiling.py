@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from reflect.errors import InvalidInput
-from reflect.guard.cache import LESSON_FOLDERS, Rule, RuleEvidence, catalogues
+from reflect.guard.rules import LESSON_FOLDERS, Rule, RuleEvidence, catalogues
 from reflect.model.dates import format_day
 from reflect.model.ledger import Entry
 from reflect.model.lifecycle import standings

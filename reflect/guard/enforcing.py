@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reflect.errors import ReflectError
-from reflect.guard.cache import GuardCache, Rule, RuleEvidence
+from reflect.guard.cache import GuardCache
 from reflect.guard.checkouts import Checkouts
 from reflect.guard.evaluate import Result, Session, evaluate, evaluate_finish
+from reflect.guard.rules import Rule, RuleEvidence
 from reflect.guard.snoozes import snoozed
 from reflect.guard.subject import Subject
 from reflect.state.trust import Mount

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from reflect.errors import InvalidInput, ReflectError, Unavailable
-from reflect.hindsight.mirror import Mirror, Synced
+from reflect.hindsight.mirror import Mirror, Mirrored
 from reflect.hindsight.shadow import ShadowLog
 from reflect.store.locks import Busy, locked
 from reflect.workspace import Workspace
@@ -22,7 +22,7 @@ class Hindsight:
             raise InvalidInput("hindsight.mode is off", "Run `reflect config set hindsight.mode shadow`.")
         return Mirror(self._workspace.readable())
 
-    def sync(self, *, reconcile: bool = False, dry_run: bool = False) -> Synced:
+    def sync(self, *, reconcile: bool = False, dry_run: bool = False) -> Mirrored:
         """Sends what has changed. `reconcile` first checks every document against the bank's own list."""
         mirror = self.mirror()
         if dry_run:
@@ -31,7 +31,7 @@ class Hindsight:
         mirror.queue.mark(resting="")
         return done
 
-    def clear(self, *, dry_run: bool = False) -> Synced:
+    def clear(self, *, dry_run: bool = False) -> Mirrored:
         """Deletes this knowledge base's notes from the bank, in any mode."""
         return Mirror(self._workspace.readable()).clear(dry_run=dry_run)
 

@@ -26,7 +26,7 @@ _RECONCILE_EVERY = timedelta(hours=1)
 
 
 @dataclass
-class Synced:
+class Mirrored:
     """Notes go by their id, and deleted ones, whose id is no longer known, by their document's."""
 
     sent: list[str] = field(default_factory=list)
@@ -75,23 +75,23 @@ class Mirror:
         marks = self.queue.marks()
         return marks.get("synced") != self.stamp() or _reconcile_due(marks)
 
-    def preview(self, *, reconcile: bool = False) -> Synced:
+    def preview(self, *, reconcile: bool = False) -> Mirrored:
         """What `sync` would do."""
         documents, held = self.documents(), self.queue.held()
         if reconcile or _reconcile_due(self.queue.marks()):
             with self.client() as client:
                 held = {name: revision for name, (revision, _) in self._held(client, documents).items()}
         changed = [each.note.id for name, each in documents.items() if held.get(name) != each.revision]
-        return Synced(sorted(changed), sorted(held.keys() - documents.keys()))
+        return Mirrored(sorted(changed), sorted(held.keys() - documents.keys()))
 
-    def sync(self, *, reconcile: bool = False, wait: float = 600) -> Synced:
+    def sync(self, *, reconcile: bool = False, wait: float = 600) -> Mirrored:
         """Queues what has changed, and sends the queue. What a failure leaves unsent stays there.
 
         It reconciles when asked, the first time, after a failure and once an hour, by the bank's own list.
         """
         with locked(self._index.store.state_folder / "hindsight.lock", "mirroring to Hindsight", wait):
             self._index.reconcile()
-            stamp, documents, done = self.stamp(), self.documents(), Synced()
+            stamp, documents, done = self.stamp(), self.documents(), Mirrored()
             self.queue.want({name: document.revision for name, document in documents.items()})
             try:
                 with self.client() as client:
@@ -114,7 +114,7 @@ class Mirror:
             if each.refusal
         }
 
-    def clear(self, *, dry_run: bool = False) -> Synced:
+    def clear(self, *, dry_run: bool = False) -> Mirrored:
         """Deletes this knowledge base's documents, and leaves whatever else the bank holds."""
         lock = self._index.store.state_folder / "hindsight.lock"
         with locked(lock, "mirroring to Hindsight"), self.client() as client:
@@ -124,7 +124,7 @@ class Mirror:
                 for name in doomed:
                     client.delete(name)
                 self.queue.record({}, complete=True)
-        return Synced(deleted=doomed)
+        return Mirrored(deleted=doomed)
 
     def search(self, query: str, projects: Sequence[str] | None, *, deep: bool = False) -> tuple[list[Found], float]:
         """Each document once, best first, and how many milliseconds Hindsight took."""
@@ -165,7 +165,7 @@ class Mirror:
                 held[name] = UNSURE, UNSURE
         return held
 
-    def _drain(self, client: Client, documents: Mapping[str, Document], done: Synced) -> None:
+    def _drain(self, client: Client, documents: Mapping[str, Document], done: Mirrored) -> None:
         waiting = [each for each in self.queue.waiting() if not each.refusal]
         for each in (each for each in waiting if each.wanted is None):  # First: what is wrong does more harm.
             self.queue.begin([each.document])
@@ -177,7 +177,9 @@ class Mirror:
             self._index.progress("Mirroring notes", start, len(changed))
             self._send(client, changed[start : start + BATCH], documents, done)
 
-    def _send(self, client: Client, batch: Sequence[Waiting], documents: Mapping[str, Document], done: Synced) -> None:
+    def _send(
+        self, client: Client, batch: Sequence[Waiting], documents: Mapping[str, Document], done: Mirrored
+    ) -> None:
         sending = [documents[each.document] for each in batch]
         self.queue.begin(document.id for document in sending)
         for each, document in zip(batch, sending, strict=True):

@@ -8,7 +8,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.hook.run import Run
-from reflect.hosts.dialects import Event, parse_event
+from reflect.hosts.dialects import HookEvent, parse_event
 from reflect.store import git, home
 from reflect.store.projects.identity import marked_folder
 
@@ -61,7 +61,7 @@ def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
     return answer_session(run, event, root, named)
 
 
-def _answer_turn_end(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+def _answer_turn_end(run: Run, event: HookEvent, root: str, named: bool) -> dict[str, Any] | None:
     from reflect.hook.finish import answer_finish
     from reflect.hook.session import answer_session
 

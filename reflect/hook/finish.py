@@ -9,11 +9,11 @@ from reflect.guard.live import LiveCheckouts
 from reflect.guard.questions import asks_the_person
 from reflect.hook.journal import HookJournal
 from reflect.hook.tool import enforcer_for
-from reflect.hosts.dialects import Event, can_send_back, notice_answer, send_back_answer
+from reflect.hosts.dialects import HookEvent, can_send_back, notice_answer, send_back_answer
 from reflect.store.projects.identity import identify
 
 
-def answer_finish(event: Event, root: str, named: bool, failed: Callable[[str], None]) -> dict[str, Any] | None:
+def answer_finish(event: HookEvent, root: str, named: bool, failed: Callable[[str], None]) -> dict[str, Any] | None:
     """What to print, or None to let the turn end."""
     checkouts = LiveCheckouts(identify(event.cwd or os.getcwd()))
     journal = HookJournal(event, checkouts.own.root)

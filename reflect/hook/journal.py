@@ -4,13 +4,13 @@ from functools import cached_property
 
 from reflect.guard.facts import Facts
 from reflect.guard.journal import Journal
-from reflect.hosts.dialects import Event
+from reflect.hosts.dialects import HookEvent
 
 
 class HookJournal(Journal):
     """The journal of the event's session."""
 
-    def __init__(self, event: Event, root: str = "") -> None:
+    def __init__(self, event: HookEvent, root: str = "") -> None:
         """`root` is the project's folder, where the host's settings may be."""
         super().__init__(event.host, event.session)
         self._event, self._root = event, root

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from reflect.hosts import health
-from reflect.hosts.dialects import Event, context_answer, shows_notices
+from reflect.hosts.dialects import HookEvent, context_answer, shows_notices
 
 SECONDS = 0.88
 """Of the one second that a hook may take. The rest is for leaving."""
@@ -24,7 +24,7 @@ class Run:
         self.host = "unknown"
         self.when_late: Callable[[], None] = lambda: None
         """Hands the unfinished work to a process that has time for it."""
-        self._event: Event | None = None
+        self._event: HookEvent | None = None
         self._unrecorded = ""
         """The first fault that could not be written to the log."""
         self._seconds = SECONDS
@@ -47,7 +47,7 @@ class Run:
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0.001)
 
-    def begin(self, event: Event) -> None:
+    def begin(self, event: HookEvent) -> None:
         """Notes the event, for `doctor` and for the answer at the deadline."""
         self.host, self._event = event.host, event
         try:

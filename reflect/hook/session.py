@@ -7,7 +7,7 @@ from typing import Any
 from reflect.hook.run import Run
 from reflect.hosts import health
 from reflect.hosts.dialects import (
-    Event,
+    HookEvent,
     can_inject,
     compacted_unannounced,
     context_answer,
@@ -25,7 +25,7 @@ _WATCHER_SHARE = 0.6
 """Of the time that is left. The rest is for answering without it."""
 
 
-def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+def answer_session(run: Run, event: HookEvent, root: str, named: bool) -> dict[str, Any] | None:
     """What to print for any event but a tool call, or None."""
     try:
         sightings.record_session(event.session, event.cwd or "")
@@ -41,7 +41,7 @@ def answer_session(run: Run, event: Event, root: str, named: bool) -> dict[str, 
     return None
 
 
-def _keep_journal(event: Event) -> None:
+def _keep_journal(event: HookEvent) -> None:
     """Guards need to know whether they have seen the whole session, and where its turns begin."""
     if event.kind == "start" and event.source in ("startup", "clear"):
         journals.append(event.host, event.session, ["start"])
@@ -50,7 +50,7 @@ def _keep_journal(event: Event) -> None:
         journals.append(event.host, event.session, ["turn", skills_called(event.prompt)])
 
 
-def _with_context(run: Run, event: Event, root: str, named: bool) -> dict[str, Any] | None:
+def _with_context(run: Run, event: HookEvent, root: str, named: bool) -> dict[str, Any] | None:
     settings = load_settings(root)
     try:
         _open_window(event, root)
@@ -71,7 +71,7 @@ def _with_context(run: Run, event: Event, root: str, named: bool) -> dict[str, A
     return context_answer(event, text, notice)
 
 
-def _open_window(event: Event, root: str) -> None:
+def _open_window(event: HookEvent, root: str) -> None:
     """The start's lessons are owed from here on, so a later event gives them if this one cannot."""
     window = Window(root, event.host, event.session, event.agent)
     known = window.offset
@@ -86,7 +86,7 @@ def _open_window(event: Event, root: str) -> None:
         window.save()
 
 
-def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[str, Any]:
+def _inject(run: Run, event: HookEvent, root: str, named: bool, agent: str) -> dict[str, Any]:
     """Asks the watcher, and without an answer does the work here, by keywords alone."""
     moment = {"kind": event.kind, "host": event.host, "session": event.session, "subagent": event.agent}
     arguments: dict[str, Any] = {**moment, "prompt": event.prompt[:20_000], "agent": agent}
@@ -110,7 +110,7 @@ def _inject(run: Run, event: Event, root: str, named: bool, agent: str) -> dict[
     return answer
 
 
-def _others_apply(event: Event, root: str) -> bool:
+def _others_apply(event: HookEvent, root: str) -> bool:
     """Whether a project's or a team's knowledge base has a say in this folder."""
     from reflect.store.projects.identity import identify
 
@@ -118,7 +118,7 @@ def _others_apply(event: Event, root: str) -> bool:
     return len(trust.mounts(root, False, identify(cwd), load_settings(root), cwd)) > 1
 
 
-def _hand_over(event: Event, root: str, named: bool, **job: object) -> None:
+def _hand_over(event: HookEvent, root: str, named: bool, **job: object) -> None:
     """Queues a job, and starts a worker for it."""
     origin = {"host": event.host, "session": event.session, "kind": event.kind, "cwd": event.cwd}
     queue.enqueue({"kb": root, "named": named, **origin, "at": round(time.time(), 3), **job})

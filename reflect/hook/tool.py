@@ -11,7 +11,7 @@ from reflect.guard.live import LiveSubject
 from reflect.guard.subject import Subject
 from reflect.guard.tamper import disarms, tampers
 from reflect.hook.journal import HookJournal
-from reflect.hosts.dialects import Event, can_inject, context_answer, deny_answer
+from reflect.hosts.dialects import HookEvent, can_inject, context_answer, deny_answer
 from reflect.state import trust
 from reflect.store import home
 from reflect.store.projects.identity import Project, identify
@@ -21,7 +21,7 @@ _CONTENT_SECONDS = 0.4
 
 
 def answer_tool(
-    event: Event, root: str, named: bool, failed: Callable[[str], None], git_seconds: float | None = None
+    event: HookEvent, root: str, named: bool, failed: Callable[[str], None], git_seconds: float | None = None
 ) -> dict[str, Any] | None:
     """What to print, or None to let the call through. `failed` hears of each thing that could not be done."""
     if event.call is None:
@@ -45,7 +45,7 @@ def answer_tool(
 
 
 def enforcer_for(
-    event: Event, root: str, named: bool, places: Sequence[Project], failed: Callable[[str], None]
+    event: HookEvent, root: str, named: bool, places: Sequence[Project], failed: Callable[[str], None]
 ) -> Enforcer:
     """The guards in force for this event's agent. `places` starts with the session's own project."""
     cwd, settings = event.cwd or os.getcwd(), _settings(root, failed)
@@ -53,7 +53,7 @@ def enforcer_for(
 
 
 def _after(
-    event: Event, subject: Subject, journal: HookJournal, root: str, failed: Callable[[str], None]
+    event: HookEvent, subject: Subject, journal: HookJournal, root: str, failed: Callable[[str], None]
 ) -> dict[str, Any] | None:
     """Notes how the call ended, and gives the warning that the host would not take before it."""
     if not (subject.call.command or subject.call.writes):
@@ -71,7 +71,7 @@ def _after(
 
 
 def _answer_breaches(
-    event: Event, breaches: Sequence[Breach], root: str, project: str, failed: Callable[[str], None]
+    event: HookEvent, breaches: Sequence[Breach], root: str, project: str, failed: Callable[[str], None]
 ) -> dict[str, Any] | None:
     """Counts the breaches, and refuses or warns at the moment that the host allows."""
     from reflect.guard.messages import refusal, warning
@@ -103,7 +103,7 @@ def _reporting(failed: Callable[[str], None]) -> Iterator[None]:
         failed(f"a call was left out of its session's journal: {error}")
 
 
-def _warns_late(event: Event) -> bool:
+def _warns_late(event: HookEvent) -> bool:
     """Whether the host takes text for the agent only after a call."""
     return not can_inject(event._replace(kind="before_tool")) and can_inject(event._replace(kind="after_tool"))
 

@@ -7,7 +7,7 @@ from hashlib import sha256
 from reflect.errors import ReflectError
 from reflect.guard.enforcing import Breach
 from reflect.guard.messages import lesson
-from reflect.hosts.dialects import Event
+from reflect.hosts.dialects import HookEvent
 from reflect.model.call import ToolCall
 from reflect.state import activity
 from reflect.state.database import state_database
@@ -28,7 +28,7 @@ _NO_ECHOES = ("gemini",)
 class Tally:
     """A record that cannot be written is reported, and never changes the answer."""
 
-    def __init__(self, root: str, event: Event, project: str, failed: Callable[[str], None]) -> None:
+    def __init__(self, root: str, event: HookEvent, project: str, failed: Callable[[str], None]) -> None:
         self._root, self._event, self._project, self._failed = root, event, project, failed
         self._call = event.call or ToolCall("finish", event.reply)
 

@@ -72,7 +72,7 @@ _SHOWS_NOTICES = ("claude-code", "codex", "gemini")
 _SENDS_BACK = ("claude-code", "codex", "gemini")
 
 
-class Event(NamedTuple):
+class HookEvent(NamedTuple):
     """One hook event, the same for every host."""
 
     host: str
@@ -102,7 +102,7 @@ class Event(NamedTuple):
     """The turn ends while work of the agent's goes on in the background."""
 
 
-def parse_event(host: str, payload: dict[str, Any], event_name: str | None = None) -> Event | None:
+def parse_event(host: str, payload: dict[str, Any], event_name: str | None = None) -> HookEvent | None:
     """None for an event to ignore. `event_name` is for Copilot, whose payloads do not name their event."""
     if host not in _EVENTS:
         raise InvalidInput(f"there is no host named {host!r}", f"Use one of {', '.join(_EVENTS)}.")
@@ -130,7 +130,7 @@ def parse_event(host: str, payload: dict[str, Any], event_name: str | None = Non
     if "<hook_context>" in prompt:
         # One that is never closed is put back, and ends the search.
         prompt = re.sub(r"(?s)<hook_context>.*?</hook_context>|(<hook_context>.*)", r"\1", prompt).strip()
-    return Event(
+    return HookEvent(
         host,
         kind,
         name,
@@ -149,14 +149,14 @@ def parse_event(host: str, payload: dict[str, Any], event_name: str | None = Non
     )
 
 
-def can_inject(event: Event) -> bool:
+def can_inject(event: HookEvent) -> bool:
     """Whether context given now reaches the model. If not, keep it for the next event where it does."""
     if event.host == "copilot" and event.kind == "prompt":
         return bool(event.outgoing)
     return event.kind in _TAKES_CONTEXT[event.host]
 
 
-def compacted_unannounced(event: Event, offset: int) -> tuple[bool, int]:
+def compacted_unannounced(event: HookEvent, offset: int) -> tuple[bool, int]:
     """Whether the transcript shows a compaction past `offset` that no event told of, and where to look next time."""
     if event.host != "gemini" or not event.transcript or not os.path.isfile(event.transcript):
         return False, offset
@@ -173,12 +173,12 @@ def takes_start_context(host: str) -> bool:
     return "start" in _TAKES_CONTEXT[host]
 
 
-def shows_notices(event: Event) -> bool:
+def shows_notices(event: HookEvent) -> bool:
     """Whether the host has a way to show the person a line now."""
     return event.host in _SHOWS_NOTICES and event.kind in ("start", "prompt")
 
 
-def context_answer(event: Event, text: str, notice: str = "") -> dict[str, Any] | None:
+def context_answer(event: HookEvent, text: str, notice: str = "") -> dict[str, Any] | None:
     """What to print so that the model sees `text` and the person `notice`; each is dropped where it cannot be shown."""
     answer = _context(event, _fit(text)) if text.strip() and can_inject(event) else {}
     if notice.strip() and shows_notices(event):
@@ -186,7 +186,7 @@ def context_answer(event: Event, text: str, notice: str = "") -> dict[str, Any] 
     return answer or None
 
 
-def deny_answer(event: Event, reason: str) -> dict[str, Any]:
+def deny_answer(event: HookEvent, reason: str) -> dict[str, Any]:
     """What to print to stop a tool call. There is no opposite: to let a call through, print nothing."""
     if event.kind != "before_tool":
         raise ValueError(f"only a tool call can be denied; at {event.name} this would drop the prompt or add a turn")
@@ -202,7 +202,7 @@ def deny_answer(event: Event, reason: str) -> dict[str, Any]:
     return denial | nested if _may_be_vs_code(event) else denial
 
 
-def can_send_back(event: Event) -> bool:
+def can_send_back(event: HookEvent) -> bool:
     """Whether the host lets a hook keep the agent from ending its turn, and shows the person a line then."""
     return event.kind == "turn_end" and event.host in _SENDS_BACK
 
@@ -217,12 +217,12 @@ def notice_answer(notice: str) -> dict[str, Any]:
     return {"systemMessage": _fit(" ".join(notice.split()))}
 
 
-def _may_be_vs_code(event: Event) -> bool:
+def _may_be_vs_code(event: HookEvent) -> bool:
     """VS Code runs Copilot's hooks under Claude's event names, and reads only Claude's form of an answer."""
     return event.host == "copilot" and event.name[0].isupper()
 
 
-def _context(event: Event, text: str) -> dict[str, Any]:
+def _context(event: HookEvent, text: str) -> dict[str, Any]:
     if event.host == "copilot" and event.kind == "prompt":
         return {"modifiedTransformedPrompt": f"{event.outgoing}\n\n{text}"}
     nested: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}

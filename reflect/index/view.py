@@ -34,7 +34,7 @@ class Newest(Enum):
 
 
 @dataclass(eq=False, slots=True)
-class Candidate:
+class FoundPassage:
     """A passage that some retriever found."""
 
     view: "View"
@@ -78,7 +78,7 @@ class View:
         self.catalogue = catalogue
         self.keywords = keywords
         self.vectors: tuple[Embedder, Vectors] | None = None
-        self.candidates: dict[int, Candidate] = {}
+        self.candidates: dict[int, FoundPassage] = {}
         """By row, all that any retriever has found."""
         self._passages_with: dict[int, int] = {}
         self._where, self._values = source.index.scope_condition(scope)
@@ -104,7 +104,7 @@ class View:
                 break
         return found
 
-    def add_neighbours(self, candidates: Sequence[Candidate], reach: int) -> None:
+    def add_neighbours(self, candidates: Sequence[FoundPassage], reach: int) -> None:
         """Adds the passages up to `reach` places from these in their conversations or documents."""
         if not (spots := {(candidate.thread, candidate.place) for candidate in candidates if candidate.thread}):
             return
@@ -114,7 +114,7 @@ class View:
         values = (among(spots), reach, reach, among(self.candidates))
         self._select(f"p.rowid NOT {AMONG}", *values, start=start, tail="GROUP BY p.rowid")
 
-    def linked(self, kinds: Sequence[str], targets: Sequence[str], limit: int) -> list[Candidate]:
+    def linked(self, kinds: Sequence[str], targets: Sequence[str], limit: int) -> list[FoundPassage]:
         """The passages of the newest notes that have one of these links."""
         if not targets:
             return []
@@ -122,22 +122,22 @@ class View:
         newest = f"ORDER BY p.at DESC, n.id, p.ordinal LIMIT {limit}"
         return self._select(where, among(kinds), among(targets), tail=newest)
 
-    def between(self, start: float | None, end: float | None, limit: int) -> list[Candidate]:
+    def between(self, start: float | None, end: float | None, limit: int) -> list[FoundPassage]:
         """The passages from a span of time, the nearest to its closed end first."""
         direction = "ASC" if start and not end else "DESC"
         tail = f"ORDER BY p.at {direction}, n.id, p.ordinal LIMIT {limit}"
         return self._select("p.at >= ? AND p.at < ?", start or -1e12, end or 1e12, tail=tail)
 
-    def of_types(self, types: Iterable[str], limit: int) -> list[Candidate]:
+    def of_types(self, types: Iterable[str], limit: int) -> list[FoundPassage]:
         """The newest passages of the memories of these types."""
         memories = f"SELECT key FROM notes WHERE kind = 'memory' AND type {AMONG}"
         return self._select(f"p.note IN ({memories})", among(types), tail=f"ORDER BY p.at DESC, n.id LIMIT {limit}")
 
-    def of_ids(self, ids: Sequence[str]) -> list[Candidate]:
+    def of_ids(self, ids: Sequence[str]) -> list[FoundPassage]:
         """The passages of the notes with these ids."""
         return self._select(f"n.id {AMONG}", among(ids)) if ids else []
 
-    def of_note(self, note: Note) -> list[Candidate]:
+    def of_note(self, note: Note) -> list[FoundPassage]:
         """One note's passages, in their order."""
         return self._select("n.id = ? AND n.path = ?", note.id, note.path, tail="ORDER BY p.ordinal")
 
@@ -188,12 +188,12 @@ class View:
         notes = self.source.index.rated(note_from_row(row[1:]) for row in rows)
         return {row[0]: note for row, note in zip(rows, notes, strict=True) if self.source.admits(note)}
 
-    def _select(self, where: str, *values: object, tail: str = "", start: str = _JOINED) -> list[Candidate]:
+    def _select(self, where: str, *values: object, tail: str = "", start: str = _JOINED) -> list[FoundPassage]:
         """The passages in scope that meet a condition of our own. One that is found again is the same object."""
         tables, known = f"{start} JOIN texts t ON t.key = p.key", self.candidates
         query = f"SELECT {_CANDIDATE} FROM {tables} WHERE ({where}) AND {self._where} {tail}"
         rows = self.catalogue.rows(query, *values, *self._values)
-        return [known.get(row[0]) or known.setdefault(row[0], Candidate(self, *row)) for row in rows]
+        return [known.get(row[0]) or known.setdefault(row[0], FoundPassage(self, *row)) for row in rows]
 
     def _has_link(self, kind: str, target: str) -> bool:
         """Whether any note in scope has this link."""

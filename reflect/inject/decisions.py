@@ -34,7 +34,7 @@ _ASIDE = re.compile(r"(?i)\b(?:by the way|btw|unrelated|speaking of|aside|separa
 
 
 @dataclass(frozen=True)
-class Turn:
+class QuotedTurn:
     """What the person typed in one turn."""
 
     key: str
@@ -42,14 +42,14 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Session:
+class MatchedSession:
     """An earlier session that matches the prompt."""
 
     id: str
     label: str
     at: datetime
     origin: str
-    turns: Sequence[Turn]
+    turns: Sequence[QuotedTurn]
     strength: float
     """How well it bears on the prompt."""
     weight: float = 1.0
@@ -66,13 +66,13 @@ class _Sentence:
     worth: float
 
 
-def amends(session: Session) -> bool:
+def amends(session: MatchedSession) -> bool:
     """Whether it opens like a change to something that had been decided."""
     return any(_AMENDS.search(turn.words) for turn in session.turns[:2])
 
 
 def excerpts(
-    sessions: Sequence[Session], prompt: Collection[str], shown: Collection[str], fits: Callable[[str], bool]
+    sessions: Sequence[MatchedSession], prompt: Collection[str], shown: Collection[str], fits: Callable[[str], bool]
 ) -> list[Item]:
     """The sentences that are worth most and fit, in the order in which they were said."""
     every = [each for number, session in enumerate(sessions) for each in _sentences(number, session, prompt)]
@@ -96,7 +96,7 @@ def _gain(sentence: _Sentence, known: Collection[str], from_its_turn: int) -> fl
     return sentence.worth * (0.4 + 0.6 * news) * 0.92**from_its_turn
 
 
-def _sentences(number: int, session: Session, prompt: Collection[str]) -> list[_Sentence]:
+def _sentences(number: int, session: MatchedSession, prompt: Collection[str]) -> list[_Sentence]:
     split = [split_sentences(turn.words) for turn in session.turns]
     words = [[frozenset(terms(text)) for text in texts] for texts in split]
     turns_with = Counter(term for turn in words for term in frozenset[str]().union(*turn))
@@ -115,7 +115,7 @@ def _sentences(number: int, session: Session, prompt: Collection[str]) -> list[_
     return sorted(found, key=lambda each: -each.worth)[:80]
 
 
-def _items(sessions: Sequence[Session], every: Sequence[_Sentence], chosen: Sequence[_Sentence]) -> list[Item]:
+def _items(sessions: Sequence[MatchedSession], every: Sequence[_Sentence], chosen: Sequence[_Sentence]) -> list[Item]:
     items = []
     for number, session in enumerate(sessions):
         turns: dict[int, str] = {}

@@ -85,7 +85,7 @@ class Injector:
             yield f"{len(tasks) - _TASKS_MENTIONED} more: `reflect task list`."
 
     def _notice(self, given: list[Given]) -> str:
-        from reflect.learn.review.shortlist import waiting_ids
+        from reflect.learn.shortlist import waiting_ids
         from reflect.state.turn_log import open_turn_log
 
         parts = self._workspace.index.trouble()

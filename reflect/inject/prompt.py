@@ -12,7 +12,7 @@ from reflect.index.source import Source
 from reflect.index.terms import terms
 from reflect.inject import relevance
 from reflect.inject.block import Block, label
-from reflect.inject.decisions import Session, Turn, amends, excerpts
+from reflect.inject.decisions import MatchedSession, QuotedTurn, amends, excerpts
 from reflect.inject.notes import item_for, may_be_given, view_of
 from reflect.recall.query import MAX_TERMS
 from reflect.recall.request import Hit, Request
@@ -39,7 +39,7 @@ class _Match:
     hit: Hit
     source: Source
     strength: float
-    turns: Sequence[tuple[Turn, float]] = ()
+    turns: Sequence[tuple[QuotedTurn, float]] = ()
     """For an episode, what the person said and when."""
 
 
@@ -113,19 +113,19 @@ def _match(
     return _Match(hit, source, strength, turns)
 
 
-def _turns(hit: Hit, source: Source, scope: Scope) -> list[tuple[Turn, float]]:
+def _turns(hit: Hit, source: Source, scope: Scope) -> list[tuple[QuotedTurn, float]]:
     """Through the scope, which leaves out the turns whose lesson has been superseded or deleted."""
     candidates = view_of(source, scope).of_note(hit.note)
     turns = [
-        (Turn(candidate.turn or f"{hit.id}:{candidate.ordinal}", quoted_words(candidate.text)), candidate.at)
+        (QuotedTurn(candidate.turn or f"{hit.id}:{candidate.ordinal}", quoted_words(candidate.text)), candidate.at)
         for candidate in candidates
     ]
     return [(turn, at) for turn, at in turns if turn.words]
 
 
 def _best_stretch(
-    turns: list[tuple[Turn, float]], asked: Sequence[str], weights: relevance.TermWeights
-) -> list[tuple[Turn, float]]:
+    turns: list[tuple[QuotedTurn, float]], asked: Sequence[str], weights: relevance.TermWeights
+) -> list[tuple[QuotedTurn, float]]:
     if len(turns) <= _STRETCH:
         return turns
     shared = [set(terms(turn.words)).intersection(asked) for turn, _ in turns]
@@ -139,7 +139,7 @@ def _best_stretch(
 
 def _sessions(
     matches: Sequence[_Match], asked: Sequence[str], weights: relevance.TermWeights, block: Block
-) -> list[Session]:
+) -> list[MatchedSession]:
     """The best session, then a later one that may have amended it, then others that come close to it."""
     focus = [relevance.focus(asked, [turn.words for turn, _ in match.turns], weights) for match in matches]
     scored = [(math.sqrt(match.strength * each), _session(match)) for match, each in zip(matches, focus, strict=True)]
@@ -156,7 +156,7 @@ def _sessions(
     return [best, *sorted(kept, key=lambda session: -session.weight)[: _SESSIONS - 1]]
 
 
-def _session(match: _Match) -> Session:
+def _session(match: _Match) -> MatchedSession:
     at, origin = as_datetime(match.turns[-1][1]), match.source.origin
     turns = [turn for turn, _ in match.turns]
-    return Session(match.hit.id, label(match.hit.note, origin, at), at, origin, turns, match.strength)
+    return MatchedSession(match.hit.id, label(match.hit.note, origin, at), at, origin, turns, match.strength)

@@ -1,7 +1,6 @@
 """New memories: those that someone asks to keep, and those that a judge found in the person's words."""
 
 from collections.abc import Mapping
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from reflect.errors import InvalidInput
@@ -11,13 +10,14 @@ from reflect.learn.lessons.corrections import source_of
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.user_turns import UserTurn
 from reflect.model.dates import parse_time
+from reflect.model.ids import worded_id, worded_ids
 from reflect.model.kinds import FOLDERS
-from reflect.model.note import Note, digest
+from reflect.model.note import Note
 from reflect.store.change import Change
 from reflect.store.redaction.redact import redact
 from reflect.store.resources import fill
 from reflect.text.markdown import block_quote
-from reflect.text.strings import one_line, printable, slug
+from reflect.text.strings import one_line, printable
 
 if TYPE_CHECKING:
     from reflect.learn.judge.readings import FoundMemory
@@ -31,10 +31,9 @@ def add_note(index: Index, change: Change, kind: str, text: str, fields: Mapping
         raise InvalidInput(f"the text is longer than {_MAX_CHARS:,} characters", "Use `reflect ingest` for documents.")
     if not (text := redact(printable(text).strip())):
         raise InvalidInput("the text is empty")
-    name = slug(redact(str(fields.get("title") or text[:200])), 32) or "note"
+    words = redact(str(fields.get("title") or text[:200]))
     seed = (text, str(fields.get("project")), str(fields.get("context")), change.at.isoformat())
-    for number in count():
-        note_id = f"{kind[0]}-{name}-{digest(*seed, str(number), length=4)}"
+    for note_id in worded_ids(kind[0], words, "note", *seed):
         if change.read(path := f"{FOLDERS[kind]}/{note_id}.md") is None and not index.catalogue.by_id([note_id]):
             break
     head = {"id": note_id, **fields, "learned_at": change.at, "by": None if change.by == "person" else change.by}
@@ -60,7 +59,7 @@ def existing_copy(index: Index, text: str, fields: Mapping[str, Any]) -> Note | 
 def store_found(lessons: Lessons, said: UserTurn, found: "FoundMemory") -> Note | None:
     """Keeps a memory that a judge found in a turn, unless it is known or was deleted."""
     text = redact(one_line(found.text))
-    note_id = f"m-{slug(text, 32) or 'note'}-{digest(text.casefold(), said.project or '', length=4)}"
+    note_id = worded_id("m", text, "note", text.casefold(), said.project or "")
     if lessons.ever_used(note_id) or lessons.change.read(f"memories/{note_id}.md"):
         lessons.report.count_skipped("de-duplicate", "memories that are known, or were deleted")
         return None

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from reflect.learn import intake
 from reflect.learn.lessons.lessons import Lessons, chronological
-from reflect.learn.lessons.repair import repair, restore_exceptions
 from reflect.learn.projects.refiling import refile
+from reflect.learn.repair import repair, restore_exceptions
 from reflect.learn.report import Report
 from reflect.learn.summary import summarise
 from reflect.learn.user_turns import UserTurn, extract
@@ -136,8 +136,7 @@ def _one_run_at_a_time(lock: Path, run: Run) -> Iterator[None]:
 
 def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> list[UserTurn]:
     """Ranks their turns and writes their episodes. Returns the turns."""
-    from reflect.learn import discoveries
-    from reflect.learn.ranking import scoring
+    from reflect.learn import discoveries, scoring
 
     by_session = _extract_sessions(lessons, sessions)
     spoken = [said for turns in by_session for said in turns]
@@ -150,8 +149,7 @@ def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run:
 
 def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> list[list[UserTurn]]:
     """What the person said in each session, without the turns that it only copies from another."""
-    from reflect.learn import discoveries
-    from reflect.learn.ranking import scoring
+    from reflect.learn import discoveries, scoring
 
     report, by_session = lessons.report, []
     for done, (host, session) in enumerate(sessions):

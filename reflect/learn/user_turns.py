@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from reflect.learn.lessons.written_down import Addition, additions
+from reflect.learn.written_down import Addition, additions
 from reflect.model.call import ToolCall
 from reflect.model.dates import format_time
 from reflect.model.note import digest

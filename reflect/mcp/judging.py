@@ -3,27 +3,16 @@
 import json
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from reflect.learn.report import Report
+from reflect.learn.review.verdict_schema import GivenVerdict
 from reflect.mcp.tools import Memory, Tools, as_recalled
 from reflect.text.strings import count, shorten
 
 _TURN_CHARS = 1200
 _CONTEXT_CHARS = 150
 _DIFF_CHARS = 16_000
-
-
-class Verdict(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    id: str
-    lasting: bool = Field(description="It is a rule for future sessions, not a one-off request")
-    lesson: str | None = Field(None, description="One imperative sentence")
-    same_as: str | None = Field(None, description="Id of a pattern or turn that teaches the same")
-    replaces: str | None = Field(None, description="Id of a pattern that it overrules")
-    quote: str | None = Field(None, description="The user's exact words")
-    guard: dict[str, Any] | None = Field(None, description="{command | path | content, instead}")
 
 
 def register(tools: Tools) -> None:
@@ -50,7 +39,7 @@ def register(tools: Tools) -> None:
         return as_recalled(lines) + ("\nMore are waiting." if len(turns) > limit else "")
 
     @tools.writes
-    def apply_verdicts(kb: Memory, verdicts: list[Verdict], dry_run: bool = False) -> str:
+    def apply_verdicts(kb: Memory, verdicts: list[GivenVerdict], dry_run: bool = False) -> str:
         """Decide pending turns. dry_run returns the diff, to show the user first."""
         report = kb.review([verdict.model_dump() for verdict in verdicts], dry_run=dry_run)
         return _outcome(report, f"{count(report.judged, 'turn')} judged, {len(report.rejected)} not lasting.")

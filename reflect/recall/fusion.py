@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from reflect.index.view import Candidate
+from reflect.index.view import FoundPassage
 from reflect.recall.query import Plan, Query
 from reflect.recall.retrievers import DEPTH
 
@@ -48,7 +48,7 @@ _RANK_WEIGHTS = {
 _NEGATED = 0.5
 
 
-def standardised(values: Mapping[Candidate, float], size: int, least: float = 0.0) -> dict[Candidate, float]:
+def standardised(values: Mapping[FoundPassage, float], size: int, least: float = 0.0) -> dict[FoundPassage, float]:
     """How far each score stands above the retriever's cut-off, in units of that retriever's own spread."""
     best = sorted(values.values(), reverse=True)[:DEPTH]
     floor = best[-1] if len(best) == DEPTH else least
@@ -57,11 +57,13 @@ def standardised(values: Mapping[Candidate, float], size: int, least: float = 0.
     return {candidate: (value - floor) / spread for candidate, value in values.items() if value > floor}
 
 
-def _of(candidates: Sequence[Candidate], retriever: str) -> dict[Candidate, float]:
+def _of(candidates: Sequence[FoundPassage], retriever: str) -> dict[FoundPassage, float]:
     return {candidate: candidate.scores[retriever] for candidate in candidates if retriever in candidate.scores}
 
 
-def text_scores(candidates: Sequence[Candidate], size: int) -> tuple[dict[Candidate, float], dict[Candidate, float]]:
+def text_scores(
+    candidates: Sequence[FoundPassage], size: int
+) -> tuple[dict[FoundPassage, float], dict[FoundPassage, float]]:
     """The standardised scores by keywords, and those by vectors."""
     vectors = _of(candidates, "vectors")
     # With too few passages for a cut-off, the floor is what they would score if they had nothing to do with the query.
@@ -69,7 +71,7 @@ def text_scores(candidates: Sequence[Candidate], size: int) -> tuple[dict[Candid
     return standardised(_of(candidates, "keywords"), size), standardised(vectors, size, unrelated)
 
 
-def fuse_standardised(candidates: Sequence[Candidate], query: Query, size: int, rarity: Mapping[str, float]) -> None:
+def fuse_standardised(candidates: Sequence[FoundPassage], query: Query, size: int, rarity: Mapping[str, float]) -> None:
     """Gives each the weighted sum of its signals. `size` is how many passages there are in all."""
     keywords, vectors = text_scores(candidates, size)
     weights = _weights(candidates, query, keywords, rarity)
@@ -91,7 +93,10 @@ def fuse_standardised(candidates: Sequence[Candidate], query: Query, size: int, 
 
 
 def _weights(
-    candidates: Sequence[Candidate], query: Query, keywords: Mapping[Candidate, float], rarity: Mapping[str, float]
+    candidates: Sequence[FoundPassage],
+    query: Query,
+    keywords: Mapping[FoundPassage, float],
+    rarity: Mapping[str, float],
 ) -> dict[str, float]:
     weights = {**WEIGHTS, **_BY_PLAN.get(query.plan, {})}
     if not any(candidate.cosine is not None for candidate in candidates):
@@ -105,11 +110,11 @@ def _weights(
 
 
 def _context(
-    candidates: Sequence[Candidate], match: Mapping[Candidate, float], size: int
-) -> dict[Candidate, dict[str, float]]:
+    candidates: Sequence[FoundPassage], match: Mapping[FoundPassage, float], size: int
+) -> dict[FoundPassage, dict[str, float]]:
     """An answer often lacks the question's words, which stand in the turn before it or elsewhere in its session."""
-    threads: dict[object, list[Candidate]] = defaultdict(list)
-    signals: dict[Candidate, dict[str, float]] = {}
+    threads: dict[object, list[FoundPassage]] = defaultdict(list)
+    signals: dict[FoundPassage, dict[str, float]] = {}
     for candidate in candidates:
         if candidate.thread:
             threads[candidate.view, candidate.thread].append(candidate)
@@ -125,7 +130,7 @@ def _context(
     return signals
 
 
-def _context_of_lone_note(candidate: Candidate, match: float) -> dict[str, float]:
+def _context_of_lone_note(candidate: FoundPassage, match: float) -> dict[str, float]:
     """It is its own context, and must not lose to a conversation for having no other."""
     keywords = candidate.scores.get("keywords", 0)
     return {
@@ -138,11 +143,11 @@ def _context_of_lone_note(candidate: Candidate, match: float) -> dict[str, float
 
 
 def _context_in_thread(
-    thread: Sequence[Candidate], match: Mapping[Candidate, float]
-) -> dict[Candidate, dict[str, float]]:
+    thread: Sequence[FoundPassage], match: Mapping[FoundPassage, float]
+) -> dict[FoundPassage, dict[str, float]]:
     at_place = {candidate.place: candidate for candidate in sorted(thread, key=match.__getitem__)}.get
     best_match, session_keywords = max(map(match.__getitem__, thread)), _covered(thread)
-    signals: dict[Candidate, dict[str, float]] = {}
+    signals: dict[FoundPassage, dict[str, float]] = {}
     for candidate in thread:
         place = candidate.place
         earlier, before, after, later = (
@@ -162,7 +167,7 @@ def _context_in_thread(
     return signals
 
 
-def _covered(candidates: Sequence[Candidate]) -> float:
+def _covered(candidates: Sequence[FoundPassage]) -> float:
     """The BM25 score that these passages reach between them, each term counted where it is strongest."""
     best: dict[str, float] = {}
     for candidate in candidates:
@@ -175,19 +180,19 @@ def _covered(candidates: Sequence[Candidate]) -> float:
 class Ranks:
     """Where each of one retriever's finds stands among the others."""
 
-    def __init__(self, candidates: Sequence[Candidate], retriever: str) -> None:
+    def __init__(self, candidates: Sequence[FoundPassage], retriever: str) -> None:
         self._retriever = retriever
         self._scores = sorted(_of(candidates, retriever).values())
 
     def __len__(self) -> int:
         return len(self._scores)
 
-    def of(self, candidate: Candidate) -> int:
+    def of(self, candidate: FoundPassage) -> int:
         """1-based. Equal scores share a rank."""
         return len(self._scores) - bisect_right(self._scores, candidate.scores[self._retriever]) + 1
 
 
-def fuse_by_rank(candidates: Sequence[Candidate]) -> None:
+def fuse_by_rank(candidates: Sequence[FoundPassage]) -> None:
     """`weight × sqrt(score) / (60 + rank)`, with each retriever's scores scaled to run from 0 to 1."""
     for retriever, weight in _RANK_WEIGHTS.items():
         scores, ranks = _of(candidates, retriever), Ranks(candidates, retriever)
@@ -200,7 +205,7 @@ def fuse_by_rank(candidates: Sequence[Candidate]) -> None:
         candidate.score = sum(candidate.parts.values())
 
 
-def apply_negations(candidates: Sequence[Candidate], query: Query) -> None:
+def apply_negations(candidates: Sequence[FoundPassage], query: Query) -> None:
     """Lowers or rules out a passage that is about an unwanted word. One that rejects it too is what was asked for."""
     for word, firm in query.negated.items():
         mention = re.compile(

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from reflect.index.models.families import family_of
-from reflect.index.view import Candidate, View
+from reflect.index.view import FoundPassage, View
 from reflect.recall import fusion, retrievers
 from reflect.recall.query import Query
 from reflect.store.settings.sections import Recalling
@@ -24,9 +24,9 @@ _OTHER_REASONS = frozenset({"graph", "labels", "suggested"})
 class Ranking:
     """What one query found."""
 
-    relevant: list[Candidate] = field(default_factory=list)
+    relevant: list[FoundPassage] = field(default_factory=list)
     """Best first."""
-    candidates: list[Candidate] = field(default_factory=list)
+    candidates: list[FoundPassage] = field(default_factory=list)
     rarity: dict[str, float] = field(default_factory=dict)
     """Each query term's inverse document frequency."""
     floor: float = 0.0
@@ -60,7 +60,7 @@ def rank(views: Sequence[View], query: Query, settings: Recalling) -> Ranking:
     return ranking
 
 
-def _found(views: Sequence[View]) -> list[Candidate]:
+def _found(views: Sequence[View]) -> list[FoundPassage]:
     return [candidate for view in views for candidate in view.candidates.values()]
 
 
@@ -83,7 +83,7 @@ def _retrieve(views: Sequence[View], query: Query, ranking: Ranking) -> int:
     with ranking.timing("vectors"):
         vectors.find()
 
-    def scored() -> list[Candidate]:
+    def scored() -> list[FoundPassage]:
         found = _found(views)
         with ranking.timing("keywords"):
             keywords.score_new(found)
@@ -105,11 +105,11 @@ def _retrieve(views: Sequence[View], query: Query, ranking: Ranking) -> int:
     return int(keywords.size)
 
 
-def _matches(candidate: Candidate, floor: float) -> bool:
+def _matches(candidate: FoundPassage, floor: float) -> bool:
     return bool(candidate.matched) or candidate.lift >= floor
 
 
-def _relevant(candidates: Sequence[Candidate], query: Query, floor: float) -> list[Candidate]:
+def _relevant(candidates: Sequence[FoundPassage], query: Query, floor: float) -> list[FoundPassage]:
     """Nothing relevant gives nothing: a passage needs a reason of its own, or to stand beside one that has."""
     if query.plan == "timeline" and query.window:
         candidates = [candidate for candidate in candidates if "time" in candidate.scores]

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from reflect.index.keywords.bm25 import saturation
-from reflect.index.view import Candidate, View
+from reflect.index.view import FoundPassage, View
 from reflect.model.confidence import TYPE_OF_KIND
 from reflect.recall.query import Query
 
@@ -54,7 +54,7 @@ class Bm25:
         self._views = [view for view, total in zip(views, totals, strict=True) if total.get("texts")]
         frequencies = {term: sum(view.keywords.frequency(term) for view in self._views) for term in query.weights}
         self._frequencies = frequencies
-        self._scored: set[Candidate] = set()
+        self._scored: set[FoundPassage] = set()
         self.rarity = {term: math.log(1 + (self.size - n + 0.5) / (n + 0.5)) for term, n in frequencies.items()}
         self._weights = {term: self.rarity[term] * query.weights[term] for term, n in frequencies.items() if n}
 
@@ -72,7 +72,7 @@ class Bm25:
             if found < DEPTH and rare != self._weights:
                 view.add_best(view.keywords.ranked(self._weights, self._mean_length), DEPTH)
 
-    def score_new(self, candidates: Sequence[Candidate]) -> None:
+    def score_new(self, candidates: Sequence[FoundPassage]) -> None:
         """Scores those that it has not seen before."""
         new = set(candidates) - self._scored
         self._scored |= new
@@ -107,7 +107,7 @@ class Nearest:
             asked, usual = embedding.result()
             view.add_best(vectors.ranked(asked - _CENTRING * usual), DEPTH)
 
-    def score_new(self, candidates: Sequence[Candidate]) -> None:
+    def score_new(self, candidates: Sequence[FoundPassage]) -> None:
         """Scores those that have no cosine yet."""
         for view, vectors, embedding in self._searches:
             own = [candidate for candidate in candidates if candidate.view is view and candidate.cosine is None]
@@ -140,7 +140,7 @@ def any_question(embedder: "Embedder") -> "Matrix":
     return mean
 
 
-def by_graph(view: View, query: Query, best: Sequence[Candidate]) -> None:
+def by_graph(view: View, query: Query, best: Sequence[FoundPassage]) -> None:
     """Notes about the query's entities, and one link away from those or from the best matches."""
     about = view.linked(["entity", "mentions", "relation", "name"], query.entities, _LINKED)
     seeds = {candidate.note for candidate in best[:_LINK_SEEDS] if candidate.view is view}

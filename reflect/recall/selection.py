@@ -10,7 +10,7 @@ from datetime import datetime
 from reflect.errors import Unavailable
 from reflect.index.catalogue import as_datetime
 from reflect.index.passages import PASSAGE_CHARS
-from reflect.index.view import Candidate, View
+from reflect.index.view import FoundPassage, View
 from reflect.model.confidence import freshness
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
@@ -31,13 +31,13 @@ class Pick:
     """A note with its best passages."""
 
     note: Note
-    candidates: list[Candidate]
+    candidates: list[FoundPassage]
     """Best first."""
     score: float
     boosts: dict[str, float] = field(default_factory=dict)
 
     @property
-    def best(self) -> Candidate:
+    def best(self) -> FoundPassage:
         return self.candidates[0]
 
     @property
@@ -45,7 +45,7 @@ class Pick:
         """The score with its boosts."""
         return math.prod(self.boosts.values(), start=self.score)
 
-    def shown(self, passages: int = _PASSAGES) -> list[Candidate]:
+    def shown(self, passages: int = _PASSAGES) -> list[FoundPassage]:
         """The passages that are worth showing, in the note's own order."""
         good = [candidate for candidate in self.candidates if candidate.score >= _PASSAGE_SHARE * self.best.score]
         if not self.best.turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
@@ -62,7 +62,7 @@ class Pick:
         return "\n\n".join(parts)
 
 
-def choose(candidates: Sequence[Candidate], now: datetime, wanted: int, dropped: dict[str, str]) -> list[Pick]:
+def choose(candidates: Sequence[FoundPassage], now: datetime, wanted: int, dropped: dict[str, str]) -> list[Pick]:
     """At least `wanted` different notes if there are so many, however many collapse into one."""
     count = wanted + wanted // 2
     while len(picks := collapse(_pick_notes(candidates, now, count), dropped)) < wanted and count < len(candidates):
@@ -70,9 +70,9 @@ def choose(candidates: Sequence[Candidate], now: datetime, wanted: int, dropped:
     return picks
 
 
-def _pick_notes(candidates: Sequence[Candidate], now: datetime, count: int) -> list[Pick]:
+def _pick_notes(candidates: Sequence[FoundPassage], now: datetime, count: int) -> list[Pick]:
     """The best `count` notes. Boosts are bounded, so that an old exact answer still beats a fresh vague one."""
-    grouped: dict[tuple[View, int], list[Candidate]] = defaultdict(list)
+    grouped: dict[tuple[View, int], list[FoundPassage]] = defaultdict(list)
     for candidate in candidates:
         if len(grouped) < count or (candidate.view, candidate.note) in grouped:
             grouped[candidate.view, candidate.note].append(candidate)

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from reflect.learn.review.verdict_schema import GivenVerdict
 from reflect.recall.request import MAX_QUERY_CHARS
 
 MAX_BATCH = 1000
@@ -114,18 +115,13 @@ class RewriteRequest(NoteChange):
     version: Name = Field(description="As `/api/source` gave it.")
 
 
-class Verdict(Body):
+class PostedVerdict(GivenVerdict):
     id: Name
-    lasting: bool
-    lesson: str | None = None
-    same_as: str | None = None
-    replaces: str | None = None
-    quote: str | None = None
     guard: dict[str, str | bool | list[str] | dict[str, str | list[str]]] | None = None
 
 
 class ReviewRequest(Writing):
-    verdicts: Annotated[list[Verdict], Field(min_length=1, max_length=MAX_BATCH)]
+    verdicts: Annotated[list[PostedVerdict], Field(min_length=1, max_length=MAX_BATCH)]
 
 
 class Message(BaseModel):

@@ -123,7 +123,7 @@ class Why(Reply):
     use: dict[str, Any]
 
 
-class Turn(Reply):
+class PendingTurn(Reply):
     id: str
     text: str
     previous: str
@@ -133,7 +133,7 @@ class Turn(Reply):
 
 
 class Pending(Reply):
-    turns: list[Turn]
+    turns: list[PendingTurn]
 
 
 class Proposal(Note):
@@ -172,7 +172,7 @@ class Caller(Reply):
     contexts: list[str] | None
 
 
-class Mirror(Reply):
+class MirrorVersions(Reply):
     versions: dict[str, str]
 
 

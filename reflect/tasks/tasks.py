@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import Any
 
 from reflect.errors import InvalidInput, NotFound
+from reflect.model.ids import worded_ids
 from reflect.model.note import Note, digest
 from reflect.model.task import Task, plain_data
 from reflect.recall.filters import projects_meant
@@ -47,9 +47,7 @@ class Tasks:
             raise InvalidInput("the task needs a title")
         data = plain_data({} if data is None else data)
         with self._workspace.transaction(f"Start task: {title}", dry_run=dry_run, use_index=False) as change:
-            stems = (
-                f"t-{slug(title, 32) or 'task'}-{digest(title, str(change.at), str(n), length=4)}" for n in count()
-            )
+            stems = worded_ids("t", title, "task", title, str(change.at))
             task_id = next(stem for stem in stems if change.read(f"tasks/{stem}.md") is None)
             fields = {"id": task_id, "state": "running", "project": project or self._workspace.current_project}
             writer = {"learned_at": change.at, "by": None if change.by == "person" else change.by}

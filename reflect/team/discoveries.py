@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from reflect.errors import InvalidInput
 from reflect.index.index import Index
 from reflect.learn.lessons.lessons import chronological
+from reflect.model.ids import worded_id
 from reflect.model.note import Note, digest
 from reflect.model.substance import same_substance
 from reflect.store.change import Change
@@ -79,7 +80,7 @@ def offer_confirmed(index: Index, change: Change, discoveries: Sequence[Note]) -
         if len({str(note.extra["agent"]) for note in group}) < _ENOUGH_AGENTS or any(n.id in used for n in group):
             continue
         first = group[0]
-        note_id = f"p-{slug(first.text, 32) or 'discovery'}-{digest(first.id, length=4)}"
+        note_id = worded_id("p", first.text, "discovery", first.id)
         if change.read(path := f"patterns/{note_id}.md") is None:
             fields = {"id": note_id, "status": "pending", "project": first.project, "learned_at": change.at}
             title = one_line(first.text, 200)

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from reflect.learn.review.shortlist import Ranked, Shortlist
+from reflect.learn.shortlist import Ranked, Shortlist
 from reflect.learn.user_turns import extract
 from reflect.reports.replay import read_parts
 from reflect.state.turn_log import open_turn_log

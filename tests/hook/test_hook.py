@@ -217,9 +217,9 @@ def test_the_deadline_ends_a_hook_that_is_stuck(stuck, monkeypatch):
     script = f"""
 import re, sqlite3
 from reflect.hook.run import Run
-from reflect.hosts.dialects import Event
+from reflect.hosts.dialects import HookEvent
 run = Run()
-run.begin(Event("codex", "start", "SessionStart"))
+run.begin(HookEvent("codex", "start", "SessionStart"))
 run.start_clock()
 {stuck}
 """

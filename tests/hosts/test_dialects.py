@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reflect.errors import InvalidInput
-from reflect.hosts.dialects import Event, can_inject, context_answer, deny_answer, parse_event
+from reflect.hosts.dialects import HookEvent, can_inject, context_answer, deny_answer, parse_event
 
 SAMPLES = Path(__file__).parents[1] / "hook_samples"
 KINDS = {
@@ -77,7 +77,7 @@ def test_codexs_memory_agent_is_ignored(home):
 
 def test_hermes_and_cursor_keep_some_fields_elsewhere():
     hermes = {"hook_event_name": "pre_llm_call", "session_id": "s", "cwd": "/a", "extra": {"user_message": "Hi"}}
-    assert parse_event("hermes", hermes) == Event("hermes", "prompt", "pre_llm_call", "s", cwd="/a", prompt="Hi")
+    assert parse_event("hermes", hermes) == HookEvent("hermes", "prompt", "pre_llm_call", "s", cwd="/a", prompt="Hi")
     shell = {"hook_event_name": "beforeShellExecution", "command": "ls", "cwd": "", "workspace_roots": ["E:\\Работа"]}
     found = parse_event("cursor", shell)
     assert (found.cwd, found.call.command) == ("E:\\Работа", "ls")
@@ -85,7 +85,9 @@ def test_hermes_and_cursor_keep_some_fields_elsewhere():
 
 def test_fields_of_the_wrong_type_count_as_missing():
     odd = dict.fromkeys(["session_id", "cwd", "prompt", "tool_name", "transcript_path", "workspace_roots"], 7)
-    assert parse_event("codex", {**odd, "hook_event_name": "PreToolUse"}) == Event("codex", "before_tool", "PreToolUse")
+    assert parse_event("codex", {**odd, "hook_event_name": "PreToolUse"}) == HookEvent(
+        "codex", "before_tool", "PreToolUse"
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,9 +115,9 @@ NESTED = {"hookSpecificOutput": {"hookEventName": "Name", "additionalContext": "
 def test_context_is_given_only_where_it_arrives(host, kinds, answer):
     name = "name" if host == "copilot" else "Name"
     for kind in KINDS:
-        assert can_inject(Event(host, kind, "Name")) == (kind in kinds)
-        assert context_answer(Event(host, kind, name), "Use uv.") == (answer if kind in kinds else None)
-        assert context_answer(Event(host, kind, "Name"), " \n") is None
+        assert can_inject(HookEvent(host, kind, "Name")) == (kind in kinds)
+        assert context_answer(HookEvent(host, kind, name), "Use uv.") == (answer if kind in kinds else None)
+        assert context_answer(HookEvent(host, kind, "Name"), " \n") is None
 
 
 def test_copilots_prompt_is_handed_back_with_the_context():
@@ -124,13 +126,15 @@ def test_copilots_prompt_is_handed_back_with_the_context():
 
 
 def test_a_notice_is_one_line_where_the_host_shows_one():
-    assert context_answer(Event("gemini", "start", "SessionStart"), "Use uv.", "3\nwait") == {"systemMessage": "3 wait"}
-    assert context_answer(Event("claude-code", "compact", "PreCompact"), "Use uv.", "3 wait") is None
-    assert context_answer(Event("cursor", "start", "sessionStart"), "", "3 wait") is None
+    assert context_answer(HookEvent("gemini", "start", "SessionStart"), "Use uv.", "3\nwait") == {
+        "systemMessage": "3 wait"
+    }
+    assert context_answer(HookEvent("claude-code", "compact", "PreCompact"), "Use uv.", "3 wait") is None
+    assert context_answer(HookEvent("cursor", "start", "sessionStart"), "", "3 wait") is None
 
 
 def test_long_context_is_cut_between_lines_and_keeps_its_wrapper():
-    start = Event("hermes", "prompt", "pre_llm_call")
+    start = HookEvent("hermes", "prompt", "pre_llm_call")
     text = context_answer(start, "<a>\n" + "依赖一律用 pnpm\n" * 2000 + "</a>")["context"]
     assert 8900 < len(text.encode()) < 9000
     assert set(text.splitlines()) == {"<a>", "依赖一律用 pnpm", "</a>"}
@@ -153,10 +157,10 @@ DENIAL = {"permissionDecision": "deny", "permissionDecisionReason": "Use uv."}
 )
 def test_denials(host, answer):
     name = "preToolUse" if host == "copilot" else "PreToolUse"
-    assert deny_answer(Event(host, "before_tool", name), "Use uv.") == answer
-    assert '""' not in json.dumps(deny_answer(Event(host, "before_tool", "PreToolUse"), " "))
+    assert deny_answer(HookEvent(host, "before_tool", name), "Use uv.") == answer
+    assert '""' not in json.dumps(deny_answer(HookEvent(host, "before_tool", "PreToolUse"), " "))
     with pytest.raises(ValueError, match="only a tool call"):
-        deny_answer(Event(host, "prompt", "UserPromptSubmit"), "Use uv.")
+        deny_answer(HookEvent(host, "prompt", "UserPromptSubmit"), "Use uv.")
 
 
 def test_vs_code_runs_copilots_hooks_and_gets_the_form_that_it_reads():

@@ -3,7 +3,7 @@ import pytest
 from reflect.index.models.checkpoint import find_checkpoint
 from reflect.index.models.local import LocalEmbedder
 from reflect.learn.likeness import Statement, find_repeats, opposed, related, same_lesson, similarity
-from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, embedding_text, rank
+from reflect.learn.ranking import WEIGHTS_MODEL, TurnToRank, embedding_text, rank
 
 SAME = [
     ("No, don't use pip here. This repo uses uv.", "we use uv here, not pip"),
@@ -56,7 +56,7 @@ def said(request):
 
     def said(text, session=""):
         vectors = embedder.embed([embedding_text(text)], query=True) if embedder else None
-        (rating,) = rank([Candidate(text, previous="Done.")], vectors)
+        (rating,) = rank([TurnToRank(text, previous="Done.")], vectors)
         return Statement(text, vectors[0] if embedder else None, session, rating.score)
 
     return said

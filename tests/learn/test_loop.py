@@ -9,7 +9,7 @@ import pytest
 import skills_ref
 
 from reflect import KnowledgeBase
-from reflect.learn.review.shortlist import Ranked, Shortlist
+from reflect.learn.shortlist import Ranked, Shortlist
 from reflect.learn.user_turns import extract
 from reflect.model.ledger import Entry
 from reflect.reports.replay import read_parts
@@ -299,7 +299,7 @@ def test_a_rule_that_leads_into_a_list_keeps_the_list(no_vectors, kb, home):
 
 
 def test_a_repeat_is_looked_for_among_the_best_and_the_latest_earlier_turns(no_vectors, kb, home, monkeypatch):
-    monkeypatch.setattr("reflect.learn.review.shortlist.MOST_COMPARED", 1)
+    monkeypatch.setattr("reflect.learn.shortlist.MOST_COMPARED", 1)
     file = transcript(home / "one.jsonl", "best", "middling", "latest", "new")
     [part] = read_parts([file], [])
     turns = list(extract(part))

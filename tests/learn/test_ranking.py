@@ -4,7 +4,7 @@ import pytest
 from reflect.errors import InvalidInput
 from reflect.index.models.checkpoint import find_checkpoint
 from reflect.index.models.local import LocalEmbedder
-from reflect.learn.ranking import WEIGHTS_MODEL, Candidate, Feedback, embedding_text, lesson_sentence, rank, title_for
+from reflect.learn.ranking import WEIGHTS_MODEL, Feedback, TurnToRank, embedding_text, lesson_sentence, rank, title_for
 from reflect.learn.ranking.weights import SHIPPED
 
 
@@ -23,7 +23,7 @@ def embed(request):
 
 @pytest.fixture
 def rate(embed):
-    return lambda text, feedback=(), **context: rank([Candidate(text, **context)], embed([text]), feedback)[0]
+    return lambda text, feedback=(), **context: rank([TurnToRank(text, **context)], embed([text]), feedback)[0]
 
 
 def test_a_pasted_brief_waits_for_a_judge(rate):
@@ -54,14 +54,14 @@ def test_refusing_or_changing_a_call_raises_the_score(rate, signal):
 
 def test_a_rating_does_not_depend_on_the_batch(embed, rate):
     texts = ["we keep fixtures next to the tests", "thanks", "Never push to main", "fix the login bug"]
-    assert rank([Candidate(text) for text in texts], embed(texts)) == [rate(text) for text in texts]
+    assert rank([TurnToRank(text) for text in texts], embed(texts)) == [rate(text) for text in texts]
 
 
 @pytest.mark.parametrize("lasting", [True, False])
 def test_decisions_move_similar_turns_most(embed, rate, lasting):
     texts = [f"the {thing} should follow the brand palette" for thing in ("header", "footer", "chart", "logo", "menu")]
     vectors = embed(texts)
-    feedback = [Feedback(Candidate(t), None if vectors is None else vectors[n], lasting) for n, t in enumerate(texts)]
+    feedback = [Feedback(TurnToRank(t), None if vectors is None else vectors[n], lasting) for n, t in enumerate(texts)]
 
     def change(text):
         return np.log(rate(text, feedback).score / rate(text).score) * (1 if lasting else -1)
@@ -71,7 +71,7 @@ def test_decisions_move_similar_turns_most(embed, rate, lasting):
 
 def test_many_contradictory_decisions_settle_between_them(rate):
     text = "put the helpers in one module"
-    feedback = [Feedback(Candidate(text), None, number % 2 == 0) for number in range(200)]
+    feedback = [Feedback(TurnToRank(text), None, number % 2 == 0) for number in range(200)]
     assert 0.3 < rate(text, feedback).score < 0.7
 
 
@@ -126,7 +126,7 @@ def test_a_huge_paste_keeps_the_rule_after_it(rate):
 
 
 def test_other_weights_can_be_named(tmp_path, monkeypatch):
-    turn = [Candidate("fix the login bug")]
+    turn = [TurnToRank("fix the login bug")]
     assert not rank(turn, None)[0].shortlisted
     with np.load(SHIPPED) as shipped:
         np.savez(tmp_path / "eager.npz", **{**shipped, "text_only.shortlist_at": np.float32(0)})
@@ -140,9 +140,9 @@ def test_unreadable_weights_are_named(tmp_path, monkeypatch, content):
         (tmp_path / "bad.npz").write_bytes(content)
     monkeypatch.setenv("REFLECT_RANKING_WEIGHTS", str(tmp_path / "bad.npz"))
     with pytest.raises(InvalidInput, match=r"cannot read the ranking weights .*bad\.npz"):
-        rank([Candidate("use uv")], None)
+        rank([TurnToRank("use uv")], None)
 
 
 def test_vectors_of_another_model_are_refused():
     with pytest.raises(InvalidInput, match="size 768"):
-        rank([Candidate("use uv")], np.ones((1, 768), dtype=np.float32))
+        rank([TurnToRank("use uv")], np.ones((1, 768), dtype=np.float32))

@@ -17,7 +17,7 @@ from reflect.errors import Unavailable
 from reflect.server.app import create_app
 from reflect.server.running import listen
 from reflect.server.tokens import Tokens
-from reflect.team.mounts.mirror import Mirror
+from reflect.team.mounts.mirror import LocalCopy
 from reflect.team.mounts.mounts import Mounts
 from reflect.team.mounts.outbox import Outbox
 from tests.support.postgres import reserved_port
@@ -66,7 +66,7 @@ def test_its_notes_and_guards_answer_once_trusted_and_while_it_is_down(remote, h
     assert recalled("staging") == []
     run("trust", remote.url, "--yes")
     assert recalled("staging") == ["Staging runs Postgres 16"]
-    assert b"zqprivate" not in everything_stored(Mirror(remote.url).root)
+    assert b"zqprivate" not in everything_stored(LocalCopy(remote.url).root)
     call = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(home), "tool_name": "Bash"}
     call["tool_input"] = {"command": "pip install x"}
     answer = spawn("hook", "claude-code", stdin=json.dumps(call), env={"REFLECT_HOOK_SECONDS": "120"})
@@ -138,4 +138,4 @@ def test_a_server_cannot_name_a_file_that_is_no_note_of_the_mirror(path):
             return {"versions": {path: "1"}}, ""
 
     with pytest.raises(Unavailable, match="no path of a note"):
-        Mirror(Wrong.url).refresh(Wrong())
+        LocalCopy(Wrong.url).refresh(Wrong())

@@ -4,13 +4,13 @@ import gc
 
 import click
 
-from reflect.cli.options import AGENTS, Session, reflect_command
+from reflect.cli.options import AGENTS, Invocation, reflect_command
 
 
 @reflect_command("hook", AGENTS, "hook claude-code < event.json")
 @click.argument("host")
 @click.option("--event", metavar="NAME", help="The event's name, for a host whose payload lacks it.")
-def hook(session: Session, host: str, event: str | None) -> None:
+def hook(session: Invocation, host: str, event: str | None) -> None:
     """Answer one hook event on stdin. `reflect install` has the hosts call this.
 
     It always exits 0. What went wrong shows in `reflect doctor`.
@@ -21,7 +21,7 @@ def hook(session: Session, host: str, event: str | None) -> None:
 
 
 @reflect_command("mcp", AGENTS, "mcp", "mcp --kb ~/team-kb")
-def mcp(session: Session) -> None:
+def mcp(session: Invocation) -> None:
     """Serve the knowledge base to an agent, over MCP on stdio.
 
     Agents start this themselves once `reflect install` has registered it.
@@ -36,7 +36,7 @@ def mcp(session: Session) -> None:
 
 @reflect_command("work", AGENTS, hidden=True)
 @click.argument("root")
-def work(_session: Session, root: str) -> None:
+def work(_session: Invocation, root: str) -> None:
     """Work off what the hooks have queued for one knowledge base. They start this by themselves."""
     from reflect.hook import worker
 

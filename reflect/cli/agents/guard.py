@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import AGENTS, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_table, report_change, say, tell, warn
 from reflect.text.strings import count, one_line
 
@@ -24,7 +24,7 @@ def _repeatable(flag: str, metavar: str, meaning: str, *names: str) -> Callable[
 
 @reflect_command("list", AGENTS, "guard list", group=command)
 @json_option
-def list_(session: Session, as_json: bool) -> None:
+def list_(session: Invocation, as_json: bool) -> None:
     """Show each guard, what it does, and why it does nothing here if so."""
     guards = session.open().guards
     rows = guards.list()
@@ -56,7 +56,9 @@ def _remark(row: dict[str, Any]) -> str:
 @click.option("--content", default="", metavar="TEXT", help="The text that would be added to it.")
 @click.option("--finish", is_flag=True, help="Try the end of a turn that wrote --path and then ran COMMAND.")
 @json_option
-def test(session: Session, words: tuple[str, ...], path: str | None, content: str, finish: bool, as_json: bool) -> None:
+def test(
+    session: Invocation, words: tuple[str, ...], path: str | None, content: str, finish: bool, as_json: bool
+) -> None:
     """Say what the guards would do about a call here, as a session's first, without running it.
 
     Put COMMAND in quotes. Exits 1 if it would be blocked.
@@ -111,7 +113,7 @@ def _print_match(match: dict[str, Any]) -> None:
 @_repeatable("--except", "CASE", "Let this command or glob through, besides those so far.", "exceptions")
 @_repeatable("--drop", "PART", "Take a part out, such as path or unless-ran.")
 @write_options
-def set_(session: Session, note_id: str, action: str | None, dry_run: bool, as_json: bool, **parts: Any) -> None:
+def set_(session: Invocation, note_id: str, action: str | None, dry_run: bool, as_json: bool, **parts: Any) -> None:
     """Make a guard watch, warn or block, or give a pattern one. This accepts the pattern.
 
     What you do not name stays as it is. off removes the guard, and keeps the lesson as advice.
@@ -131,7 +133,7 @@ def set_(session: Session, note_id: str, action: str | None, dry_run: bool, as_j
 @click.argument("note_id", metavar="ID")
 @click.argument("duration", nargs=-1, metavar="[DURATION]")
 @write_options
-def snooze(session: Session, note_id: str, duration: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def snooze(session: Invocation, note_id: str, duration: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Switch a guard off on this machine for a while.
 
     DURATION is such as 30m, 2h, 1d or 1w, and an hour by default. off wakes the guard.
@@ -149,7 +151,7 @@ def snooze(session: Session, note_id: str, duration: tuple[str, ...], dry_run: b
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
 @click.option("--all-projects", is_flag=True, help="Also try it on other projects' sessions.")
 @json_option
-def replay(session: Session, note_id: str, paths: tuple[str, ...], all_projects: bool, as_json: bool) -> None:
+def replay(session: Invocation, note_id: str, paths: tuple[str, ...], all_projects: bool, as_json: bool) -> None:
     """Run a guard over past sessions: those that were learned from, or the transcripts at PATH."""
     result = session.open().guards.replay(note_id, paths, all_projects=all_projects)
     if as_json:

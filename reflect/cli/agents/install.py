@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reflect.cli.learning.judge_offer import offer_judge
-from reflect.cli.options import AGENTS, Session, reflect_command, write_options
+from reflect.cli.options import AGENTS, Invocation, reflect_command, write_options
 from reflect.cli.output import end_dry_run, print_diff, print_json, say, tell
 from reflect.store import home
 from reflect.store.projects.identity import identify
@@ -28,7 +28,7 @@ scope_option = click.option(
 @click.argument("hosts", nargs=-1, metavar="[HOST]...")
 @scope_option
 @write_options
-def install(session: Session, hosts: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) -> None:
+def install(session: Invocation, hosts: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) -> None:
     """Wire up your agents: hooks, the MCP server and the /reflect skill.
 
     HOST is claude-code, codex, gemini, copilot, cursor or hermes. With none, those found on this machine are wired.
@@ -49,7 +49,7 @@ def install(session: Session, hosts: tuple[str, ...], scope: str, dry_run: bool,
 @click.argument("hosts", nargs=-1, metavar="[HOST]...")
 @scope_option
 @write_options
-def uninstall(_session: Session, hosts: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) -> None:
+def uninstall(_session: Invocation, hosts: tuple[str, ...], scope: str, dry_run: bool, as_json: bool) -> None:
     """Take out what `install` added, from these hosts or from all.
 
     The knowledge base is left as it is.

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import AGENTS, Session, json_option, reflect_command
+from reflect.cli.options import AGENTS, Invocation, json_option, reflect_command
 from reflect.cli.output import print_json, print_table, say, tell
 from reflect.text.strings import count, one_line
 
@@ -15,7 +15,7 @@ _BAR = 20
 @click.option("--weekly", is_flag=True, help="Only the chart by week.")
 @click.option("--weeks", type=click.IntRange(1), default=12, show_default=True, metavar="N", help="The chart's length.")
 @json_option
-def command(session: Session, weekly: bool, weeks: int, as_json: bool) -> None:
+def command(session: Invocation, weekly: bool, weeks: int, as_json: bool) -> None:
     """Show whether each lesson worked, and whether you repeat yourself less."""
     guards = session.open().guards
     if weekly:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reflect.cli.options import AGENTS, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import AGENTS, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_listing, print_result, report_change, say
 from reflect.errors import InvalidInput
 from reflect.text.decoding import decode
@@ -43,7 +43,7 @@ def _report(task: "SavedTask", as_json: bool, *, whole: bool = False) -> None:
 @click.argument("title")
 @_data
 @write_options
-def start(session: Session, title: str, data: str | None, dry_run: bool, as_json: bool) -> None:
+def start(session: Invocation, title: str, data: str | None, dry_run: bool, as_json: bool) -> None:
     """Start a task in this project."""
     _report(session.open().tasks.start(title, _parsed(data), dry_run=dry_run), as_json)
 
@@ -55,7 +55,7 @@ def start(session: Session, title: str, data: str | None, dry_run: bool, as_json
 @click.option("--branch", metavar="ID", help="Save under this parallel branch, until the task is merged.")
 @write_options
 def checkpoint(
-    session: Session, task_id: str, step: str, data: str | None, branch: str | None, dry_run: bool, as_json: bool
+    session: Invocation, task_id: str, step: str, data: str | None, branch: str | None, dry_run: bool, as_json: bool
 ) -> None:
     """Save where the work stands: STEP in words, and any data."""
     _report(session.open().tasks.checkpoint(task_id, step, _parsed(data), branch=branch, dry_run=dry_run), as_json)
@@ -65,7 +65,7 @@ def checkpoint(
 @_id
 @click.option("--approval", metavar="QUESTION", help="Wait until the person approves or rejects this.")
 @write_options
-def pause(session: Session, task_id: str, approval: str | None, dry_run: bool, as_json: bool) -> None:
+def pause(session: Invocation, task_id: str, approval: str | None, dry_run: bool, as_json: bool) -> None:
     """Set a task aside, or have it wait for approval."""
     _report(session.open().tasks.pause(task_id, approval=approval, dry_run=dry_run), as_json)
 
@@ -73,7 +73,7 @@ def pause(session: Session, task_id: str, approval: str | None, dry_run: bool, a
 @reflect_command("resume", AGENTS, "task resume t-migrate", group=task_group)
 @_id
 @write_options
-def resume(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
+def resume(session: Invocation, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Carry on with a task, and print its last checkpoint."""
     _report(session.open().tasks.resume(task_id, dry_run=dry_run), as_json, whole=True)
 
@@ -81,7 +81,7 @@ def resume(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None
 @reflect_command("merge", AGENTS, "task merge t-migrate", group=task_group)
 @_id
 @write_options
-def merge(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
+def merge(session: Invocation, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Move the parallel branches' data into the task's own."""
     _report(session.open().tasks.merge(task_id, dry_run=dry_run), as_json, whole=True)
 
@@ -89,7 +89,7 @@ def merge(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
 @reflect_command("approve", AGENTS, "task approve t-migrate", group=task_group)
 @_id
 @write_options
-def approve(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
+def approve(session: Invocation, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Say yes to a task that waits. For the person, not an agent."""
     _report(session.open().tasks.approve(task_id, dry_run=dry_run), as_json)
 
@@ -97,7 +97,7 @@ def approve(session: Session, task_id: str, dry_run: bool, as_json: bool) -> Non
 @reflect_command("reject", AGENTS, "task reject t-migrate", group=task_group)
 @_id
 @write_options
-def reject(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None:
+def reject(session: Invocation, task_id: str, dry_run: bool, as_json: bool) -> None:
     """Say no to a task that waits."""
     _report(session.open().tasks.reject(task_id, dry_run=dry_run), as_json)
 
@@ -106,7 +106,7 @@ def reject(session: Session, task_id: str, dry_run: bool, as_json: bool) -> None
 @_id
 @click.argument("outcome", default="")
 @write_options
-def finish(session: Session, task_id: str, outcome: str, dry_run: bool, as_json: bool) -> None:
+def finish(session: Invocation, task_id: str, outcome: str, dry_run: bool, as_json: bool) -> None:
     """End a task for good. OUTCOME becomes its last step."""
     _report(session.open().tasks.finish(task_id, outcome, dry_run=dry_run), as_json)
 
@@ -114,7 +114,7 @@ def finish(session: Session, task_id: str, outcome: str, dry_run: bool, as_json:
 @reflect_command("show", AGENTS, "task show t-migrate", group=task_group)
 @_id
 @json_option
-def show(session: Session, task_id: str, as_json: bool) -> None:
+def show(session: Invocation, task_id: str, as_json: bool) -> None:
     """Print a task and its last checkpoint."""
     task = session.open().tasks.get(task_id)
     print_result(task.to_json(), task.describe(), as_json=as_json)
@@ -123,7 +123,7 @@ def show(session: Session, task_id: str, as_json: bool) -> None:
 @reflect_command("list", AGENTS, "task list", group=task_group)
 @click.option("--all", "finished", is_flag=True, help="Also the finished ones.")
 @json_option
-def list_(session: Session, finished: bool, as_json: bool) -> None:
+def list_(session: Invocation, finished: bool, as_json: bool) -> None:
     """List the open tasks of every project, the latest first."""
     tasks = session.open().tasks.list(finished=finished)
     rows = [(t.id, t.state, t.title, t.question if t.state == "waiting" else t.step) for t in tasks]

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import AGENTS, Session, json_option, reflect_command
+from reflect.cli.options import AGENTS, Invocation, json_option, reflect_command
 from reflect.cli.output import print_json, print_table, tell, warn
 from reflect.text.strings import count
 
@@ -21,7 +21,7 @@ from reflect.text.strings import count
 @click.option("--until", metavar="DATE", help="Up to this day.")
 @json_option
 def usage(
-    session: Session, by: tuple[str, ...], project: str | None, since: str | None, until: str | None, as_json: bool
+    session: Invocation, by: tuple[str, ...], project: str | None, since: str | None, until: str | None, as_json: bool
 ) -> None:
     """Show the tokens that agents used, and what reflect injected and spent."""
     groups = ",".join(by).lower().replace(",", " ").split() or ["day"]

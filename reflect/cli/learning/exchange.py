@@ -2,7 +2,7 @@
 
 import click
 
-from reflect.cli.options import LEARNING, Session, reflect_command, write_options
+from reflect.cli.options import LEARNING, Invocation, reflect_command, write_options
 from reflect.cli.output import end_dry_run, print_json, report_change, say, tell, warn
 from reflect.text.strings import count
 
@@ -18,7 +18,13 @@ from reflect.text.strings import count
 @click.option("--force", is_flag=True, help="Also replace a block or a skill's copy that was edited by hand.")
 @write_options
 def export(
-    session: Session, hosts: tuple[str, ...], scope: str | None, remove: bool, force: bool, dry_run: bool, as_json: bool
+    session: Invocation,
+    hosts: tuple[str, ...],
+    scope: str | None,
+    remove: bool,
+    force: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Write accepted patterns and skills into the agents' own files.
 
@@ -52,7 +58,7 @@ def export(
 @click.option("--accept", is_flag=True, help="Vouch for all of it, as if you had written it.")
 @write_options
 def import_(
-    session: Session, sources: tuple[str, ...], everywhere: bool, accept: bool, dry_run: bool, as_json: bool
+    session: Invocation, sources: tuple[str, ...], everywhere: bool, accept: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Copy in agents' memory files, rule files and home-grown notes.
 
@@ -75,7 +81,7 @@ def import_(
 @click.argument("paths", nargs=-1, required=True, type=click.Path(), metavar="PATH...")
 @click.option("--global", "everywhere", is_flag=True, help="For every project, not only the one that holds the files.")
 @write_options
-def ingest(session: Session, paths: tuple[str, ...], everywhere: bool, dry_run: bool, as_json: bool) -> None:
+def ingest(session: Invocation, paths: tuple[str, ...], everywhere: bool, dry_run: bool, as_json: bool) -> None:
     """Copy documents and code into knowledge/, to be searched with less weight.
 
     They are cut by heading and by definition, and .gitignore is honoured. Run it again to follow changes.

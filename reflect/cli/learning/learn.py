@@ -7,7 +7,7 @@ import click
 
 from reflect.cli.learning.judge_offer import offer_judge
 from reflect.cli.learning.summary import present
-from reflect.cli.options import LEARNING, Session, learn_options, reflect_command, write_options
+from reflect.cli.options import LEARNING, Invocation, learn_options, reflect_command, write_options
 from reflect.cli.output import print_json, say, tell
 from reflect.model.wrapper import wrapped
 from reflect.text.decoding import decode
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 @reflect_command("learn", LEARNING, "learn", "learn ~/Downloads/session.jsonl --dry-run", "learn --all --judge auto")
 @click.argument("paths", nargs=-1, type=click.Path(), metavar="[PATH]...")
 @learn_options
-def learn(session: Session, /, paths: tuple[str, ...], **options: Any) -> None:
+def learn(session: Invocation, /, paths: tuple[str, ...], **options: Any) -> None:
     """Learn from transcripts: these files and folders, or this project's new ones."""
     run_learning(session, paths, **options)
 
 
 def run_learning(
-    session: Session,
+    session: Invocation,
     paths: Sequence[str],
     *,
     all_projects: bool,
@@ -67,7 +67,7 @@ def _what_was_read(kb: "KnowledgeBase", report: "Report", this_project: bool) ->
 @click.option("--answer", "file", type=click.File("rb"), metavar="FILE", help="The answer, in JSON; - is stdin.")
 @write_options
 def read(
-    session: Session, all_projects: bool, page: str | None, file: BinaryIO | None, dry_run: bool, as_json: bool
+    session: Invocation, all_projects: bool, page: str | None, file: BinaryIO | None, dry_run: bool, as_json: bool
 ) -> None:
     """Print the next page of your sessions for your agent to judge, or take its answer.
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 import click
 
 from reflect.cli.learning.summary import present
-from reflect.cli.options import LEARNING, Session, json_option, reflect_command, write_options
+from reflect.cli.options import LEARNING, Invocation, json_option, reflect_command, write_options
 from reflect.cli.output import print_listing, tell
 from reflect.errors import InvalidInput
 from reflect.text.decoding import decode
@@ -20,7 +20,7 @@ _PAGE = 20
 @click.option("--apply", "file", type=click.File("rb"), metavar="FILE", help="Take the verdicts from JSON; - is stdin.")
 @click.option("--accept", is_flag=True, help="With --apply: the verdicts are your own, so they accept what they make.")
 @write_options
-def review(session: Session, file: BinaryIO | None, accept: bool, dry_run: bool, as_json: bool) -> None:
+def review(session: Invocation, file: BinaryIO | None, accept: bool, dry_run: bool, as_json: bool) -> None:
     """Decide what waits: proposed patterns, skills and guards, and pending turns.
 
     FILE holds [{"id", "lasting", "lesson"?, "same_as"?, "replaces"?, "quote"?, "guard"?}], with ids from
@@ -61,7 +61,7 @@ def _parse(text: str, name: str, first_line: int) -> object:
 @reflect_command("accept", LEARNING, "accept p-use-uv-not-pip-81d0")
 @click.argument("ids", nargs=-1, required=True, metavar="ID...")
 @write_options
-def accept(session: Session, ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def accept(session: Invocation, ids: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Vouch for patterns, skills or proposals, without going through review."""
     kb = session.open()
     present(kb, kb.accept(*ids, dry_run=dry_run), as_json=as_json)
@@ -71,7 +71,7 @@ def accept(session: Session, ids: tuple[str, ...], dry_run: bool, as_json: bool)
 @click.option("--all", "everything", is_flag=True, help=f"All of them, not the first {_PAGE}.")
 @click.option("--project", metavar="NAME", help="Only this project's, by name or folder.")
 @json_option
-def pending(session: Session, everything: bool, project: str | None, as_json: bool) -> None:
+def pending(session: Invocation, everything: bool, project: str | None, as_json: bool) -> None:
     """List the turns that wait for a judge, best first."""
     turns = session.open().for_learning().pending(None if everything else _PAGE, project=project)
     rows = [(turn["id"], f"{turn['score']:.2f}", (turn["at"] or "")[:10], one_line(turn["text"], 90)) for turn in turns]

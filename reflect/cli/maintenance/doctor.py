@@ -2,7 +2,7 @@
 
 import click
 
-from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command
+from reflect.cli.options import MAINTENANCE, Invocation, json_option, reflect_command
 from reflect.cli.output import print_json, say, say_styled, styled, tell, warn
 from reflect.errors import ReflectError
 from reflect.reports.doctor.finding import Finding
@@ -12,7 +12,7 @@ _COLOURS = {"ok": "green", "info": "blue", "warning": "yellow", "error": "red"}
 
 @reflect_command("doctor", MAINTENANCE, "doctor")
 @json_option
-def doctor(session: Session, as_json: bool) -> None:
+def doctor(session: Invocation, as_json: bool) -> None:
     """Check the installation: files, git, indexes, the model, hosts and hooks.
 
     Exits 1 if there is an error.
@@ -41,7 +41,7 @@ def _show_finding(finding: Finding) -> None:
 @click.option("--staged", is_flag=True, help="Apply path and content guards to what git has staged instead.")
 @click.option("--range", "revisions", metavar="BASE..HEAD", help="Apply them to what these commits change instead.")
 @json_option
-def check(session: Session, staged: bool, revisions: str | None, as_json: bool) -> None:
+def check(session: Invocation, staged: bool, revisions: str | None, as_json: bool) -> None:
     """Validate the files, and run each guard's own examples.
 
     Exits 1 if there is an error, such as a change that a guard blocks. Warnings alone do not fail it.

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command, write_options
+from reflect.cli.options import MAINTENANCE, Invocation, json_option, reflect_command, write_options
 from reflect.cli.output import (
     end_dry_run,
     print_json,
@@ -43,7 +43,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--used", multiple=True, metavar="ID", help="Score nothing: log that this note answered the last query.")
 @click.option("--trace", metavar="ID", help="With --used, another query than the last.")
 @write_options
-def eval_(session: Session, /, file: Path | None, changes: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def eval_(session: Invocation, /, file: Path | None, changes: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score recall on questions whose answers are known.
 
     FILE has a question a line: {"text": "…", "evidence": ["NOTE-ID"]}. Without it, the questions are the logged
@@ -112,7 +112,7 @@ def _show_scores(data: dict[str, Any]) -> None:
 @click.option("--dry-run", is_flag=True, help="Show what would be sent to the mirror, and ask and write nothing.")
 @json_option
 def compare(
-    session: Session, file: Path | None, k: int, output: Path | None, form: str | None, dry_run: bool, as_json: bool
+    session: Invocation, file: Path | None, k: int, output: Path | None, form: str | None, dry_run: bool, as_json: bool
 ) -> None:
     """Put the same questions to reflect and to Hindsight.
 
@@ -143,7 +143,7 @@ def compare(
 @reflect_command("pilot", MAINTENANCE, "pilot", "pilot --mode hybrid")
 @click.option("--mode", type=click.Choice(Hindsight.choices["mode"]), help="Default: the setting hindsight.mode.")
 @json_option
-def pilot(session: Session, mode: str | None, as_json: bool) -> None:
+def pilot(session: Invocation, mode: str | None, as_json: bool) -> None:
     """Run five acceptance tests with your settings.
 
     They use scratch knowledge bases and scratch Hindsight banks, and none of your notes. Exits 1 if one fails.

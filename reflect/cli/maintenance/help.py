@@ -3,12 +3,12 @@
 import click
 
 from reflect.cli.catalogue import MODULE_OF
-from reflect.cli.options import MAINTENANCE, SECTIONS, SUMMARY_CHARS, Session, load_command, reflect_command
+from reflect.cli.options import MAINTENANCE, SECTIONS, SUMMARY_CHARS, Invocation, load_command, reflect_command
 
 
 @reflect_command("help", MAINTENANCE, "help", "help guard set")
 @click.argument("words", nargs=-1, metavar="[COMMAND]...")
-def help_(_: Session, words: tuple[str, ...]) -> None:
+def help_(_: Invocation, words: tuple[str, ...]) -> None:
     """List every command, or explain one."""
     root = click.get_current_context().find_root()
     if words:

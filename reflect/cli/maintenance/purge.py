@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import click
 
-from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
+from reflect.cli.options import MAINTENANCE, Invocation, reflect_command, write_options
 from reflect.cli.output import end_dry_run, print_json, print_result, say, warn
 from reflect.cli.progress import BAR
 from reflect.store.store import Applied
@@ -27,7 +27,13 @@ from reflect.text.strings import count
 @click.option("--yes", is_flag=True, help="Rewrite git history without asking.")
 @write_options
 def purge(
-    session: Session, note_id: str | None, matching: str | None, secrets: bool, yes: bool, dry_run: bool, as_json: bool
+    session: Invocation,
+    note_id: str | None,
+    matching: str | None,
+    secrets: bool,
+    yes: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Remove a note or a missed secret from files, cache, state and git history.
 

@@ -5,7 +5,7 @@ import os
 
 import click
 
-from reflect.cli.options import MAINTENANCE, Session, reflect_command, write_options
+from reflect.cli.options import MAINTENANCE, Invocation, reflect_command, write_options
 from reflect.cli.output import print_json, print_table, report_change, report_write, say, tell, warn
 from reflect.model.problem import Problem
 from reflect.store.home import config_file, locate
@@ -27,7 +27,13 @@ from reflect.store.settings.load import environment_name, find_slot, load_settin
 @click.option("--key", type=click.Path(exists=True, dir_okay=False), help="The key that unlocks an encrypted clone.")
 @write_options
 def init(
-    session: Session, folder: str | None, url: str | None, encrypt: bool, key: str | None, dry_run: bool, as_json: bool
+    session: Invocation,
+    folder: str | None,
+    url: str | None,
+    encrypt: bool,
+    key: str | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Make a knowledge base, adopt a folder of Markdown, or clone your own.
 
@@ -66,7 +72,7 @@ def init(
 @click.option("--shared", is_flag=True, help="Change the knowledge base's reflect.toml, not your own config.toml.")
 @write_options
 def config(
-    session: Session, action: str, key: str | None, value: str | None, shared: bool, dry_run: bool, as_json: bool
+    session: Invocation, action: str, key: str | None, value: str | None, shared: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Show the settings and where each comes from, or change one."""
     if (key is None) != (action == "list") or (value is None) == (action == "set"):
@@ -90,7 +96,7 @@ def config(
         warn([f"{variable} is set, and overrides this"])
 
 
-def _show_settings(session: Session, key: str | None, *, as_json: bool) -> None:
+def _show_settings(session: Invocation, key: str | None, *, as_json: bool) -> None:
     settings = load_settings(locate(session.path)[0])
     warn(Problem(*warning) for warning in settings.warnings)
     if key is not None:
@@ -110,7 +116,7 @@ def _show_settings(session: Session, key: str | None, *, as_json: bool) -> None:
     "completion fish > ~/.config/fish/completions/reflect.fish",
 )
 @click.argument("shell", type=click.Choice(("bash", "zsh", "fish")))
-def completion(_: Session, shell: str) -> None:
+def completion(_: Invocation, shell: str) -> None:
     """Print the script that makes your shell complete reflect's commands."""
     from click.shell_completion import get_completion_class
 

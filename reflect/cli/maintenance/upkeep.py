@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import click
 
-from reflect.cli.options import MAINTENANCE, Session, json_option, reflect_command, write_options
+from reflect.cli.options import MAINTENANCE, Invocation, json_option, reflect_command, write_options
 from reflect.cli.output import end_dry_run, print_diff, print_json, print_result, print_table, tell, warn
 from reflect.model.problem import Problem
 from reflect.state import watcher_client
@@ -17,7 +17,7 @@ from reflect.text.strings import count
 @click.option("--due", is_flag=True, help="Run only the jobs that are due. For cron.")
 @click.option("--status", is_flag=True, help="Run nothing, and show each job's last result.")
 @write_options
-def upkeep(session: Session, jobs: tuple[str, ...], due: bool, status: bool, dry_run: bool, as_json: bool) -> None:
+def upkeep(session: Invocation, jobs: tuple[str, ...], due: bool, status: bool, dry_run: bool, as_json: bool) -> None:
     """Consolidate, expire and audit the notes.
 
     The jobs are consolidate, freshness, prune, re-extract, re-embed, drift and audit; all of them run by default.
@@ -50,7 +50,7 @@ def upkeep(session: Session, jobs: tuple[str, ...], due: bool, status: bool, dry
 @reflect_command("index", MAINTENANCE, "index", "index --rebuild")
 @click.option("--rebuild", is_flag=True, help="Throw the cache away first.")
 @json_option
-def index(session: Session, rebuild: bool, as_json: bool) -> None:
+def index(session: Invocation, rebuild: bool, as_json: bool) -> None:
     """Bring the search indexes into line with the files.
 
     Every read does this by itself. Run it to fetch the model and do the work ahead of time.
@@ -65,7 +65,7 @@ def index(session: Session, rebuild: bool, as_json: bool) -> None:
 @reflect_command("watch", MAINTENANCE, "watch", "watch --stop")
 @click.option("--stop", is_flag=True, help="Stop the watcher that is running.")
 @click.option("--background", is_flag=True, hidden=True)
-def watch(session: Session, stop: bool, background: bool) -> None:
+def watch(session: Invocation, stop: bool, background: bool) -> None:
     """Reindex on every change, and answer recall and hooks from a warm process.
 
     One starts by itself on demand and exits when idle. This runs it in the foreground instead.

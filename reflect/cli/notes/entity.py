@@ -2,7 +2,7 @@
 
 import click
 
-from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import NOTES, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_listing, print_table, report_change, say, tell
 
 entity_group = reflect_group(
@@ -16,7 +16,7 @@ entity_group = reflect_group(
 
 @reflect_command("list", NOTES, "entity list", group=entity_group)
 @json_option
-def list_(session: Session, as_json: bool) -> None:
+def list_(session: Invocation, as_json: bool) -> None:
     """List the entities and their aliases."""
     found = session.open().entities.list()
     rows = [(each.name, each.note.path if each.note else "", ", ".join(each.names[1:])) for each in found]
@@ -27,7 +27,7 @@ def list_(session: Session, as_json: bool) -> None:
 @reflect_command("show", NOTES, "entity show postgres", group=entity_group)
 @click.argument("name")
 @json_option
-def show(session: Session, name: str, as_json: bool) -> None:
+def show(session: Invocation, name: str, as_json: bool) -> None:
     """Show an entity's names, links and notes."""
     found = session.open().entities.show(name)
     if as_json:
@@ -44,7 +44,7 @@ def show(session: Session, name: str, as_json: bool) -> None:
 @click.argument("name")
 @click.argument("others", metavar="OTHER...", nargs=-1, required=True)
 @write_options
-def merge(session: Session, name: str, others: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def merge(session: Invocation, name: str, others: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Make the others aliases of NAME."""
     note = session.open().entities.merge(name, *others, dry_run=dry_run)
     report_change(note.applied, f"{note.title} is also {', '.join(note.aliases)}", note.to_json(), as_json=as_json)
@@ -54,7 +54,7 @@ def merge(session: Session, name: str, others: tuple[str, ...], dry_run: bool, a
 @click.argument("name")
 @click.argument("aliases", metavar="ALIAS...", nargs=-1, required=True)
 @write_options
-def split(session: Session, name: str, aliases: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
+def split(session: Invocation, name: str, aliases: tuple[str, ...], dry_run: bool, as_json: bool) -> None:
     """Make these aliases of NAME one entity of their own."""
     note = session.open().entities.split(name, *aliases, dry_run=dry_run)
     report_change(note.applied, f"{note.title} is an entity of its own", note.to_json(), as_json=as_json)
@@ -71,7 +71,7 @@ def split(session: Session, name: str, aliases: tuple[str, ...], dry_run: bool, 
     help="Plain lines, or a Mermaid diagram.",
 )
 @json_option
-def graph(session: Session, name: str | None, depth: int, form: str, as_json: bool) -> None:
+def graph(session: Invocation, name: str | None, depth: int, form: str, as_json: bool) -> None:
     """Show how entities are linked: all of them, or those around NAME."""
     graph = session.open().entities.graph(name, depth)
     if as_json:

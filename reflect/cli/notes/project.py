@@ -2,7 +2,7 @@
 
 import click
 
-from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import NOTES, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_listing, report_change, tell
 from reflect.text.strings import count
 
@@ -17,7 +17,7 @@ project_group = reflect_group(
 
 @reflect_command("list", NOTES, "project list", group=project_group)
 @json_option
-def list_(session: Session, as_json: bool) -> None:
+def list_(session: Invocation, as_json: bool) -> None:
     """List the projects that notes and sessions are filed under.
 
     An orphan is one whose folder is gone, so that nothing recalls its notes.
@@ -46,7 +46,7 @@ def list_(session: Session, as_json: bool) -> None:
 @click.argument("names", metavar="OLD...", nargs=-1, required=True)
 @click.argument("into", metavar="NEW")
 @write_options
-def merge(session: Session, names: tuple[str, ...], into: str, dry_run: bool, as_json: bool) -> None:
+def merge(session: Invocation, names: tuple[str, ...], into: str, dry_run: bool, as_json: bool) -> None:
     """File the notes and sessions of OLD under NEW, from now on too.
 
     Each is a project's name, a remote or a folder. As OLD, a folder also stands for the gone folders under it.

@@ -2,7 +2,7 @@
 
 import click
 
-from reflect.cli.options import NOTES, Session, json_option, reflect_command
+from reflect.cli.options import NOTES, Invocation, json_option, reflect_command
 from reflect.cli.output import print_diff, print_json, print_table, say, say_styled, styled, tell, warn
 from reflect.errors import InvalidInput
 from reflect.model.dates import format_day
@@ -15,7 +15,7 @@ _LABELS = {None: "  (by hand)", "background": "  (background)"}
 @click.argument("kind", required=False)
 @click.option("--status", type=click.Choice(STATUSES, case_sensitive=False), help="Only notes with this status.")
 @json_option
-def list_(session: Session, kind: str | None, status: str | None, as_json: bool) -> None:
+def list_(session: Invocation, kind: str | None, status: str | None, as_json: bool) -> None:
     """List memories, corrections, patterns, skills, episodes or all notes."""
     try:
         kind = kind and kind_named(kind)
@@ -36,7 +36,7 @@ def list_(session: Session, kind: str | None, status: str | None, as_json: bool)
 @reflect_command("show", NOTES, "show p-use-uv-not-pip-81d0", "show 81d0", "show memories/staging.md --json")
 @click.argument("note_id", metavar="ID")
 @json_option
-def show(session: Session, note_id: str, as_json: bool) -> None:
+def show(session: Invocation, note_id: str, as_json: bool) -> None:
     """Show one note, by its id, its path, or a unique start or end of its id."""
     from reflect.store.notes.header import render_field
 
@@ -56,7 +56,7 @@ def show(session: Session, note_id: str, as_json: bool) -> None:
 @click.option("-n", "--limit", type=click.IntRange(min=1), default=20, metavar="N", help="At most N commits (20).")
 @click.option("-p", "--patch", is_flag=True, help="Show each commit's reasons and diff.")
 @json_option
-def log(session: Session, note_id: str | None, limit: int, patch: bool, as_json: bool) -> None:
+def log(session: Invocation, note_id: str | None, limit: int, patch: bool, as_json: bool) -> None:
     """Show the history of the knowledge base, or of one note."""
     from reflect.store.git import history
 

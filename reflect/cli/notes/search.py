@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import NOTES, Session, filter_options, filters, json_option, reflect_command
+from reflect.cli.options import NOTES, Invocation, filter_options, filters, json_option, reflect_command
 from reflect.cli.output import print_json, print_listing, say, tell, warn
 from reflect.model.dates import format_day
 from reflect.state import watcher_client
@@ -33,7 +33,7 @@ from reflect.text.strings import count, one_line
 @click.option("--explain", is_flag=True, help="Show the plan, ranks, boosts and what was left out.")
 @filter_options
 @json_option
-def recall(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def recall(session: Invocation, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Search the notes.
 
     QUERY is plain words. It may name a time, as in "last week" or "since the v2 release". Put -- before a query that
@@ -69,7 +69,7 @@ def recall(session: Session, /, words: tuple[str, ...], as_json: bool, **options
 @click.argument("words", nargs=-1, required=True, metavar="QUESTION")
 @filter_options
 @json_option
-def ask(session: Session, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def ask(session: Invocation, /, words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Answer a question, with citations.
 
     With judge.backend set, that LLM words the answer and each sentence is checked against its source. Without one,
@@ -95,7 +95,7 @@ def ask(session: Session, /, words: tuple[str, ...], as_json: bool, **options: A
 @click.option("-k", "--limit", type=click.IntRange(min=1), default=30, metavar="N", help="At most this many notes.")
 @filter_options
 @json_option
-def timeline(session: Session, /, words: tuple[str, ...], limit: int, as_json: bool, **options: Any) -> None:
+def timeline(session: Invocation, /, words: tuple[str, ...], limit: int, as_json: bool, **options: Any) -> None:
     """Show what happened in order, with when it happened and when it was learned.
 
     Without a TOPIC, it shows the latest notes of all.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reflect.cli.options import NOTES, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import NOTES, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import end_dry_run, print_listing, print_result
 from reflect.model.strength import TIERS
 
@@ -25,7 +25,7 @@ def _report(move: "Move", dry_run: bool, as_json: bool) -> None:
 @reflect_command("list", NOTES, "tier list", "tier list hot", group=tier_group)
 @click.argument("tier", type=_TIER, required=False)
 @json_option
-def list_(session: Session, tier: str | None, as_json: bool) -> None:
+def list_(session: Invocation, tier: str | None, as_json: bool) -> None:
     """List the notes in force with their tier, freshness, strength and days of use."""
     found = session.open().upkeep.tiers(tier)
     rows = []
@@ -41,7 +41,7 @@ def list_(session: Session, tier: str | None, as_json: bool) -> None:
 @click.argument("note_id", metavar="ID")
 @click.argument("tier", type=_TIER)
 @write_options
-def pin(session: Session, note_id: str, tier: str, dry_run: bool, as_json: bool) -> None:
+def pin(session: Invocation, note_id: str, tier: str, dry_run: bool, as_json: bool) -> None:
     """Hold a note in a tier on this machine."""
     _report(session.open().upkeep.pin(note_id, tier, dry_run=dry_run), dry_run, as_json)
 
@@ -49,7 +49,7 @@ def pin(session: Session, note_id: str, tier: str, dry_run: bool, as_json: bool)
 @reflect_command("unpin", NOTES, "tier unpin p-use-uv-not-pip-81d0", group=tier_group)
 @click.argument("note_id", metavar="ID")
 @write_options
-def unpin(session: Session, note_id: str, dry_run: bool, as_json: bool) -> None:
+def unpin(session: Invocation, note_id: str, dry_run: bool, as_json: bool) -> None:
     """Let use decide a note's tier again."""
     _report(session.open().upkeep.pin(note_id, None, dry_run=dry_run), dry_run, as_json)
 
@@ -57,7 +57,7 @@ def unpin(session: Session, note_id: str, dry_run: bool, as_json: bool) -> None:
 @reflect_command("log", NOTES, "tier log", group=tier_group)
 @click.argument("note_id", metavar="[ID]", required=False)
 @json_option
-def log(session: Session, note_id: str | None, as_json: bool) -> None:
+def log(session: Invocation, note_id: str | None, as_json: bool) -> None:
     """Show the moves between tiers, oldest first."""
     moves = session.open().upkeep.moves(note_id)
     rows = [(move.at, move.id, move.describe()) for move in moves]

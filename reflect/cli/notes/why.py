@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import NOTES, Session, json_option, reflect_command
+from reflect.cli.options import NOTES, Invocation, json_option, reflect_command
 from reflect.cli.output import print_json, print_result, say, say_styled, styled
 from reflect.text.strings import one_line
 
@@ -13,7 +13,7 @@ from reflect.text.strings import one_line
 @reflect_command("why", NOTES, "why p-use-uv-not-pip-81d0")
 @click.argument("note_id", metavar="ID")
 @json_option
-def why(session: Session, note_id: str, as_json: bool) -> None:
+def why(session: Invocation, note_id: str, as_json: bool) -> None:
     """Show a note's evidence, what derives from it, its history and its use."""
     found = session.open().why(note_id)
     if as_json:
@@ -25,7 +25,7 @@ def why(session: Session, note_id: str, as_json: bool) -> None:
 @reflect_command("trace", NOTES, "trace", "trace t-3f9a81d0c2")
 @click.argument("trace_id", required=False, metavar="[ID]")
 @json_option
-def trace(session: Session, trace_id: str | None, as_json: bool) -> None:
+def trace(session: Invocation, trace_id: str | None, as_json: bool) -> None:
     """Explain an earlier recall or injection, by default the latest.
 
     ID is the `trace` of `reflect recall --json`, or the one that `reflect why` names.

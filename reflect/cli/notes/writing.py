@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from reflect.cli.options import NOTES, Session, reflect_command, write_options
+from reflect.cli.options import NOTES, Invocation, reflect_command, write_options
 from reflect.cli.output import report_change
 from reflect.model.note import TYPES
 from reflect.text.decoding import decode
@@ -27,7 +27,7 @@ from reflect.text.decoding import decode
 @click.option("--important", is_flag=True, help="Give it to agents at the start of every session.")
 @write_options
 def remember(
-    session: Session,
+    session: Invocation,
     text: str,
     note_type: str | None,
     occurred_at: str | None,
@@ -64,7 +64,9 @@ def remember(
 @click.argument("text")
 @click.option("--occurred-at", metavar="DATE", help="When the new state of things began.")
 @write_options
-def correct(session: Session, note_id: str, text: str, occurred_at: str | None, dry_run: bool, as_json: bool) -> None:
+def correct(
+    session: Invocation, note_id: str, text: str, occurred_at: str | None, dry_run: bool, as_json: bool
+) -> None:
     """Supersede a note with a new one.
 
     The old one stays for audits and --as-of, and what was derived from it goes stale.
@@ -76,7 +78,7 @@ def correct(session: Session, note_id: str, text: str, occurred_at: str | None, 
 @reflect_command("forget", NOTES, "forget p-use-uv-not-pip-81d0")
 @click.argument("note_id", metavar="ID")
 @write_options
-def forget(session: Session, note_id: str, dry_run: bool, as_json: bool) -> None:
+def forget(session: Invocation, note_id: str, dry_run: bool, as_json: bool) -> None:
     """Expire a note, so that it is no longer recalled.
 
     Its file stays for audits. To remove every trace of one, use purge.
@@ -88,7 +90,7 @@ def forget(session: Session, note_id: str, dry_run: bool, as_json: bool) -> None
 
 @reflect_command("undo", NOTES, "undo", "undo --dry-run")
 @write_options
-def undo(session: Session, dry_run: bool, as_json: bool) -> None:
+def undo(session: Invocation, dry_run: bool, as_json: bool) -> None:
     """Revert the last change that you asked for, as a new commit.
 
     Run it again to go further back. What you undo is not learned again from the same evidence.

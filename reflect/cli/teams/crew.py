@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import TEAM, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, report_change, say, tell
 from reflect.text.decoding import decode
 from reflect.text.markdown import block_quote
@@ -27,7 +27,7 @@ agent_option = click.option(
 @click.option("--wake", is_flag=True, help="Also type that notice into the pane, and press Enter.")
 @write_options
 def send(
-    session: Session, to: str, text: str, agent: str | None, nudge: bool, wake: bool, dry_run: bool, as_json: bool
+    session: Invocation, to: str, text: str, agent: str | None, nudge: bool, wake: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Leave a message for an agent, or for `all`. TEXT may be - to read it from stdin."""
     from reflect.team import crew
@@ -44,7 +44,7 @@ def send(
 @agent_option
 @click.option("--dry-run", is_flag=True, help="Leave the messages unread.")
 @json_option
-def inbox(session: Session, agent: str | None, dry_run: bool, as_json: bool) -> None:
+def inbox(session: Invocation, agent: str | None, dry_run: bool, as_json: bool) -> None:
     """Show your unread messages, and mark them read."""
     from reflect.team.board import agent_name
 
@@ -57,7 +57,7 @@ def inbox(session: Session, agent: str | None, dry_run: bool, as_json: bool) -> 
 @click.option("--agent", metavar="NAME", help="Only what this agent sent or got.")
 @click.option("-n", "--limit", type=click.IntRange(min=1), default=50, show_default=True, help="How many to show.")
 @json_option
-def history(session: Session, agent: str | None, limit: int, as_json: bool) -> None:
+def history(session: Invocation, agent: str | None, limit: int, as_json: bool) -> None:
     """Show the last messages, read or not."""
     _present(session.open().team.history(agent, limit=limit), "No messages.", as_json)
 
@@ -85,7 +85,13 @@ def _present(messages: list[dict[str, Any]], nothing: str, as_json: bool) -> Non
 @click.option("--global", "everywhere", is_flag=True, help="It holds for every project.")
 @write_options
 def discover(
-    session: Session, text: str, agent: str | None, confirms: str | None, everywhere: bool, dry_run: bool, as_json: bool
+    session: Invocation,
+    text: str,
+    agent: str | None,
+    confirms: str | None,
+    everywhere: bool,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Post what an agent found, for the other agents' next sessions.
 

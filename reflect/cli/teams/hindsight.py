@@ -7,26 +7,26 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import TEAM, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, print_listing, print_table, report_write, warn
 from reflect.text.strings import count, one_line
 
 if TYPE_CHECKING:
     from reflect.hindsight.hindsight import Hindsight
-    from reflect.hindsight.mirror import Synced
+    from reflect.hindsight.mirror import Mirrored
 
 hindsight_group = reflect_group(
     "hindsight", TEAM, "Mirror notes to a Hindsight server.", "hindsight status", "hindsight sync"
 )
 
 
-def _hindsight(session: Session, settings: str = "{}") -> "Hindsight":
+def _hindsight(session: Invocation, settings: str = "{}") -> "Hindsight":
     from reflect.hindsight.hindsight import Hindsight
 
     return Hindsight(session.open(settings=json.loads(settings)).workspace)
 
 
-def _report(done: "Synced", dry_run: bool, as_json: bool) -> None:
+def _report(done: "Mirrored", dry_run: bool, as_json: bool) -> None:
     diff = "\n".join([*(f"+  {name}" for name in done.sent), *(f"-  {name}" for name in done.deleted)])
     message = f"Sent {count(len(done.sent), 'note')}, deleted {len(done.deleted):,}."
     report_write({**asdict(done), "dry_run": dry_run}, message, diff=diff, dry_run=dry_run, as_json=as_json)
@@ -37,7 +37,7 @@ def _report(done: "Synced", dry_run: bool, as_json: bool) -> None:
 
 @reflect_command("status", TEAM, "hindsight status", group=hindsight_group)
 @json_option
-def status(session: Session, as_json: bool) -> None:
+def status(session: Invocation, as_json: bool) -> None:
     """Show the mode, the bank and the queue. Exits 1 if the server cannot be used."""
     found = _hindsight(session).status()
     rows = [(name.replace("_", " "), value) for name, value in found.items() if value not in (None, "", {})]
@@ -51,21 +51,21 @@ def status(session: Session, as_json: bool) -> None:
 
 @reflect_command("sync", TEAM, "hindsight sync", group=hindsight_group)
 @write_options
-def sync(session: Session, dry_run: bool, as_json: bool) -> None:
+def sync(session: Invocation, dry_run: bool, as_json: bool) -> None:
     """Send the new, changed and deleted notes now."""
     _report(_hindsight(session).sync(dry_run=dry_run), dry_run, as_json)
 
 
 @reflect_command("reconcile", TEAM, "hindsight reconcile --dry-run", group=hindsight_group)
 @write_options
-def reconcile(session: Session, dry_run: bool, as_json: bool) -> None:
+def reconcile(session: Invocation, dry_run: bool, as_json: bool) -> None:
     """Check the bank against the files, and repair it."""
     _report(_hindsight(session).sync(reconcile=True, dry_run=dry_run), dry_run, as_json)
 
 
 @reflect_command("clear", TEAM, "hindsight clear", group=hindsight_group)
 @write_options
-def clear(session: Session, dry_run: bool, as_json: bool) -> None:
+def clear(session: Invocation, dry_run: bool, as_json: bool) -> None:
     """Delete this knowledge base's notes from the bank."""
     _report(_hindsight(session).clear(dry_run=dry_run), dry_run, as_json)
 
@@ -73,7 +73,7 @@ def clear(session: Session, dry_run: bool, as_json: bool) -> None:
 @reflect_command("log", TEAM, "hindsight log -n 5", group=hindsight_group)
 @click.option("-n", "--limit", type=click.IntRange(min=1), default=20, metavar="N", help="The latest N queries.")
 @json_option
-def log(session: Session, limit: int, as_json: bool) -> None:
+def log(session: Invocation, limit: int, as_json: bool) -> None:
     """Show the queries that shadow mode repeated, with both answers."""
     entries = _hindsight(session).shadowed(limit)
     rows = [
@@ -92,7 +92,7 @@ def log(session: Session, limit: int, as_json: bool) -> None:
 
 @reflect_command("work", TEAM, group=hindsight_group, hidden=True)
 @click.argument("settings", default="{}")
-def work(session: Session, settings: str) -> None:
+def work(session: Invocation, settings: str) -> None:
     """Send what waits. A recall starts this by itself."""
     if hasattr(os, "nice"):
         os.nice(10)

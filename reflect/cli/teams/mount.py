@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import TEAM, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import print_json, report_write, say, tell, warn
 from reflect.model.note import TYPES
 from reflect.text.decoding import decode
@@ -26,7 +26,7 @@ _NONE_MOUNTED = "No server is mounted. `reflect mount add URL` mounts one."
 _to_option = click.option("--to", metavar="URL", help="Which server, if several are mounted.")
 
 
-def _mounts(session: Session) -> "Mounts":
+def _mounts(session: Invocation) -> "Mounts":
     from reflect.team.mounts.mounts import Mounts
 
     return Mounts(session.open().workspace)
@@ -38,7 +38,7 @@ def _report(result: dict[str, Any], message: str, as_json: bool) -> None:
         warn([result["error"]])
 
 
-def _write(session: Session, operation: str, to: str | None, dry_run: bool, as_json: bool, **body: Any) -> None:
+def _write(session: Invocation, operation: str, to: str | None, dry_run: bool, as_json: bool, **body: Any) -> None:
     result = _mounts(session).write(operation, body, to=to, dry_run=dry_run)
     sent = f"The server has it: {result['note']['id']}" if "note" in result else "The server has it."
     _report(result, "Kept in the outbox, until the server answers." if result["queued"] else sent, as_json)
@@ -47,7 +47,7 @@ def _write(session: Session, operation: str, to: str | None, dry_run: bool, as_j
 @reflect_command("add", TEAM, "mount add https://memory.example.com < token.txt", group=mount_group)
 @click.argument("url")
 @write_options
-def add(session: Session, url: str, dry_run: bool, as_json: bool) -> None:
+def add(session: Invocation, url: str, dry_run: bool, as_json: bool) -> None:
     """Mount a server, or change its token. The token is asked for, or read from stdin."""
     if sys.stdin.isatty():
         token = click.prompt("Token (none for an open server)", "", hide_input=True, show_default=False, err=True)
@@ -61,14 +61,14 @@ def add(session: Session, url: str, dry_run: bool, as_json: bool) -> None:
 @click.argument("url")
 @click.option("--discard", is_flag=True, help="Give up the writes that have not reached it.")
 @write_options
-def remove(session: Session, url: str, discard: bool, dry_run: bool, as_json: bool) -> None:
+def remove(session: Invocation, url: str, discard: bool, dry_run: bool, as_json: bool) -> None:
     """Unmount a server, and delete its token and notes from this machine."""
     _report(_mounts(session).remove(url, discard=discard, dry_run=dry_run), f"Unmounted {url}.", as_json)
 
 
 @reflect_command("list", TEAM, "mount list", group=mount_group)
 @json_option
-def list_(session: Session, as_json: bool) -> None:
+def list_(session: Invocation, as_json: bool) -> None:
     """Show each mounted server, and what waits in its outbox."""
     found = _mounts(session).status()
     if as_json:
@@ -88,7 +88,7 @@ def list_(session: Session, as_json: bool) -> None:
 
 @reflect_command("sync", TEAM, "mount sync", group=mount_group)
 @write_options
-def sync(session: Session, dry_run: bool, as_json: bool) -> None:
+def sync(session: Invocation, dry_run: bool, as_json: bool) -> None:
     """Send each outbox and refresh each local copy now. Exits 1 if a server is down or has refused a write."""
     mounts = _mounts(session)
     done = {} if dry_run else {each.url: {"sent": len(each.sent), "error": each.error} for each in mounts.sync()}
@@ -116,7 +116,7 @@ def sync(session: Session, dry_run: bool, as_json: bool) -> None:
 @click.option("--tag", "tags", multiple=True, help="A label. May be repeated.")
 @_to_option
 @write_options
-def remember(session: Session, /, **options: Any) -> None:
+def remember(session: Invocation, /, **options: Any) -> None:
     """Add a memory on the server."""
     _write(session, "remember", **options)
 
@@ -126,7 +126,7 @@ def remember(session: Session, /, **options: Any) -> None:
 @click.argument("text")
 @_to_option
 @write_options
-def correct(session: Session, /, **options: Any) -> None:
+def correct(session: Invocation, /, **options: Any) -> None:
     """Supersede one of the server's notes."""
     _write(session, "correct", **options)
 
@@ -135,6 +135,6 @@ def correct(session: Session, /, **options: Any) -> None:
 @click.argument("id")
 @_to_option
 @write_options
-def forget(session: Session, /, **options: Any) -> None:
+def forget(session: Invocation, /, **options: Any) -> None:
     """Expire one of the server's notes."""
     _write(session, "forget", **options)

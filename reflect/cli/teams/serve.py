@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import click
 
-from reflect.cli.options import TEAM, Session, reflect_command
+from reflect.cli.options import TEAM, Invocation, reflect_command
 from reflect.cli.output import say, tell, warn
 from reflect.errors import ReflectError, Unavailable
 from reflect.server import require_extra
@@ -70,7 +70,7 @@ USUAL_PORT = 8766
     help="Requests a minute for one caller. 0 is no limit.",
 )
 def serve(
-    session: Session,
+    session: Invocation,
     port: int,
     host: str,
     names: tuple[str, ...],
@@ -127,7 +127,7 @@ def serve(
     help=f"The port to listen on. By default {USUAL_PORT}, or any if that is taken.",
 )
 @click.option("--no-open", is_flag=True, help="Only print the link, and open no browser.")
-def ui(session: Session, id: str | None, port: int | None, no_open: bool) -> None:
+def ui(session: Invocation, id: str | None, port: int | None, no_open: bool) -> None:
     """Open the web page: sessions, review, search and history.
 
     With an ID it opens at that note. It runs until interrupted.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reflect.cli.options import TEAM, Session, reflect_command, write_options
+from reflect.cli.options import TEAM, Invocation, reflect_command, write_options
 from reflect.cli.output import end_dry_run, print_diff, print_json, print_result, report_change, say, tell, warn
 from reflect.errors import ReflectError
 from reflect.model.kinds import FOLDERS
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     "--keep", type=click.Choice(["mine", "theirs"]), help="The side that wins where both changed the same lines."
 )
 @write_options
-def sync(session: Session, keep: str | None, dry_run: bool, as_json: bool) -> None:
+def sync(session: Invocation, keep: str | None, dry_run: bool, as_json: bool) -> None:
     """Pull, merge and push your knowledge base and your teams'.
 
     Hand edits are committed first. It never forces a push, and never waits for a password.
@@ -79,7 +79,7 @@ def _show_synced(result: "Synced") -> None:
 @click.option("--global", "everywhere", is_flag=True, help="Share it whichever project it was learned in.")
 @click.option("--replace", is_flag=True, help="Overwrite a copy that somebody has edited.")
 @write_options
-def share(session: Session, /, note_id: str, as_json: bool, **options: Any) -> None:
+def share(session: Invocation, /, note_id: str, as_json: bool, **options: Any) -> None:
     """Copy an accepted pattern or skill to the project's or a team's knowledge base.
 
     The copy has no quotes, transcript paths or session ids. Nothing is pushed.
@@ -106,7 +106,7 @@ def share(session: Session, /, note_id: str, as_json: bool, **options: Any) -> N
 @click.option("--revoke", is_flag=True, help="Stop injecting and enforcing it.")
 @write_options
 def trust(
-    session: Session, path: str, yes: bool, authors: tuple[str, ...], revoke: bool, dry_run: bool, as_json: bool
+    session: Invocation, path: str, yes: bool, authors: tuple[str, ...], revoke: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Show what someone else's knowledge base would inject and block, and allow it.
 

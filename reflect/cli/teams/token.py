@@ -2,7 +2,7 @@
 
 import click
 
-from reflect.cli.options import TEAM, Session, json_option, reflect_command, reflect_group, write_options
+from reflect.cli.options import TEAM, Invocation, json_option, reflect_command, reflect_group, write_options
 from reflect.cli.output import end_dry_run, print_json, print_listing, print_result, say, tell
 from reflect.server.options import TOKENS_HELP
 
@@ -34,7 +34,14 @@ _file_option = click.option("--tokens", type=click.Path(dir_okay=False), envvar=
 @_file_option
 @write_options
 def create(
-    _: Session, name: str, role: str, namespace: str, read_only: bool, tokens: str | None, dry_run: bool, as_json: bool
+    _: Invocation,
+    name: str,
+    role: str,
+    namespace: str,
+    read_only: bool,
+    tokens: str | None,
+    dry_run: bool,
+    as_json: bool,
 ) -> None:
     """Make a token and print it, this once. NAME goes on its commits, and owns its private notes."""
     from reflect.server.tokens import Tokens
@@ -52,7 +59,7 @@ def create(
 @reflect_command("list", TEAM, "token list", group=token_group)
 @_file_option
 @json_option
-def list_(_: Session, tokens: str | None, as_json: bool) -> None:
+def list_(_: Invocation, tokens: str | None, as_json: bool) -> None:
     """List the tokens, without their secrets."""
     from reflect.server.tokens import Tokens
 
@@ -71,7 +78,7 @@ def list_(_: Session, tokens: str | None, as_json: bool) -> None:
 @click.argument("name", metavar="ID_OR_NAME")
 @_file_option
 @write_options
-def revoke(_: Session, name: str, tokens: str | None, dry_run: bool, as_json: bool) -> None:
+def revoke(_: Invocation, name: str, tokens: str | None, dry_run: bool, as_json: bool) -> None:
     """End one token, or all with one name. A running server refuses it from the next request on."""
     from reflect.server.tokens import Tokens
 

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from reflect.guard.facts import names_used
 from reflect.guard.live import LiveCheckouts
+from reflect.guard.past_checkouts import PastCheckouts
 from reflect.guard.paths import matching, relative_to
-from reflect.guard.replay.checkouts import PastCheckouts
 from reflect.guard.shell.arguments import read_arguments
 from reflect.guard.shell.wrappers import Words
 from reflect.guard.subject import Subject

@@ -7,8 +7,8 @@ from reflect.errors import ReflectError
 from reflect.guard.evaluate import Result, Session, evaluate, evaluate_finish
 from reflect.guard.facts import Facts, checkouts_changed, names_used, steps_of
 from reflect.guard.match import Sieve
+from reflect.guard.past_checkouts import PastCheckouts
 from reflect.guard.questions import asks_the_person
-from reflect.guard.replay.checkouts import PastCheckouts
 from reflect.guard.replay.objections import Conversation
 from reflect.guard.replay.results import Match, Occasion, Replay
 from reflect.guard.replay.timeline import Moment, identity_of, is_sub_agent, timeline

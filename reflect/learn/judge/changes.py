@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from reflect.learn.candidates import Candidate, Saying
 from reflect.learn.judge.notebook import Notebook
 from reflect.learn.judge.readings import NotebookChange, Reading
-from reflect.learn.lessons.candidates import Candidate, Saying
 from reflect.learn.lessons.corrections import holds_quote
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.lessons.patterns import Teaching, may_reword, pattern_of, reword, teach_turn

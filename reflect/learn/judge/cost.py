@@ -8,7 +8,7 @@ from reflect.learn import intake
 from reflect.learn.judge import prompt
 from reflect.learn.judge.pages import NOTEBOOK_TOKENS, PAGE_TOKENS, Page, in_reading_order, turn_tokens
 from reflect.learn.report import Report
-from reflect.learn.review.shortlist import READ, Shortlist, read_turns
+from reflect.learn.shortlist import READ, Shortlist, read_turns
 from reflect.learn.user_turns import UserTurn, extract
 from reflect.llm.answer import with_schema
 from reflect.model.stance import why_no_lesson

@@ -4,8 +4,8 @@ import heapq
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
+from reflect.learn.candidates import Candidate, Candidates
 from reflect.learn.judge.pages import NotebookEntry
-from reflect.learn.lessons.candidates import Candidate, Candidates
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.likeness import comparable_terms, same_lesson
 from reflect.learn.likeness.nearest import WordIndex

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from reflect.learn.lessons.corrections import describe_calls
-from reflect.learn.lessons.written_down import gist
 from reflect.learn.user_turns import UserTurn, typed_words
+from reflect.learn.written_down import gist
 from reflect.model.note import digest
 from reflect.text.strings import estimate_tokens, one_line
 

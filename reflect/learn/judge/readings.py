@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from reflect.learn.lessons.candidates import Saying
+from reflect.learn.candidates import Saying
 from reflect.learn.lessons.corrections import whole_quote
 from reflect.learn.user_turns import UserTurn
 from reflect.text.sentences import own_sentences

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reflect.index.index import Index
 from reflect.index.standing import involved, typo_check
 from reflect.learn.report import Report
-from reflect.learn.review.shortlist import DECIDING, READ, Shortlist, decided
+from reflect.learn.shortlist import DECIDING, READ, Shortlist, decided
 from reflect.learn.user_turns import UserTurn
 from reflect.model.kinds import FOLDERS
 from reflect.model.ledger import Entry
@@ -20,7 +20,7 @@ from reflect.store.change import Change
 
 if TYPE_CHECKING:
     from reflect.learn.likeness.nearest import WordIndex
-    from reflect.learn.ranking.turn_embeddings import TurnEmbeddings
+    from reflect.learn.turn_embeddings import TurnEmbeddings
 
 # Not the lines for episodes, memories and documents, which outnumber these many times over.
 _ACTIONS = (*STANDING_ACTIONS, *DECIDING, READ, "restore", "delete", "offer", "merge", "word")
@@ -64,9 +64,7 @@ class Lessons:
     @cached_property
     def meaning(self) -> "TurnEmbeddings":
         """The embeddings of turns and lessons."""
-        from reflect.learn.ranking.turn_embeddings import (
-            TurnEmbeddings,  # With numpy, which a run with nothing new does without.
-        )
+        from reflect.learn.turn_embeddings import TurnEmbeddings
 
         return TurnEmbeddings(self.index, self.log, self.report)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
 
 from reflect.guard.draft.from_correction import draft_guard
 from reflect.index.standing import counted_version
@@ -13,7 +12,8 @@ from reflect.learn.likeness import adds_to, same_lesson, similarity
 from reflect.learn.ranking import lesson_in
 from reflect.learn.user_turns import UserTurn
 from reflect.model.guard import Guard
-from reflect.model.note import Note, digest
+from reflect.model.ids import worded_ids
+from reflect.model.note import Note
 from reflect.model.outright import as_lesson
 from reflect.model.substance import same_substance
 from reflect.store.resources import fill
@@ -199,7 +199,7 @@ def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: UserT
     guard = teaching.guard or draft_guard(newest.quote, *calls)
     # The person deleted this pattern and has now said it again: it comes back under the id that its evidence names.
     deleted = [lesson for note in evidence for lesson in note.supports if lesson not in lessons.notes]
-    stems = (f"p-{slug(lesson, 32) or 'lesson'}-{digest(evidence[0].id, str(n), length=4)}" for n in count())
+    stems = worded_ids("p", lesson, "lesson", evidence[0].id)
     if deleted and slug(deleted[0], 80) == deleted[0] and lessons.change.read(f"patterns/{deleted[0]}.md") is None:
         note_id, path = deleted[0], f"patterns/{deleted[0]}.md"
     else:

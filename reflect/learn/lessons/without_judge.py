@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from reflect.learn.lessons.corrections import holds_quote, whole_quote
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.lessons.patterns import Teaching, pattern_of, teach_turn, wordings
-from reflect.learn.lessons.written_down import written_down
 from reflect.learn.likeness import restates
 from reflect.learn.user_turns import UserTurn, typed_words
+from reflect.learn.written_down import written_down
 from reflect.model.note import Note
 from reflect.model.outright import outright_rules
 from reflect.text.sentences import own_sentences

@@ -9,7 +9,7 @@ Vector = NDArray[np.float32]
 
 
 @dataclass(frozen=True)
-class Candidate:
+class TurnToRank:
     """One human turn, with the agent's words on either side."""
 
     text: str
@@ -29,7 +29,7 @@ class Candidate:
 class Feedback:
     """A turn that this person accepted or rejected."""
 
-    candidate: Candidate
+    candidate: TurnToRank
     vector: Vector | None
     lasting: bool
 

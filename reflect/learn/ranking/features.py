@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from reflect.learn.ranking.candidate import Candidate
+from reflect.learn.ranking.candidate import TurnToRank
 from reflect.learn.ranking.cues import AGAINST, ANSWERED, SAID, found
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.wording import lesson_sentence
@@ -47,7 +47,7 @@ def bucket_of(term: str) -> int:
     return zlib.crc32(term.encode(errors="replace")) % BUCKETS
 
 
-def features_of(candidate: Candidate) -> Features:
+def features_of(candidate: TurnToRank) -> Features:
     """Reads the turn and the agent's words around it. Pasted text counts only by its share."""
     own = " ".join(own_sentences(candidate.text))
     said = fold(own)[:_SAID_CHARS]

@@ -7,7 +7,7 @@ import numpy as np
 from reflect.errors import InvalidInput
 from reflect.index.models.embedder import Matrix
 from reflect.learn.ranking.adaptation import adapt
-from reflect.learn.ranking.candidate import Candidate, Feedback, Rating
+from reflect.learn.ranking.candidate import Feedback, Rating, TurnToRank
 from reflect.learn.ranking.features import CUES, SHAPES, TALLIES, Features, features_of
 from reflect.learn.ranking.head import Head, logit_of, sigmoid
 from reflect.learn.ranking.weights import Weights, current_weights
@@ -17,7 +17,7 @@ _STATED_SCORE = 0.4
 _UNTOLD_CUES = {*SHAPES, *TALLIES} - {"interrupted"}
 
 
-def rank(candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequence[Feedback] = ()) -> list[Rating]:
+def rank(candidates: Sequence[TurnToRank], vectors: Matrix | None, feedback: Sequence[Feedback] = ()) -> list[Rating]:
     """One rating for each candidate, whatever else is in the batch.
 
     `vectors` holds the embedding of each candidate's `embedding_text`, or is None to rank by text alone.
@@ -26,7 +26,7 @@ def rank(candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequ
 
 
 def rank_with(
-    weights: Weights, candidates: Sequence[Candidate], vectors: Matrix | None, feedback: Sequence[Feedback] = ()
+    weights: Weights, candidates: Sequence[TurnToRank], vectors: Matrix | None, feedback: Sequence[Feedback] = ()
 ) -> list[Rating]:
     """`rank` with the given weights, as cross-validation needs."""
     if not candidates:
@@ -45,7 +45,7 @@ def rank_with(
     return ratings
 
 
-def _decide(head: Head, candidate: Candidate, features: Features, score: float) -> Rating:
+def _decide(head: Head, candidate: TurnToRank, features: Features, score: float) -> Rating:
     if states_rule(candidate.text):
         return Rating(max(score, _STATED_SCORE), shortlisted=True, reason="worded as a standing rule")
     if score >= head.shortlist_at:

@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from reflect.index.index import Index
 from reflect.index.terms import terms
 from reflect.learn.lessons.lessons import Lessons, chronological
-from reflect.model.note import CONFLICTS_WITH, Note, digest
-from reflect.text.strings import slug
+from reflect.model.ids import worded_ids
+from reflect.model.note import CONFLICTS_WITH, Note
 
 _NEAREST = 20
 _CONFLICT = "It contradicts a lesson that also holds."
@@ -105,7 +104,7 @@ def offer_everywhere(lessons: Lessons) -> None:
         first = lessons.notes[first_id]
         group = [first, *others]
         evidence = [correction for pattern in group for correction in lessons.supporters(pattern)]
-        stems = (f"p-{slug(first.title, 32) or 'lesson'}-{digest(first.id, str(n), length=4)}" for n in count())
+        stems = worded_ids("p", first.title, "lesson", first.id)
         note_id, path = lessons.free_path("patterns", stems)
         guard = next((pattern.guard for pattern in group if pattern.guard), None)
         fields = {

@@ -7,7 +7,7 @@ from reflect.errors import ReflectError
 from reflect.index.backends import outage
 from reflect.index.index import Index
 from reflect.index.models.loading import open_embedder
-from reflect.learn.review.shortlist import READ, Shortlist, read_turns
+from reflect.learn.shortlist import READ, Shortlist, read_turns
 from reflect.model.kinds import FOLDERS
 from reflect.model.problem import Problem
 from reflect.reports.doctor.finding import Finding

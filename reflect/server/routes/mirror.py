@@ -11,7 +11,9 @@ from reflect.server.replies import Json
 router = APIRouter(prefix="/api", tags=["mirror"])
 
 
-@router.get("/mirror", response_model=responses.Mirror, responses={304: {"description": "Nothing has changed."}})
+@router.get(
+    "/mirror", response_model=responses.MirrorVersions, responses={304: {"description": "Nothing has changed."}}
+)
 def mirror(kb: Kb, if_none_match: Annotated[str, Header()] = "") -> Response:
     """The version of each file of the caller's mirror."""
     listing = kb.mirror_listing()

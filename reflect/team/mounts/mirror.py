@@ -20,7 +20,7 @@ UNSENT = "memories/unsent.jsonl"
 _FILES_AT_ONCE = 32
 
 
-class Mirror:
+class LocalCopy:
     """One server's copy, with the version of each file that it holds. Whoever changes it holds the mount's lock."""
 
     def __init__(self, url: str) -> None:

@@ -16,7 +16,7 @@ from reflect.store import clock, kb_folders
 from reflect.store.atomic import replace_atomically
 from reflect.store.locks import Busy, locked
 from reflect.store.settings.edit import set_personal
-from reflect.team.mounts.mirror import Mirror
+from reflect.team.mounts.mirror import LocalCopy
 from reflect.team.mounts.outbox import Outbox, QueuedWrite
 from reflect.team.mounts.server_client import Client, Refused, save_token, state_folder
 from reflect.text.strings import count
@@ -130,7 +130,7 @@ class Mounts:
         try:
             with locked(state_folder(url) / "lock", f"talking to {url}", 0 if hurried else 600):
                 done = _send_and_fetch(url, hurried)
-                Mirror(url).show_unsent(filter(None, (write.as_note() for write in Outbox(url).writes())))
+                LocalCopy(url).show_unsent(filter(None, (write.as_note() for write in Outbox(url).writes())))
                 replace_atomically(state_folder(url) / "last", done.error.encode("utf-8", "replace"), durable=False)
         except Busy as busy:
             return ServerSync(url, error="" if hurried else str(busy))
@@ -177,7 +177,7 @@ def _send_and_fetch(url: str, hurried: bool) -> ServerSync:
                         break
             except ReflectError as error:  # A server that takes no writes may still give its notes.
                 done.error = str(error)
-            done.changed = Mirror(url).refresh(client, deadline)
+            done.changed = LocalCopy(url).refresh(client, deadline)
     except ReflectError as error:
         done.error = str(error)
     return done

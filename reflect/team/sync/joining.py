@@ -8,8 +8,8 @@ from reflect.index.index import Index
 from reflect.index.terms import terms
 from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.lessons.patterns import wordings
-from reflect.learn.lessons.repair import repair
 from reflect.learn.lessons.rivals import merge_patterns
+from reflect.learn.repair import repair
 from reflect.model.guard import LADDER
 from reflect.model.ledger import in_force
 from reflect.model.note import Note, digest

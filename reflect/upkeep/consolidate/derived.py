@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from reflect.index.index import Index
+from reflect.model.ids import worded_id
 from reflect.model.ledger import Entry, in_force
 from reflect.model.lifecycle import baselines
-from reflect.model.note import Note, digest
+from reflect.model.note import Note
 from reflect.store.change import Change
-from reflect.text.strings import slug
 from reflect.upkeep.consolidate.drafts import DRAFTERS, Draft
 from reflect.upkeep.consolidate.recurrence import Recurrence
 from reflect.upkeep.linking import Linker
@@ -95,7 +95,7 @@ class Derived:
 
     def _create(self, change: Change, draft: Draft, headline: str | None) -> Note | None:
         first = draft.sources[0]
-        note_id = f"m-{slug(draft.headline, 32) or draft.type}-{digest(draft.type, first.id, length=4)}"
+        note_id = worded_id("m", draft.headline, draft.type, draft.type, first.id)
         if note_id in self._written or change.read(path := f"memories/{note_id}.md") is not None:
             return None
         fields = {

@@ -8,7 +8,7 @@ from typing import Any
 from reflect.model.note import Note, digest
 from reflect.text.markdown import block_quote
 from reflect.text.strings import count, one_line
-from reflect.upkeep.consolidate.events import Event, phrases, topic
+from reflect.upkeep.consolidate.events import Happening, phrases, topic
 from reflect.upkeep.consolidate.recurrence import Recurrence
 
 _QUOTES = 5
@@ -21,8 +21,8 @@ class Draft:
     type: str
     headline: str
     summary: str
-    evidence: list[Event]
-    against: list[Event] = field(default_factory=list)
+    evidence: list[Happening]
+    against: list[Happening] = field(default_factory=list)
     fields: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -111,10 +111,10 @@ def _names(*names: str) -> list[str]:
     return [name for name in dict.fromkeys(names) if name]
 
 
-def _day(event: Event) -> str:
+def _day(event: Happening) -> str:
     return f"{event.note.when:%Y-%m-%d}" if event.note.when else "an unknown day"
 
 
-def _quoted(events: list[Event]) -> str:
+def _quoted(events: list[Happening]) -> str:
     shown = events if len(events) <= _QUOTES else [events[0], *events[1 - _QUOTES :]]
     return "\n>\n".join(block_quote(f"{_day(event)}: {event.text}") for event in shown)

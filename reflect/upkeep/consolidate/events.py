@@ -35,7 +35,7 @@ _READ_CHARS = 300
 
 
 @dataclass(frozen=True)
-class Event:
+class Happening:
     """A note read as something that happened. `subject` and `cause` are the telling terms of its two parts."""
 
     note: Note
@@ -65,21 +65,21 @@ class Event:
         return topic(named) | (self.subject if means else frozenset())
 
 
-def read_event(note: Note) -> Event:
+def read_event(note: Note) -> Happening:
     """Splits a note's text at the word that says how it went."""
     text = one_line(re.sub(r"(?m)^[#>*\s-]+", "", note.text or note.title), _READ_CHARS)
     cues = list(_CUE.finditer(text))
     # "The failing deploy was fixed by …" is a fix, and "the fix failed" a failure.
     done = (cue for cue in cues if cue["fixed"] and (cue["fixed"].lower() != "fix" or len(cues) == 1))
     if (cue := next(done, None) or next((cue for cue in cues if not cue["fixed"]), None)) is None:
-        return Event(note, text, "happened", text, "", topic(text), frozenset())
+        return Happening(note, text, "happened", text, "", topic(text), frozenset())
     outcome: Outcome = "failed" if cue["failed"] else "fixed" if cue["fixed"] else "worked"
     if cue["denied"]:
         outcome = "worked" if outcome == "failed" else "failed"
     before, after = text[: cue.start()].strip(), text[cue.end() :].strip()
     if _HARMS.match(text, cue.start()):
         before, after = after, before
-    return Event(note, text, outcome, before, after, topic(before), topic(after))
+    return Happening(note, text, outcome, before, after, topic(before), topic(after))
 
 
 def topic(text: str) -> frozenset[str]:

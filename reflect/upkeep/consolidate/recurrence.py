@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from reflect.model.note import Note
-from reflect.upkeep.consolidate.events import Event, read_event
+from reflect.upkeep.consolidate.events import Happening, read_event
 
 _ALIKE = 0.6
 _NEAR_SECONDS = 30 * 86400
@@ -15,10 +15,10 @@ _NEAR_SECONDS = 30 * 86400
 class Recurrence:
     """One thing that happened, each time that it did."""
 
-    events: list[Event]
+    events: list[Happening]
     """Oldest first."""
-    fixes: list[Event] = field(default_factory=list)
-    successes: list[Event] = field(default_factory=list)
+    fixes: list[Happening] = field(default_factory=list)
+    successes: list[Happening] = field(default_factory=list)
     """Later occasions with the same subject and cause that went well."""
 
     @property
@@ -45,18 +45,18 @@ class Recurrence:
 
 def recurrences(notes: Iterable[Note]) -> list[Recurrence]:
     """Never across audiences. A note without a type counts if it is short and tells of a failure or fix."""
-    scopes: dict[tuple[str | None, ...], list[Event]] = defaultdict(list)
+    scopes: dict[tuple[str | None, ...], list[Happening]] = defaultdict(list)
     for event in sorted(map(read_event, notes), key=lambda event: (event.at, not event.subject, event.note.id)):
         if event.note.type == "event" or (event.outcome != "happened" and len(event.note.text) <= 300):
             scopes[event.note.audience].append(event)
     return [group for events in scopes.values() for group in _grouped(events) if group.established]
 
 
-def _grouped(events: list[Event]) -> list[Recurrence]:
+def _grouped(events: list[Happening]) -> list[Recurrence]:
     groups: list[Recurrence] = []
     by_term: dict[str, list[Recurrence]] = defaultdict(list)
 
-    def near(event: Event) -> list[Recurrence]:
+    def near(event: Happening) -> list[Recurrence]:
         """The groups that could match. Any that does shares the cause, or most terms and so one of the rarest."""
         probes = sorted(event.terms, key=lambda term: (len(by_term[term]), term))
         if event.outcome == "happened":
@@ -90,7 +90,7 @@ def _grouped(events: list[Event]) -> list[Recurrence]:
     return groups
 
 
-def _same_thing(first: Event, later: Event) -> bool:
+def _same_thing(first: Happening, later: Happening) -> bool:
     if first.outcome != later.outcome:
         return False
     shared = first.terms & later.terms
@@ -105,7 +105,7 @@ def _same_thing(first: Event, later: Event) -> bool:
     return all(part & shared for part in parts if part is not None)
 
 
-def _fit(fix: Event, group: Recurrence) -> tuple[int, float] | None:
+def _fit(fix: Happening, group: Recurrence) -> tuple[int, float] | None:
     """How well a fix answers a failure: by the words in common, and then by how lately it failed."""
     known = group.subject.keys() | group.cause.keys()
     latest = max(event.at for event in group.events if event.at <= fix.at)

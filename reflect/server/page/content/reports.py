@@ -4,7 +4,7 @@ from typing import Any
 
 from reflect.api.guards import Guards
 from reflect.learn.review.proposals import proposals
-from reflect.learn.review.shortlist import waiting_ids
+from reflect.learn.shortlist import waiting_ids
 from reflect.reports import sessions as evaluated
 from reflect.reports.sessions import SessionActivity
 from reflect.reports.stats.cost import token_cost

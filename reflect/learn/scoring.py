@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.likeness import Statement, find_repeats
-from reflect.learn.ranking import Candidate, Feedback, rank
-from reflect.learn.review.shortlist import Ranked
+from reflect.learn.ranking import Feedback, TurnToRank, rank
+from reflect.learn.shortlist import Ranked
 from reflect.learn.user_turns import UserTurn
 from reflect.model.ledger import in_force
 
@@ -63,14 +63,14 @@ def _pair_repeats(new: Sequence[Ranked], project: str | None, lessons: Lessons) 
         lessons.shortlist.put(replace(new[repeat.new], repeat_of=pool[repeat.pool].said.id))
 
 
-def _candidate(said: UserTurn) -> Candidate:
+def _candidate(said: UserTurn) -> TurnToRank:
     before = said.before[-1].command if said.before else None
     after = said.after[0].command if said.after else None
     # The same arguments to another program, or the same program with other arguments.
     shared = set((before or "").split()) & set((after or "").split())
     changed = before != after and bool(shared - {"&&", "|", "cd"})
     flags = {"interrupted": said.interrupted, "refusal": said.refusal, "changed_call": changed, "opening": said.opening}
-    return Candidate(said.text, said.previous, said.next, **flags, project=said.project, session=said.session)
+    return TurnToRank(said.text, said.previous, said.next, **flags, project=said.project, session=said.session)
 
 
 def _feedback(lessons: Lessons) -> list[Feedback]:

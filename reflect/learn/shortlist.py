@@ -8,7 +8,7 @@ from typing import Any
 
 from reflect.index.catalogue import AMONG, among
 from reflect.index.index import Index
-from reflect.learn.lessons.candidates import Candidates
+from reflect.learn.candidates import Candidates
 from reflect.learn.user_turns import RESENT_SECONDS, UserTurn
 from reflect.model.dates import format_time
 from reflect.model.ledger import Entry, in_force

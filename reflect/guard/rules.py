@@ -1,0 +1,64 @@
+"""A guard as it is compiled and cached, and where its lesson and its evidence are found."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from reflect import __version__
+from reflect.model.guard import Guard, Unless
+from reflect.store import kb_folders
+
+LESSON_FOLDERS = ("patterns", "corrections", "ledger")
+
+
+class Rule(NamedTuple):
+    """A guard, with what the hook needs of its pattern."""
+
+    id: str
+    path: str
+    title: str
+    project: str | None
+    context: str | None
+    accepted: bool
+    fingerprint: str | None
+    guard: Guard
+
+    @property
+    def action(self) -> str:
+        """What it may do: until its pattern is accepted, a guard only watches."""
+        return self.guard.action if self.accepted else "watch"
+
+    def to_row(self) -> list[Any]:
+        """For JSON, with only the parts of the guard that it has: the hook reads them all on every call."""
+        parts = {name: value for name, value in self.guard._asdict().items() if value and name != "unless"}
+        return [*self[:-1], {name: value for name, value in self.guard.unless._asdict().items() if value}, parts]
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> "Rule":
+        """Reads a rule back from JSON, where every tuple has become a list."""
+        return cls._make((*row[:-2], Guard(**_with_tuples(row[-1]), unless=Unless(**_with_tuples(row[-2])))))
+
+
+class RuleEvidence(NamedTuple):
+    """Whether a guard's lesson still holds, and what it rests on."""
+
+    status: str
+    quote: str = ""
+    """The person's latest words on it."""
+    day: str = ""
+    evidence: Sequence[str] = ()
+    """The ids and paths of the notes that back it."""
+    elsewhere: Sequence[str] = ()
+    """The files outside `LESSON_FOLDERS` that had a say."""
+
+
+def catalogues(root: str) -> list[str]:
+    """The index's catalogue, if this version of reflect has made one."""
+    folder = kb_folders.cache_folder(root)
+    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+    paths = (os.path.join(folder, name, "catalogue.sqlite") for name in names if name.startswith(f"{__version__}-"))
+    return [path for path in paths if os.path.exists(path)][-1:]
+
+
+def _with_tuples(parts: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in parts.items()}
