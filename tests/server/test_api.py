@@ -102,8 +102,8 @@ def test_a_posted_transcript_is_judged_by_its_sender_and_names_nothing_on_the_se
         ({"Sec-Fetch-Site": "cross-site"}, 403),
     ],
 )
-def test_an_open_server_is_closed_to_other_web_sites(headers, status):
-    client = TestClient(create_app(None), base_url="http://127.0.0.1")
+def test_an_open_server_is_closed_to_other_web_sites(kb, headers, status):
+    client = TestClient(create_app(kb), base_url="http://127.0.0.1")
     assert client.get("/api/whoami", headers=headers).status_code == status
 
 
@@ -154,8 +154,8 @@ def test_size_and_rate_limits(home, monkeypatch):
             assert callers.send("bob", "GET", "/api/whoami").status_code == status
 
 
-def test_every_answer_is_an_object_and_every_operation_has_a_plain_name():
-    document = create_app(None).openapi()
+def test_every_answer_is_an_object_and_every_operation_has_a_plain_name(kb):
+    document = create_app(kb).openapi()
     operations = [operation for methods in document["paths"].values() for operation in methods.values()]
     names = [operation["operationId"] for operation in operations]
     assert len(set(names)) == len(names) and {"recall", "remember_batch", "note"} <= set(names)
