@@ -105,12 +105,7 @@ def _worktrees_in_script(script: str, cwd: str) -> Iterator[tuple[str, str]]:
     from reflect.guard.shell.writes import git_path
 
     for command in read_script(script, cwd).commands:
-        # These flags of `git worktree add` take a value, which would pass for the path.
-        before = ("", *command.words)
-        words = [
-            word for flag, word in zip(before, command.words, strict=False) if flag not in ("-b", "-B", "--reason")
-        ]
-        git = read_arguments(words)
+        git = read_arguments(command.words)
         if git.program == "git" and git.operands[:2] in (("worktree", "add"), ("worktree", "remove")):
             origin = resolve(git_path(git, "."), command.cwd)
             yield from ((resolve(path, origin), origin) for path in git.operands[2:3] if not {"$", "\0"} & set(path))
