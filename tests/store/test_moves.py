@@ -47,7 +47,7 @@ def test_the_state_follows_a_knowledge_base_that_is_moved_twice(home):
     run("init", home / "a")
     assert run_json("pending", "--kb", home / "a") == []
     with KnowledgeBase(home / "a") as new, KnowledgeBase(home / "c") as moved:
-        assert new.store.writer != moved.store.writer
+        assert new.workspace.store.writer != moved.workspace.store.writer
 
 
 def test_trust_follows_a_renamed_user_but_reaches_no_other_clone_or_copy(home, tmp_path, monkeypatch):
