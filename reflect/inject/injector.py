@@ -66,23 +66,9 @@ class Injector:
     def _start_lines(self, subagent: str | None) -> Iterator[str]:
         """More lines for the model at a session's start, best first. Each is given if the notes leave room for it."""
         if not subagent:  # A sub-agent has its own task, and must not use up what its parent has not read yet.
-            yield from self._task_lines()
+            yield from task_lines(self._workspace)
             with contextlib.suppress(Unavailable, OSError):  # `_keep` meets the same broken state, and reports it.
                 yield from unread_lines(self._workspace)
-
-    def _task_lines(self) -> Iterator[str]:
-        """This project's open tasks. Only their titles: a step may quote a tool."""
-        if not layout.scan(self._root, ["tasks"]) or not self._workspace.mounts()[0].trusted:
-            return
-        from reflect.tasks.tasks import Tasks  # With the parsers, which most hooks do without.
-
-        tasks = Tasks(self._workspace).list(project=None)
-        for task in tasks[:_TASKS_MENTIONED]:
-            waits = task.state == "waiting"
-            step = "waits for the person's approval." if waits else "`reflect task resume` continues it."
-            yield f"Open task [{task.id}] {one_line(task.title, 80)}: {step}"
-        if len(tasks) > _TASKS_MENTIONED:
-            yield f"{len(tasks) - _TASKS_MENTIONED} more: `reflect task list`."
 
     def _notice(self, given: list[Given]) -> str:
         from reflect.learn.shortlist import waiting_ids
@@ -112,3 +98,18 @@ class Injector:
         except (Unavailable, OSError) as error:
             return [f"what was injected was not recorded: {error}"]
         return []
+
+
+def task_lines(workspace: Workspace) -> Iterator[str]:
+    """This project's open tasks. Only their titles: a step may quote a tool."""
+    if not layout.scan(str(workspace.root), ["tasks"]) or not workspace.mounts()[0].trusted:
+        return
+    from reflect.tasks.tasks import Tasks  # With the parsers, which most hooks do without.
+
+    tasks = Tasks(workspace).list(project=None)
+    for task in tasks[:_TASKS_MENTIONED]:
+        waits = task.state == "waiting"
+        step = "waits for the person's approval." if waits else "`reflect task resume` continues it."
+        yield f"Open task [{task.id}] {one_line(task.title, 80)}: {step}"
+    if len(tasks) > _TASKS_MENTIONED:
+        yield f"{len(tasks) - _TASKS_MENTIONED} more: `reflect task list`."

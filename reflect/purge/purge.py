@@ -79,7 +79,8 @@ class Purge:
                 return change.apply()
             for journal in store.journal_folder.glob("*.json"):  # The messages of commits that are still owed.
                 local_state.scrub_file(journal, words)
-            store.undo_log.end_at_purge(change)
+            if self._root.is_dir():  # Without a knowledge base, there is only local state to purge.
+                store.undo_log.end_at_purge(change)
             applied = change.apply()
             self._commits = None
             self._transcripts = local_state.purge_turn_log(root, self._target)

@@ -10,6 +10,7 @@ from mcp.server.mcpserver import MCPServer
 
 from reflect import KnowledgeBase
 from reflect.errors import Conflict, InvalidInput, NotFound
+from reflect.inject.injector import task_lines
 from reflect.mcp import tasks as task_tool
 from reflect.mcp.tools import Tools
 from reflect.model.task import Task
@@ -129,14 +130,14 @@ def test_a_broken_file_is_named_and_hides_no_other(kb, tasks):
 
 
 def test_a_session_hears_of_its_own_projects_open_tasks(kb, home):
-    shop, other = (kb.using(cwd=str(repository(home / name))).tasks for name in ("shop", "other"))
-    assert shop.start_lines() == []
-    task = shop.start("Migrate")
-    shop.finish(shop.start("Old").id)
-    assert shop.start_lines() == [f"Open task [{task.id}] Migrate: `reflect task resume` continues it."]
-    assert other.start_lines() == []
+    shop, other = (kb.using(cwd=str(repository(home / name))) for name in ("shop", "other"))
+    assert list(task_lines(shop.workspace)) == []
+    task = shop.tasks.start("Migrate")
+    shop.tasks.finish(shop.tasks.start("Old").id)
+    assert list(task_lines(shop.workspace)) == [f"Open task [{task.id}] Migrate: `reflect task resume` continues it."]
+    assert list(task_lines(other.workspace)) == []
     kb.forget(task.id)
-    assert shop.start_lines() == []
+    assert list(task_lines(shop.workspace)) == []
 
 
 def test_an_untrusted_knowledge_base_mentions_no_task(kb, tasks, tmp_path):
@@ -144,7 +145,7 @@ def test_an_untrusted_knowledge_base_mentions_no_task(kb, tasks, tmp_path):
     git(tmp_path, "clone", "-q", kb.root, "theirs")
     with KnowledgeBase(tmp_path / "theirs") as opened:
         theirs = opened.using(named=False)
-        assert (len(theirs.tasks.list()), theirs.tasks.start_lines()) == (1, [])
+        assert (len(theirs.tasks.list()), list(task_lines(theirs.workspace))) == (1, [])
 
 
 def test_the_mcp_tool(kb, tasks):
