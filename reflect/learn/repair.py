@@ -68,7 +68,7 @@ def _mend(lessons: Lessons, note: Note, counted: dict[str, str]) -> None:
         if source not in kept and note.id in source.supports:
             lessons.update(source, {"supports": [other for other in source.supports if other != note.id] or None})
     dropped = [source for source in note.standing.lost if source not in {each.id for each in kept}]
-    if not held and not kept:
+    if not held and not kept and not note.sources:
         if note.status == "stale" or dropped:
             _retire(lessons, note)
         return

@@ -113,12 +113,13 @@ class _EvidenceGraph:
         needs_evidence = note.by != "person" and (note.id in self.baselines or bool(note.derived_from))
         needs_evidence |= note.by == "reflect" and note.kind == "pattern" and derived
         weakened = any(self.known[source].status == "stale" for source in held)
-        stale = needs_evidence and (bool(lost) or not held or weakened)
+        stands = bool(held or note.sources)  # A routine's skill rests on its runs, whatever becomes of its patterns.
+        stale = needs_evidence and (bool(lost) or not stands or weakened)
         proofs = [self.known[source] for source in held]
         dates = [proof.last_proved for proof in proofs] + [_start(self.notes[source]) for source in held]
         return Standing(
             status="stale" if stale else "active",
-            usable=bool(held) or not needs_evidence,
+            usable=stands or not needs_evidence,
             derived=derived,
             evidence=tuple(held),
             lost=lost if needs_evidence else {},

@@ -22,6 +22,8 @@ STATUSES = (*STORED_STATUSES, "stale")
 WRITERS = ("person", "agent", "reflect")
 CONFLICTS_WITH = "conflicts_with"
 """The relation from a pending lesson to the one that it contradicts."""
+HOST_FIELDS = "host_fields"
+"""In a skill's `extra`: the fields of its header that only some host knows."""
 LIST_FIELDS = ("tags", "entities", "aliases", "supersedes", "supports", "derived_from")
 
 
@@ -144,6 +146,12 @@ class Note:
         return self.when if self.was_said else self.learned_at
 
     @property
+    def sources(self) -> list[dict[str, Any]]:
+        """The turns in which the person asked for a skill's job. Its file has them as `FILE:LINE, FILE:LINE`."""
+        written = str(self.extra.get("sources", "")) if self.kind == "skill" else ""
+        return [{"file": file, "line": int(line)} for file, line in re.findall(r"(.+?):(\d{1,12})(?:, |$)", written)]
+
+    @property
     def body(self) -> str:
         """The text without the heading that is its title."""
         first, _, rest = self.text.partition("\n")
@@ -188,6 +196,8 @@ class Note:
             return None
         # Ledgers and trust records store it, so it is made from the file's fields and never from a class's shape.
         powers = [self.guard and self.guard.to_fields(), self.important, self.project, self.accepted]
+        if granted := {name: self.extra[name] for name in ("allowed-tools", HOST_FIELDS) if name in self.extra}:
+            powers.append(json.dumps(granted, sort_keys=True))  # They can allow tools and run hooks.
         description = str(self.extra.get("description", ""))
         return digest(self.id, self.substance, description, json.dumps(powers, sort_keys=True))
 
@@ -223,6 +233,8 @@ class Note:
             result["line"] = self.line
         if self.standing.derived or self.kind in ("pattern", "skill"):
             result |= {"derived_from": list(self.standing.evidence), "proof_count": self.proof_count}
+        if self.kind == "skill":
+            result["sources"] = self.sources
         if self.standing.superseded_by:
             result["superseded_by"] = self.standing.superseded_by
         return result

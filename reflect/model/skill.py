@@ -1,15 +1,18 @@
-"""The Agent Skills format, and the lines that `reflect` keeps in a skill: one rule for each pattern."""
+"""The Agent Skills format, and what `reflect` keeps in a skill: a line for each pattern, and where it was asked for."""
 
 import re
 from collections.abc import Container, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from reflect.model.note import Note, digest
+from reflect.model.note import HOST_FIELDS, Note, digest
+from reflect.text.inert import inert_in_skill
 from reflect.text.markdown import sections
 from reflect.text.strings import one_line, slug
 
 FIELDS = ("name", "description", "license", "compatibility", "allowed-tools")
 """Those that a header may have beside `metadata`, where all of ours go."""
+EXPORTED_MARK = ".reflect-export.json"
+"""In a skill's folder, it tells a copy that `reflect export` wrote."""
 DO, DO_NOT = "## Do", "## Don't"
 
 _LONGEST_NAME = 64
@@ -37,10 +40,10 @@ def rule_line(text: str, pattern: str) -> str:
 def rule_in(line: str) -> Rule | None:
     """None for a line that has no marker."""
     marker = _MARKER_AT_END.search(line)
-    if not marker or not line.startswith("- "):
+    if not marker or not line.lstrip().startswith("- "):
         return None
     pattern = line[marker.start() + len(" <!-- ") : marker.start(1) - 1]
-    return Rule(pattern, edited=marker[1] != digest(line[: marker.start()], length=4))
+    return Rule(pattern, edited=marker[1] != digest(line[: marker.start()].lstrip(), length=4))
 
 
 def without_rules(body: str, patterns: Container[str]) -> str:
@@ -79,8 +82,13 @@ def metadata_value(value: object) -> str:
 
 
 def note_fields(header: Mapping[str, object]) -> dict[str, object]:
-    """A skill's header as the fields of a note: those in `metadata` stand beside the format's own."""
+    """A skill's header as the fields of a note: those in `metadata` stand beside the format's own.
+
+    A host's fields stay apart, since Claude Code's `context: fork` is not a note's `context`.
+    """
     fields = {name: header[name] for name in FIELDS if name in header}
+    if of_hosts := {name: value for name, value in header.items() if name not in (*FIELDS, "metadata")}:
+        fields[HOST_FIELDS] = of_hosts
     metadata = header.get("metadata")
     return fields | metadata if isinstance(metadata, dict) else fields
 
@@ -90,11 +98,28 @@ def skill_name(skill: Note) -> str:
     return slug(skill.path.split("/")[1], _LONGEST_NAME) or f"skill-{skill.hash[:8]}"
 
 
+def host_fields(skill: Note) -> dict[str, Any]:
+    """Those of its header that are not the format's, such as `disable-model-invocation`."""
+    fields = skill.extra.get(HOST_FIELDS)
+    return dict(fields) if isinstance(fields, dict) else {}
+
+
+def exported_text(skill: Note) -> str:
+    """A pattern's words are text. Whatever else the person put in a skill is as live as they wrote it."""
+    lines = []
+    for line in skill.text.split("\n"):
+        lines.append(inert_in_skill(without_markers(line)) if rule_in(line) else line)
+    return without_markers("\n".join(lines))
+
+
 def exported_header(skill: Note) -> dict[str, object]:
-    """The header of a copy for a host, within the format's limits."""
+    """The header of a copy for a host, within the format's limits, and with the fields that the person gave it."""
     description = str(skill.extra.get("description") or skill.title)
     header: dict[str, object] = {"name": skill_name(skill), "description": one_line(description, _LONGEST_DESCRIPTION)}
     for name, limit in _OPTIONAL_LIMITS.items():
         if value := skill.extra.get(name):
-            header[name] = one_line(str(value), limit)
-    return header | {"metadata": {"reflect-id": skill.id}}
+            header[name] = value if isinstance(value, list) else one_line(str(value), limit)
+    own = {name: value for name, value in skill.extra.items() if name not in (*FIELDS, HOST_FIELDS, "sources")}
+    if skill.author and skill.by == "person":
+        own["author"] = skill.author
+    return header | host_fields(skill) | {"metadata": own | {"reflect-id": skill.id}}

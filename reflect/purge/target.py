@@ -57,7 +57,7 @@ class Target:
         if scrubbed != text and path in self.new_titles:
             scrubbed = re.sub(rf"(?m)^# [^\r\n]*{MARK}[^\r\n]*", lambda _: f"# {self.new_titles[path]}", scrubbed)
         if scrubbed != text and self.notes and kind_of(path) == "skill":
-            scrubbed = re.sub(rf"(?m)^- {MARK}\b.* -->\r?\n?", "", scrubbed)
+            scrubbed = re.sub(rf"(?m)^ *- {MARK}\b.* -->\r?\n?", "", scrubbed)
         if scrubbed == original:
             return data
         return encoding.encode(scrubbed) if scrubbed.strip() else None
@@ -120,7 +120,8 @@ def _going_with(note_id: str, present: Sequence[Note], known: Sequence[Note]) ->
     while True:
         more = set()
         for note in known:
-            if note.by == "reflect" and note.id not in doomed and (note.kind == "pattern" or note.derived_from):
+            is_derived = note.kind == "pattern" or (note.derived_from and not note.sources)
+            if note.by == "reflect" and note.id not in doomed and is_derived:
                 evidence = {*note.derived_from, *(other.id for other in known if note.id in other.supports)}
                 more |= {note.id} if evidence & doomed and not (evidence - doomed) & alive else set()
         if not more:

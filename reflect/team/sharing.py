@@ -11,7 +11,7 @@ from reflect.errors import Conflict, InvalidInput
 from reflect.index.index import Index
 from reflect.learn.lessons.corrections import holds_quote
 from reflect.model.note import Note
-from reflect.model.skill import metadata_value, without_markers
+from reflect.model.skill import host_fields, metadata_value, without_markers
 from reflect.state import trust
 from reflect.store.change import Change, read_inside
 from reflect.store.git import working_tree
@@ -161,7 +161,7 @@ def _fields(note: Note, project: Project | None, options: ShareOptions) -> dict[
     if own["description"] and not options.with_quotes:
         own["description"] = _HOME.sub("~", str(own["description"]))
     stored = {name: value for name, value in fields.items() if value and name not in ("guard", "learned_at")}
-    return own | {"metadata": {name: metadata_value(value) for name, value in stored.items()}}
+    return own | host_fields(note) | {"metadata": {name: metadata_value(value) for name, value in stored.items()}}
 
 
 def _body(note: Note, quotes: list[str], options: ShareOptions) -> str:

@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from reflect.guard.checking import check_guard
 from reflect.index.index import Index
 from reflect.learn.review.proposals import conflicts
+from reflect.model.fields import READERS
 from reflect.model.lifecycle import supersede_cycle
 from reflect.model.note import Note
 from reflect.model.problem import Problem
+from reflect.model.skill import host_fields
 from reflect.store.change import read_inside
 from reflect.store.notes import header
 from reflect.store.resources import violations
@@ -98,6 +100,8 @@ class _Checker:
             fields = {**fields, "metadata": metadata | scalars}
         for fault in violations("skill", fields):
             yield self._at(note, re.split(r"\W", fault)[0], f"not a valid skill: {fault}")
+        for name in sorted(host_fields(note).keys() & READERS.keys() - {"context"}):
+            yield self._at(note, name, f"in a skill, {name} counts only under metadata")
         if (folder := note.path.split("/")[1]) != fields.get("name", folder):
             yield self._at(note, "name", f"a skill's name must be its folder's, {folder}")
 

@@ -1,5 +1,6 @@
 import os
 
+import frontmatter
 import pytest
 from skills_ref import validate
 
@@ -114,6 +115,35 @@ def test_skills_reach_both_folders_valid_and_are_withdrawn(kb, shop, skill):
     kb.forget("s-release")
     assert "edited by hand" in run("export", "codex", code=1).stderr
     assert not copies[0].exists() and (copies[1] / "SKILL.md").read_text() == "My own by now\n"
+
+
+def test_a_hosts_fields_and_the_persons_metadata_reach_the_copy(kb, shop):
+    fields = 'disable-model-invocation: true\ncontext: fork\nallowed-tools: [Read, Bash]\nargument-hint: "[version]"\n'
+    text = f"---\nname: ship\ndescription: Ships\n{fields}metadata:\n  {HERE}\n  version: v2\n---\nSee !`git status`\n"
+    write(kb.root / "skills/ship/SKILL.md", text)
+    run("check")
+    run("export", "claude-code")
+    copy = frontmatter.load(shop / ".claude/skills/ship/SKILL.md")
+    assert copy.metadata == frontmatter.loads(text).metadata | {
+        "metadata": {"version": "v2", "reflect-id": "skills/ship"}
+    }
+    assert copy.content == "See !`git status`"
+
+
+def test_a_formatters_work_is_no_edit_and_is_not_undone(kb, shop, skill):
+    write(skill, skill.read_text() + "\n1. *Tag* it\n1. Push it\n\n* Check that 1 < 2\n")
+    run("export", "codex")
+    copy = shop / ".agents/skills/cut-release/SKILL.md"
+    formatted = copy.read_text().replace("---\n#", "---\n\n#").replace('"', "'").replace("*Tag*", "_Tag_")
+    formatted = formatted.replace("1. Push", "2. Push").replace("* Check", "- Check")
+    write(copy, formatted)
+    assert run_json("export", "codex")["written"] == []
+    write(copy, formatted.replace("<", ">"))
+    assert "edited by hand" in run("export", "codex", code=1).stderr
+    write(copy, formatted)
+    kb.forget("s-release")
+    run("export", "codex")
+    assert not copy.exists()
 
 
 def test_the_persons_own_skill_of_that_name_is_kept(shop, skill):

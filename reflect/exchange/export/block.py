@@ -7,25 +7,16 @@ from reflect.errors import Conflict, InvalidInput
 from reflect.exchange.ingest.documents import EXPORTED_BLOCK
 from reflect.model.note import Note, digest
 from reflect.text.decoding import decode_any
+from reflect.text.inert import inert
 from reflect.text.markdown import mask_fences
 
 _BEGIN = "<!-- reflect:begin (written by `reflect export`; to change a rule, edit its pattern) -->"
 _MARKER = re.compile(r"(?m)^<!-- reflect:(?:begin|end)\b")
-_CODE_SPAN = re.compile(r"((?<![`\\])`[^`]+`(?!`))")
 
 
 def rule_line(pattern: Note) -> str:
     """A pattern as one list item, whole."""
-    return f"- {_inert(pattern.lesson)}"
-
-
-def _inert(line: str) -> str:
-    """Hosts load the file that an `@name` outside code points to, and Claude Code drops HTML comments."""
-    parts = _CODE_SPAN.split(line.replace("<!--", "&lt;!--").replace("-->", "--&gt;"))
-    for place in range(0, len(parts), 2):
-        prose = parts[place].replace("`", "'").replace("\\@", "@")
-        parts[place] = re.sub(r"(?<![^\W_])@\S*[^\s.,;:!?)*_]", lambda name: f"`{name[0]}`", prose)
-    return re.sub("``", "` `", "".join(parts))
+    return f"- {inert(pattern.lesson)}"
 
 
 def has_block(data: bytes) -> bool:

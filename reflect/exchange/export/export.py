@@ -10,12 +10,11 @@ from typing import Any, NamedTuple
 from reflect.errors import InvalidInput, ReflectError
 from reflect.exchange.export.block import has_block, rule_line, with_rules
 from reflect.exchange.export.instruction_files import RuleFile, hosts_in_use, rule_files
-from reflect.exchange.export.skills import files_in, is_untouched, skill_files
-from reflect.exchange.ingest.documents import EXPORTED_MARK
+from reflect.exchange.export.skills import files_in, is_current, is_untouched, skill_files
 from reflect.hosts.wiring.registry import HOSTS, found_hosts, host_named, skill_folders
 from reflect.index.source import Source
 from reflect.model.note import Note
-from reflect.model.skill import skill_name
+from reflect.model.skill import EXPORTED_MARK, skill_name
 from reflect.store.atomic import replace_atomically
 from reflect.store.projects.identity import Project
 from reflect.text.diffs import unified_diff
@@ -172,9 +171,11 @@ class _Plan:
     def _skill(self, folder: Path, skill: _Skill | None, ours: bool) -> None:
         if not ours and folder.exists() and (folder.is_file() or any(folder.iterdir())):
             raise InvalidInput("another skill has this name", "Rename either.")
-        if ours and not self._force and not is_untouched(folder):
-            raise InvalidInput("this copy was edited by hand", "Make the edit in the knowledge base, and use --force.")
         files = skill.files if skill else {}
+        if ours and not self._force and not is_untouched(folder, files):
+            raise InvalidInput("this copy was edited by hand", "Make the edit in the knowledge base, and use --force.")
+        if ours and skill and not self._force and is_current(folder, files):
+            return
         names = {*files, *files_in(folder), EXPORTED_MARK}
         self._edits |= {self._real(folder / name): files.get(name) for name in sorted(names)}
         self._executable |= {folder / name for name in files if skill and os.access(skill.folder / name, os.X_OK)}

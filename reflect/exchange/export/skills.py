@@ -6,17 +6,22 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from reflect.exchange.ingest.documents import EXPORTED_MARK
 from reflect.model.note import Note
-from reflect.model.skill import exported_header, without_markers
+from reflect.model.skill import EXPORTED_MARK, exported_header, exported_text
 from reflect.store.notes import header
+
+_FORMATTED = (".md", ".json", ".yaml", ".yml")
+"""In any other file, such as a script, layout can be meaning."""
+_LAYOUT = re.compile(rb"""(?m)^[ \t>]*\d+[.)](?=\s)|[\s"'*_+\\-]""")
+"""What formatters change: a list's numbers, spacing, quotes, bullets, emphasis, escapes and the rules of tables."""
 
 
 def skill_files(skill: Note, folder: Path | None) -> dict[str, bytes]:
     """The files of a copy, by path. `folder` is where its scripts and references are, if they go along."""
     files = {name: data for name, data in files_in(folder).items() if name.lower() != "skill.md"} if folder else {}
-    files["SKILL.md"] = header.render(exported_header(skill), without_markers(skill.text)).encode()
-    return {**files, EXPORTED_MARK: json.dumps(_hashes(files), indent=2).encode() + b"\n"}
+    files["SKILL.md"] = header.render(exported_header(skill), exported_text(skill)).encode()
+    hashes = {name: _hash(_substance(name, data)) for name, data in sorted(files.items())}
+    return {**files, EXPORTED_MARK: json.dumps(hashes, indent=2).encode() + b"\n"}
 
 
 def files_in(folder: Path) -> dict[str, bytes]:
@@ -29,14 +34,41 @@ def files_in(folder: Path) -> dict[str, bytes]:
     }
 
 
-def is_untouched(folder: Path) -> bool:
-    """Whether a copy is still as it was exported."""
+def is_untouched(folder: Path, wanted: Mapping[str, bytes]) -> bool:
+    """Whether a copy says what was exported, or what is to be exported now. A formatter's work is no edit."""
+    recorded, files = _record(folder), files_in(folder)
+    return recorded.keys() == files.keys() and all(
+        _is_recorded(name, data, recorded) or _substance(name, data) == _substance(name, wanted.get(name, b""))
+        for name, data in files.items()
+    )
+
+
+def is_current(folder: Path, wanted: Mapping[str, bytes]) -> bool:
+    """Whether a copy differs from these files by no more than a formatter's work, so that it can stay as it is."""
+    recorded, files = _record(folder), files_in(folder)
+    return (
+        recorded == json.loads(wanted[EXPORTED_MARK])
+        and recorded.keys() == files.keys()
+        and all(_substance(name, data) == _substance(name, wanted[name]) for name, data in files.items())
+    )
+
+
+def _record(folder: Path) -> dict[str, str]:
     try:
-        return bool(json.loads((folder / EXPORTED_MARK).read_bytes()) == _hashes(files_in(folder)))
-    except (OSError, ValueError):
-        return False
+        return dict(json.loads((folder / EXPORTED_MARK).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
-def _hashes(files: Mapping[str, bytes]) -> dict[str, str]:
-    # Git may have checked them out with other line endings.
-    return {name: hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:12] for name, data in sorted(files.items())}
+def _is_recorded(name: str, data: bytes, recorded: Mapping[str, str]) -> bool:
+    """Release 0.1.0 recorded the hash of the whole file."""
+    return recorded[name] in (_hash(_substance(name, data)), _hash(data))
+
+
+def _substance(name: str, data: bytes) -> bytes:
+    return _LAYOUT.sub(b"", data) if name.lower().endswith(_FORMATTED) else data.replace(b"\r\n", b"\n")
+
+
+def _hash(data: bytes) -> str:
+    # Git may have checked a file out with other line endings.
+    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()[:12]

@@ -8,6 +8,7 @@ from pathspec import GitIgnoreSpec
 
 from reflect.errors import InvalidInput
 from reflect.model.problem import Problem
+from reflect.model.skill import EXPORTED_MARK
 from reflect.store import home
 from reflect.store.git.repository import checkout_of
 from reflect.store.projects.identity import switched_off
@@ -18,8 +19,7 @@ MAX_BYTES = 2_000_000
 EXPORTED_BLOCK = re.compile(
     r"(?ms)^<!-- reflect:begin\b[^\r\n]*-->[ \t]*\r?\n(?P<text>.*?)^<!-- reflect:end ?(?P<hash>\w*) -->"
 )
-EXPORTED_MARK = ".reflect-export.json"
-"""These two tell what `reflect export` wrote, in a file and in a skill's folder. It is never read back in."""
+"""What `reflect export` wrote in a file. It is never read back in."""
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".ssh", ".aws", ".gnupg"})
 _SECRET = re.compile(
     r"(?i)\.env(?:rc|\..*)?|.*\.(?:env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)|id_(?:rsa|dsa|ecdsa|ed25519)"
