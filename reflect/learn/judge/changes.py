@@ -75,7 +75,8 @@ class _Editor:
         if twin:
             self._again(twin, NotebookChange("again", twin, "", kind, "", said), said)
             return
-        key = f"n-{digest(text, said[0].turn, length=8)}"
+        # Keys break ties in the notebook's order, so this one holds nothing of the folder that the session ran in.
+        key = f"n-{digest(text, self._notebook.project or '', said[0].quote, length=8)}"
         self._weigh(Candidate(key, self._notebook.project, kind, text, said))
         self._shown.add(self._promoted.get(key, key))
 
