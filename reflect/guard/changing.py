@@ -38,6 +38,16 @@ def changes_for(
     return {f"guard.{name}": new.get(name) for name in {**new, **old} if old.get(name) != new.get(name)}
 
 
+def guard_from_parts(parts: Mapping[str, Sequence[str]]) -> Guard:
+    """The `watch` guard with these `PARTS`, each given once or more."""
+    if unknown := sorted(parts.keys() - set(PARTS)):
+        raise InvalidInput(f"a guard has no part {unknown[0]!r}")
+    fields: dict[str, Any] = {name: list(values) for name, values in parts.items()}
+    fields |= {name: _one_pattern(parts[name]) for name in _PATTERNS if name in parts}
+    fields |= {name: parts[name][0] for name in ("finish", "instead") if name in parts}
+    return parse_guard(_nested(fields))
+
+
 def as_options(guard: Guard) -> list[str]:
     """The options of `guard set` that write this guard."""
     options: list[str] = []

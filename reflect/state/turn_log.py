@@ -126,9 +126,13 @@ class TurnLog:
                 file, Session(part_host, part_session, cwd, headless=bool(headless)), project, bool(swept), turns
             )
 
-    def sessions(self) -> list[tuple[str, str]]:
-        """The host and id of each session that is logged, in the order in which they were read."""
-        return self.database.execute("SELECT host, session FROM parts GROUP BY 1, 2 ORDER BY min(key)").fetchall()
+    def sessions(self, project: str | None = None) -> list[tuple[str, str]]:
+        """The host and id of each session of a project, or of all, oldest first."""
+        start = "(SELECT at FROM turns WHERE part = key AND at NOT NULL ORDER BY rowid LIMIT 1)"
+        query = f"""SELECT host, session FROM parts
+                    WHERE ?1 IS NULL OR ?1 IN (SELECT value FROM json_each(project, '$[2]'))
+                    GROUP BY 1, 2 ORDER BY min({start}), min(key)"""
+        return self.database.execute(query, (project,)).fetchall()
 
     def project_roots(self) -> set[str]:
         projects = (json.loads(row) for (row,) in self.database.execute("SELECT DISTINCT project FROM parts"))

@@ -62,12 +62,12 @@ class Inventory:
         return tuple(glob for glob in _TEST_GLOBS if matching([glob], self.files))
 
 
-def take_inventory(sessions: Iterable[Sequence[Part]], project: str | None, files: Sequence[str] = ()) -> Inventory:
-    """From the past sessions of one project, or with None of all. `files` are more that it is known to have."""
+def take_inventory(sessions: Iterable[Sequence[Part]], files: Sequence[str] = ()) -> Inventory:
+    """From the past sessions of one project. `files` are more that it is known to have."""
     commands, changed, branches, helpers = Counter[str](), Counter[str](), Counter[str](), Counter[str]()
     roots = set()
     for parts in sessions:
-        for part in (part for part in parts if project is None or (part.project and project in part.project.names)):
+        for part in parts:
             checkouts = PastCheckouts(part.project or Project("", part.session.cwd or "", ()))
             subjects = [Subject(call, turn.cwd, checkouts=checkouts) for turn in part.turns for call in turn.calls]
             commands.update({head for subject in subjects for head in _heads(subject)})
@@ -76,7 +76,7 @@ def take_inventory(sessions: Iterable[Sequence[Part]], project: str | None, file
             branches.update({turn.branch for turn in part.turns if turn.branch and turn.branch != "HEAD"})
             roots.add(checkouts.own.root)
     known_files = list(dict.fromkeys([*_by_frequency(changed), *files]))
-    headings = _template_headings(sorted(roots)) if project else ()
+    headings = _template_headings(sorted(roots))
     return Inventory(_by_frequency(commands), known_files, _by_frequency(branches), _by_frequency(helpers), headings)
 
 

@@ -80,6 +80,11 @@ class Replay:
         """How many of the matches the person objected to."""
         return sum(match.objection is not None for match in self.matches)
 
+    @property
+    def refutation(self) -> str | None:
+        """Why these results speak against the guard, if they do."""
+        return None
+
     def period(self, match: Match) -> str:
         """Whether the call came `before` or `after` the lesson was first given, or is `undated`."""
         later = match.follows(self.taught, self.taught_at)

@@ -20,12 +20,12 @@ class Moment(NamedTuple):
     outcome: str | None = None
 
 
-def logged_sessions(log: TurnLog) -> Iterator[list[Part]]:
-    """Each session's parts, with those of its sub-agents. One session is in memory at a time."""
+def logged_sessions(log: TurnLog, project: str | None = None, latest: int = 0) -> Iterator[list[Part]]:
+    """Each session's parts, with those of its sub-agents: of one project or of all, and the `latest` or all."""
     families: dict[tuple[str, str], list[str]] = {}
-    for host, session in log.sessions():
+    for host, session in log.sessions(project):
         families.setdefault((host, _main_session(session)), []).append(session)
-    for (host, _), sessions in families.items():
+    for (host, _), sessions in list(families.items())[-latest:]:
         yield [part for session in sessions for part in log.parts(host, session)]
 
 

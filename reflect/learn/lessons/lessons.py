@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from reflect.learn.turn_embeddings import TurnEmbeddings
 
 # Not the lines for episodes, memories and documents, which outnumber these many times over.
-_ACTIONS = (*STANDING_ACTIONS, *DECIDING, READ, "restore", "delete", "offer", "merge", "word")
+_ACTIONS = (*STANDING_ACTIONS, *DECIDING, READ, "restore", "delete", "offer", "merge", "word", "draft")
 _NEAREST = 12
 
 

@@ -196,7 +196,9 @@ def _own_words(correction: Note) -> str:
 def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: UserTurn | None, teaching: Teaching) -> Note:
     lesson = teaching.lesson or _own_words(newest)
     calls = (said.before, said.after, said.root) if said else ((), (), None)
-    guard = teaching.guard or draft_guard(newest.quote, *calls)
+    accepted = teaching.accepted or newest.by == "person"
+    # Any other pattern's guard is drafted and replayed at the end of the run.
+    guard = teaching.guard or (draft_guard(newest.quote, *calls) if accepted else None)
     # The person deleted this pattern and has now said it again: it comes back under the id that its evidence names.
     deleted = [lesson for note in evidence for lesson in note.supports if lesson not in lessons.notes]
     stems = worded_ids("p", lesson, "lesson", evidence[0].id)
@@ -212,7 +214,7 @@ def _start(lessons: Lessons, evidence: Sequence[Note], newest: Note, said: UserT
         "learned_at": lessons.change.at,
         "guard": guard and guard.to_fields(),
         "by": "reflect",
-        "accepted": teaching.accepted or newest.by == "person" or None,
+        "accepted": accepted or None,
     }
     pattern = lessons.create(path, fields, pattern_text(lesson))
     lessons.record_wording(pattern, teaching.basis)
@@ -223,7 +225,7 @@ def _refine(lessons: Lessons, pattern: Note, said: UserTurn | None, teaching: Te
     changes: dict[str, object] = {}
     # Not on a pattern that the person has been through: a guard that they took out must stay out.
     if not pattern.guard and (teaching.accepted or not pattern.accepted):
-        drafted = said and draft_guard(teaching.quote or said.text, said.before, said.after, said.root)
+        drafted = said and teaching.accepted and draft_guard(teaching.quote or said.text, said.before, said.after, said.root)
         if guard := teaching.guard or drafted:
             changes["guard"] = guard.to_fields()
     if teaching.accepted and not pattern.accepted:
