@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.learn import intake
+from reflect.learn.lessons.drafting import draft_guards
 from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.projects.refiling import refile
 from reflect.learn.repair import repair, restore_exceptions
@@ -71,6 +72,9 @@ def learn(workspace: Workspace, run: Run) -> Report:
             from reflect.learn.lessons.without_judge import learn_unasked
 
             learn_unasked(lessons, spoken)
+        # In the background the judge reads page by page, and drafts once after the last.
+        reads_on = run.background and lessons.report.unread
+        draft_guards(lessons, None if reads_on or lessons.report.judge_failure else run.judge, run.project)
         log.mark_learned()
     return lessons.report
 
@@ -81,6 +85,8 @@ def review(workspace: Workspace, verdicts: Sequence["Verdict"], run: Run) -> Rep
 
     with _one_change(workspace, run, workspace.by) as lessons:
         apply_verdicts(lessons, verdicts, by=workspace.by)
+        if workspace.by != "person":
+            draft_guards(lessons)
     return lessons.report
 
 
@@ -90,6 +96,7 @@ def answer_page(workspace: Workspace, page: str, answer: object, run: Run) -> Re
 
     with _one_change(workspace, run, "reflect") as lessons:
         in_session.answer_page(lessons, page, answer)
+        draft_guards(lessons)
         lessons.report.unread = len(lessons.unread(run.project and run.project.names))
     return lessons.report
 

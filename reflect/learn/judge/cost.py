@@ -1,8 +1,9 @@
-"""What a reading will cost, in tokens in and out, without what an agent's own client adds."""
+"""What a reading and the drafting of its guards will cost, in tokens in and out, without what an agent's own client adds."""
 
 import math
 from collections.abc import Iterable, Sequence
 
+from reflect.guard.draft.by_judge import estimate_drafting
 from reflect.index.index import Index
 from reflect.learn import intake
 from reflect.learn.judge import prompt
@@ -21,6 +22,7 @@ _FIXED_TOKENS = estimate_tokens(with_schema(prompt.INSTRUCTIONS, prompt.SCHEMA))
 # As shares of the tokens of the turns that are read. Both are measured on real histories.
 _ANSWER_SHARE = 0.45
 _NOTEBOOK_GROWTH = 0.16
+_LESSONS_A_TURN = 0.1
 
 
 def page_cost(page: Page) -> int:
@@ -36,6 +38,7 @@ def estimate(turns: Iterable[UserTurn]) -> int:
         pages = math.ceil(size / (0.9 * PAGE_TOKENS))
         notebooks = sum(min(page * PAGE_TOKENS * _NOTEBOOK_GROWTH, NOTEBOOK_TOKENS) for page in range(pages))
         total += round(size * (1 + _ANSWER_SHARE) + pages * _FIXED_TOKENS + notebooks)
+        total += estimate_drafting(math.ceil(len(spoken) * _LESSONS_A_TURN))
     return total
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from reflect.guard.draft.by_judge import draft_with_judge, kept_drafts
 from reflect.guard.draft.from_correction import draft_guard
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory, take_inventory
@@ -20,6 +21,7 @@ from reflect.model.guard import Guard
 from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
 from reflect.state.turn_log import Part
+from reflect.store.projects.identity import Project
 
 if TYPE_CHECKING:
     from reflect.learn.judge.reader import Judge
@@ -38,20 +40,17 @@ class _Open:
     drafted: Entry | None
 
     @property
-    def is_new_wording(self) -> bool:
-        return self.drafted is None or _wording(self.note) not in self.drafted.evidence
-
-    @property
     def is_judged(self) -> bool:
-        return not self.is_new_wording and bool(self.drafted and self.drafted.detail.get("judged"))
+        """In its present wording."""
+        return bool(self.drafted and self.drafted.detail.get("judged") and _wording(self.note) in self.drafted.evidence)
 
     def is_ours(self, field: str) -> bool:
         """Whether the guard, or `applies_to`, is as we left it."""
         return _mark(getattr(self.note, field)) == (self.drafted.detail.get(field) if self.drafted else None)
 
 
-def draft_guards(lessons: Lessons, judge: "Judge | None" = None, projects: Sequence[str] | None = None) -> None:
-    """A judge is asked only about these projects' lessons, or with None about all."""
+def draft_guards(lessons: Lessons, judge: "Judge | None" = None, asked: Project | None = None) -> None:
+    """A judge is asked only about one project's lessons, or with None about all."""
     drafted = {entry.id: entry for entry in lessons.entries if entry.action == DRAFT}
     by_project: dict[str | None, list[_Open]] = {}
     for note in sorted(lessons.of_kind("pattern"), key=lambda note: (note.lesson, note.id)):
@@ -59,7 +58,7 @@ def draft_guards(lessons: Lessons, judge: "Judge | None" = None, projects: Seque
         if note.current and note.by == "reflect" and not note.accepted:
             by_project.setdefault(note.project, []).append(pattern)
     for project, patterns in by_project.items():
-        is_asked = projects is None or project is None or project in projects
+        is_asked = asked is None or project is None or project in asked.names
         _Project(lessons, project, patterns).draft(judge if is_asked else None)
 
 
@@ -75,16 +74,10 @@ class _Project:
     def draft(self, judge: "Judge | None") -> None:
         unjudged = [each.note.lesson for each in self._patterns if not each.is_judged]
         answered = self._ask(judge, unjudged) if judge and unjudged else {}
-        changed, has_grown = set(self._lessons.change.edits), self._history_has_doubled()
-        due = [
-            each
-            for each in self._patterns
-            if each.is_new_wording or each.note.lesson in answered or has_grown or self._was_said_again(each, changed)
-        ]
+        has_grown = self._history_has_doubled()
+        due = [each for each in self._patterns if self._has_news(each) or each.note.lesson in answered or has_grown]
         if not due:
             return
-        from reflect.guard.draft.by_judge import kept_drafts
-
         drafts = kept_drafts(self._root, self._name, [each.note.lesson for each in due])
         trials = {each.note.id: list(self._trials(each, drafts.get(each.note.lesson))) for each in due}
         if every_trial := [trial for own in trials.values() for trial in own]:
@@ -93,8 +86,6 @@ class _Project:
             self._write(each, first_that_stands(trials[each.note.id]), drafts.get(each.note.lesson))
 
     def _ask(self, judge: "Judge", rules: Sequence[str]) -> dict[str, Draft]:
-        from reflect.guard.draft.by_judge import draft_with_judge
-
         report = self._lessons.report
         self._lessons.index.progress("The judge is drafting guards", 0, len(rules))
         left = judge.cap - report.input_tokens - report.output_tokens
@@ -114,9 +105,13 @@ class _Project:
             log.set_mark(mark, str(now))
         return doubled
 
-    def _was_said_again(self, pattern: _Open, changed: set[str]) -> bool:
-        """The new words, or the calls around them, may give the guard that it lacks."""
-        return not pattern.note.guard and any(note.path in changed for note in self._lessons.supporters(pattern.note))
+    def _has_news(self, pattern: _Open) -> bool:
+        """Another wording or, while it has no guard, more evidence, since it was last looked at on this machine."""
+        note, log = pattern.note, self._lessons.log
+        mark, evidence = f"drafted {digest(note.id, note.lesson)}", str(len(self._lessons.supporters(note)))
+        if (before := log.mark(mark)) != evidence:
+            log.set_mark(mark, evidence)
+        return before is None or (before != evidence and not note.guard)
 
     def _trials(self, pattern: _Open, judged: Draft | None) -> Iterator[Replay]:
         if not pattern.is_ours("guard"):
@@ -156,7 +151,7 @@ class _Project:
         if changes:
             note = self._lessons.update(note, changes)
             self._lessons.report.note_update(note.id)
-        if changes or pattern.is_new_wording or (judged and not pattern.is_judged):
+        if changes or (judged and not pattern.is_judged):
             marks = {field: earlier.get(field) for field in ("guard", "applies_to")}
             marks |= {field: _mark(getattr(note, field)) for field in ours}
             is_judged = bool(judged) or pattern.is_judged
