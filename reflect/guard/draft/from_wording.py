@@ -35,7 +35,7 @@ _CHANGES = r"(?:chang|edit|modif|updat|touch)\w*"
 def guard_from_wording(rule: str, inventory: Inventory) -> Guard | None:
     """A `watch` guard for the first sentence of the rule that a program can check, if there is one."""
     text = re.sub(r"\*\*|__", "", rule[:2000].replace("’", "'"))
-    for sentence in re.split(r"(?<=[a-z`)]{2}[.!;])\s+|\n", text):
+    for sentence in re.split(r"(?<=[\w`)]{2}[.!;])\s+|\n", text):
         sentence = re.sub(rf"(?i){_IF_ASKED}|{_REASON}", "", sentence).strip(" -*.;!")
         if _find(_NO_ORDER, sentence):
             continue
@@ -64,7 +64,7 @@ def _on_a_branch(sentence: str, inventory: Inventory) -> Guard | None:
 
 def _never_committed(sentence: str, inventory: Inventory) -> Guard | None:
     """As in: "Never commit `.env`". Writing the file is fine."""
-    found = _find(rf"\b{_NEVER} (?:ever )?(?:commit|check in)(?:ting)? (.+)", sentence)
+    found = _find(rf"\b{_NEVER} (?:ever )?(?:git )?(?:commit|check in)(?:ting)? (.+)", sentence)
     found = found or _find(r"(.+?) (?:should|must) (?:not|never) be (?:committed|checked in)", sentence)
     if not found or _find(rf"{_HAS_A_CONDITION}|\b(?:to|in|into|on) \S*[./]", found[1]):
         return None
@@ -83,7 +83,7 @@ def _in_a_message(sentence: str, inventory: Inventory) -> Guard | None:
         if banned and (on_commits or on_requests) and _find("message|description|body|title", sentence):
             return Guard(COMMIT * bool(on_commits) + PULL_REQUEST * bool(on_requests), text=re.escape(banned[1]))
         return None
-    if on_requests and _find(r"\bas (?:a )?drafts?\b", sentence) and not _find(_HAS_A_CONDITION, sentence):
+    if on_requests and _find(r"\bas (?:a )?drafts?\b|\bin draft\b", sentence) and not _find(_HAS_A_CONDITION, sentence):
         return Guard(PULL_REQUEST, unless=Unless(text=r"(?m)^(?:--draft|-d)$"))
     if on_requests and _find(r"closing keyword|\b(?:closes|fixes|resolves) #", sentence):
         return Guard(PULL_REQUEST, unless=Unless(text=r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? \S*#\d+"))
@@ -140,7 +140,7 @@ def _together(sentence: str, inventory: Inventory) -> Guard | None:
     if wanted:
         changed, too = files_in(wanted["when"], inventory), files_in(wanted["then"], inventory)
         return Guard(finish=True, changed=changed, unless=Unless(changed=too)) if changed and too else None
-    tests = r"^(?:always )?(?:add|write|include) (?:\w+ )?tests\b.*\b(?:for|with) (?:every|each|all|any|new)\b"
+    tests = r"^(?:always )?(?:add|write|include) (?:\w+ )?tests?\b.*\b(?:for|with) (?:every|each|all|any|new)\b"
     if _find(tests, sentence) and inventory.source_globs and inventory.test_globs:
         return Guard(finish=True, changed=inventory.source_globs, unless=Unless(changed=inventory.test_globs))
     return None
@@ -154,6 +154,9 @@ def _forbidden(sentence: str, inventory: Inventory) -> Guard | None:
         return Guard(("gh pr merge",))
     if _find(rf"\b{_NEVER} (?:ever )?(?:use )?`?(?:--)?amend\b", sentence):
         return Guard(("git commit --amend",))
+    if swap := _find(r"\b(?:use|prefer|run) `([^`]+)`,? (?:instead of|rather than|over|not|never) (`[^`]+`)", sentence):
+        if commands := commands_in(swap[2], inventory):
+            return Guard(commands, instead=swap[1])
     listed = _find(r"^(?:forbidden|banned|prohibited|never(?: run| use)?):? +(.+)", sentence)
     if listed and ":" in listed[0][:12]:
         spelled = listed[1] if "`" in listed[1] else f"`{listed[1]}`"

@@ -19,8 +19,8 @@ from reflect.store.projects.identity import Project
 
 _LOOKING = """
     awk basename bash cat cd chmod command cp cut date diff dirname du echo env exit export false file find grep head
-    jq kill ls lsof mkdir mv open pkill printf ps pwd read rg sed set sh sleep sort source stat tail tee test timeout
-    touch tr tree true type uniq wait wc which xargs [ .
+    jq kill ls lsof mkdir mv open pkill printf ps pwd read rg rm sed set sh sleep sort source stat tail tee test timeout
+    time touch tr tree true type uniq wait wc which xargs [ .
 """
 _SAYS_NOTHING = frozenset(_LOOKING.split())
 _WITH_TWO_SUBCOMMANDS = ("gh", "docker")

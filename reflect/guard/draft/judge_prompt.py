@@ -68,14 +68,15 @@ class Draft(NamedTuple):
 
 def question(rules: Sequence[str], inventory: Inventory) -> str:
     """The project's most used commands and folders, the others that the rules may mean, and the numbered rules."""
-    words = set(re.findall(r"[a-z]{4,}", " ".join(rules).lower()))
+    text = " ".join(rules)
+    words = set(re.findall(r"[a-z]{4,}", text.lower()))
     folders = Counter("/".join(name.split("/")[:-1][:3]) for name in inventory.files if "/" in name)
     commands = [each for each in inventory.commands if not each.startswith("git ")]
     trunks = [name for name in inventory.branches if name in ("main", "master", "develop", "trunk")]
     facts = {
         "Commands": _chosen(commands, _ALWAYS_SHOWN["commands"], words),
         "Folders": _chosen([f"{name}/" for name, _ in folders.most_common()], _ALWAYS_SHOWN["folders"], words),
-        "Files": [name for name in inventory.files if _stem(name) in words][:_MORE_IF_NAMED],
+        "Files": [name for name in inventory.files if _is_named(name, text)][:_MORE_IF_NAMED],
         "Code": inventory.source_globs,
         "Tests": inventory.test_globs,
         "Main branch": trunks,
@@ -111,6 +112,8 @@ def _chosen(names: Sequence[str], always: int, words: set[str]) -> list[str]:
     return [*names[:always], *named[:_MORE_IF_NAMED]]
 
 
-def _stem(name: str) -> str:
-    """`readme` for `cli/README.de.md`."""
-    return re.split(r"[._]", posixpath.basename(name).lstrip(".").lower())[0]
+def _is_named(file: str, text: str) -> bool:
+    """By its name or, for one like `README.de.md`, by the part in capitals."""
+    name = posixpath.basename(file)
+    stem = name.partition(".")[0]
+    return ("." in name and name in text) or (stem.isupper() and stem.lower() in text.lower())

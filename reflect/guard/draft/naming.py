@@ -18,6 +18,7 @@ _CHECKS = {
     r"type[ -]?check(?:er|s|ing)?": r"type-?check|\b(?:tsc|mypy|pyright)\b",
     r"build": r"\b(?:xcode)?build\b",
 }
+_RUN_CHECKS = frozenset({"just", "mise", "task", "dotnet", "swift", "xcodebuild", "pre-commit", "prek", "tsc", "mix"})
 _FILE_NAME = r"(?<![\w./~@-])\.?[\w*@-]+(?:[./][\w*{},.@-]*[\w*}])*/?(?![\w(])"
 _EXTENSION = r".*\.(?:[a-z]{1,5}|\{[a-z,]+\})"
 _MOST_ALTERNATIVES = 8
@@ -70,7 +71,7 @@ def helpers_in(words: str, inventory: Inventory) -> tuple[str, ...]:
 
 def _as_commands(span: str, inventory: Inventory) -> list[str]:
     """The commands of a code span, each up to its first placeholder, file or comment."""
-    programs = KNOWN_PROGRAMS | {command.partition(" ")[0] for command in inventory.commands}
+    programs = KNOWN_PROGRAMS | _RUN_CHECKS | {command.partition(" ")[0] for command in inventory.commands}
     commands = []
     for part in re.split(r"&&|;", span.partition(" #")[0]):
         command = re.split(r"\s(?:[<\[{$|>]|\S*(?:\.\.\.|…|\*))", part.strip())[0]
