@@ -21,7 +21,8 @@ from typing import NamedTuple
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
 from reflect.state import journals
-from reflect.store.home import make_private, state_folder
+from reflect.store.home import make_private
+from reflect.store.kb_folders import state_folder
 from reflect.store.locks import locked
 
 HOOK = [str(Path(sys.executable).with_name("reflect")), "hook", "claude-code"]
@@ -107,7 +108,9 @@ class Session:
         for n in range(calls - 1):
             file = f"{'tests' if n % 40 == 1 else 'src'}/part{n % 97}/file{n % 3}.py"
             edit, read = call("Edit", file_path=file, new_string="x"), call("Read", file_path=file)
-            self.make([read, edit, call("Bash", command=f"git diff {file} | head"), call("Bash", command="make")][n % 4])
+            self.make(
+                [read, edit, call("Bash", command=f"git diff {file} | head"), call("Bash", command="make")][n % 4]
+            )
 
     def prepare(self, case: Case) -> None:
         """A turn that has changed a file, and has run the tests."""

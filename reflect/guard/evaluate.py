@@ -13,7 +13,7 @@ from reflect.guard.content import finds
 from reflect.guard.facts import NEVER, Edit, Facts, Step, steps_of
 from reflect.guard.match import Hit, hits
 from reflect.guard.paths import matching, relative_to
-from reflect.guard.shell.arguments import runs, split_command
+from reflect.guard.shell.outline import outline_of, satisfies
 from reflect.guard.subject import Subject, scope_of
 from reflect.model.call import ToolCall
 from reflect.model.guard import Guard
@@ -61,7 +61,7 @@ def evaluate_finish(
     subject = Subject(ToolCall("finish"), checkouts=checkouts)
     occasion = _Occasion(guard, Hit("", checkout, scope), subject, session)
     since = session.facts.fired.get(name, NEVER)
-    fresh = [file for file, position in occasion.guarded_edits().items() if position > since]
+    fresh = [file for file, position in occasion.guarded_edits.items() if position > since]
     result = occasion.result() if fresh else None
     return result and result._replace(matched=f"finishing after changing {_some(fresh)}", because="")
 
@@ -96,6 +96,7 @@ class _Occasion:
             because.append(f"with {_some(files)} changed")
         return Result(self._state(), self._hit.text, ", ".join(because))
 
+    @cached_property
     def guarded_edits(self) -> dict[str, int]:
         """The session's edits of `changed` files, or of any."""
         edits = self._session.facts.edited(self._repository, self._guard.changed, fold=self._fold)
@@ -137,7 +138,7 @@ class _Occasion:
     def _changed(self) -> list[str]:
         if self._committed is not None:
             return self._matching(self._guard.changed, self._committed)
-        return [*self.guarded_edits(), *self._matching(self._guard.changed, self._edited_by_this_call)]
+        return [*self.guarded_edits, *self._matching(self._guard.changed, self._edited_by_this_call)]
 
     def _changed_too(self, globs: Sequence[str]) -> bool | None:
         facts = self._session.facts
@@ -148,15 +149,15 @@ class _Occasion:
         return False if facts.from_the_start and facts.unseen_work == NEVER else None
 
     def _ran(self, commands: Sequence[str]) -> bool | None:
-        patterns, changed = list(map(split_command, commands)), self._guard.changed
+        changed = self._guard.changed
         for step in reversed(self._earlier_steps):
             if isinstance(step, Edit):
                 if not changed or self._matching(changed, [step.name]):
                     return False
-            elif any(runs(pattern, step.words) for pattern in patterns):
+            elif any(satisfies(step.outline, outline_of(command)) for command in commands):
                 return True
         facts = self._session.facts
-        last_edit = max(self.guarded_edits().values(), default=NEVER)
+        last_edit = max(self.guarded_edits.values(), default=NEVER)
         if facts.passed(self._repository, commands, last_edit):
             return True
         saw_it_all = facts.from_the_start or last_edit != NEVER
@@ -175,10 +176,11 @@ class _Occasion:
     @cached_property
     def _committed(self) -> list[str] | None:
         """The files of the commit. None if the command is no `git commit`."""
+        if self._hit.command is None or "commit" not in self._subject.bare_text:
+            return None
         from reflect.guard.lookahead import committed_at
 
-        paths = None if self._hit.command is None else committed_at(self._subject, self._hit.command)
-        if paths is None:
+        if (paths := committed_at(self._subject, self._hit.command)) is None:
             return None
         return sorted(filter(None, (relative_to(path, self._hit.scope.root) for path in paths)))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from reflect.guard.checkouts import Checkouts
 from reflect.guard.paths import matching, relative_to
-from reflect.guard.shell.arguments import family, runs, split_command
+from reflect.guard.shell.outline import Outline, outline, outline_of, satisfies
 from reflect.guard.shell.writes import Write
 from reflect.guard.subject import Subject
 from reflect.store.projects.identity import Project, identify
@@ -17,6 +17,7 @@ NEVER = -1
 """The position of what has not happened."""
 _UNNAMED = "*"
 _DELEGATING = ("skill", "task", "agent", "slashcommand", "activate_skill")
+_CHECK_NOTHING = frozenset({"cd", "echo", "head", "tail", "wc", "sleep", "printf", "true"})
 _SKILL_FILE = r"skills/([\w.:-]+)/SKILL\.md"
 
 
@@ -33,7 +34,7 @@ class Run(NamedTuple):
     """One command of a script."""
 
     repository: str
-    words: Sequence[str]
+    outline: Outline
     decides: bool
     """If the call fails, this command has not passed. Of the others, nothing is known then."""
 
@@ -59,7 +60,7 @@ class Facts:
         self.last_edits: dict[str, tuple[int, str]] = {}
         """For each repository, the position and the path of its latest edit."""
         self._edits: dict[str, dict[str, int]] = {}
-        self._runs: dict[tuple[str, str], list[tuple[int, Sequence[str], str | None]]] = {}
+        self._runs: dict[tuple[str, int], list[tuple[int, Outline, str | None]]] = {}
         self._used: set[str] = set()
 
     def add(self, steps: Iterable[Step], *, failed: bool = False, unconfirmed: str | None = None) -> None:
@@ -70,8 +71,8 @@ class Facts:
                 self._edits.setdefault(step.repository, {})[step.name] = self.position
                 self.last_edits[step.repository] = (self.position, step.path)
             elif not (failed and step.decides):
-                run = (self.position, step.words, unconfirmed if step.decides else None)
-                self._runs.setdefault((step.repository, family(step.words[0])), []).append(run)
+                run = (self.position, step.outline, unconfirmed if step.decides else None)
+                self._runs.setdefault((step.repository, step.outline[0][0]), []).append(run)
 
     def add_unseen_work(self) -> None:
         self.position += 1
@@ -87,11 +88,11 @@ class Facts:
 
     def passed(self, repository: str, commands: Sequence[str], since: int) -> bool:
         """Whether one of the commands has run since then, and is not known to have failed."""
-        for pattern in filter(None, map(split_command, commands)):
-            for position, words, call in reversed(self._runs.get((repository, family(pattern[0])), ())):
+        for wanted in map(outline_of, commands):
+            for position, given, call in reversed(self._runs.get((repository, wanted[0][0]), ())):
                 if position < since:
                     break
-                if runs(pattern, words) and not (call and self.has_failed(call)):
+                if satisfies(given, wanted) and not (call and self.has_failed(call)):
                     return True
         return False
 
@@ -127,8 +128,11 @@ def steps_of(subject: Subject, before: int | None = None) -> list[Step]:
             ordered += ((place, edit) for edit in _edits(subject, write))
     for number in certain:
         command = commands[number]
+        if command.words[0] in _CHECK_NOTHING or {"--help", "--version"}.intersection(command.words):
+            continue
         for checkout in _with_superprojects(subject.checkout_of_command(command)):
-            ordered.append((number, Run(subject.checkouts.repository(checkout), command.words, command.decides)))
+            run = Run(subject.checkouts.repository(checkout), outline(command.words), command.decides)
+            ordered.append((number, run))
     return [step for _, step in sorted(ordered, key=lambda each: each[0])]
 
 

@@ -12,10 +12,6 @@ from reflect.model.call import ToolCall
 from reflect.state import journals
 from reflect.store import home
 
-_KEPT_WORDS = 12
-_LONGEST_WORD = 200
-_NO_CHECK = frozenset({"cd", "echo", "ls", "cat", "head", "tail", "wc", "sleep", "printf", "true"})
-
 
 class Journal(Session):
     """One session's journal."""
@@ -28,9 +24,7 @@ class Journal(Session):
         """Besides those that run commands and write files."""
 
     def record_call(self, subject: Subject) -> None:
-        steps = [
-            _to_row(step) for step in steps_of(subject) if isinstance(step, Edit) or step.words[0] not in _NO_CHECK
-        ]
+        steps = list(map(_to_row, steps_of(subject)))
         acts = subject.call.command or subject.call.writes
         self._append(["call", _key(subject.call), names_used(subject), steps if acts else None])
 
@@ -86,20 +80,7 @@ def _key(call: ToolCall) -> str:
 def _to_row(step: Step) -> list[Any]:
     if isinstance(step, Edit):
         return ["edit", step.repository, step.name, step.path, _signature(step.path)]
-    return ["run", step.repository, _without_secrets(step.words), step.decides]
-
-
-def _without_secrets(words: Sequence[str]) -> list[str]:
-    """A command's leading words, up to the first that is a message or may be a secret."""
-    from reflect.store.redaction.redact import redact
-
-    leading = list(words[:_KEPT_WORDS])
-    kept = [words[0][-_LONGEST_WORD:]]
-    for word, redacted in zip(leading[1:], redact(" ".join(leading)).split(" ")[1:], strict=False):
-        if word != redacted or len(word) > _LONGEST_WORD:
-            break
-        kept.append(word)
-    return kept
+    return ["run", *step]
 
 
 def _signature(path: str) -> int:

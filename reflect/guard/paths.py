@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
@@ -56,12 +56,13 @@ def glob_matches(
     return any(_matches(variant, path, root, folder or whole, whole) for variant in expand_braces(glob))
 
 
-def matching(globs: Sequence[str], names: Iterable[str], *, fold: bool = False) -> list[str]:
+def matching(globs: Sequence[str], names: Collection[str], *, fold: bool = False) -> list[str]:
     """Those of a checkout's files, named from its top, that one of the globs names."""
-    names = list(names)
-    listing = "\n".join(names).lower()
-    possible = [glob for glob in globs if literal_part(glob) in listing]
-    return [name for name in names if any(_names(glob, name, fold) for glob in possible)] if possible else []
+    found: dict[str, None] = {}
+    for glob in globs:
+        part = literal_part(glob)
+        found.update((name, None) for name in names if part in name.lower() and _names(glob, name, fold))
+    return list(found)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -8,7 +8,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.hook.run import Run
-from reflect.hosts.dialects import HookEvent, parse_event
+from reflect.hosts.dialects import HookEvent, parse_event, sends_back
 from reflect.store import git, home
 from reflect.store.projects.identity import marked_folder
 
@@ -63,10 +63,17 @@ def _answer(run: Run, arguments: list[str]) -> dict[str, Any] | None:
 
 def _answer_turn_end(run: Run, event: HookEvent, root: str, named: bool) -> dict[str, Any] | None:
     from reflect.hook.finish import answer_finish
-    from reflect.hook.session import answer_session
 
-    answer_session(run, event, root, named)
-    return answer_finish(event, root, named, run.failed)
+    answer = None
+    try:
+        answer = answer_finish(event, root, named, run.failed)
+    except Exception as error:  # noqa: BLE001 - a front door: the turn ends, and is learned from all the same.
+        run.swallow(error)
+    if not sends_back(answer):
+        from reflect.hook.session import answer_session
+
+        answer_session(run, event, root, named)
+    return answer
 
 
 def _split(arguments: list[str]) -> tuple[list[str], dict[str, str]]:

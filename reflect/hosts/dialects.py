@@ -212,6 +212,10 @@ def send_back_answer(reason: str) -> dict[str, Any]:
     return {"decision": "block", "reason": _fit(reason)}
 
 
+def sends_back(answer: dict[str, Any] | None) -> bool:
+    return answer is not None and answer.get("decision") == "block"
+
+
 def notice_answer(notice: str) -> dict[str, Any]:
     """What to print so that the person sees a line at the end of a turn."""
     return {"systemMessage": _fit(" ".join(notice.split()))}

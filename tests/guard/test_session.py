@@ -129,7 +129,7 @@ def test_a_journal_holds_no_secret_survives_a_torn_line_and_is_cleaned_up(shop):
     token = "ghp_" + "a1B2c3D4e5F6" * 3
     (session := LiveSession(shop)).run(f"deploy --password hunter2swordfish && gh auth login {token}")
     (file,) = Path(state_path("journals")).iterdir()
-    assert "deploy" in file.read_text() and "hunter2" not in file.read_text() and token not in file.read_text()
+    assert '"run"' in file.read_text() and "hunter2" not in file.read_text() and token not in file.read_text()
     write(file, file.read_text() + '["call", "torn')
     session.run("ls")
     assert session.run("git push") == ""

@@ -101,22 +101,10 @@ def fits(pattern: Sequence[str], words: Sequence[str]) -> bool:
     wanted, given = read_arguments(pattern), read_arguments(words)
     leading = given.operands[: len(wanted.operands)]
     return (
-        list(map(_plain, wanted.operands)) == list(map(_plain, leading))
+        list(map(plain_operand, wanted.operands)) == list(map(plain_operand, leading))
         and wanted.flags <= given.flags
         and set(wanted.values) <= set(given.values)
     )
-
-
-def runs(pattern: Sequence[str], words: Sequence[str]) -> bool:
-    """As `fits`, for a command that is asked for: `pnpm run test` runs `pnpm test`, and `make lint test` runs both."""
-    if not pattern or not _same_program(pattern[0], words[0]) or {"--help", "--version"}.intersection(words):
-        return False
-    wanted, given = read_arguments(pattern), read_arguments(words)
-    if given.program in SEVERAL_TARGETS:
-        return set(wanted.operands) <= set(given.operands) and wanted.flags <= given.flags
-    if given.program in OPTIONAL_RUN:
-        return fits([word for word in pattern if word != "run"], [word for word in words if word != "run"])
-    return fits(pattern, words)
 
 
 def _same_program(wanted: str, given: str) -> bool:
@@ -127,7 +115,8 @@ def _same_program(wanted: str, given: str) -> bool:
     return name == other or (family(name) == family(other) and (name == family(name) or other.startswith(f"{name}.")))
 
 
-def _plain(operand: str) -> str:
+def plain_operand(operand: str) -> str:
+    """`docs` for `./docs/`."""
     return operand.removeprefix("./").rstrip("/") or operand[:1]
 
 
