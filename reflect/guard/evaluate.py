@@ -19,12 +19,15 @@ from reflect.model.call import ToolCall
 from reflect.model.guard import Guard
 from reflect.store.projects.identity import Project
 
-State = Literal["fired", "kept", "unknown"]
+State = Literal["fired", "kept", "unknown", "lapsed"]
 _WORST_FIRST = ("fired", "unknown", "kept")
 
 
 class Result(NamedTuple):
-    """A call whose trigger and conditions hold. It was `kept` if `unless` lets it through."""
+    """A call whose trigger and conditions hold. It was `kept` if `unless` lets it through.
+
+    A finish has `lapsed` if the guard has already fired for what is missing, and does not do so again.
+    """
 
     state: State
     matched: str
@@ -55,15 +58,22 @@ def evaluate(guard: Guard, subject: Subject, session: Session, project: str | No
 def evaluate_finish(
     guard: Guard, name: str, checkout: Project, checkouts: Checkouts, session: Session, project: str | None = None
 ) -> Result | None:
-    """At the end of a turn that changed this checkout. The guard `name` never fires twice for the same edits."""
+    """At the end of a turn that changed this checkout. The guard `name` never fires twice for the same edits.
+
+    Unless it blocks, it also keeps quiet from one firing until it has been satisfied.
+    """
     if not guard.finish or not (scope := scope_of(checkout, project)):
         return None
     subject = Subject(ToolCall("finish"), checkouts=checkouts)
     occasion = _Occasion(guard, Hit("", checkout, scope), subject, session)
     since = session.facts.fired.get(name, NEVER)
     fresh = [file for file, position in occasion.guarded_edits.items() if position > since]
-    result = occasion.result() if fresh else None
-    return result and result._replace(matched=f"finishing after changing {_some(fresh)}", because="")
+    if not fresh or not (result := occasion.result()):
+        return None
+    state = result.state
+    if state == "fired" and since != NEVER and guard.action != "block":
+        state = "fired" if session.facts.passed(checkouts.repository(scope), guard.unless.ran, since + 1) else "lapsed"
+    return Result(state, f"finishing after changing {_some(fresh)}")
 
 
 def matches(guard: Guard, subject: Subject) -> str | None:

@@ -14,6 +14,10 @@ from reflect.text.strings import count
 Place = tuple[str, int]
 """A session, and a line of its transcript."""
 
+_ENOUGH_MATCHES = 8
+_FEW_OBJECTIONS = 0.1
+_MOST_OCCASIONS = 0.7
+
 
 @dataclass(frozen=True, eq=False)
 class Occasion:
@@ -64,6 +68,8 @@ class Replay:
     matches: list[Match] = field(default_factory=list)
     kept: list[Occasion] = field(default_factory=list)
     """Where it applied and would not have fired."""
+    lapses: list[Occasion] = field(default_factory=list)
+    """The turns that ended with the same thing missing as at an earlier match. Only a guard that blocks fires again."""
     calls: int = 0
     sessions: int = 0
     other_projects: int = 0
@@ -73,7 +79,7 @@ class Replay:
     @property
     def applied(self) -> int:
         """How often the guard had a say: every commit, for one about commits to `main`."""
-        return len(self.kept) + len(self.matches)
+        return len(self.kept) + len(self.matches) + len(self.lapses)
 
     @property
     def objected(self) -> int:
@@ -83,6 +89,15 @@ class Replay:
     @property
     def refutation(self) -> str | None:
         """Why these results speak against the guard, if they do."""
+        fired, guard = len(self.matches), self.guard
+        if (asked := sum(match.asked_for for match in self.matches)) > max(self.objected, 1):
+            return f"you asked for {asked} of those calls yourself"
+        if fired < _ENOUGH_MATCHES:
+            return None
+        if guard.commands and not guard.has_conditions and self.objected < _FEW_OBJECTIONS * fired:
+            return "you let nearly all of those calls be"
+        if not self.objected and fired + len(self.lapses) > _MOST_OCCASIONS * self.applied:
+            return "it would fire nearly every time, and you never objected"
         return None
 
     def period(self, match: Match) -> str:
@@ -105,7 +120,12 @@ class Replay:
         split = f"{periods['before']} before the lesson and {periods['after']} after"
         if periods["undated"]:
             split += f", {periods['undated']} undated"
-        return f"{tried}, and would have caught {len(self.matches)}: {split}. You objected to {self.objected}."
+        told = [f"{tried}, and would have caught {len(self.matches)}: {split}.", f"You objected to {self.objected}."]
+        if self.lapses:
+            told.append(f"Set to block, it would also have held {count(len(self.lapses), 'later turn')}.")
+        if self.refutation:
+            told.append(f"That speaks against this guard: {self.refutation}.")
+        return " ".join(told)
 
     def to_json(self) -> dict[str, Any]:
         """What `reflect guard replay --json` prints."""
@@ -120,6 +140,7 @@ class Replay:
         ]
         periods = {name: sum(row["period"] == name for row in rows) for name in ("before", "after", "undated")}
         totals = {name: getattr(self, name) for name in ("sessions", "calls", "other_projects", "applied", "objected")}
+        totals |= {"lapses": len(self.lapses), "refutation": self.refutation}
         head = {"id": self.id, "guard": self.guard.to_fields(), "catches": describe(self.guard)}
         head["sentence"] = sentence(self.guard)
         return {**head, "summary": self.summary(), **totals, **periods, "matches": rows, "problems": self.problems}

@@ -147,7 +147,9 @@ class _PastSession(Session):
             for replay in (trial.replay for trial in self._at_finish if _is_since(moment, trial.replay)):
                 name = str(id(replay))  # Several drafts of one lesson may be on trial.
                 result = evaluate_finish(replay.guard, name, checkout, self._checkouts, self, self._scope(replay))
-                if self._record(replay, result, place, occasion):
+                if lapsed := result and result.state == "lapsed":
+                    replay.lapses.append(occasion)
+                if lapsed or self._record(replay, result, place, occasion):
                     self.facts.fired[name] = self.facts.position
 
     def _add_facts(self, subject: Subject, *, failed: bool) -> None:

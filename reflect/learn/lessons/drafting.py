@@ -11,7 +11,7 @@ from reflect.guard.draft.from_correction import draft_guard
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory, take_inventory
 from reflect.guard.draft.judge_prompt import Draft
-from reflect.guard.draft.vetting import first_that_stands, narrowings
+from reflect.guard.draft.vetting import narrowings, vet
 from reflect.guard.replay.results import Replay
 from reflect.guard.replay.running import run
 from reflect.guard.replay.timeline import logged_sessions
@@ -80,10 +80,11 @@ class _Project:
             return
         drafts = kept_drafts(self._root, self._name, [each.note.lesson for each in due])
         trials = {each.note.id: list(self._trials(each, drafts.get(each.note.lesson))) for each in due}
-        if every_trial := [trial for own in trials.values() for trial in own]:
+        if every_trial := [trial for own in trials.values() for draft in own for trial in draft]:
             run(every_trial, self._sessions())
+        guards = vet(trials)
         for each in due:
-            self._write(each, first_that_stands(trials[each.note.id]), drafts.get(each.note.lesson))
+            self._write(each, guards.get(each.note.id), drafts.get(each.note.lesson))
 
     def _ask(self, judge: "Judge", rules: Sequence[str]) -> dict[str, Draft]:
         report = self._lessons.report
@@ -113,14 +114,13 @@ class _Project:
             log.set_mark(mark, evidence)
         return before is None or (before != evidence and not note.guard)
 
-    def _trials(self, pattern: _Open, judged: Draft | None) -> Iterator[Replay]:
+    def _trials(self, pattern: _Open, judged: Draft | None) -> Iterator[list[Replay]]:
         if not pattern.is_ours("guard"):
             return
         said = self._lessons.supporters(pattern.note)
         places = [(str(note.source.get("session")), note.source.get("line", 0)) for note in said]
         for guard in dict.fromkeys(self._candidates(pattern, judged, said)):
-            for each in (guard, *narrowings(guard)):
-                yield Replay(pattern.note.id, each, self._name, said_at=places)
+            yield [Replay(pattern.note.id, each, self._name, said_at=places) for each in (guard, *narrowings(guard))]
 
     def _candidates(self, pattern: _Open, judged: Draft | None, said: Sequence[Note]) -> list[Guard]:
         """A judge that found nothing to check outweighs a guess from the words."""

@@ -27,7 +27,7 @@ def switched_on(root: Path, note: Note) -> datetime | None:
 def before_and_after(replay: Replay, moment: datetime | None) -> dict[str, dict[str, int]]:
     """Of the calls that ran: one that was blocked has neither kept the rule nor broken it."""
     periods = {name: {"applied": 0, "kept": 0} for name in ("before", "after")}
-    for occasions, kept in ((replay.kept, 1), (replay.matches, 0)):
+    for occasions, kept in ((replay.kept, 1), (replay.matches, 0), (replay.lapses, 0)):
         for occasion in (each for each in occasions if each.ran):
             counts = periods["after" if occasion.follows(moment, None) else "before"]
             counts["applied"] += 1
