@@ -16,6 +16,7 @@ from reflect.store import kb_folders
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
+from reflect.store.sha import hex_digest
 
 _FORMAT = f"{__version__}-4"
 _SAVE_EVERY_SECONDS = 0.2
@@ -83,12 +84,10 @@ class GuardCache:
 
     def _stamp(self, on_disk: Mapping[str, str], known: Mapping[str, RuleEvidence]) -> str:
         """Changes whenever something that the grounds rest on does."""
-        from hashlib import sha256
-
         elsewhere = {path: layout.look(self.root, path) for each in known.values() for path in each.elsewhere}
         indexed = [_written(path + ending) for path in catalogues(self.root) for ending in ("", "-wal")]
         state = (sorted({**on_disk, **elsewhere}.items()), indexed, head_stamp(self.root))
-        return sha256(repr(state).encode("utf-8", "replace")).hexdigest()
+        return hex_digest(repr(state).encode("utf-8", "replace"))
 
     def _load(self, name: str) -> dict[str, Any]:
         content = read_record(os.path.join(self._folder, name)).get(_FORMAT)

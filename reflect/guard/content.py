@@ -7,6 +7,7 @@ from reflect.errors import InvalidInput, ReflectError
 
 TIME_LIMIT = 0.1
 """Seconds for one pattern over one text."""
+_SHORT_TEXT = 8000
 
 
 class PatternTimeout(ReflectError):
@@ -53,11 +54,27 @@ def required_text(pattern: str) -> str:
     return text[:-1] if start[2] in ("?", "*", "{") else text
 
 
+@cache
+def _without_a_time_limit(pattern: str) -> re.Pattern[str] | None:
+    """A pattern with at most one repeat, and not of a group, cannot run away. It saves importing `regex`."""
+    bare = re.sub(r"\\\W", "_", pattern)
+    repeats = sum(map(bare.count, "*+{"))
+    if repeats > 1 or any(sign in bare for sign in (")*", ")+", "{", "[[", "[:", "--", "&&", "||", "~~")):
+        return None
+    try:
+        return re.compile(pattern, re.MULTILINE)
+    except re.error:
+        return None
+
+
 def _find_all(pattern: str, text: str) -> list[str]:
+    text = text.replace("\r\n", "\n")
+    if len(text) <= _SHORT_TEXT and (simple := _without_a_time_limit(pattern)):
+        return [match[0] for match in simple.finditer(text)]
     import regex
 
     try:
-        found = regex.finditer(pattern, text.replace("\r\n", "\n"), regex.MULTILINE, timeout=TIME_LIMIT)
+        found = regex.finditer(pattern, text, regex.MULTILINE, timeout=TIME_LIMIT)
         return [match[0] for match in found]
     except TimeoutError:
         message = f"guard pattern {pattern!r} took more than {TIME_LIMIT} s"

@@ -10,7 +10,6 @@ from reflect.guard.cache import GuardCache
 from reflect.guard.checkouts import Checkouts
 from reflect.guard.evaluate import Result, Session, evaluate, evaluate_finish
 from reflect.guard.rules import Rule, RuleEvidence
-from reflect.guard.snoozes import snoozed
 from reflect.guard.subject import Subject
 from reflect.state.trust import Mount
 from reflect.store.projects.identity import Project
@@ -92,7 +91,11 @@ class Enforcer:
                 rule: rule.project or self._shipped_with.get(cache.root) for rule in filter(self.applies, rules)
             }
             fired = _fired(projects, result, failed, seconds)
-            asleep = snoozed(cache.root) if fired else {}
+            if not fired:
+                continue
+            from reflect.guard.snoozes import snoozed
+
+            asleep = snoozed(cache.root)
             awake = [rule for rule in fired if rule.id not in asleep]
             for rule, grounds in zip(awake, cache.grounds(awake).values(), strict=True):
                 # A lesson that was shared stands in two knowledge bases. The stricter copy counts, once.

@@ -24,16 +24,20 @@ class Journal(Session):
         """Besides those that run commands and write files."""
 
     def record_call(self, subject: Subject) -> None:
-        steps = list(map(_to_row, steps_of(subject)))
-        acts = subject.call.command or subject.call.writes
-        self._append(["call", _key(subject.call), names_used(subject), steps if acts else None])
+        call, names = subject.call, names_used(subject)
+        if call.command or call.writes:
+            self._append(["call", _key(call), names, list(map(_to_row, steps_of(subject)))])
+        elif not self._has_lately(["used", names]):
+            self._append(["used", names])
 
     def has_call(self, call: ToolCall) -> bool:
         """Whether the call is among the latest."""
-        return journals.has_recent_call(self._host, self._session, _key(call))
+        return self._has_lately(["call", _key(call)])
 
-    def record_end(self, call: ToolCall, outcome: str | None) -> None:
-        self._append(["end", _key(call), outcome])
+    def record_end(self, subject: Subject, outcome: str | None) -> None:
+        """A command of which nothing more is heard counts as passed, so that needs no line."""
+        if subject.writes or outcome != "ok" or not subject.call.id:
+            self._append(["end", _key(subject.call), outcome])
 
     def record_finish(self, fired: Sequence[str], *, held: bool) -> None:
         self._append(["finish", fired, held])
@@ -45,6 +49,9 @@ class Journal(Session):
         for number, row in enumerate(rows):
             if row[0] == "call":
                 self._add_call(facts, row, ends.get(number, "open"))
+            elif row[0] == "used":
+                facts.add_used(row[1])
+                self.saw_other_tools = True
             elif row[0] == "turn":
                 facts.add_used(row[1])
                 facts.turn_began, self.was_sent_back = facts.position, False
@@ -56,17 +63,17 @@ class Journal(Session):
     def _add_call(self, facts: Facts, row: list[Any], outcome: str | None) -> None:
         _, key, names, rows = row
         facts.add_used(names)
-        if rows is None:
-            self.saw_other_tools = True
-            return
         steps: list[Step] = []
-        for kind, repository, what, *more in rows:
+        for kind, *step in rows:
             if kind == "run":
-                steps.append(Run(repository, what, more[0]))
+                steps.append(Run._make(step))
             # Without word of success, as after a refusal, the file itself tells whether it was changed.
-            elif outcome in ("ok", None) or _signature(more[0]) != more[1]:
-                steps.append(Edit(repository, what, more[0]))
+            elif outcome in ("ok", None) or _signature(step[-2]) != step[-1]:
+                steps.append(Edit._make(step[:-1]))
         facts.add(steps, failed=outcome == "failed", unconfirmed=key if outcome in ("open", None) else None)
+
+    def _has_lately(self, start: list[Any]) -> bool:
+        return journals.has_lately(self._host, self._session, start)
 
     def _append(self, row: list[Any]) -> None:
         journals.append(self._host, self._session, row)

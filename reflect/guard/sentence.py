@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from reflect.model.guard import Guard
-from reflect.text.markdown import code_span
 
 _VERBS = {"watch": "Counts", "warn": "Warns about", "block": "Blocks"}
 
@@ -71,5 +70,5 @@ def _is_on_commits(guard: Guard) -> bool:
 
 
 def _any_of(names: Sequence[str]) -> str:
-    *others, last = map(code_span, names)
+    *others, last = (f"`{name}`" for name in names)
     return f"{', '.join(others)} or {last}" if others else last

@@ -61,7 +61,7 @@ def _after(
     with _reporting(failed):
         if not journal.has_call(subject.call):
             journal.record_call(subject)
-        journal.record_end(subject.call, event.outcome)
+        journal.record_end(subject, event.outcome)
     if not _warns_late(event):
         return None
     from reflect.hook.tool_tally import Tally

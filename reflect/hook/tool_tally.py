@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from hashlib import sha256
 
 from reflect.errors import ReflectError
 from reflect.guard.enforcing import Breach
@@ -11,7 +10,7 @@ from reflect.hosts.dialects import HookEvent
 from reflect.model.call import ToolCall
 from reflect.state import activity
 from reflect.state.database import state_database
-from reflect.store.redaction.redact import redact
+from reflect.store.sha import hex_digest
 from reflect.text.strings import estimate_tokens, one_line
 
 _SCHEMA = """
@@ -48,7 +47,7 @@ class Tally:
         try:
             with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT_SECONDS) as database:
                 database.execute("DELETE FROM warnings WHERE at < ?", (time.time() - _KEPT_SECONDS,))
-                database.execute("REPLACE INTO warnings VALUES (?, ?, ?)", (self._key(), redact(text), time.time()))
+                database.execute("REPLACE INTO warnings VALUES (?, ?, ?)", (self._key(), _redacted(text), time.time()))
         except (ReflectError, OSError) as error:
             self._failed(f"a guard's warning was lost: {error}")
 
@@ -83,9 +82,17 @@ class Tally:
 
     def _key(self, *more: str) -> str:
         parts = (self._event.session, *more, self._call.writes or self._call.command)
-        return sha256(repr(parts).encode("utf-8", "replace")).hexdigest()[:24]
+        return hex_digest(repr(parts).encode("utf-8", "replace"))[:24]
 
     def _as_event(self, kind: str, breach: Breach) -> activity.Event:
         tokens = 0 if kind == "watched" else estimate_tokens(lesson(breach))
+        matched = _redacted(breach.matched) if breach.rule.guard.commands else breach.matched
         where = (self._event.session, self._event.host, self._project)
-        return activity.Event(kind, breach.rule.id, *where, tokens, detail=one_line(redact(breach.matched), 200))
+        return activity.Event(kind, breach.rule.id, *where, tokens, detail=one_line(matched, 200))
+
+
+def _redacted(text: str) -> str:
+    """The rules are loaded only for a command, since the name of a file holds no secret."""
+    from reflect.store.redaction.redact import redact
+
+    return redact(text)

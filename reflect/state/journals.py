@@ -4,7 +4,8 @@ A line is written with one system call, so parallel hooks and sub-agents need no
 
     ["start"]                        the session began while the hooks were there
     ["turn", names]                  a prompt, with the skills that it calls
-    ["call", key, names, steps]      a call was let through; `steps` is null for a tool that neither runs nor writes
+    ["call", key, names, steps]      a call that runs or writes was let through
+    ["used", names]                  any other tool was
     ["end", key, outcome]            it ended: "ok", "failed", or null if the host does not say
     ["finish", guards, held]         a turn ended, these guards fired, and the agent was sent back or not
 """
@@ -45,9 +46,9 @@ def rows(host: str, session: str) -> list[list[Any]]:
         return sound
 
 
-def has_recent_call(host: str, session: str, key: str) -> bool:
-    """Looks only at the end of the file."""
-    return json.dumps(["call", key])[:-1].encode() in _read(host, session, _TAIL)
+def has_lately(host: str, session: str, start: list[Any]) -> bool:
+    """Whether a line near the end of the file starts with these values."""
+    return json.dumps(start)[:-1].encode() in _read(host, session, _TAIL)
 
 
 def remove_old() -> None:

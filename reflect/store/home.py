@@ -4,6 +4,7 @@ import os
 
 from reflect.errors import InvalidInput
 from reflect.store.formats import STATE_FORMAT, require_format
+from reflect.store.sha import hex_digest
 
 KEY_CHARS = 12
 PLACE_FILE = "place.json"
@@ -36,9 +37,7 @@ def kb_key(root: str) -> str:
 
 def path_key(path: str) -> str:
     """The same for a path as it is written, whatever stands there today."""
-    from hashlib import sha256
-
-    return sha256(os.fsencode(path)).hexdigest()[:KEY_CHARS]
+    return hex_digest(os.fsencode(path))[:KEY_CHARS]
 
 
 def require_known_state() -> None:

@@ -53,7 +53,9 @@ def kept_drafts(root: str, project: str | None, rules: Sequence[str]) -> dict[st
     query = "SELECT rule, answer FROM drafts WHERE rule IN (SELECT value FROM json_each(?))"
     with _open(root) as database:
         answers = dict(database.execute(query, (json.dumps([*by_key]),)))
-    return {rule: read_draft(json.loads(answers[_key(project, rule)])) for rule in rules if _key(project, rule) in answers}
+    return {
+        rule: read_draft(json.loads(answers[_key(project, rule)])) for rule in rules if _key(project, rule) in answers
+    }
 
 
 def draft_with_judge(

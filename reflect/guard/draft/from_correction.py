@@ -1,5 +1,6 @@
 """From a correction and the calls around it to a guard. No guard is better than a wrong one."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain
 
@@ -32,3 +33,10 @@ def draft_guard(
         path_guards(bans, writes), command_guards(bans, requests, ran, ran_next), content_guards(bans, writes)
     )
     return next((guard for guard in candidates if not check_guard(guard)), None)
+
+
+def forbids_what_is_asked(guard: Guard, lesson: str) -> bool:
+    """Whether a lesson that rules nothing out names the very command: then the correction was read the wrong way."""
+    words = set(re.findall(r"[\w-]+", lesson.lower().replace("check out", "checkout")))
+    named = any(words.issuperset(command.lower().split()[1:] or [command]) for command in guard.commands)
+    return named and not guard.instead and not find_bans(lesson)

@@ -33,7 +33,7 @@ def vet(drafts: Mapping[str, Sequence[Sequence[Replay]]]) -> dict[str, Guard]:
     while True:
         chosen = {lesson: trials[0] for lesson, trials in standing.items() if trials}
         firing = [lesson for lesson, trial in chosen.items() if trial.matches]
-        if sum(len(chosen[lesson].matches) for lesson in firing) <= FIRES_A_SESSION * max(sessions, _FEWEST_SESSIONS):
+        if sum(_fires(chosen[lesson]) for lesson in firing) <= FIRES_A_SESSION * max(sessions, _FEWEST_SESSIONS):
             return {lesson: trial.guard for lesson, trial in chosen.items()}
         del standing[min(firing, key=lambda lesson: _worth(chosen[lesson]))][0]
 
@@ -44,8 +44,14 @@ def _standing(draft: Sequence[Replay]) -> list[Replay]:
     return [trial for trial in (whole, *(each for each in narrowed if each.applied)) if not trial.refutation]
 
 
+def _fires(trial: Replay) -> int:
+    """An agent that had not been told yet would have been told by the first one in its session."""
+    since = trial.since_the_lesson(trial.matches)
+    return len(since) + len({match.source["session"] for match in set(trial.matches).difference(since)})
+
+
 def _worth(trial: Replay) -> float:
     """How much the person cares, for each time that it would fire."""
     said = {session for session, _ in trial.said_at}
     complained = {match.source["session"] for match in trial.matches if match.objection is not None}
-    return (len(said) + 2 * len(complained)) / len(trial.matches)
+    return (len(said) + 2 * len(complained)) / _fires(trial)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from reflect.guard.sentence import describe, sentence
 from reflect.model.dates import format_time
@@ -51,6 +51,9 @@ class Match(Occasion):
     """The person's own prompt named the very thing."""
 
 
+_Some = TypeVar("_Some", bound=Occasion)
+
+
 @dataclass
 class Replay:
     """One guard's trial. `reflect.guard.replay.running.run` fills in the results."""
@@ -88,17 +91,23 @@ class Replay:
 
     @property
     def refutation(self) -> str | None:
-        """Why these results speak against the guard, if they do."""
-        fired, guard = len(self.matches), self.guard
-        if (asked := sum(match.asked_for for match in self.matches)) > max(self.objected, 1):
-            return f"you asked for {asked} of those calls yourself"
-        if fired < _ENOUGH_MATCHES:
+        """Why these results speak against the guard, if they do. What was let be before the lesson does not."""
+        guard, matches = self.guard, self.since_the_lesson(self.matches)
+        if (asked := sum(match.asked_for for match in matches)) > max(self.objected, 1):
+            return f"you have since asked for {asked} such calls yourself"
+        if len(matches) < _ENOUGH_MATCHES:
             return None
-        if guard.commands and not guard.has_conditions and self.objected < _FEW_OBJECTIONS * fired:
-            return "you let nearly all of those calls be"
-        if not self.objected and fired + len(self.lapses) > _MOST_OCCASIONS * self.applied:
+        objected = sum(match.objection is not None for match in matches)
+        if guard.commands and not guard.has_conditions and objected < _FEW_OBJECTIONS * len(matches):
+            return "you have since let nearly all such calls be"
+        broken, kept = len(matches) + len(self.since_the_lesson(self.lapses)), len(self.since_the_lesson(self.kept))
+        if not self.objected and broken > _MOST_OCCASIONS * (broken + kept):
             return "it would fire nearly every time, and you never objected"
         return None
+
+    def since_the_lesson(self, occasions: Sequence[_Some]) -> list[_Some]:
+        """Those that are not known to have come before it."""
+        return [each for each in occasions if each.follows(self.taught, self.taught_at) is not False]
 
     def period(self, match: Match) -> str:
         """Whether the call came `before` or `after` the lesson was first given, or is `undated`."""

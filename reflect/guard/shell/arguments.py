@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from reflect.guard.shell.programs import (
     LONG_FORMS,
-    OPTIONAL_RUN,
-    SEVERAL_TARGETS,
     SUBCOMMAND_ALIASES,
     UNBUNDLED,
     VALUE_FLAGS,

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from reflect.guard.draft.by_judge import draft_with_judge, kept_drafts
-from reflect.guard.draft.from_correction import draft_guard
+from reflect.guard.draft.from_correction import draft_guard, forbids_what_is_asked
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory, take_inventory
 from reflect.guard.draft.judge_prompt import Draft
@@ -119,12 +119,16 @@ class _Project:
             return
         said = self._lessons.supporters(pattern.note)
         places = [(str(note.source.get("session")), note.source.get("line", 0)) for note in said]
+        taught, taught_at = (said[0].when, places[0]) if said else (None, None)
         for guard in dict.fromkeys(self._candidates(pattern, judged, said)):
-            yield [Replay(pattern.note.id, each, self._name, said_at=places) for each in (guard, *narrowings(guard))]
+            guards = [guard, *narrowings(guard)]
+            yield [Replay(pattern.note.id, each, self._name, taught, places, taught_at) for each in guards]
 
     def _candidates(self, pattern: _Open, judged: Draft | None, said: Sequence[Note]) -> list[Guard]:
         """A judge that found nothing to check outweighs a guess from the words."""
         from_calls = self._from_corrections(said)
+        if from_calls and forbids_what_is_asked(from_calls, pattern.note.lesson):
+            from_calls = None
         if judged:
             same = from_calls and judged.guard and from_calls.check == judged.guard.check
             return list(filter(None, [from_calls if same else judged.guard]))
