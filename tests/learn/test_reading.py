@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from reflect.guard.draft.by_judge import estimate_drafting
 from reflect.learn.judge import prompt
 from reflect.learn.judge.cost import estimate_run
 from tests.hook.hooking import doctor, hook, worked_off
@@ -261,7 +262,7 @@ def test_the_estimate_is_near_what_is_sent(kb, home, judge):
     judge.respond = lambda request: Reply(data=NOTHING, input_tokens=None)
     report = run_json("learn", home / "chats", "--judge", "openai")
     assert turns == report["judged"] == 48
-    assert report["input_tokens"] < tokens < 1.6 * report["input_tokens"]
+    assert report["input_tokens"] < tokens - estimate_drafting(5) < 1.6 * report["input_tokens"]
 
 
 @pytest.mark.parametrize("stop", ["dry run", "killed"])

@@ -5,6 +5,7 @@
     assert "use uv" in model.requests[0].text
 
 Queued replies go first. Then `respond(request)` is asked, and without one the request fails with status 400.
+A judge's requests to draft guards are kept apart, in `drafting`, and `drafter` answers them.
 """
 
 import json
@@ -74,6 +75,8 @@ class ScriptedModel:
         self.requests = []
         self.replies = deque(replies)
         self.respond = respond
+        self.drafting = []
+        self.drafter = {"drafts": []}
         self.embed = embed
         self._lock = threading.Lock()
         self._closing = threading.Event()
@@ -104,9 +107,13 @@ class ScriptedModel:
         if not dialect and not embedding:
             return Reply(status=404), {"error": {"message": f"no such path: {path}"}}
         with self._lock:
-            self.requests.append(request)
-            number = len(self.requests)
-            reply = self.replies.popleft() if self.replies else self.respond
+            if "rules for their coding agent into checks" in request.text:
+                self.drafting.append(request)
+                reply = self.drafter
+            else:
+                self.requests.append(request)
+                reply = self.replies.popleft() if self.replies else self.respond
+            number = len(self.requests) + len(self.drafting)
         if reply is None:
             reply = Reply() if embedding else Reply("the script has no reply left", status=400)
         reply = reply(request) if callable(reply) else reply

@@ -154,9 +154,9 @@ def _forbidden(sentence: str, inventory: Inventory) -> Guard | None:
         return Guard(("gh pr merge",))
     if _find(rf"\b{_NEVER} (?:ever )?(?:use )?`?(?:--)?amend\b", sentence):
         return Guard(("git commit --amend",))
-    if swap := _find(r"\b(?:use|prefer|run) `([^`]+)`,? (?:instead of|rather than|over|not|never) (`[^`]+`)", sentence):
-        if commands := commands_in(swap[2], inventory):
-            return Guard(commands, instead=swap[1])
+    swap = _find(r"\b(?:use|prefer|run) `([^`]+)`,? (?:instead of|rather than|over|not|never) (`[^`]+`)", sentence)
+    if swap and (commands := commands_in(swap[2], inventory)):
+        return Guard(commands, instead=swap[1])
     listed = _find(r"^(?:forbidden|banned|prohibited|never(?: run| use)?):? +(.+)", sentence)
     if listed and ":" in listed[0][:12]:
         spelled = listed[1] if "`" in listed[1] else f"`{listed[1]}`"

@@ -1,4 +1,4 @@
-"""A command reduced to what `unless: ran` compares, so that a session's journal holds no text that could be a secret."""
+"""A command reduced to what `unless: ran` compares, so that a session's journal holds no secret."""
 
 from collections.abc import Sequence
 from functools import cache

@@ -1,4 +1,4 @@
-"""What a reading and the drafting of its guards will cost, in tokens in and out, without what an agent's own client adds."""
+"""What reading and drafting will cost, in tokens in and out, without what an agent's own client adds."""
 
 import math
 from collections.abc import Iterable, Sequence

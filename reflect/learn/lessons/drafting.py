@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
-from reflect.guard.draft.by_judge import draft_with_judge, kept_drafts
+from reflect.guard.draft.by_judge import JudgeDrafts
 from reflect.guard.draft.from_correction import draft_guard, forbids_what_is_asked
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory, take_inventory
@@ -67,7 +67,7 @@ class _Project:
 
     def __init__(self, lessons: Lessons, name: str | None, patterns: Sequence[_Open]) -> None:
         self._lessons, self._name, self._patterns = lessons, name, patterns
-        self._root = str(lessons.index.store.root)
+        self._drafts = JudgeDrafts(str(lessons.index.store.root), name)
         self._sessions = cache(self._read_sessions)
         self._inventory = cache(self._take_inventory)
 
@@ -78,7 +78,7 @@ class _Project:
         due = [each for each in self._patterns if self._has_news(each) or each.note.lesson in answered or has_grown]
         if not due:
             return
-        drafts = kept_drafts(self._root, self._name, [each.note.lesson for each in due])
+        drafts = self._drafts.kept([each.note.lesson for each in due])
         trials = {each.note.id: list(self._trials(each, drafts.get(each.note.lesson))) for each in due}
         if every_trial := [trial for own in trials.values() for draft in own for trial in draft]:
             run(every_trial, self._sessions())
@@ -90,12 +90,10 @@ class _Project:
         report = self._lessons.report
         self._lessons.index.progress("The judge is drafting guards", 0, len(rules))
         left = judge.cap - report.input_tokens - report.output_tokens
-        drafting = draft_with_judge(judge.llm, self._root, self._name, rules, self._inventory, left)
+        drafting = self._drafts.draft(judge.llm, rules, self._inventory, left, again=judge.again)
         report.input_tokens += drafting.input_tokens
         report.output_tokens += drafting.output_tokens
-        if drafting.failure or drafting.capped:
-            cause = drafting.failure or "the cap on tokens was reached"
-            report.notices.append(f"the judge has yet to draft some guards, and is asked again next time: {cause}")
+        report.notices += filter(None, [drafting.problem])
         return drafting.drafts
 
     def _history_has_doubled(self) -> bool:
@@ -125,13 +123,14 @@ class _Project:
             yield [Replay(pattern.note.id, each, self._name, taught, places, taught_at) for each in guards]
 
     def _candidates(self, pattern: _Open, judged: Draft | None, said: Sequence[Note]) -> list[Guard]:
-        """A judge that found nothing to check outweighs a guess from the words."""
+        """The judge outweighs a guess from the words, but not a call that the agent made and then made another way."""
         from_calls = self._from_corrections(said)
         if from_calls and forbids_what_is_asked(from_calls, pattern.note.lesson):
             from_calls = None
         if judged:
-            same = from_calls and judged.guard and from_calls.check == judged.guard.check
-            return list(filter(None, [from_calls if same else judged.guard]))
+            if from_calls and (from_calls.check == judged.guard.check if judged.guard else from_calls.allows):
+                return [from_calls]
+            return list(filter(None, [judged.guard]))
         if pattern.is_judged:  # On another machine, which has the answer.
             return list(filter(None, [pattern.note.guard]))
         return list(filter(None, [from_calls, guard_from_wording(pattern.note.lesson, self._inventory())]))

@@ -225,9 +225,9 @@ def _refine(lessons: Lessons, pattern: Note, said: UserTurn | None, teaching: Te
     changes: dict[str, object] = {}
     # Not on a pattern that the person has been through: a guard that they took out must stay out.
     if not pattern.guard and (teaching.accepted or not pattern.accepted):
-        drafted = (
-            said and teaching.accepted and draft_guard(teaching.quote or said.text, said.before, said.after, said.root)
-        )
+        drafted = None
+        if said and teaching.accepted:
+            drafted = draft_guard(teaching.quote or said.text, said.before, said.after, said.root)
         if guard := teaching.guard or drafted:
             changes["guard"] = guard.to_fields()
     if teaching.accepted and not pattern.accepted:
