@@ -9,7 +9,7 @@ from reflect.model.guard import parse_guard
 
 SHOP = Inventory(
     commands=["make test", "make lint", "go build", "go test", "gh pr create", "pnpm install"],
-    files=["cmd/main.go", "cmd/main_test.go", "README.md", "README.de.md", "docs/plans/tax.md", "api/shop.proto"],
+    files=["cmd/main.go", "cmd/main_test.go", "README.md", "README.de.md", "docs/plans/tax.md"],
     branches=["work", "master"],
     helpers=["team:code-review"],
     template_headings=["Why"],

@@ -10,6 +10,7 @@ from reflect.guard.draft.by_judge import JudgeDrafts
 from reflect.guard.draft.inventory import Inventory
 from reflect.llm import Answer, CutOff
 from reflect.store.home import personal_root
+from tests.guard.scenes import enter_shop
 from tests.support.judging import again, answer, sure
 from tests.support.product import agent, run, run_json, shell, transcript, write
 
@@ -43,6 +44,11 @@ def drafts(*guard, paths=(), commands=()):
 def the_pattern():
     (pattern,) = run_json("list", "patterns")
     return pattern
+
+
+@pytest.fixture
+def shop(home, monkeypatch):
+    return enter_shop(home, monkeypatch)
 
 
 @pytest.fixture
@@ -131,7 +137,7 @@ def test_a_draft_that_a_longer_history_refutes_is_narrowed(shop):
     learn(shop)
     assert the_pattern()["guard"]["finish"]
     for _ in range(12):
-        session(shop, edit("a.py"), agent("Done."), "Commit it.", shell("make test && git commit -am x"))
+        session(shop, edit("a.py"), agent("Done."), "Commit it.", shell("make test && git add . && git commit"))
     learn(shop)
     assert the_pattern()["guard"].get("command") == "git commit"
 
