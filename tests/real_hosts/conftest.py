@@ -6,6 +6,7 @@ import pytest
 
 from reflect.hosts.wiring.host import Host
 from reflect.store import home as places
+from reflect.store.kb_folders import state_folder
 from reflect.store.locks import locked
 from tests.hook.hooking import worked_off
 from tests.support.clients import TIMEOUT, Clients
@@ -16,7 +17,7 @@ class ClientsBeforeWorkers(Clients):
     """The hooks' worker runs after each turn and is waited for, so that no hook or command races it for the index."""
 
     def run(self, *arguments, **options):
-        with locked(Path(places.state_folder(places.personal_root())) / "work", "working"):
+        with locked(Path(state_folder(places.personal_root())) / "work", "working"):
             result = super().run(*arguments, **options)
         worked_off()
         return result
