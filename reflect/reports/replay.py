@@ -1,18 +1,52 @@
 """Replays guards over the sessions that a knowledge base has read, or over transcripts that are named."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from reflect.errors import InvalidInput
+from reflect.guard.draft.from_correction import draft_guard
+from reflect.guard.draft.from_wording import guard_from_wording
+from reflect.guard.draft.inventory import Inventory
+from reflect.guard.in_workspace import guard_of
 from reflect.guard.replay.results import Replay
 from reflect.guard.replay.running import run
 from reflect.guard.replay.timeline import by_session, logged_sessions
 from reflect.hosts.transcripts import UnknownFormat, read_transcript
 from reflect.learn import intake
+from reflect.learn.shortlist import Shortlist
+from reflect.model.guard import Guard
+from reflect.reports.stats.outcomes import all_lessons
 from reflect.state.opt_outs import opted_out
 from reflect.state.turn_log import Part, open_turn_log
 from reflect.store.projects.identity import identify
+from reflect.workspace import Workspace
+
+
+def replay_pattern(workspace: Workspace, id: str, paths: Sequence[str], *, all_projects: bool) -> Replay:
+    """A pattern's guard, over these transcripts or, given none, over all that were learned from."""
+    guard = guard_of(note := workspace.get(id))
+    lesson = next(each for each in all_lessons(workspace) if each.note.id == note.id)
+    trial = lesson.replay(guard, all_projects=all_projects)
+    if paths:
+        replay_transcripts(paths, trial)
+    else:
+        replay_history(str(workspace.root), [trial])
+    return trial
+
+
+def trials_for_review(workspace: Workspace, guards: Mapping[str, Guard], turns: Sequence[str]) -> dict[str, Replay]:
+    """Of these patterns' guards, and of the guard that each of these pending turns would get if its replay allows."""
+    given = [lesson.replay(guards[lesson.note.id]) for lesson in all_lessons(workspace) if lesson.note.id in guards]
+    drafts = []
+    with open_turn_log(str(workspace.root)) as log:
+        for said in (ranked.said for ranked in Shortlist(log).by_id(turns).values()):
+            from_calls = draft_guard(said.text, said.before, said.after, said.root)
+            if guard := from_calls or guard_from_wording(said.text, Inventory()):
+                place = (said.session, said.line)
+                drafts.append(Replay(said.id, guard, said.project, said.at, [place], place))
+        run([*given, *drafts], logged_sessions(log))
+    return {trial.id: trial for trial in (*given, *(draft for draft in drafts if not draft.refutation))}
 
 
 def replay_history(root: str, replays: Sequence[Replay]) -> None:

@@ -15,6 +15,7 @@ from reflect.model.guard import Guard
 from reflect.model.note import Note
 from reflect.reports.stats.switching_on import before_and_after, switched_on
 from reflect.state.activity import Event
+from reflect.workspace import Workspace
 
 COUNTED = ("shown", "watched", "warned", "blocked", "snoozed")
 ENOUGH_OCCASIONS = 5
@@ -66,6 +67,13 @@ def lessons(index: Index, patterns: Sequence[Note]) -> list[Lesson]:
         founding = [] if pattern.by == "person" else [n for n in said if n.id in made_from[pattern.id]] or said[:1]
         found.append(Lesson(pattern, said, founding, index.store.root))
     return found
+
+
+def all_lessons(workspace: Workspace) -> list[Lesson]:
+    """Of every knowledge base that is read here, by id."""
+    indexes = [source.index for source in reversed(workspace.sources())]
+    found = {each.note.id: each for index in indexes for each in lessons(index, index.notes("pattern"))}
+    return [found[name] for name in sorted(found)]
 
 
 def outcomes(taught: Sequence[Lesson], replays: Sequence[Replay], events: Iterable[Event]) -> list[dict[str, Any]]:

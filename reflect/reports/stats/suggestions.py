@@ -60,7 +60,7 @@ def suggest(
     draft: Callable[[Lesson], Guard | None],
     folder_of: Callable[[Note], str | None],
 ) -> list[Suggestion]:
-    """Those not dismissed. `draft` finds a guard for a lesson, and `folder_of` its project's checkout."""
+    """Those not dismissed. `draft` finds the guard to offer for a lesson, and `folder_of` its project's checkout."""
     about: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in events:
         about[event.note, event.kind].append(event)
@@ -81,7 +81,7 @@ def _step_up(lesson: Lesson, shown: Sequence[Event], draft: Callable[[Lesson], G
     if not repeats:
         return None
     why = f"It was shown {count(len(shown), 'time')}, and you still had to say it {count(len(repeats), 'more time')}."
-    guard = note.guard if note.guard and note.accepted else draft(lesson)
+    guard = draft(lesson)
     if guard and guard.action != "block":
         action = LADDER[LADDER.index(guard.action) + 1]
         options = [] if note.guard else as_options(guard)
