@@ -9,7 +9,7 @@ from reflect.guard import in_workspace
 from reflect.guard.changing import changes_for
 from reflect.guard.replay.results import Replay
 from reflect.guard.trying import try_call
-from reflect.learn.review.arming import change_and_accept, own_pattern
+from reflect.learn.arming import change_and_accept, own_pattern
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 from reflect.model.problem import Problem
@@ -94,7 +94,9 @@ class Guards:
         self, id: str, paths: Sequence[str | os.PathLike[str]] = (), *, all_projects: bool = False
     ) -> dict[str, Any]:
         """The past calls that a guard matches: in these transcripts or, given none, in all that were learned from."""
-        return replay_pattern(self._workspace, id, [*map(os.fspath, paths)], all_projects=all_projects).to_json()
+        return replay_pattern(
+            self._workspace, id, [os.fspath(path) for path in paths], all_projects=all_projects
+        ).to_json()
 
     def trials(self, guards: Mapping[str, Guard], turns: Sequence[str] = ()) -> Replays:
         """Replays guards for the patterns with these ids, and the guard that each of these pending turns would get."""

@@ -78,7 +78,7 @@ def _changed(old: Guard | None, given: Mapping[str, Any], drop: Sequence[str]) -
         raise InvalidInput(f"a guard has no part {unknown[0]!r} to drop", f"Its parts are {', '.join(PARTS)}.")
     kept = _flat(old) if old else {}
     kept = {name: value for name, value in kept.items() if name not in drop and name.partition("-")[0] not in drop}
-    fields = kept | dict(given)
+    fields = _making_room(kept, given) | dict(given)
     if "except" in given:
         added = [given["except"]] if isinstance(given["except"], str) else given["except"]
         fields["except"] = list(dict.fromkeys([*kept.get("except", ()), *added]))
@@ -92,6 +92,17 @@ def _changed(old: Guard | None, given: Mapping[str, Any], drop: Sequence[str]) -
     if old and guard.check._replace(exceptions=()) != old.check._replace(exceptions=()):
         return _with_examples_that_hold(guard)
     return guard
+
+
+def _making_room(kept: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """A guard has one trigger. In two cases a new one of another kind leaves no doubt what becomes of the old."""
+    fields = dict(kept)
+    commands = [given["command"]] if isinstance(given.get("command"), str) else list(given.get("command", ()))
+    if commands == ["git commit"] and "path" in kept and not {"content", "changed", "except"} & {*kept, *given}:
+        fields["changed"] = fields.pop("path")
+    if "command" in kept and not commands and given.keys() & {"path", "content"}:
+        fields = {name: value for name, value in kept.items() if name not in ("command", "except")}
+    return fields
 
 
 def _with_examples_that_hold(guard: Guard) -> Guard:

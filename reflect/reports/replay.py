@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from reflect.errors import InvalidInput
-from reflect.guard.draft.from_correction import draft_guard
+from reflect.guard.correction.drafting import draft_guard
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.in_workspace import guard_of

@@ -45,6 +45,12 @@ def test_set_gives_changes_and_removes_a_guard(shop):
     assert run_json("guard", "list") == []
 
 
+def test_a_path_guard_that_is_moved_to_the_commit_keeps_its_files():
+    pattern(guard="path: [docs/plans/**, '*.tmp']")
+    shown = run("guard", "set", "p-uv", "block", "--command", "git commit").stdout
+    assert "will block on running `git commit` with a change to `docs/plans/**` or `*.tmp`" in shown
+
+
 def test_set_writes_conditions_takes_a_flag_twice_and_keeps_what_is_not_named():
     pattern(guard="command: git commit, instead: make check")
     run("guard", "set", "p-uv", "block", "--branch", "main", "--branch", "release/*", "--unless-ran", "make lint")

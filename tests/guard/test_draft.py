@@ -1,6 +1,6 @@
 import pytest
 
-from reflect.guard.draft.from_correction import draft_guard
+from reflect.guard.correction.drafting import draft_guard
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 

@@ -27,6 +27,8 @@ def test_the_commands_do_what_the_page_says(shop):
         (0, "Repeated corrections per 100 turns"),
         (0, "will warn on writing `uv.lock`"),
         (0, "instead: uv lock"),
+        (0, "will warn on finishing a turn after a change to `*.py`, unless `make test` has passed"),
+        (0, "missing: run `make test`"),
         (0, "is snoozed until"),
         (0, "is awake"),
         (0, "is advice"),

@@ -1,1 +1,1 @@
-"""Drafts a guard from a lesson's words and the calls around them."""
+"""Drafts guards from the wording of rules, with a judge or without, and vets them by their replay."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from reflect.guard.checking import check_guard
-from reflect.guard.draft.from_correction import draft_guard
+from reflect.guard.correction.drafting import draft_guard
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.draft.naming import commands_in, files_in, folders_called, helpers_in
 from reflect.model.guard import Guard, Unless

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from reflect.guard.draft.command import KNOWN_PROGRAMS
+from reflect.guard.correction.command import KNOWN_PROGRAMS
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.shell.arguments import family, read_arguments, split_command
 from reflect.guard.shell.script import is_simple_command

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from reflect.guard.draft.from_correction import draft_guard
-from reflect.guard.draft.wording import find_bans
+from reflect.guard.correction.drafting import draft_guard
+from reflect.guard.correction.wording import find_bans
 from reflect.guard.replay.results import Replay
 from reflect.guard.replay.timeline import Moment
 from reflect.model.guard import Guard

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
 
+from reflect.guard.correction.drafting import draft_guard, forbids_what_is_asked
 from reflect.guard.draft.by_judge import JudgeDrafts
-from reflect.guard.draft.from_correction import draft_guard, forbids_what_is_asked
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory, take_inventory
 from reflect.guard.draft.judge_prompt import Draft

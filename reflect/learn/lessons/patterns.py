@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reflect.guard.draft.from_correction import draft_guard
+from reflect.guard.correction.drafting import draft_guard
 from reflect.index.standing import counted_version
 from reflect.learn.lessons.corrections import holds_quote, write_correction
 from reflect.learn.lessons.lessons import Lessons, chronological

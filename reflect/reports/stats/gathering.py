@@ -5,15 +5,14 @@ from functools import partial
 from typing import Any
 
 from reflect.errors import InvalidInput
+from reflect.guard.correction.drafting import draft_guard, forbids_what_is_asked
 from reflect.guard.draft.by_judge import JudgeDrafts
-from reflect.guard.draft.from_correction import draft_guard, forbids_what_is_asked
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import take_inventory
 from reflect.guard.replay.running import run
 from reflect.guard.replay.timeline import logged_sessions
 from reflect.learn.shortlist import Shortlist
 from reflect.model.guard import Guard
-from reflect.reports.replay import replay_history
 from reflect.reports.stats import outcomes, suggestions, weekly
 from reflect.reports.stats.outcomes import Lesson, all_lessons
 from reflect.state.activity import Activity
@@ -27,7 +26,8 @@ def outcome_rows(workspace: Workspace) -> list[dict[str, Any]]:
     """For each pattern that is not superseded or expired."""
     taught = [lesson for lesson in all_lessons(workspace) if lesson.note.status not in ("superseded", "expired")]
     trials = [lesson.replay(lesson.note.guard) for lesson in taught if lesson.note.guard]
-    replay_history(str(workspace.root), trials)
+    with open_turn_log(str(workspace.root)) as log:
+        run(trials, logged_sessions(log))
     return outcomes.outcomes(taught, trials, Activity(str(workspace.root)).events(outcomes.COUNTED))
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from reflect.guard.content import adds
-from reflect.guard.draft.wording import Ban
+from reflect.guard.correction.wording import Ban
 from reflect.guard.paths import glob_matches, is_rooted
 from reflect.guard.shell.writes import Write
 from reflect.model.guard import Guard

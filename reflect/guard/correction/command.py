@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from reflect.guard.draft.wording import Ban
+from reflect.guard.correction.wording import Ban
 from reflect.guard.shell.arguments import family, fits, program_name, read_arguments
 from reflect.guard.shell.script import Command
 from reflect.guard.shell.wrappers import RUNNERS, SHELLS, Words

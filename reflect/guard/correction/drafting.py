@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from itertools import chain
 
 from reflect.guard.checking import check_guard
-from reflect.guard.draft.command import command_guards
-from reflect.guard.draft.wording import find_bans, find_requests
-from reflect.guard.draft.write import content_guards, path_guards
+from reflect.guard.correction.command import command_guards
+from reflect.guard.correction.wording import find_bans, find_requests
+from reflect.guard.correction.write import content_guards, path_guards
 from reflect.guard.paths import relative_to
 from reflect.guard.subject import Subject
 from reflect.model.call import ToolCall
