@@ -116,7 +116,8 @@ def _print_match(match: dict[str, Any]) -> None:
 def set_(session: Invocation, note_id: str, action: str | None, dry_run: bool, as_json: bool, **parts: Any) -> None:
     """Make a guard watch, warn or block, or give a pattern one. This accepts the pattern.
 
-    What you do not name stays as it is, but --path and --content take the place of a command. off removes the guard, and keeps the lesson as advice.
+    What you do not name stays as it is, but --path and --content take the place of a command.
+    off removes the guard, and keeps the lesson as advice.
     """
     from reflect.guard.sentence import describe
 
