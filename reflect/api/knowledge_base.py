@@ -198,12 +198,16 @@ class KnowledgeBase:
 
     def get(self, id: str) -> Note:
         """One note, by its id, its path, or a unique start or end of its id."""
-        return self.workspace.get(id)
+        from reflect.learn.coverage.kept import with_coverage
+
+        return with_coverage(self.workspace, [self.workspace.get(id)])[0]
 
     def notes(self, kind: str | None = None, *, status: str | None = None) -> list[Note]:
         """This knowledge base's notes of one kind or all, in every project."""
+        from reflect.learn.coverage.kept import with_coverage
+
         kinds = [kind_named(kind)] if kind else []
-        return self.workspace.readable().notes(*kinds, status=status)
+        return with_coverage(self.workspace, self.workspace.readable().notes(*kinds, status=status))
 
     def why(self, id: str) -> dict[str, Any]:
         """A note's evidence, what derives from it, the parts of its confidence, its history and its use."""

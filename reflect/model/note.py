@@ -10,6 +10,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.model.applies_to import AppliesTo, parse_applies_to
+from reflect.model.coverage import Coverage
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard, parse_guard
 from reflect.model.kinds import FOLDERS
@@ -99,6 +100,8 @@ class Note:
     """Fields that mean nothing to the core, kept as written."""
     standing: Standing = Standing()
     confidence: float = 0.0
+    coverage: Coverage | None = None
+    """What the rule files say of a pattern, where they have been read for it."""
 
     @property
     def status(self) -> str:
@@ -237,7 +240,7 @@ class Note:
             result["sources"] = self.sources
         if self.standing.superseded_by:
             result["superseded_by"] = self.standing.superseded_by
-        return result
+        return result | (self.coverage.to_json() if self.coverage else {})
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any], **rest: Any) -> "Note":

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from reflect.errors import Conflict, InvalidInput
-from reflect.exchange.ingest.documents import EXPORTED_BLOCK
+from reflect.hosts.rule_files.generated import EXPORTED_BLOCK
 from reflect.model.note import Note, digest
 from reflect.text.decoding import decode_any
 from reflect.text.inert import inert

@@ -7,6 +7,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from reflect.errors import InvalidInput
+from reflect.hosts.rule_files.generated import EXPORTED_BLOCK
 from reflect.model.problem import Problem
 from reflect.model.skill import EXPORTED_MARK
 from reflect.store import home
@@ -16,10 +17,6 @@ from reflect.text.decoding import decode, text_of
 from reflect.text.strings import printable
 
 MAX_BYTES = 2_000_000
-EXPORTED_BLOCK = re.compile(
-    r"(?ms)^<!-- reflect:begin\b[^\r\n]*-->[ \t]*\r?\n(?P<text>.*?)^<!-- reflect:end ?(?P<hash>\w*) -->"
-)
-"""What `reflect export` wrote in a file. It is never read back in."""
 _NEVER_ENTERED = frozenset({".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".ssh", ".aws", ".gnupg"})
 _SECRET = re.compile(
     r"(?i)\.env(?:rc|\..*)?|.*\.(?:env|pem|key|p12|pfx|jks|keystore|kdbx|tfvars|tfstate)|id_(?:rsa|dsa|ecdsa|ed25519)"

@@ -156,6 +156,19 @@ def versions(root: Path, path: str, limit: int = 50) -> Iterator[bytes]:
             yield data
 
 
+def mainline_versions(root: Path, paths: Sequence[str], limit: int) -> list[tuple[datetime, dict[str, bytes]]]:
+    """Oldest first: when this branch took in a change to these files, and what each changed one then held."""
+    if not has_commits(root):
+        return []
+    entries = listings.log_with_files(root, "--first-parent", "-m", f"--max-count={limit}", paths=paths)[::-1]
+    ids = list({file.after.id for entry in entries for file in entry.files if file.after and file.after.is_regular})
+    blobs = dict(zip(ids, read_blobs(root, ids), strict=True))
+    return [
+        (entry.committer.at, {file.path: blobs.get(file.after.id, b"") if file.after else b"" for file in entry.files})
+        for entry in entries
+    ]
+
+
 def first_committed(root: Path, paths: Sequence[str]) -> dict[str, datetime]:
     """When each of these files was first committed. One that never was is left out."""
     if not paths or not has_commits(root):

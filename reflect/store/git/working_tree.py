@@ -16,6 +16,13 @@ def tracked(root: Path) -> set[str]:
     return set(split_names(git(root, "ls-files", "-z")))
 
 
+def unignored(root: Path) -> set[str]:
+    """The files that git has, and the new ones that it does not ignore. Empty outside a repository."""
+    if checkout_of(root) is None:
+        return set()
+    return set(split_names(git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")))
+
+
 def uncommitted(root: Path) -> set[str]:
     """The files under `root` that differ from the last commit, relative to it, but for those that are `ignored`."""
     changed, passed_over = status(root)

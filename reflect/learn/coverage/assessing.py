@@ -1,0 +1,60 @@
+"""Holds lessons against the rule files that sessions start with."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from reflect.hosts.rule_files.dating import Dating
+from reflect.hosts.rule_files.lines import plain_words
+from reflect.hosts.rule_files.meaning import meaning_of
+from reflect.hosts.rule_files.reading import RuleFile
+from reflect.learn.coverage.matching import RuleIndex, Said
+from reflect.model.coverage import Coverage, RuleLine
+from reflect.model.note import Note
+
+
+class Assessor:
+    """Git is asked only about a line that contradicts a lesson."""
+
+    def __init__(self, files: Sequence[RuleFile]) -> None:
+        self._files = files
+        self._index = RuleIndex(files)
+        self._dating = Dating(files)
+
+    def assess(self, note: Note) -> Coverage:
+        saying = self._index.saying(note.lesson)
+        against = [] if saying else [said for said in self._index.contradicting(note.lesson) if self._wins(said, note)]
+        words = plain_words(note.lesson)
+        exported = [host for file in self._files if words in plain_words(file.exported) for host in _given_block(file)]
+        return Coverage(tuple(map(_line, saying)), tuple(map(_line, against)), tuple(dict.fromkeys(exported)))
+
+    def outdates(self, note: Note) -> list[Said]:
+        """The rules whose opposite the person has said since they were written."""
+        if self._index.saying(note.lesson):
+            return []
+        rivals = self._index.contradicting(note.lesson)
+        return [said for said in rivals if _is_for_the_same(said, note) and not self._wins(said, note)]
+
+    def _wins(self, said: Said, note: Note) -> bool:
+        """What is for one project outranks what is for all. Between equals, the later word does."""
+        if not _is_for_the_same(said, note):
+            return not said.file.is_users
+        written = self._dating.written(said.file, said.rule, meaning_of(said.rule).governor)
+        return (last := last_said(note)) is None or last <= written
+
+
+def last_said(note: Note) -> datetime | None:
+    proved = note.standing.last_proved
+    return datetime.fromisoformat(proved) if proved else note.when
+
+
+def _is_for_the_same(said: Said, note: Note) -> bool:
+    return said.file.is_users == (note.project is None)
+
+
+def _line(said: Said) -> RuleLine:
+    return RuleLine(said.file.shown, said.rule.line, tuple(said.file.given_to(said.rule.end_line)))
+
+
+def _given_block(file: RuleFile) -> list[str]:
+    ours = [block.last_line for block in file.generated if block.name == "reflect"]
+    return file.given_to(ours[0]) if ours else []
