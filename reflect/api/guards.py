@@ -86,6 +86,15 @@ class Guards:
         parts |= {"instead": instead, "except": exceptions}
         return change_and_accept(self._workspace, note, changes_for(note, action, parts, drop), dry_run=dry_run)
 
+    def from_rule(self, rule: str, action: str = "warn", *, dry_run: bool = False) -> "Saved":
+        """Turns a rule of a rule file, named as `CLAUDE.md:12`, into a guard that holds while the file has that rule."""
+        from reflect.reports.audit.broken import guard_rule
+
+        saved = guard_rule(self._workspace, rule, action, dry_run=dry_run)
+        if not dry_run:
+            self.prepare()
+        return saved
+
     def snooze(self, id: str, duration: str = "1h", *, dry_run: bool = False) -> dict[str, Any]:
         """Switches a guard off on this machine for a time such as `30m`, `2h` or `1w`. `off` ends that."""
         return in_workspace.snooze(self._workspace, id, duration, dry_run=dry_run)

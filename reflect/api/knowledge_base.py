@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from reflect.learn.report import Report
     from reflect.learn.review.proposals import Proposal
     from reflect.recall.ask import Answer
+    from reflect.reports.audit.findings import Audit
     from reflect.reports.doctor.finding import Finding
     from reflect.state.short_term import ShortTerm
     from reflect.store.git.history import Commit
@@ -227,6 +228,15 @@ class KnowledgeBase:
 
         self.workspace.store.require_folder()
         return commits(self.root, self.workspace.readable().get(id).path if id else ".", limit)
+
+    def audit(self, *, judge: str | None = None) -> "Audit":
+        """This project's rule files against its sessions. It changes no note. `judge` overrides `judge.backend`."""
+        from reflect.reports.audit.audit import audit
+        from reflect.reports.audit.broken import keep
+
+        result = audit(self.workspace, self.workspace.llm(judge))
+        keep(self.workspace, result)
+        return result
 
     def check(self) -> list[Problem]:
         """What is wrong with the files, each with its line."""

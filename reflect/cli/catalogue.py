@@ -10,6 +10,7 @@ MODULES = {
     "notes.tier": ("tier",),
     "learning.learn": ("learn", "read"),
     "learning.review": ("review", "accept", "pending"),
+    "learning.audit": ("audit",),
     "learning.exchange": ("export", "import", "ingest"),
     "agents.install": ("install", "uninstall"),
     "agents.endpoints": ("hook", "mcp", "work"),
@@ -34,6 +35,7 @@ MODULES = {
 MODULE_OF = {name: module for module, names in MODULES.items() for name in names}
 
 EVERYDAY = {
+    "audit": "Show which rules of your CLAUDE.md or AGENTS.md get broken.",
     "learn": "Learn from this project's new sessions. The default command.",
     "review": "Accept or reject the lessons, skills and guards that wait.",
     "recall": "Search the notes.",

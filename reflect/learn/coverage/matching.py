@@ -34,6 +34,10 @@ class Said(NamedTuple):
     file: RuleFile
     rule: Rule
 
+    @property
+    def id(self) -> str:
+        return f"{self.file.shown}:{self.rule.line}"
+
 
 class _Passage(NamedTuple):
     """A sentence of a rule, or all of a short one."""

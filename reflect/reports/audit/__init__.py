@@ -1,0 +1,1 @@
+"""`reflect audit`: each rule of the rule files, held against the sessions since it was written."""

@@ -1,0 +1,132 @@
+"""From a rule file's plain wording to a guard, with no judge. Pure. A rule that could be misread gets none."""
+
+import re
+from collections.abc import Callable
+
+from reflect.guard.checking import check_guard
+from reflect.guard.draft.from_wording import guard_from_wording
+from reflect.guard.draft.inventory import Inventory
+from reflect.guard.draft.naming import commands_in, helpers_in
+from reflect.hosts.rule_files.meaning import meaning_of, occasion_in
+from reflect.hosts.rule_files.rules import Rule
+from reflect.model.guard import Guard, Unless
+from reflect.text.sentences import split_sentences
+
+_HAS_EXCEPTIONS = re.compile(
+    r"(?i)\b(?:except(?:ion)?s?|(?:is|are) (?:fine|ok|okay|allowed|acceptable)|optional\w*|where possible|when possible"
+    r"|as needed|ideally|try to|e\.g\. for|non-trivial|significant|major)\b"
+)
+_IS_FOR_A_PART = re.compile(r"(?i)\W*(?:in|for|on|inside|under|only|during|examples?|option \w+)\b")
+_RUN_BY_GIT = ("pre-commit", "prek", "lefthook", "husky", "lint-staged")
+_RUNS_ALL_CHECKS = re.compile(r"[ :_-](?:check|checks|ci|verify|validate|all|pre-?commit|preflight)$")
+_BEFORE_EDITING = re.compile(
+    r"(?i)\bbefore (?:(?:you|we|any|start\w*|begin\w*|to) )*"
+    r"(?:cod(?:e|ing)\b|implement\w*|(?:writ|mak|edit|chang|modify|touch)\w*(?: (?:any|new|the))? (?:\w+ )?(?:code|changes))"
+    r"[^,:`]*"
+)
+_WHEN_CHANGING = re.compile(
+    r"(?i)^(?:when|whenever|if|after) (?:you )?(?:mak\w+ changes to|chang\w+|edit\w*|modif\w+|touch\w*) (?:any )?"
+    r"`?\.?(?P<language>\w+)`? (?:files?|code), (?P<order>.+)"
+)
+_SUFFIXES = {
+    "python": "py",
+    "typescript": "{ts,tsx}",
+    "ts": "{ts,tsx}",
+    "javascript": "{js,jsx}",
+    "js": "{js,jsx}",
+    "rust": "rs",
+    "ruby": "rb",
+    "kotlin": "kt",
+}
+_IN_THE_VENV = re.compile(
+    r"(?i)\b(?:always|must)\b.*\b(?:(?:run|execute)\w*.* (?:from|in|inside|within|through)|activate|use) "
+    r"(?:the |our |a )?(?:project'?s? )?`?(?:\.?venv|virtual ?env)"
+)
+_PYTHON_TOOLS = ("pytest", "mypy", "pyright", "ruff", "black", "pylint", "flake8", "pip")
+_CHOOSES_A_MANAGER = re.compile(
+    r"(?i)^(?:(?:always|only|we) use|use only|package manager:|this (?:project|repo\w*) uses) `?(npm|pnpm|yarn|bun)`?"
+    r"(?:$|[.,;]| [(–—-]| (?:as|for) (?:the |all |its )?(?:package|dependenc))"
+)
+_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+
+
+def guard_for(rule: Rule, inventory: Inventory) -> Guard | None:
+    """For the first sentence of the rule that a program can check."""
+    meaning = meaning_of(rule)
+    if _HAS_EXCEPTIONS.search(re.sub(r"`[^`]*`", "", meaning.text)) or _has_a_condition_above(rule, meaning.governor):
+        return None
+    if rule.kind == "row" or (rule.kind == "command" and not meaning.governor and meaning.text.startswith("`")):
+        return None
+    for sentence in split_sentences(meaning.text):
+        for drafter in _DRAFTERS:
+            if (guard := drafter(sentence, inventory)) and not check_guard(guard):
+                return _with_other_ways(guard, inventory)
+    return None
+
+
+def _has_a_condition_above(rule: Rule, governor: str) -> bool:
+    """A label or heading such as "For a release", which the rule's own words do not show."""
+    above = [each for each in (*rule.headings[-1:], *rule.labels) if each != governor]
+    return any(occasion_in(each) or _IS_FOR_A_PART.match(each) for each in above)
+
+
+def _with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
+    """`make check` may well run the linter. What git's own hooks run shows in no transcript."""
+    if not (wanted := guard.unless.ran):
+        return guard
+    if any(command.partition(" ")[0] in _RUN_BY_GIT for command in wanted):
+        return None
+    runners = {command.partition(" ")[0] for command in wanted}
+    wider = [each for each in inventory.commands if _RUNS_ALL_CHECKS.search(each) and each.partition(" ")[0] in runners]
+    wider = [each for each in wider if ":" not in each or each.partition(":")[0] in wanted]
+    return guard._replace(unless=guard.unless._replace(ran=tuple(dict.fromkeys([*wanted, *wider]))))
+
+
+def _before_editing(sentence: str, inventory: Inventory) -> Guard | None:
+    """As in: "Before you write code, run the tests"."""
+    if not (moment := _BEFORE_EDITING.search(sentence)) or not inventory.source_globs:
+        return None
+    order = re.split(r" \(| so | to (?!`)", sentence[moment.end() :].strip(" ,:") or sentence[: moment.start()])[0]
+    if not re.match(r"(?i)(?:always |first )*(?:run|use|invoke|build)\b", order):
+        return None
+    if helpers := helpers_in(order, inventory):
+        return Guard(paths=inventory.source_globs, unless=Unless(used=helpers))
+    commands = commands_in(order, inventory) or commands_in(re.sub(r"`[^`]*`", "", order), inventory)
+    return Guard(paths=inventory.source_globs, unless=Unless(ran=commands)) if commands else None
+
+
+def _for_a_language(sentence: str, inventory: Inventory) -> Guard | None:
+    """As in: "When changing Python files, run the tests before you finish"."""
+    if not (found := _WHEN_CHANGING.match(sentence)):
+        return None
+    language = found["language"].lower()
+    glob = f"*.{_SUFFIXES.get(language, language)}"
+    if language not in _SUFFIXES and glob not in inventory.source_globs:
+        return None
+    order = found["order"]
+    guard = guard_from_wording(order, inventory) or guard_from_wording(f"Before finishing, {order}", inventory)
+    return guard._replace(changed=(glob,)) if guard and guard.unless.ran else None
+
+
+def _in_the_venv(sentence: str, inventory: Inventory) -> Guard | None:
+    tools = tuple(tool for tool in _PYTHON_TOOLS if any(each.partition(" ")[0] == tool for each in inventory.commands))
+    return Guard(tools, instead=f".venv/bin/{tools[0]}") if tools and _IN_THE_VENV.search(sentence) else None
+
+
+def _one_package_manager(sentence: str, inventory: Inventory) -> Guard | None:
+    """As in: "Always use pnpm". Installing a program for the whole machine is no business of the project's."""
+    if not (found := _CHOOSES_A_MANAGER.match(sentence)):
+        return None
+    others = [manager for manager in _MANAGERS if manager != found[1].lower()]
+    commands = tuple(f"{manager} {verb}" for manager in others for verb in ("install", "add"))
+    exceptions = tuple(f"{command} {flag}" for command in commands for flag in ("-g", "--global"))
+    return Guard(commands, instead=f"{found[1].lower()} install", exceptions=exceptions)
+
+
+_DRAFTERS: tuple[Callable[[str, Inventory], Guard | None], ...] = (
+    _before_editing,
+    _for_a_language,
+    _in_the_venv,
+    _one_package_manager,
+    guard_from_wording,
+)
