@@ -87,7 +87,7 @@ class Guards:
         return change_and_accept(self._workspace, note, changes_for(note, action, parts, drop), dry_run=dry_run)
 
     def from_rule(self, rule: str, action: str = "warn", *, dry_run: bool = False) -> "Saved":
-        """Turns a rule of a rule file, named as `CLAUDE.md:12`, into a guard that holds while the file has that rule."""
+        """Turns a rule, named as `CLAUDE.md:12`, into a guard that holds for as long as that file has the rule."""
         from reflect.reports.audit.broken import guard_rule
 
         saved = guard_rule(self._workspace, rule, action, dry_run=dry_run)

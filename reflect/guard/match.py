@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 from reflect.guard.content import adds, required_text
 from reflect.guard.paths import glob_matches, literal_part, relative_to
 from reflect.guard.shell.arguments import family, fits, program_name, read_arguments, split_command
+from reflect.guard.shell.environments import names_an_environment, runs_in_an_environment
 from reflect.guard.shell.programs import SUBCOMMAND_ALIASES
 from reflect.guard.shell.wrappers import RUNNERS, Words
 from reflect.guard.shell.writes import Write
@@ -84,6 +85,10 @@ def _command_hits(guard: Guard, subject: Subject, project: str | None) -> Iterat
     patterns = list(map(split_command, possible))
     for number, command in enumerate(subject.script.commands if patterns else ()):
         if any(fits(pattern, command.words) and not _is_let_through(guard, pattern, command) for pattern in patterns):
+            if names_an_environment(guard.instead) and runs_in_an_environment(
+                command, subject.script.commands[:number]
+            ):
+                continue
             checkout = subject.checkout_of_command(command)
             if scope := scope_of(checkout, project):
                 yield Hit(command.text, checkout, scope, number)

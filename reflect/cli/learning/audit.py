@@ -8,10 +8,19 @@ from reflect.cli.output import print_json, report_change, warn
 from reflect.model.guard import LADDER
 
 
-@reflect_command("audit", LEARNING, "audit", "audit --judge auto", "audit CLAUDE.md:12", "audit CLAUDE.md:12 --guard block")
+@reflect_command(
+    "audit", LEARNING, "audit", "audit --judge auto", "audit CLAUDE.md:12", "audit CLAUDE.md:12 --guard block"
+)
 @click.argument("rule", required=False, metavar="[FILE:LINE]")
-@click.option("--judge", type=click.Choice(JUDGES), metavar="NAME", help=f"The LLM for other than plain wordings: {', '.join(JUDGES)}.")
-@click.option("--guard", "action", type=click.Choice(LADDER), help="Turn this rule into a guard that is tied to its line.")
+@click.option(
+    "--judge",
+    type=click.Choice(JUDGES),
+    metavar="NAME",
+    help=f"The LLM for other than plain wordings: {', '.join(JUDGES)}.",
+)
+@click.option(
+    "--guard", "action", type=click.Choice(LADDER), help="Turn this rule into a guard that is tied to its line."
+)
 @click.option("--all", "everything", is_flag=True, help="Show every finding, and the rules that were kept.")
 @write_options
 def audit(

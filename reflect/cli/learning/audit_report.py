@@ -45,7 +45,9 @@ def print_rule(rule: "AuditedRule") -> None:
 
     _rule_line(rule, None)
     if rule.check:
-        _wrap(f"Counted since {_day(rule.since)}, in {count(rule.sessions, 'session')}: {describe_check(rule.check)}.", 4)
+        _wrap(
+            f"Counted since {_day(rule.since)}, in {count(rule.sessions, 'session')}: {describe_check(rule.check)}.", 4
+        )
         _wrap(f"{_tally(rule)}.", 4)
     else:
         _wrap("It has no check.", 4)
@@ -71,7 +73,9 @@ def _print_ending(result: "Audit") -> None:
     if not (result.sessions and result.files):
         return
     untried = totals["checked"] - len(result.broken) - len(result.kept)
-    outcome = f"{len(result.broken)} broken, {len(result.kept)} kept" + (f", {untried} with no occasion" if untried else "")
+    outcome = f"{len(result.broken)} broken, {len(result.kept)} kept" + (
+        f", {untried} with no occasion" if untried else ""
+    )
     say(f"\nChecked {count(totals['checked'], 'rule')}" + (f": {outcome}." if totals["checked"] else "."))
     if totals["unchecked"]:
         why = ", which take judgement." if result.judged else ". An LLM can check more: reflect audit --judge auto"
@@ -162,7 +166,7 @@ def _with_its_place(evidence: "Evidence") -> None:
 def _tally(rule: "AuditedRule") -> str:
     unit = "session" if rule.check and rule.check.is_a_first_step else "time"
     if not rule.breaks:
-        return f"Kept {count(rule.applied, unit)} of {rule.applied:,}" if rule.applied else "It has not applied yet"
+        return f"Never broken, on {count(rule.applied, 'occasion')}" if rule.applied else "It has not applied yet"
     if unit == "session":
         return f"Broken in {len(rule.breaks):,} of {count(rule.applied, unit)}"
     return f"Broken {len(rule.breaks):,} of {count(rule.applied, unit)}, in {count(rule.broken_in, 'session')}"

@@ -50,8 +50,9 @@ def estimate_drafting(rules: int) -> int:
 class JudgeDrafts:
     """The drafts for one project's rules, kept in the local state of the knowledge base at `root`."""
 
-    def __init__(self, root: str, project: str | None) -> None:
+    def __init__(self, root: str, project: str | None, more_instructions: str = "") -> None:
         self._root, self._project = root, project or ""
+        self._more_instructions = more_instructions
 
     def kept(self, rules: Sequence[str]) -> dict[str, Draft]:
         """What a judge has answered for these rules before. It costs nothing."""
@@ -83,11 +84,11 @@ class JudgeDrafts:
 
     def _ask(self, llm: Llm, rules: Sequence[str], inventory: Inventory, cap: int, result: Drafting) -> None:
         question = judge_prompt.question(rules, inventory)
-        cost = _FIXED_TOKENS + estimate_tokens(question) + len(rules) * _ANSWER_TOKENS
+        cost = _FIXED_TOKENS + estimate_tokens(self._more_instructions + question) + len(rules) * _ANSWER_TOKENS
         if result.input_tokens + result.output_tokens + cost > cap:
             raise _OverTheCap("the cap on tokens was reached")
         try:
-            answer = llm.ask(judge_prompt.INSTRUCTIONS, question, judge_prompt.SCHEMA)
+            answer = llm.ask(judge_prompt.INSTRUCTIONS + self._more_instructions, question, judge_prompt.SCHEMA)
         except BadAnswer as error:
             self._spend(llm, error.input_tokens, error.output_tokens, result)
             raise
@@ -124,7 +125,7 @@ class JudgeDrafts:
             database.executemany("REPLACE INTO drafts VALUES (?, ?)", rows)
 
     def _key(self, rule: str) -> str:
-        return digest(self._project, one_line(rule))
+        return digest(self._project + self._more_instructions, one_line(rule))
 
     def _open(self) -> AbstractContextManager[sqlite3.Connection]:
         return state_database(self._root, "drafts", _SCHEMA)

@@ -13,6 +13,7 @@ from reflect.guard.replay.objections import Conversation
 from reflect.guard.replay.results import Match, Occasion, Replay
 from reflect.guard.replay.timeline import Moment, identity_of, is_sub_agent, timeline
 from reflect.guard.shell.arguments import read_arguments, split_command
+from reflect.guard.shell.environments import names_an_environment
 from reflect.guard.subject import Subject
 from reflect.model.call import skills_called
 from reflect.model.guard import Guard
@@ -43,6 +44,8 @@ def occasions_of(guard: Guard) -> Guard | None:
         return Guard(guard.commands, guard.paths or ("**",) * (not guard.commands), branches=branches)
     if guard.paths:
         return Guard(paths=("**",))
+    if names_an_environment(guard.instead):
+        return Guard(tuple(way + command for way in ("", "uv run ", "poetry run ") for command in guard.commands))
     advised = [guard.instead.replace("`", "")] if guard.instead else []
     return Guard(tuple(dict.fromkeys(filter(None, map(_head, [*guard.commands, *advised])))))
 

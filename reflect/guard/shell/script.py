@@ -1,6 +1,8 @@
 """Reads a shell script, without running it, into the commands that it runs and the files that it writes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -90,8 +92,29 @@ class _Scope:
         self.variables["PWD"] = self.cwd or "."
 
 
+_KEPT: ContextVar[dict[tuple[str, str | None], Script] | None] = ContextVar("scripts", default=None)
+
+
+@contextmanager
+def scripts_kept() -> Iterator[None]:
+    """Within the block each script is read once, for work that goes through a history several times."""
+    token = _KEPT.set({})
+    try:
+        yield
+    finally:
+        _KEPT.reset(token)
+
+
 def read_script(script: str, cwd: str | None = None) -> Script:
     """Never raises: what cannot be read is left out. Relative paths start at `cwd`."""
+    if (kept := _KEPT.get()) is None:
+        return _read_script(script, cwd)
+    if (script, cwd) not in kept:
+        kept[script, cwd] = _read_script(script, cwd)
+    return kept[script, cwd]
+
+
+def _read_script(script: str, cwd: str | None) -> Script:
     reader = _Reader()
     try:
         reader.read(script.removeprefix("\ufeff").replace("\r\n", "\n"), _Scope(cwd, {"PWD": cwd or "."}, ()))

@@ -1,14 +1,15 @@
 """When each rule was written. It is followed back through git, across moves between files and light rewording."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from reflect.hosts.rule_files.lines import plain_words
+from reflect.hosts.rule_files.lines import COMMENT, plain_words
+from reflect.hosts.rule_files.meaning import meaning_of
 from reflect.hosts.rule_files.reading import RuleFile
-from reflect.hosts.rule_files.rules import Rule
+from reflect.hosts.rule_files.rules import Rule, rules_in
 from reflect.store import clock
 from reflect.store.git import history
 from reflect.store.git.repository import checkout_of
@@ -20,7 +21,24 @@ _COMMITS = 300
 _MOVE_TAKES = timedelta(hours=1)
 """A rule that is taken out of one file may reach the other a commit later."""
 _SAME_WORDS = 0.7
-_CHANGES_THE_SENSE = frozenset("never not no t always must only unless except before after if when without".split())
+_CHANGES_THE_SENSE = frozenset(
+    [
+        "never",
+        "not",
+        "no",
+        "t",
+        "always",
+        "must",
+        "only",
+        "unless",
+        "except",
+        "before",
+        "after",
+        "if",
+        "when",
+        "without",
+    ]
+)
 _STATEMENT_START = re.compile(r"\n\s*(?:\n|(?=[-*+|#] |\d+[.)] |```))")
 
 
@@ -42,6 +60,10 @@ class _Text:
         self.plain = plain_words(written)
 
     @cached_property
+    def rules(self) -> list[Rule]:
+        return [statement for rule in rules_in(self._written) for statement in rule.statements()]
+
+    @cached_property
     def pieces(self) -> set[str]:
         """Its paragraphs, items and lines."""
         return set(map(plain_words, {*_STATEMENT_START.split(self._written), *self._written.split("\n")}))
@@ -55,27 +77,36 @@ class Dating:
         self._snapshots: dict[Path, list[_Snapshot]] = {}
         self._removed: dict[tuple[int, int], list[tuple[str, set[str]]]] = {}
 
-    def written(self, file: RuleFile, rule: Rule, governor: str = "") -> datetime:
-        """`governor` is a heading or a label without which it means something else.
-
-        What git does not know is dated by the file's last change.
-        """
+    def written(self, file: RuleFile, rule: Rule, says_the_same: Callable[[Rule], bool] | None = None) -> datetime:
+        """`says_the_same` knows an earlier rule in quite other words. What git does not have is as old as its file."""
         snapshots = self._snapshots_for(file)
-        dates = [self._since(words, snapshots) for words in filter(None, (as_written(file, rule), governor))]
-        changed = min(datetime.fromtimestamp(file.path.stat().st_mtime, UTC), clock.now())
-        return max(date or changed for date in dates)
-
-    def _since(self, written: str, snapshots: Sequence[_Snapshot]) -> datetime | None:
-        words, since = plain_words(written), None
-        code = [plain_words(span) for span in re.findall(r"`([^`]+)`", written)]
-        for newer, snapshot in zip((None, *snapshots), snapshots, strict=False):
-            if snapshot.holds(words):
-                since = snapshot.at
-            elif since and newer and (earlier := self._reworded_from(words, code, snapshot, newer)):
-                words, since = earlier, snapshot.at
-            elif not since or since - snapshot.at > _MOVE_TAKES:
+        held = self._held_by(as_written(file, rule), meaning_of(rule).governor, snapshots)
+        if not held:
+            return min(datetime.fromtimestamp(file.path.stat().st_mtime, UTC), clock.now())
+        while says_the_same and held < len(snapshots):
+            older = snapshots[held:]
+            reworded = (each for text in older[0].texts if text not in snapshots[held - 1].texts for each in text.rules)
+            earlier = next((each for each in reworded if _are_related(each, rule) and says_the_same(each)), None)
+            if not (longer := earlier and self._held_by(earlier.words, meaning_of(earlier).governor, older)):
                 break
-        return since
+            held += longer
+        return snapshots[held - 1].at
+
+    def _held_by(self, words: str, governor: str, snapshots: Sequence[_Snapshot]) -> int:
+        """How many of the snapshots, from the newest on, have the rule under its heading or label."""
+        return min(self._having(each, snapshots) for each in (words, governor or words))
+
+    def _having(self, written: str, snapshots: Sequence[_Snapshot]) -> int:
+        words, held = plain_words(written), 0
+        code = [plain_words(span) for span in re.findall(r"`([^`]+)`", written)]
+        for place, snapshot in enumerate(snapshots):
+            if snapshot.holds(words):
+                held = place + 1
+            elif held and (earlier := self._reworded_from(words, code, snapshot, snapshots[place - 1])):
+                words, held = earlier, place + 1
+            elif not held or snapshots[held - 1].at - snapshot.at > _MOVE_TAKES:
+                break
+        return held
 
     def _reworded_from(self, words: str, code: Sequence[str], older: _Snapshot, newer: _Snapshot) -> str | None:
         """The piece that went at that commit and said the same: it has the same code, and the same "never" or "if"."""
@@ -106,11 +137,16 @@ def as_written(file: RuleFile, rule: Rule) -> str:
     return file.text.split("\n")[rule.line - 1].strip() if rule.kind == "row" else rule.words
 
 
+def _are_related(one: Rule, other: Rule) -> bool:
+    """A quick test, which spares most rules a closer look."""
+    return not set(plain_words(one.words).split()).isdisjoint(plain_words(other.words).split())
+
+
 def _snapshots(checkout: Path, paths: Sequence[str]) -> Iterator[_Snapshot]:
     texts: dict[str, _Text] = {}
     try:
         for at, changed in history.mainline_versions(checkout, paths, _COMMITS):
-            texts |= {path: _Text(searchable_text(data)) for path, data in changed.items()}
+            texts |= {path: _Text(re.sub(COMMENT, "", searchable_text(data))) for path, data in changed.items()}
             yield _Snapshot(at, list(texts.values()))
     except GitError:  # As in a partial clone that is offline. The files' own dates remain.
         return

@@ -5,12 +5,13 @@ import re
 
 from reflect.text.decoding import searchable_text
 
-_WORD = re.compile(r"\w+")
+_WORD = r"\w+"
+COMMENT = r"(?ms)^[ \t]*<!--.*?-->"
 
 
 def plain_words(text: str) -> str:
     """Only the words, with a space at either end, so that one text is found in another only as whole words."""
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+    return f" {' '.join(re.findall(_WORD, text.casefold()))} "
 
 
 def still_says(root: str, shown: str, words: str) -> bool:
@@ -20,4 +21,4 @@ def still_says(root: str, shown: str, words: str) -> bool:
             text = searchable_text(file.read())
     except OSError:
         return False
-    return plain_words(words) in plain_words(re.sub(r"(?ms)^[ \t]*<!--.*?-->", "", text))
+    return plain_words(words) in plain_words(re.sub(COMMENT, "", text))

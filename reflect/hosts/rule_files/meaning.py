@@ -14,7 +14,9 @@ _FORBIDS = re.compile(
     rf"(?: (?P<verb>use|run|commit|edit|modify|touch|change|add|call|import|delete|push))?{_FILLER}",
     re.IGNORECASE,
 )
-_OCCASION = re.compile(r"(?i)(?:(?:always|required|mandatory|run|checks?|checklist|steps):? )*((?:before|after|when|if)\w* .+)")
+_OCCASION = re.compile(
+    r"(?i)(?:(?:always|required|mandatory|run|checks?|checklist|steps):? )*((?:before|after|when|whenever|if) .+)"
+)
 _RECURS = re.compile(r"(?i)before |.*\b(?:chang|edit|modif)")
 _CHECKLIST = re.compile(r"(?i)(?:\w+ )?pre-?(commit|push|pr) (?:checklist|checks|steps|requirements|verification)")
 _CHECKLIST_OCCASIONS = {"commit": "Before committing", "push": "Before pushing", "pr": "Before opening a PR"}
@@ -22,10 +24,10 @@ _IS_NEGATIVE = re.compile(r"(?i)(?:never|do not|don'?t|no|not|avoid)\b|.*\b(?:in
 _OUTRIGHT = re.compile(r"(?i)\b(?:never|always|must|forbidden|do not)\b")
 _CROSSED_OUT = re.compile(r"[❌🚫⛔✗]\ufe0f? *")
 _ORDERS = re.compile(
-    r"(?i)\b(?:never|always|must|should|do not|don't|avoid|prefer|forbidden|prohibited|mandatory|make sure|ensure"
-    r"|instead of)\b(?!-)"
-    r"|(?:^|[.:;,—] )(?:use|run|add|keep|write|follow|check|read|update|create|include|put|ask|commit|build|test|call"
-    r"|verify|handle|delegate|please|before|after|when|whenever)\b(?![-:(])|^(?:no|only) "
+    r"(?i)\b(?:never|always|must|should|do not|don't|avoid|prefer|forbidden|prohibited|mandatory|make sure|ensure)\b"
+    r"(?!-| \w{3,}(?<!e)ed\b)"
+    r"|(?:^|[.:;,—→] )(?:use|run|add|keep|write|follow|check|read|update|create|include|put|ask|commit|build|call|fix"
+    r"|verify|handle|delegate|please)\b(?![-:(])|^(?:no|only) "
 )
 
 
@@ -61,7 +63,10 @@ def occasion_in(governor: str) -> str | None:
     if checklist := _CHECKLIST.fullmatch(bare):
         return _CHECKLIST_OCCASIONS[checklist[1].lower()]
     found = _OCCASION.fullmatch(bare)
-    return found[1][0].upper() + found[1][1:] if found and not re.match(r"(?i)when (?:not )?to ", found[1]) else None
+    if not found or re.match(r"(?i)when (?:not )?to ", found[1]):
+        return None
+    words = [word.lower() if word.istitle() and found[1].istitle() else word for word in found[1].split()]
+    return " ".join([words[0].capitalize(), *words[1:]])
 
 
 def is_order(rule: Rule) -> bool:
@@ -82,7 +87,8 @@ def _own_words(rule: Rule) -> str:
     if rule.kind != "command" or re.match(r"[A-Z][\w ]+:", rule.words):
         return _unmarked(rule.words)
     command, _, comment = rule.words.partition(" #")
-    return f"`{command.strip()}`" + (f" ({comment.strip()})" if comment else "")
+    is_a_condition = re.search(r"(?i)\b(?:if|when|only|optional\w*|unless|for)\b", comment)
+    return f"`{command.strip()}`" + (f" ({comment.strip()})" if is_a_condition else "")
 
 
 def _forbidden(words: str, verb: str | None) -> str:

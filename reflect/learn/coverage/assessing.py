@@ -5,7 +5,6 @@ from datetime import datetime
 
 from reflect.hosts.rule_files.dating import Dating
 from reflect.hosts.rule_files.lines import plain_words
-from reflect.hosts.rule_files.meaning import meaning_of
 from reflect.hosts.rule_files.reading import RuleFile
 from reflect.learn.coverage.matching import RuleIndex, Said
 from reflect.model.coverage import Coverage, RuleLine
@@ -15,10 +14,10 @@ from reflect.model.note import Note
 class Assessor:
     """Git is asked only about a line that contradicts a lesson."""
 
-    def __init__(self, files: Sequence[RuleFile]) -> None:
+    def __init__(self, files: Sequence[RuleFile], index: RuleIndex | None = None, dating: Dating | None = None) -> None:
         self._files = files
-        self._index = RuleIndex(files)
-        self._dating = Dating(files)
+        self._index = index or RuleIndex(files)
+        self._dating = dating or Dating(files)
 
     def assess(self, note: Note) -> Coverage:
         saying = self._index.saying(note.lesson)
@@ -38,7 +37,7 @@ class Assessor:
         """What is for one project outranks what is for all. Between equals, the later word does."""
         if not _is_for_the_same(said, note):
             return not said.file.is_users
-        written = self._dating.written(said.file, said.rule, meaning_of(said.rule).governor)
+        written = self._dating.written(said.file, said.rule)
         return (last := last_said(note)) is None or last <= written
 
 

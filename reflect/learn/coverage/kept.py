@@ -95,5 +95,7 @@ def _stamp(path: str | Path) -> str:
 
 
 def _from_row(row: Sequence[Any]) -> Coverage:
-    covered, contradicted = (tuple(RuleLine(path, line, tuple(hosts)) for path, line, hosts in part) for part in row[:2])
+    covered, contradicted = (
+        tuple(RuleLine(path, line, tuple(hosts)) for path, line, hosts in part) for part in row[:2]
+    )
     return Coverage(covered, contradicted, tuple(row[2]))

@@ -15,16 +15,20 @@ from reflect.learn.likeness.terms import is_number
 from reflect.learn.ranking.features import bucket_of
 from reflect.learn.ranking.terms import terms
 from reflect.learn.ranking.weights import current_weights
+from reflect.model.stance import pushes_back
 from reflect.text.sentences import split_sentences
 from reflect.text.words import fold
 
 # Shares of the terms, each weighted by its rarity.
-_OF_THE_LESSON, _OF_THE_LINE = 0.8, 0.35
+_OF_THE_LESSON, _OF_THE_LINE, _OF_AN_ORDER = 0.8, 0.35, 0.4
 _LONGEST_WHOLE = 700
 _REASON = re.compile(r"(?i)\s*(?:[,;(]|[-–—]+)?\s*\b(?:because|since|so that|otherwise)\b.*")
-_NEGATION = re.compile(r"\b(?:not|no|never|\w+n't|avoid|without|instead of|rather than|forbidden)\b|不要|不用|禁止|ないで")
-_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|after|before|while|during|until)\b([^,.;:(]*)")
+_NEGATION = re.compile(
+    r"\b(?:not|no|never|\w+n't|avoid|without|instead of|rather than|forbidden)\b|不要|不用|禁止|ないで"
+)
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|after|before|while|during|until)\b((?:[^,.;:(]|\.\w)*)")
 _PULL_REQUEST = re.compile(r"(?i)pull[ _-]requests?|\bprs\b")
+_ASIDE = re.compile(r" \([^()]*\)")
 _EXCEPTION = re.compile(r"\b(?:unless|except)\b")
 
 
@@ -78,7 +82,7 @@ class RuleIndex:
     def restated_by(self, sentence: str) -> list[Said]:
         """The orders that the person gives again in this sentence, as a reminder, a complaint or a step of a task."""
         near = (passage for passage in self._near(sentence, 2) if passage.is_order and passage.is_one_sentence)
-        return self._rules(passage for passage in near if restates(sentence, passage.text))
+        return self._rules(passage for passage in near if _gives_again(sentence, passage.text))
 
     def _near(self, text: str, fewest: int) -> list[_Passage]:
         shared = Counter(number for term in set(comparable_terms(text)) for number in self._holders.get(term, ()))
@@ -113,6 +117,16 @@ def _is_narrower(line: str, lesson: str, known: Iterable[str]) -> bool:
         return True
     occasions = [set(terms(words)) for words in _CONDITION.findall(line)]
     return any(2 * len(occasion.intersection(known)) < len(occasion) for occasion in occasions)
+
+
+def _gives_again(sentence: str, order: str) -> bool:
+    """It must name what the order asks for. "Open a PR" names only the occasion of an order about pull requests."""
+    demand = " ".join(_CONDITION.sub("", _ASIDE.sub("", fold(_REASON.sub("", order)))).split()).strip(" ,")
+    wanted, said = _weighted(demand), _weighted(sentence)
+    shared = _shared(wanted, sentence)
+    if len(wanted.keys() & said.keys()) < 2 or shared < _OF_AN_ORDER * sum(wanted.values()):
+        return False
+    return (gives_an_order(sentence) or pushes_back(sentence) or "?" in sentence) and restates(sentence, demand)
 
 
 def _contradicts(order: str, lesson: str) -> bool:

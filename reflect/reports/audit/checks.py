@@ -1,18 +1,20 @@
-"""Gives each rule that can be checked its guard: a judge's where one has read it, and else that of its plain wording."""
+"""Gives each rule that can be checked its guard and its date. The guard is a judge's, or that of its plain wording."""
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
 from reflect.guard.checking import check_guard
 from reflect.guard.draft.by_judge import Drafting, JudgeDrafts
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.paths import matching
+from reflect.hosts.rule_files.dating import Dating
 from reflect.hosts.rule_files.reading import RuleFile
 from reflect.llm import Llm
 from reflect.model.guard import Guard
 from reflect.reports.audit.findings import AuditedRule, Check
 from reflect.reports.audit.history import History
-from reflect.reports.audit.wording import guard_for
+from reflect.reports.audit.wording import gives_the_same_check, guard_for, with_other_ways
 from reflect.store.redaction.redact import redact
 from reflect.text.strings import one_line
 from reflect.workspace import Workspace
@@ -37,7 +39,9 @@ _CONTEXT_CHARS = 70
 _ALL_BUT_THE_CONTEXT = 380
 
 
-def give_checks(workspace: Workspace, rules: Sequence[AuditedRule], history: History, llm: Llm | None) -> Drafting:
+def give_checks(
+    workspace: Workspace, rules: Sequence[AuditedRule], history: History, dating: Dating, llm: Llm | None
+) -> Drafting:
     """A judge's kept answers are used also where none is asked now. Its "no guard" outweighs the wording's guess."""
     questions = {rule: question_for(rule) for rule in rules if needs_a_judge(rule)}
     drafts = JudgeDrafts(str(workspace.root), workspace.project.name, FOR_AN_AUDIT)
@@ -49,10 +53,13 @@ def give_checks(workspace: Workspace, rules: Sequence[AuditedRule], history: His
         drafting = Drafting(drafts.kept(list(questions.values())))
     for rule in rules:
         judged = drafting.drafts.get(questions.get(rule, ""))
-        guard = judged.guard if judged else guard_for(rule.rule, history.inventory)
+        plain = guard_for(rule.rule, history.inventory)
+        guard = judged.guard if judged else plain and with_other_ways(plain, history.inventory)
         if guard := guard and within_scope(guard, rule.file, history.inventory):
             delegates = bool(guard.paths and _DELEGATES.search(question_for(rule)))
             rule.check = Check(guard, "judge" if judged else "wording", delegates)
+            says_the_same = plain and partial(gives_the_same_check, guard=plain, inventory=history.inventory)
+            rule.since = dating.written(rule.file, rule.rule, says_the_same)
     return drafting
 
 

@@ -48,6 +48,8 @@ def _hold_together(one: AuditedRule, other: AuditedRule) -> bool:
     """A narrower file, or a label such as "In tests:", makes an exception, which is no contradiction."""
     if one is other or (one.file.scope, one.file.is_users) != (other.file.scope, other.file.is_users):
         return False
-    if one.rule.labels != other.rule.labels and not all(each.meaning.governor or not each.rule.labels for each in (one, other)):
+    if one.rule.labels != other.rule.labels and not all(
+        each.meaning.governor or not each.rule.labels for each in (one, other)
+    ):
         return False
     return not any(occasion_in(each.rule.governor) and not each.meaning.governor for each in (one, other))

@@ -7,7 +7,6 @@ from itertools import groupby
 
 from reflect.guard.replay.results import Match, Occasion, Replay
 from reflect.guard.replay.running import run
-from reflect.guard.replay.timeline import is_sub_agents
 from reflect.guard.shell.environments import names_an_environment
 from reflect.model.guard import Guard
 from reflect.reports.audit.findings import AuditedRule, Check, Evidence
@@ -42,7 +41,7 @@ def _occasions(rule: AuditedRule, check: Check, replay: Replay, history: History
     """The times that the rule had a say, oldest first."""
     guard = check.guard
     lapses = replay.lapses if guard.unless.ran else []
-    found = [each for each in (*replay.kept, *replay.matches, *lapses) if _counts(each, rule, check)]
+    found = [each for each in (*replay.kept, *replay.matches, *lapses) if _counts(each, rule, check, history)]
     found.sort(key=lambda each: (each.source["session"], each.source["line"]))
     counted, kept = list[Occasion](), set(replay.kept)
     for _, of_one_session in groupby(found, key=lambda each: each.source["session"]):
@@ -51,12 +50,12 @@ def _occasions(rule: AuditedRule, check: Check, replay: Replay, history: History
     return sorted(counted, key=lambda each: each.at.timestamp() if each.at else 0.0)
 
 
-def _counts(occasion: Occasion, rule: AuditedRule, check: Check) -> bool:
+def _counts(occasion: Occasion, rule: AuditedRule, check: Check, history: History) -> bool:
     """A call that was stopped, or a commit or an edit that failed, did nothing. A forbidden command was still tried."""
     guard, source = check.guard, occasion.source
     if not occasion.ran or (occasion.outcome == "failed" and (guard.has_conditions or not guard.commands)):
         return False
-    if (check.main_agent_only or check.is_a_first_step) and is_sub_agents(source["session"]):
+    if (check.main_agent_only or check.is_a_first_step) and source["session"] in history.of_sub_agents:
         return False
     return not rule.file.is_users or source["host"] in rule.file.hosts
 

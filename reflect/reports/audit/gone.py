@@ -49,7 +49,11 @@ def _files(named: dict[AuditedRule, list[str]], root: Path, files: set[str]) -> 
     for rule, spans in named.items():
         for name in {name.rstrip("/.") for span in spans for name in _PATH.findall(span)}:
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(rule.file.shown), name))
-            places = [each for each in dict.fromkeys((posixpath.normpath(name), beside)) if not each.startswith((".git/", "..", "~", "/"))]
+            places = [
+                each
+                for each in dict.fromkeys((posixpath.normpath(name), beside))
+                if not each.startswith((".git/", "..", "~", "/"))
+            ]
             # People name a file from whichever folder they have in mind.
             if f"/{name}/" not in listing and not any((root / place).exists() for place in places):
                 for place in places:

@@ -51,9 +51,16 @@ class History:
                     seen.add(key)
                     yield part, turn
 
+    @cached_property
+    def of_sub_agents(self) -> set[str]:
+        """The ids of their sessions."""
+        return {part.session.id for parts in self.sessions for part in parts if is_sub_agent(part)}
+
     def prompt_before(self, source: dict[str, Any]) -> str:
         """What the person had last typed, at this place in a transcript."""
-        earlier = [turn for turn in self._prompts.get((source["file"], source["session"]), ()) if turn.line <= source["line"]]
+        earlier = [
+            turn for turn in self._prompts.get((source["file"], source["session"]), ()) if turn.line <= source["line"]
+        ]
         return earlier[-1].text if earlier else ""
 
     @cached_property

@@ -1,8 +1,9 @@
 """What the person still had to say: rules that are written down, and lessons that are not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
+from reflect.hosts.rule_files.dating import Dating
 from reflect.learn.coverage.matching import RuleIndex, Said
 from reflect.learn.likeness.groups import Sentence, like_sentences
 from reflect.model.note import Note
@@ -32,21 +33,33 @@ def typed_sentences(history: History) -> list[Evidence]:
     return found
 
 
-def said_again(index: RuleIndex, typed: Sequence[Evidence], lessons: Sequence[Lesson]) -> Iterator[tuple[Said, Evidence]]:
+def add_repeats(
+    rules: Mapping[str, AuditedRule],
+    index: RuleIndex,
+    dating: Dating,
+    typed: Sequence[Evidence],
+    lessons: Sequence[Lesson],
+) -> None:
+    """Gives each rule the turns that said it again since it was written."""
+    for said, evidence in _said_again(index, typed, lessons):
+        rule = rules[said.id]
+        rule.since = rule.since or dating.written(rule.file, rule.rule)
+        if evidence.at and evidence.at > rule.since and _turn(evidence) not in map(_turn, rule.repeats):
+            rule.repeats.append(evidence)
+            rule.repeats.sort(key=lambda each: each.at.timestamp() if each.at else 0.0)
+
+
+def _said_again(
+    index: RuleIndex, typed: Sequence[Evidence], lessons: Sequence[Lesson]
+) -> Iterator[tuple[Said, Evidence]]:
     """Each time that the person gave a rule's order, in its words or in those of a lesson that it covers."""
+    about_the_file = {_turn(sentence) for sentence in typed if _ABOUT_THE_FILE.search(sentence.text)}
     for sentence in typed:
-        if not _ABOUT_THE_FILE.search(sentence.text):
+        if _turn(sentence) not in about_the_file:
             yield from ((said, sentence) for said in index.restated_by(sentence.text)[:1])
     for lesson in lessons:
         for said in index.saying(lesson.note.lesson)[:1]:
-            yield from ((said, _quoted(note)) for note in lesson.said if "session" in note.source)
-
-
-def since_it_was_written(rule: AuditedRule, said: Sequence[Evidence]) -> list[Evidence]:
-    """Oldest first, and one for each turn."""
-    later = [(each.at, each) for each in said if each.at and rule.since and each.at > rule.since]
-    by_turn = {(each.source["session"], each.source.get("line")): (at, each) for at, each in reversed(later)}
-    return [each for _, each in sorted(by_turn.values(), key=lambda pair: pair[0])]
+            yield from ((said, _quoted(note)) for note in lesson.said if _turn(_quoted(note)) not in about_the_file)
 
 
 def missing(index: RuleIndex, typed: Sequence[Evidence], lessons: Sequence[Lesson]) -> list[Missing]:

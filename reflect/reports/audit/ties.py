@@ -52,12 +52,16 @@ def mark_guarded(workspace: Workspace, rules: Sequence[AuditedRule]) -> list[str
 def tied_patterns(workspace: Workspace) -> list[Note]:
     """This project's."""
     patterns = workspace.readable().notes("pattern", status="active")
-    return [note for note in patterns if "rule" in note.source and note.guard and note.project in workspace.project.names]
+    return [
+        note for note in patterns if "rule" in note.source and note.guard and note.project in workspace.project.names
+    ]
 
 
 def _guard_of(rule: AuditedRule, action: str) -> Guard:
     if not rule.check:
-        raise InvalidInput(f"{rule.id} has no check: it is advice", "A judge may find one: `reflect audit --judge auto`.")
+        raise InvalidInput(
+            f"{rule.id} has no check: it is advice", "A judge may find one: `reflect audit --judge auto`."
+        )
     if reason := rule.check.why_no_guard:
         raise InvalidInput(f"{rule.id} can be counted, but makes no guard: {reason}")
     for step in LADDER:

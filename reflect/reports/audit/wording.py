@@ -60,8 +60,15 @@ def guard_for(rule: Rule, inventory: Inventory) -> Guard | None:
     for sentence in split_sentences(meaning.text):
         for drafter in _DRAFTERS:
             if (guard := drafter(sentence, inventory)) and not check_guard(guard):
-                return _with_other_ways(guard, inventory)
+                return guard
     return None
+
+
+def gives_the_same_check(earlier: Rule, guard: Guard, inventory: Inventory) -> bool:
+    """Whether an earlier wording asked for all that this guard does."""
+    if not (theirs := guard_for(earlier, inventory)) or not set(guard.unless.ran) <= set(theirs.unless.ran):
+        return False
+    return theirs._replace(unless=theirs.unless._replace(ran=guard.unless.ran)).check == guard.check
 
 
 def _has_a_condition_above(rule: Rule, governor: str) -> bool:
@@ -70,7 +77,7 @@ def _has_a_condition_above(rule: Rule, governor: str) -> bool:
     return any(occasion_in(each) or _IS_FOR_A_PART.match(each) for each in above)
 
 
-def _with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
+def with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
     """`make check` may well run the linter. What git's own hooks run shows in no transcript."""
     if not (wanted := guard.unless.ran):
         return guard
@@ -78,7 +85,7 @@ def _with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
         return None
     runners = {command.partition(" ")[0] for command in wanted}
     wider = [each for each in inventory.commands if _RUNS_ALL_CHECKS.search(each) and each.partition(" ")[0] in runners]
-    wider = [each for each in wider if ":" not in each or each.partition(":")[0] in wanted]
+    wider = [each for each in wider if ":" not in each or each.partition(":")[0] in wanted]  # As `test:ci` for `test`.
     return guard._replace(unless=guard.unless._replace(ran=tuple(dict.fromkeys([*wanted, *wider]))))
 
 
@@ -89,23 +96,26 @@ def _before_editing(sentence: str, inventory: Inventory) -> Guard | None:
     order = re.split(r" \(| so | to (?!`)", sentence[moment.end() :].strip(" ,:") or sentence[: moment.start()])[0]
     if not re.match(r"(?i)(?:always |first )*(?:run|use|invoke|build)\b", order):
         return None
+    named = (_glob_for(word, inventory) for word in re.findall(r"(\w+) code", moment[0]))
+    paths = tuple(filter(None, named)) or inventory.source_globs
     if helpers := helpers_in(order, inventory):
-        return Guard(paths=inventory.source_globs, unless=Unless(used=helpers))
+        return Guard(paths=paths, unless=Unless(used=helpers))
     commands = commands_in(order, inventory) or commands_in(re.sub(r"`[^`]*`", "", order), inventory)
-    return Guard(paths=inventory.source_globs, unless=Unless(ran=commands)) if commands else None
+    return Guard(paths=paths, unless=Unless(ran=commands)) if commands else None
 
 
 def _for_a_language(sentence: str, inventory: Inventory) -> Guard | None:
     """As in: "When changing Python files, run the tests before you finish"."""
-    if not (found := _WHEN_CHANGING.match(sentence)):
-        return None
-    language = found["language"].lower()
-    glob = f"*.{_SUFFIXES.get(language, language)}"
-    if language not in _SUFFIXES and glob not in inventory.source_globs:
+    if not (found := _WHEN_CHANGING.match(sentence)) or not (glob := _glob_for(found["language"], inventory)):
         return None
     order = found["order"]
     guard = guard_from_wording(order, inventory) or guard_from_wording(f"Before finishing, {order}", inventory)
     return guard._replace(changed=(glob,)) if guard and guard.unless.ran else None
+
+
+def _glob_for(language: str, inventory: Inventory) -> str | None:
+    glob = f"*.{_SUFFIXES.get(language.lower(), language.lower())}"
+    return glob if language.lower() in _SUFFIXES or glob in inventory.source_globs else None
 
 
 def _in_the_venv(sentence: str, inventory: Inventory) -> Guard | None:
