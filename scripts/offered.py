@@ -22,9 +22,9 @@ PYTHON = {
     "api.knowledge_base.KnowledgeBase": """__init__ close using root init
         recall scope timeline ask get notes why log trace
         remember remember_many correct forget update ingest undo
-        learn next_page answer_page pending review accept check doctor reindex
+        learn next_page answer_page pending review accept audit check doctor reindex
         guards tasks entities projects upkeep exchange team short_term""",
-    "api.guards.Guards": "list test set snooze replay stats weekly check_changes",
+    "api.guards.Guards": "list test set from_rule snooze replay stats weekly check_changes",
     "tasks.tasks.Tasks": "start checkpoint merge pause resume approve reject finish get list",
     "entities.entities.Entities": "list show merge split graph",
     "learn.projects.projects.Projects": "list merge",
@@ -64,6 +64,7 @@ PYTHON = {
     "upkeep.tiers.Move": FIELDS,
     "store.git.history.Commit": f"{FIELDS} to_json",
     "model.problem.Problem": FIELDS,
+    "reports.audit.findings.Audit": "to_json",
     "reports.doctor.finding.Finding": FIELDS,
     "errors.ReflectError": "remedy",
     "errors.InvalidInput": "",

@@ -129,7 +129,7 @@ def read_rule_files(root: Path | None, hosts: Sequence[str] = places.HOSTS, *, n
 
 def scope_in(fields: Mapping[str, Any]) -> tuple[str, ...]:
     """Cursor's `globs`, Copilot's `applyTo`, or the `paths` of Claude Code and Cline."""
-    given = next(filter(None, map(fields.get, ("paths", "globs", "applyTo"))), [])
+    given = fields.get("paths") or fields.get("globs") or fields.get("applyTo") or []
     globs = given if isinstance(given, list) else _GLOB.findall(str(given))
     if _always_applies(fields) or any(glob in _EVERY_FILE for glob in globs):
         return ()
@@ -217,7 +217,7 @@ class _Reader:
         self._problems[Problem(self._shown(path), line, message, "warning")] = None
 
     def _shown(self, path: Path) -> str:
-        return shown_path(path, self._root and str(self._root))
+        return shown_path(path, str(self._root) if self._root else None)
 
 
 def _read(path: Path) -> str:

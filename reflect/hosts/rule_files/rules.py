@@ -131,7 +131,7 @@ class _Cutter:
         fence = _FENCE.match(block.source)
         if fence and fence[1].lower() not in _SHELLS:
             return []
-        found, comment = [], ""
+        found, comment = list[Rule](), ""
         for number, line in enumerate(block.source.split("\n"), block.line):
             if line.lstrip().startswith("#"):
                 follows_a_command = found and found[-1].line == number - 1

@@ -112,7 +112,7 @@ def _shared(wanted: Mapping[str, float], line: str) -> float:
 
 
 def _is_narrower(line: str, lesson: str, known: Iterable[str]) -> bool:
-    """One has an exception that the other lacks, or the line holds only on an occasion that the lesson does not name."""
+    """One has an exception that the other lacks, or the line is only for an occasion that the lesson does not name."""
     if bool(_EXCEPTION.search(line)) != bool(_EXCEPTION.search(lesson)):
         return True
     occasions = [set(terms(words)) for words in _CONDITION.findall(line)]

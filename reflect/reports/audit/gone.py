@@ -17,7 +17,8 @@ _CODE_OR_LINK = re.compile(r"`([^`]+)`|\]\(([^)#\s:]+)[)#]")
 _SCRIPT = re.compile(r"(?:^|&& |; )(?:(npm|pnpm|yarn|bun) run|(pnpm|yarn|make|just)|(mise) run) ([a-z][\w:-]*)")
 _MANIFESTS = {"make": "Makefile", "just": "justfile", "mise": "mise.toml"}
 _KNOWS_IT_IS_GONE = re.compile(
-    r"(?i)\b(?:never|not|no|don't|removed|deleted|replace[sd]?|renamed|former\w*|legacy|old|was|were|used to|e\.g|example)\b"
+    r"(?i)\b(?:never|not|no|don't|removed|deleted|replace[sd]?|renamed|former\w*"
+    r"|legacy|old|was|were|used to|e\.g|example)\b"
 )
 _SECONDS = 20
 _MOST_NAMES = 400

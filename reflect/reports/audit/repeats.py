@@ -18,7 +18,8 @@ _LONGEST_TURN = 1500
 """A longer one is a plan or a command's own text, which often quotes the rules."""
 _QUOTE_CHARS = 300
 _MEANT_TO_LAST = re.compile(
-    r"(?i)\b(?:always|never|every time|each time|from now on|remember|make sure|don'?t forget|before (?:commit|push|you))"
+    r"(?i)\b(?:always|never|every time|each time|from now on|remember|make sure|don'?t forget"
+    r"|before (?:commit|push|you))"
 )
 _ABOUT_THE_FILE = re.compile(r"(?i)\b(?:claude|agents|gemini)[. ]?md\b")
 

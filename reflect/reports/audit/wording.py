@@ -21,7 +21,8 @@ _RUN_BY_GIT = ("pre-commit", "prek", "lefthook", "husky", "lint-staged")
 _RUNS_ALL_CHECKS = re.compile(r"[ :_-](?:check|checks|ci|verify|validate|all|pre-?commit|preflight)$")
 _BEFORE_EDITING = re.compile(
     r"(?i)\bbefore (?:(?:you|we|any|start\w*|begin\w*|to) )*"
-    r"(?:cod(?:e|ing)\b|implement\w*|(?:writ|mak|edit|chang|modify|touch)\w*(?: (?:any|new|the))? (?:\w+ )?(?:code|changes))"
+    r"(?:cod(?:e|ing)\b|implement\w*"
+    r"|(?:writ|mak|edit|chang|modify|touch)\w*(?: (?:any|new|the))? (?:\w+ )?(?:code|changes))"
     r"[^,:`]*"
 )
 _WHEN_CHANGING = re.compile(
