@@ -47,8 +47,13 @@ def session(root, day, *steps, branch="work"):
     messages.append(("assistant", [{"type": "text", "text": "Done."}]))
     rows = [
         {
-            **{"type": role, "uuid": f"{name}-{n}", "parentUuid": f"{name}-{n - 1}" if n else None, "sessionId": name},
-            **{"cwd": str(root), "gitBranch": branch, "timestamp": f"{day}T10:{n:02}:{int(name[1:]):02}Z"},
+            "type": role,
+            "uuid": f"{name}-{n}",
+            "parentUuid": f"{name}-{n - 1}" if n else None,
+            "sessionId": name,
+            "cwd": str(root),
+            "gitBranch": branch,
+            "timestamp": f"{day}T10:{n:02}:{int(name[1:]):02}Z",
             "message": {"role": role, "content": content},
         }
         for n, (role, content) in enumerate(messages)

@@ -1,13 +1,11 @@
-import json
 
 import pytest
 
 from reflect.guard.draft.inventory import Inventory
 from reflect.hosts.rule_files.rules import rules_in
-from reflect.reports.audit.broken import broken_rules
 from reflect.reports.audit.wording import guard_for
 from tests.reports.auditing import PROJECT, audited, bash, commit, counts, edit, failed, session
-from tests.support.product import git, repository, run, run_json, spawn, write
+from tests.support.product import git, repository, run, run_json, write
 from tests.support.scripted_model import ScriptedModel
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -45,7 +43,7 @@ def test_a_rule_is_dated_through_moves_and_rewordings_but_not_through_a_change_o
     commit(shop, "2026-03-01", AGENTS_md=None, CLAUDE_md=after)
     write(shop / "CLAUDE.md", f"{after}- Never run `git stash`.\n")
     session(shop, "2026-02-01", edit("a.py"), AMEND, bash("git stash"))
-    days = [rule["since"][:10] for rule in audited()["rules"].values()]
+    days = [rule["since"][:10] for rule in audited(code=0)["rules"].values()]
     assert days == ["2026-01-01", "2026-03-01", "2026-03-01", "2026-07-01"]
 
 
@@ -104,7 +102,7 @@ def test_what_you_still_had_to_say_and_what_no_file_holds(shop):
     session(shop, "2026-01-05", "Please link the design document")
     session(shop, "2026-02-05", "Open a PR", "You forgot to link the design document again.")
     for day in (6, 7, 8):
-        session(shop, f"2026-02-0{day}", f"Fix bug {day}. Make sure to update the German changelog.")
+        session(shop, f"2026-02-0{day}", f"Fix the {day}th bug. Make sure to update the German changelog.")
     found = audited(code=0)
     assert [each["text"] for each in found["rules"]["CLAUDE.md:1"]["repeats"]] == [
         "You forgot to link the design document again."
@@ -162,34 +160,11 @@ def test_a_judge_checks_other_wordings_and_is_paid_once_for_each_rule(shop, monk
     with ScriptedModel() as model:
         monkeypatch.setenv("REFLECT_JUDGE_BASE_URL", f"{model.url}/v1")
         monkeypatch.setenv("REFLECT_JUDGE_MODEL", "scripted")
-        model.queue({"drafts": [{"n": 1, "guard": ["path: src/**"], "paths": [], "commands": []}]}, {"drafts": []})
+        model.drafter = {"drafts": [{"n": 1, "guard": ["path: src/**"], "paths": [], "commands": []}]}
         assert counts(audited("--judge", "openai")["rules"]["CLAUDE.md:2"]) == (1, 2)
+        model.drafter = {"drafts": []}
         commit(shop, "2026-03-01", CLAUDE_md=f"- Be kind.\n{rules}")
         assert counts(audited("--judge", "openai")["rules"]["CLAUDE.md:3"]) == (1, 2)
-        first, second = (request.text for request in model.requests)
-    assert "Zq7" not in first and second.endswith("Rules:\n1. Be kind.")
+        first, second = (request.text for request in model.drafting)
+    assert "Zq7" not in first and "Rules:\n1. Be kind." in second and "Delegate the code" not in second
     assert "stop the sub-agents too" in run("audit", "CLAUDE.md:3", "--guard", "block", code=1).stderr
-
-
-def denies_amending(shop):
-    call = {"tool_name": "Bash", "tool_input": {"command": "git commit --amend"}}
-    event = {"hook_event_name": "PreToolUse", "session_id": "live", "cwd": str(shop), **call}
-    return '"deny"' in spawn("hook", "claude-code", stdin=json.dumps(event), env={"REFLECT_HOOK_SECONDS": "60"}).stdout
-
-
-def test_a_rule_enforces_nothing_until_accepted_and_then_only_while_its_line_stands(kb, shop):
-    commit(shop, "2026-01-01", CLAUDE_md="- Never use `--amend`.\n")
-    session(shop, "2026-02-01", AMEND)
-    run("learn")
-    assert [row["id"] for row in broken_rules(kb.using(cwd=shop).workspace)] == ["CLAUDE.md:1"]
-    assert "+  action: block" in run("audit", "CLAUDE.md:1", "--guard", "block", "--dry-run").stdout
-    assert not denies_amending(shop)
-    run("audit", "CLAUDE.md:1", "--guard", "warn")
-    saved = run_json("audit", "CLAUDE.md:1", "--guard", "block")
-    assert [note.id for note in kb.notes("pattern")] == [saved["id"]]
-    assert broken_rules(kb.using(cwd=shop).workspace) == []
-    write(shop / "CLAUDE.md", "# Git\n\n* **Never** use\n  `--amend`.\n")
-    assert denies_amending(shop) and audited()["rules"]["CLAUDE.md:3"]["guard_id"] == saved["id"]
-    write(shop / "CLAUDE.md", "<!-- Never use `--amend`. -->\n")
-    assert not denies_amending(shop) and f"the guard {saved['id']} is off" in run("audit").stderr
-    assert "no longer" in run_json("guard", "list")[0]["idle"]

@@ -27,7 +27,7 @@ def print_audit(result: "Audit", *, everything: bool) -> None:
     _print_heading(result)
     limit = None if everything else _SHOWN
     _part("Not loaded", result.unloaded, _wrap, None, "yellow")
-    _part("Broken", _with_twins(result.broken), _broken, limit, "red")
+    _part("Broken", result.broken_together, _broken, limit, "red")
     _part("Written down, and you still had to say it", result.repeated, _repeated, limit, "yellow")
     _part("Missing: you keep saying it, and no file does", result.missing, _missing, limit, "yellow")
     _part("Out of date", result.outdated, _outdated, limit, "yellow")
@@ -99,21 +99,13 @@ def _part(title: str, items: Sequence[T], show: Callable[[T], None], limit: int 
         say(f"  … and {len(items) - limit} more, which --all shows", dim=True)
 
 
-def _with_twins(rules: Sequence["AuditedRule"]) -> list[list["AuditedRule"]]:
-    """Lines that have the same check are shown as one."""
-    groups: dict[object, list[AuditedRule]] = {}
-    for rule in rules:
-        groups.setdefault(rule.check and rule.check.guard.check, []).append(rule)
-    return list(groups.values())
-
-
 def _broken(twins: Sequence["AuditedRule"]) -> None:
     from reflect.reports.audit.findings import describe_check
 
     rule, *others = twins
     assert rule.check
     _rule_line(rule)
-    also = f"; also written at {', '.join(other.id for other in others)}" if others else ""
+    also = f"; the same calls broke {', '.join(other.id for other in others)}" if others else ""
     guarded = f"; guarded by {rule.guard_id}" if rule.guard_id else ""
     _wrap(f"{_tally(rule)}, last on {_day(rule.breaks[-1].at)}{also}{guarded}", 4)
     _wrap(f"Counted: {one_line(describe_check(rule.check), _RULE_CHARS)}", 4, dim=True)

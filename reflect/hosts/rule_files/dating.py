@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from reflect.hosts.rule_files.lines import COMMENT, plain_words
+from reflect.hosts.rule_files.lines import COMMENT, holds_whole, plain_words
 from reflect.hosts.rule_files.meaning import meaning_of
 from reflect.hosts.rule_files.reading import RuleFile
 from reflect.hosts.rule_files.rules import Rule, rules_in
@@ -21,24 +21,7 @@ _COMMITS = 300
 _MOVE_TAKES = timedelta(hours=1)
 """A rule that is taken out of one file may reach the other a commit later."""
 _SAME_WORDS = 0.7
-_CHANGES_THE_SENSE = frozenset(
-    [
-        "never",
-        "not",
-        "no",
-        "t",
-        "always",
-        "must",
-        "only",
-        "unless",
-        "except",
-        "before",
-        "after",
-        "if",
-        "when",
-        "without",
-    ]
-)
+_CHANGES_THE_SENSE = re.compile(r"never|not?|t|always|must|only|unless|except|before|after|if|when|without")
 _STATEMENT_START = re.compile(r"\n\s*(?:\n|(?=[-*+|#] |\d+[.)] |```))")
 
 
@@ -49,24 +32,24 @@ class _Snapshot:
         self.at, self.texts = at, texts
 
     def holds(self, words: str) -> bool:
-        return any(words in text.plain for text in self.texts)
+        return any(words in text.plain and holds_whole(text.written, words) for text in self.texts)
 
 
 class _Text:
     """One version of one file."""
 
     def __init__(self, written: str) -> None:
-        self._written = written
+        self.written = written
         self.plain = plain_words(written)
 
     @cached_property
     def rules(self) -> list[Rule]:
-        return [statement for rule in rules_in(self._written) for statement in rule.statements()]
+        return [statement for rule in rules_in(self.written) for statement in rule.statements()]
 
     @cached_property
     def pieces(self) -> set[str]:
         """Its paragraphs, items and lines."""
-        return set(map(plain_words, {*_STATEMENT_START.split(self._written), *self._written.split("\n")}))
+        return set(map(plain_words, {*_STATEMENT_START.split(self.written), *self.written.split("\n")}))
 
 
 class Dating:
@@ -112,12 +95,13 @@ class Dating:
         """The piece that went at that commit and said the same: it has the same code, and the same "never" or "if"."""
         if (pair := (id(older), id(newer))) not in self._removed:
             pieces = {piece for text in older.texts if text not in newer.texts for piece in text.pieces}
-            self._removed[pair] = [(piece, set(piece.split())) for piece in sorted(pieces) if not newer.holds(piece)]
+            gone = pieces.difference(*(text.pieces for text in newer.texts))
+            self._removed[pair] = [(piece, set(piece.split())) for piece in sorted(gone)]
         own = set(words.split())
         for piece, theirs in self._removed[pair]:
             is_near = len(own & theirs) >= _SAME_WORDS * len(own | theirs)
             names_the_same = all(span in piece for span in code) if code else own <= theirs
-            if is_near and names_the_same and _CHANGES_THE_SENSE.isdisjoint(own ^ theirs):
+            if is_near and names_the_same and not any(map(_CHANGES_THE_SENSE.fullmatch, own ^ theirs)):
                 return piece
         return None
 

@@ -5,13 +5,20 @@ import re
 
 from reflect.text.decoding import searchable_text
 
-_WORD = r"\w+"
 COMMENT = r"(?ms)^[ \t]*<!--.*?-->"
+_STARTS = r"(?:^|[.!?;:|\]#。])[^\w\n]{0,40}"
+_ENDS = r"(?=[^\w\n]*(?:[.!?;:|#。]|$(?!\n[ \t]*(?:if|when|unless|except|after|before|until|without|on|in|for)\b)))"
 
 
 def plain_words(text: str) -> str:
     """Only the words, with a space at either end, so that one text is found in another only as whole words."""
-    return f" {' '.join(re.findall(_WORD, text.casefold()))} "
+    return " " + " ".join(re.findall(r"\w+", text.lower())) + " "
+
+
+def holds_whole(text: str, words: str) -> bool:
+    """As sentences of their own. "Never amend" is not what "Never amend after a review" says."""
+    wanted = r"\W+".join(plain_words(words).split())
+    return bool(re.search(f"(?m){_STARTS}(?i:{wanted}){_ENDS}", text))
 
 
 def still_says(root: str, shown: str, words: str) -> bool:
@@ -21,4 +28,4 @@ def still_says(root: str, shown: str, words: str) -> bool:
             text = searchable_text(file.read())
     except OSError:
         return False
-    return plain_words(words) in plain_words(re.sub(COMMENT, "", text))
+    return holds_whole(re.sub(COMMENT, "", text), words)

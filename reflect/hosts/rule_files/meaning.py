@@ -24,10 +24,11 @@ _IS_NEGATIVE = re.compile(r"(?i)(?:never|do not|don'?t|no|not|avoid)\b|.*\b(?:in
 _OUTRIGHT = re.compile(r"(?i)\b(?:never|always|must|forbidden|do not)\b")
 _CROSSED_OUT = re.compile(r"[❌🚫⛔✗]\ufe0f? *")
 _ORDERS = re.compile(
-    r"(?i)\b(?:never|always|must|should|do not|don't|avoid|prefer|forbidden|prohibited|mandatory|make sure|ensure)\b"
-    r"(?!-| \w{3,}(?<!e)ed\b)"
+    r"(?i)(?<!\bis )(?<!\bare )\b(?:never|always)\b(?!-| \w{3,}(?<!e)ed\b)"
+    r"|\b(?:must|should|do not|don't|avoid|prefer|forbidden|prohibited|mandatory|make sure|ensure)\b"
+    r"|^(?:no|only|be|indent|install|prefix|wrap|mock|squash|rebase|push|remove|explain|answer|spell|treat|do) "
     r"|(?:^|[.:;,—→] )(?:use|run|add|keep|write|follow|check|read|update|create|include|put|ask|commit|build|call|fix"
-    r"|verify|handle|delegate|please)\b(?![-:(])|^(?:no|only) "
+    r"|verify|handle|delegate|please)\b(?![-:(])"
 )
 
 

@@ -95,6 +95,7 @@ class _Cutter:
                 leads = numbered = False
             elif rules and belongs and (block.kind not in ("paragraph", "quote") or _is_bare_label(rules[-1])):
                 rules[-1] = self._with_steps(rules[-1], block)
+                leads = leads and block.kind not in ("code", "table")
             elif block.kind in ("code", "table") or is_numbered:
                 group = Rule("group", block.line, block.line, block.last_line, "", self._headings, labels)
                 rules.append(self._with_steps(group, block))

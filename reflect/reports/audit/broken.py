@@ -35,11 +35,9 @@ def broken_rules(workspace: Workspace) -> list[dict[str, Any]]:
 
 def keep(workspace: Workspace, result: Audit) -> dict[str, Any]:
     """Leaves an audit's broken rules in the local state, for `broken_rules`."""
-    distinct: dict[object, AuditedRule] = {}
-    for rule in result.broken:
-        if rule.check and not rule.check.why_no_guard:
-            distinct.setdefault(rule.check.guard.check, rule)
-    kept = {"stamp": _stamp(workspace), "broken": [rule.to_json() for rule in distinct.values()]}
+    worst = (rules[0] for rules in result.broken_together)
+    rows = [rule.to_json() for rule in worst if rule.check and not rule.check.why_no_guard]
+    kept = {"stamp": _stamp(workspace), "broken": rows}
     with suppress(OSError):
         write_json(_path(workspace), kept)
     return kept

@@ -18,6 +18,7 @@ from reflect.text.strings import estimate_tokens
 
 FEWEST_SESSIONS = 10
 """Before so many have passed, it says nothing that a rule has never applied."""
+_SAME_BREAKS = 0.9
 
 
 class Evidence(NamedTuple):
@@ -183,6 +184,19 @@ class Audit:
         return sorted(found, key=lambda rule: (-rule.broken_in, -len(rule.breaks)))
 
     @property
+    def broken_together(self) -> list[list[AuditedRule]]:
+        """A rule, and after it the other lines that the same calls broke."""
+        groups: list[tuple[set[str], list[AuditedRule]]] = []
+        for rule in self.broken:
+            places = {f"{each.source['session']}:{each.source['line']} {each.text}" for each in rule.breaks}
+            near = (rules for known, rules in groups if len(places & known) >= _SAME_BREAKS * len(places))
+            if same := next((rules for rules in near if _ask_the_same(rules[0], rule)), None):
+                same.append(rule)
+            else:
+                groups.append((places, [rule]))
+        return [rules for _, rules in groups]
+
+    @property
     def repeated(self) -> list[AuditedRule]:
         return sorted((rule for rule in self.rules if rule.repeats), key=lambda rule: -len(rule.repeats))
 
@@ -219,11 +233,18 @@ class Audit:
                 for file in self.files
             ],
             **{name: [rule.id for rule in getattr(self, name)] for name in findings},
+            "broken_together": [[rule.id for rule in rules] for rules in self.broken_together],
             "missing": [each.to_json() for each in self.missing],
             "conflicts": [each._asdict() for each in self.conflicts],
             "problems": [vars(problem) for problem in self.problems],
             "rules": [rule.to_json() for rule in self.rules if rule.is_a_rule or rule.outdated],
         }
+
+
+def _ask_the_same(one: AuditedRule, other: AuditedRule) -> bool:
+    """One commit can lack both the linter and the tests, which are two findings."""
+    first, second = (set(each.check.guard.unless.ran) if each.check else set() for each in (one, other))
+    return first == second or bool(first & second)
 
 
 def describe_check(check: Check) -> str:
