@@ -1,5 +1,6 @@
 """One pass over past sessions for any number of guards, so that each call is parsed once."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -23,6 +24,7 @@ from reflect.store.redaction.redact import redact
 from reflect.text.strings import one_line
 
 _SUB_AGENT_TOOLS = ("task", "agent", "spawn_agent", "invoke_agent", "sendmessage", "workflow")
+_HEREDOC_OPENING = r"\$\(cat <<['\"]?\w+['\"]?\n"
 _READ_ONLY_AGENTS = ("explore", "plan")
 
 
@@ -92,8 +94,10 @@ class _PastSession(Session):
                 self.facts.add_used(skills_called(moment.turn.text))
             elif moment.kind == "call":
                 self._call(place, moment, counts=fresh[place])
-            elif fresh[place]:
-                self._finish(place, moment)
+            else:
+                if fresh[place]:
+                    self._finish(place, moment)
+                self.facts.turn_began = self.facts.position
 
     def _count(self, trials: Sequence[_Trial], moments: Sequence[Moment]) -> list[_Trial]:
         """Adds this session to the totals, and returns the trials that it is for."""
@@ -171,7 +175,8 @@ class _PastSession(Session):
             replay.kept.append(occasion)
         if not result or result.state != "fired":
             return False
-        matched = one_line(redact(result.matched), 200) + (f" ({redact(result.because)})" if result.because else "")
+        matched = one_line(re.sub(_HEREDOC_OPENING, "", redact(result.matched)), 200)
+        matched += f" ({redact(result.because)})" if result.because else ""
         objection = self._conversation.objection(place, replay)
         replay.matches.append(
             Match(

@@ -74,12 +74,19 @@ def _moments(part: Part) -> Iterator[Moment]:
             last_words = None
             yield Moment("prompt", part, turn)
         elif turn.calls:
+            if last_words and _is_typed_command(turn.calls[0]):
+                yield Moment("finish", part, last_words)
             last_words = None
             yield from (Moment("call", part, turn, call, outcomes.get((place, call.id))) for call in turn.calls)
         elif turn.role == "assistant" and turn.text and not is_sub_agent(part):
             last_words = turn
     if last_words:
         yield Moment("finish", part, last_words)
+
+
+def _is_typed_command(call: ToolCall) -> bool:
+    """The person's `/name` starts a turn, though it may come with no words."""
+    return call.name == "SlashCommand" and call.id is None
 
 
 def _outcomes(turns: Sequence[Turn]) -> dict[tuple[int, str | None], str | None]:
