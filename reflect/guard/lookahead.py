@@ -1,5 +1,6 @@
 """The state of a checkout when one command of a script starts, after the commands before it."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from reflect.guard.git_effects import apply_to_index, branch_after, files_committed, is_commit, new_checkout
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from reflect.guard.shell.script import Command
 
 
+# Many guards ask the same of one call.
+@lru_cache(maxsize=8)
 def branch_at(subject: Subject, number: int) -> str | None:
     """None if there is none, or it cannot be told."""
     commands = subject.script.commands
@@ -25,6 +28,7 @@ def branch_at(subject: Subject, number: int) -> str | None:
     return branch
 
 
+@lru_cache(maxsize=8)
 def committed_at(subject: Subject, number: int) -> set[str] | None:
     """The files that a `git commit` would add or change, as far as they are known. None for any other command."""
     commands = subject.script.commands

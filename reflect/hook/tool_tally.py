@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 
 from reflect.errors import ReflectError
 from reflect.guard.enforcing import Breach
@@ -19,6 +20,8 @@ CREATE TABLE IF NOT EXISTS warnings (key TEXT PRIMARY KEY, text TEXT, at REAL)
 """
 _WAIT_SECONDS = 0.15
 _ECHO_SECONDS = 2
+_LONGEST_PLAIN_WORD = 16
+_BEFORE_A_SECRET = ("pass", "secret", "token", "key", "login", "auth")
 _KEPT_SECONDS = 3600
 # Gemini CLI sends no call ids, and never reports a call twice: the same call again is the agent trying again.
 _NO_ECHOES = ("gemini",)
@@ -44,10 +47,12 @@ class Tally:
 
     def keep_warning(self, text: str) -> None:
         """For a host that takes it only after the call, when the files and the branch are no longer as they were."""
+        from reflect.store.redaction.redact import redact
+
         try:
             with state_database(self._root, "guarded-calls", _SCHEMA, _WAIT_SECONDS) as database:
                 database.execute("DELETE FROM warnings WHERE at < ?", (time.time() - _KEPT_SECONDS,))
-                database.execute("REPLACE INTO warnings VALUES (?, ?, ?)", (self._key(), _redacted(text), time.time()))
+                database.execute("REPLACE INTO warnings VALUES (?, ?, ?)", (self._key(), redact(text), time.time()))
         except (ReflectError, OSError) as error:
             self._failed(f"a guard's warning was lost: {error}")
 
@@ -86,13 +91,14 @@ class Tally:
 
     def _as_event(self, kind: str, breach: Breach) -> activity.Event:
         tokens = 0 if kind == "watched" else estimate_tokens(lesson(breach))
-        matched = _redacted(breach.matched) if breach.rule.guard.commands else breach.matched
+        matched = _opening(breach.matched) if breach.rule.guard.commands else breach.matched
         where = (self._event.session, self._event.host, self._project)
         return activity.Event(kind, breach.rule.id, *where, tokens, detail=one_line(matched, 200))
 
 
-def _redacted(text: str) -> str:
-    """The rules are loaded only for a command, since the name of a file holds no secret."""
-    from reflect.store.redaction.redact import redact
-
-    return redact(text)
+def _opening(command: str) -> str:
+    """A command's first plain words. Redacting all of it would take a tenth of the hook's time."""
+    words = command.split()
+    plain = takewhile(lambda word: word.isalpha() and word.islower() and len(word) < _LONGEST_PLAIN_WORD, words)
+    kept = list(takewhile(lambda word: not any(sign in word for sign in _BEFORE_A_SECRET), plain))[:3]
+    return " ".join(kept if kept == words else [*kept, "…"])

@@ -15,6 +15,7 @@ from reflect import KnowledgeBase
 from reflect.guard.cache import GuardCache
 from reflect.hook import tool_tally
 from reflect.state import trust
+from reflect.state.activity import Activity
 from reflect.store import home as places
 from tests.guard.scenes import PROJECT, ask, counted, denied, pattern, payload, teach_uv
 from tests.support.product import git, repository, run, spawn, write
@@ -249,6 +250,13 @@ def test_any_file_name_is_blocked_counted_and_quoted_as_plain_text(name):
     lines = answer["permissionDecisionReason"].split("\n")
     assert lines[2].startswith("Matched: ") and lines[2].endswith(".lock") and lines[2].isprintable()
     assert counted() == [("blocked", "p-uv")]
+
+
+def test_a_blocked_command_is_logged_by_its_first_plain_words_alone():
+    pattern(guard="command: [pip install, vault], action: block")
+    for script in (PIP, "pip install -i https://ann:swordfish@example.com x", "vault login swordfish"):
+        assert denied(script)
+    assert [event.detail for event in Activity(places.personal_root()).events()] == [PIP, "pip install …", "vault …"]
 
 
 def test_rewriting_a_file_adds_only_what_it_lacked(shop):
