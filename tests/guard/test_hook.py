@@ -17,6 +17,7 @@ from reflect.hook import tool_tally
 from reflect.state import trust
 from reflect.state.activity import Activity
 from reflect.store import home as places
+from reflect.store.kb_folders import cache_folder, state_folder
 from tests.guard.scenes import PROJECT, ask, counted, denied, pattern, payload, teach_uv
 from tests.support.product import git, repository, run, spawn, write
 
@@ -294,8 +295,8 @@ def test_nothing_that_is_broken_stops_the_other_guards(home):
     pattern("p-slow", "content: '(a|aa)+$', action: block")
     pattern("p-lock", "path: uv.lock, action: block")
     write(home / ".reflect/config.toml", "not toml [")
-    write(Path(places.cache_folder(places.personal_root()), "guards.json"), "{")
-    write(Path(places.state_folder(places.personal_root()), "activity.sqlite"), "damaged" * 999)
+    write(Path(cache_folder(places.personal_root()), "guards.json"), "{")
+    write(Path(state_folder(places.personal_root()), "activity.sqlite"), "damaged" * 999)
     failures = []
     assert denied(writing("uv.lock", "a" * 60 + "!"), failures=failures)
     causes = ("not valid TOML", "p-bad", "p-slow", "not counted")
@@ -304,7 +305,7 @@ def test_nothing_that_is_broken_stops_the_other_guards(home):
 
 def test_a_locked_index_is_not_waited_for(shop):
     run("guard", "set", teach_uv(shop)["id"], "block")
-    database = sqlite3.connect(next(Path(places.cache_folder(places.personal_root())).glob("*/catalogue.sqlite")))
+    database = sqlite3.connect(next(Path(cache_folder(places.personal_root())).glob("*/catalogue.sqlite")))
     database.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE")
     assert denied(PIP)
     database.close()
