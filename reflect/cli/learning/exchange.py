@@ -28,7 +28,7 @@ def export(
 ) -> None:
     """Write accepted patterns and skills into the agents' own files.
 
-    Patterns go into one marked block of LEARNING.md, CLAUDE.md, GEMINI.md or Cursor's rules, for each HOST or else for
+    Patterns go into one marked block of AGENTS.md, CLAUDE.md, GEMINI.md or Cursor's rules, for each HOST or else for
     those that are found. Run it again to withdraw what no longer holds. Exits 1 if a file had to be left as it is.
     """
     done = session.open().exchange.export(hosts, scope=scope, remove=remove, force=force, dry_run=dry_run)
@@ -45,6 +45,8 @@ def export(
         say(f"{summary}." if done.written or done.removed else f"{summary}; no file changed.")
     if done.waiting:
         tell(f"Not exported until you accept them in `reflect review`: {done.waiting:,}.")
+    for each in done.left_out:
+        tell(f"Left out {each['id']}: {each['why']}.")
     warn([*done.notices, *done.refused])
     if done.refused:
         raise click.exceptions.Exit(1)
@@ -63,7 +65,8 @@ def import_(
     """Copy in agents' memory files, rule files and home-grown notes.
 
     SOURCE is a file, a folder, or one of claude-code, codex, gemini, copilot, cursor, cline, opencode, hermes,
-    learnings and docs. With none, all of those are looked for. Nothing is imported twice.
+    learnings and docs. With none, all of those are looked for. Nothing is imported twice, and what has left its source
+    is retired.
     """
 
     kb = session.open().for_learning()
@@ -72,6 +75,8 @@ def import_(
     message = f"Imported {count(len(done.notes), 'note')} from {count(len(done.files), 'file')}"
     if done.chunks:
         message += f", and {count(done.chunks, 'chunk')} of documents"
+    if done.retired:
+        message += f"; retired {len(done.retired):,} that left their source"
     if done.known:
         message += f"; {done.known:,} known already"
     report_change(done.applied, message, done.to_json(), as_json=as_json)

@@ -1,5 +1,5 @@
 """Brings in what other tools have remembered: one way, and each thing once."""
 
-from reflect.exchange.importing.importer import SOURCES, Imported, import_from
+from reflect.exchange.importing.importer import Imported, import_from
 
-__all__ = ["SOURCES", "Imported", "import_from"]
+__all__ = ["Imported", "import_from"]

@@ -89,9 +89,7 @@ class RuleFile:
 
     @property
     def is_always_loaded(self) -> bool:
-        """Cursor loads a rule that has neither globs nor `alwaysApply` only when it is asked for."""
-        on_request = self.path.suffix == ".mdc" and bool(self.fields) and not _always_applies(self.fields)
-        return not (self.folder or self.scope or on_request)
+        return not (self.folder or self.scope or is_on_request(self.path, self.fields))
 
     def given_to(self, line: int) -> list[str]:
         """The hosts whose every session starts with this line."""
@@ -134,6 +132,11 @@ def scope_in(fields: Mapping[str, Any]) -> tuple[str, ...]:
     if _always_applies(fields) or any(glob in _EVERY_FILE for glob in globs):
         return ()
     return tuple(glob.removeprefix("./") for glob in globs if glob)
+
+
+def is_on_request(path: Path, fields: Mapping[str, Any]) -> bool:
+    """Cursor loads a rule without `alwaysApply` only for its globs, or when the agent asks for it."""
+    return path.suffix == ".mdc" and bool(fields) and not _always_applies(fields)
 
 
 def _always_applies(fields: Mapping[str, Any]) -> bool:

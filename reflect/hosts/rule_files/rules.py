@@ -10,7 +10,7 @@ from reflect.text.strings import one_line
 Kind = Literal["prose", "heading", "row", "command", "group"]
 
 _BOLD_LABEL = re.compile(r"(?:\W{1,3} )?(\*\*|__)[^*\n]{1,80}(?<![.!])\1")
-_TAG_LINE = re.compile(r"(?m)^[ \t]*</?[\w-]+(?: [^<>\n]*)?>[ \t]*$")
+TAG_LINE = re.compile(r"(?m)^[ \t]*</?[\w-]+(?: [^<>\n]*)?>[ \t]*$")
 _NUMBERED = re.compile(r"\s*\d+[.)]")
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
 _QUOTE_MARK = re.compile(r"(?m)^[ \t]*> ?")
@@ -57,7 +57,7 @@ class Rule(NamedTuple):
 
 def rules_in(markdown: str) -> list[Rule]:
     """In order. The text must be without its front matter and its comments, with every line in its place."""
-    found = list(sections(_TAG_LINE.sub("", markdown)))
+    found = list(sections(TAG_LINE.sub("", markdown)))
     parents = {section.headings[:-1] for section in found}
     rules = []
     for section in found:
