@@ -49,7 +49,7 @@ PYTHON = {
     "tasks.tasks.SavedTask": "applied",
     "exchange.ingest.ingest.Ingested": f"{FIELDS} to_json",
     "exchange.importing.importer.Imported": f"{FIELDS} to_json",
-    "exchange.export.export.Exported": f"{FIELDS} to_json",
+    "exchange.export.exported.Exported": f"{FIELDS} to_json",
     "team.sync.sync.SyncReport": f"{FIELDS} to_json",
     "team.sync.sync.Synced": "root remote committed pulled pushed changed",
     "team.sharing.Shared": FIELDS,

@@ -8,7 +8,7 @@ from reflect.recall.filters import ALL_PROJECTS, When, end_of, projects_meant, s
 from reflect.workspace import Workspace
 
 if TYPE_CHECKING:
-    from reflect.exchange.export.export import Exported
+    from reflect.exchange.export.exported import Exported
     from reflect.exchange.importing import Imported
 
 
@@ -35,8 +35,7 @@ class Exchange:
         from reflect.exchange.export.export import export, project_for
 
         project = project_for(self._workspace, scope)
-        sources = [] if remove else self._workspace.sources(unasked=True)
-        return export(sources, several(hosts), project, force=force, dry_run=dry_run)
+        return export(self._workspace, several(hosts), project, remove=remove, force=force, dry_run=dry_run)
 
     def import_(
         self,

@@ -1,4 +1,3 @@
-
 import pytest
 
 from reflect.guard.draft.inventory import Inventory

@@ -46,7 +46,9 @@ def export(
     if done.waiting:
         tell(f"Not exported until you accept them in `reflect review`: {done.waiting:,}.")
     for each in done.left_out:
-        tell(f"Left out {each['id']}: {each['why']}.")
+        tell(f"Left {each['id']} out of {each['file']}: {each['why']}.")
+    for path, entries in done.kept.items():
+        tell(f"Kept {count(len(entries), 'entry', 'entries')} in {path} that this knowledge base did not export.")
     warn([*done.notices, *done.refused])
     if done.refused:
         raise click.exceptions.Exit(1)

@@ -3,13 +3,15 @@
 import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reflect.errors import InvalidInput, ReflectError
-from reflect.exchange.export.block import has_block, rule_line, with_rules
-from reflect.exchange.export.instruction_files import RuleFile, hosts_in_use, rule_files
+from reflect.exchange.export.block import has_block
+from reflect.exchange.export.exported import Exported
+from reflect.exchange.export.instruction_files import hosts_in_use, read
+from reflect.exchange.export.own_entries import OwnEntries
+from reflect.exchange.export.rule_blocks import RuleBlocks
 from reflect.exchange.export.skills import files_in, is_current, is_untouched, skill_files
 from reflect.hosts.wiring.registry import HOSTS, found_hosts, host_named, skill_folders
 from reflect.index.source import Source
@@ -19,32 +21,7 @@ from reflect.store.atomic import replace_atomically
 from reflect.store.projects.identity import Project
 from reflect.text.diffs import unified_diff
 from reflect.text.paths import shown_path
-from reflect.text.strings import count
 from reflect.workspace import Workspace
-
-BLOCK_CHARS = 4000
-_CODEX_READS_BYTES = 32 * 1024
-
-
-@dataclass
-class Exported:
-    """What an export did: the ids that went out, and the paths that were written or removed."""
-
-    patterns: list[str] = field(default_factory=list)
-    skills: list[str] = field(default_factory=list)
-    waiting: int = 0
-    """Patterns and skills that would be exported if the person accepted them."""
-    written: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
-    """Files that were left as they are, each with the reason."""
-    notices: list[str] = field(default_factory=list)
-    diff: str = ""
-    dry_run: bool = False
-
-    def to_json(self) -> dict[str, Any]:
-        """What `reflect export --json` prints."""
-        return dict(vars(self))
 
 
 class _Skill(NamedTuple):
@@ -62,16 +39,16 @@ def project_for(workspace: Workspace, scope: str | None) -> Project | None:
 
 
 def export(
-    sources: Sequence[Source], hosts: Sequence[str], project: Project | None, *, force: bool, dry_run: bool
+    workspace: Workspace, hosts: Sequence[str], project: Project | None, *, remove: bool, force: bool, dry_run: bool
 ) -> Exported:
     """Into a project's files go its own lessons; with no project, those for everywhere go into the user's.
 
-    With no sources, everything is withdrawn. What an earlier export wrote is kept current whichever hosts are named.
+    `remove` withdraws all that is ours. What an earlier export wrote is kept current whichever hosts are named.
     """
     done, root = Exported(dry_run=dry_run), Path(project.root) if project else None
     chosen = [host_named(name).name for name in hosts] or [*found_hosts(), *(hosts_in_use(root) if root else ())]
-    patterns, skills = [], dict[str, _Skill]()
-    for source, note in _in_scope(sources, project):
+    sources, patterns, skills = workspace.sources(unasked=True), [], dict[str, _Skill]()
+    for source, note in _in_scope([] if remove else sources, project):
         if not note.accepted:
             done.waiting += 1
         elif note.kind == "pattern":
@@ -82,9 +59,11 @@ def export(
             files = skill_files(note, folder if source.origin in ("personal", "named") else None)
             skills[skill_name(note)] = _Skill(files, folder)
             done.skills.append(note.id)
-    plan = _Plan(done, root, force)
-    plan.rules(chosen or ["codex"], _fitting(patterns, done))
+    plan, own = _Plan(done, root, force), OwnEntries(workspace, sources)
+    blocks = RuleBlocks(patterns, own, root, done, force=force)
+    plan.rules(blocks, chosen or ["codex"])
     plan.skills(chosen, skills)
+    own.record([] if dry_run else blocks.entries)
     plan.carry_out()
     return done
 
@@ -99,22 +78,15 @@ def _in_scope(sources: Sequence[Source], project: Project | None) -> Iterator[tu
             else:
                 belongs = not note.project and source.origin != "project"
             for_one_reader = ":" in (note.context or "")  # Such as `agent:codex`.
-            if belongs and note.status == "active" and not for_one_reader and source.admits(note):
+            only_holds_a_guard = "rule" in note.source  # For a rule that stands in a file.
+            if (
+                belongs
+                and not only_holds_a_guard
+                and note.status == "active"
+                and not for_one_reader
+                and source.admits(note)
+            ):
                 yield source, note
-
-
-def _fitting(patterns: Sequence[Note], done: Exported) -> list[str]:
-    """The best-proved that fit, in an order that new evidence does not change."""
-    lines, room, left_out = dict[str, str](), BLOCK_CHARS, 0
-    for pattern in sorted(patterns, key=lambda note: (not note.important, -note.proof_count, note.id)):
-        if len(line := rule_line(pattern)) >= room:
-            left_out += 1
-        elif line not in lines.values():
-            lines[pattern.id], room = line, room - len(line) - 1
-    if left_out:
-        done.notices.append(f"{count(left_out, 'pattern')} did not fit the block's {BLOCK_CHARS:,} characters")
-    done.patterns = sorted(lines)
-    return [lines[name] for name in done.patterns]
 
 
 class _Plan:
@@ -128,35 +100,13 @@ class _Plan:
         """By real path, so that a link is written through and never replaced."""
         self._executable: set[Path] = set()
 
-    def rules(self, hosts: Sequence[str], lines: Sequence[str]) -> None:
-        earlier = [host for host in HOSTS for file in rule_files([host], self._project) if has_block(_read(file.path))]
-        for file in rule_files([*hosts, *earlier], self._project):
+    def rules(self, blocks: RuleBlocks, hosts: Sequence[str]) -> None:
+        for target in blocks.targets(hosts):
             try:
-                self._rule_file(file, lines)
+                if blocks.has_patterns or has_block(read(target.path)):
+                    self._edits.setdefault(self._real(target.path), blocks.content(target))
             except ReflectError as error:
-                self._done.refused.append(f"{self._shown(file.path)}: {error}. {error.remedy}".strip())
-        if without := [host for host in hosts if lines and not rule_files([host], self._project)]:
-            self._done.notices.append(f"no instruction file of the user's is known for {', '.join(without)}")
-
-    def _rule_file(self, file: RuleFile, lines: Sequence[str]) -> None:
-        before = _read(file.path)
-        if not lines and not has_block(before):
-            return
-        path = self._real(file.path)
-        if path in self._edits:
-            return
-        after = with_rules(
-            before if path.exists() else file.opening, [] if file.imports_block else lines, force=self._force
-        )
-        emptied = not lines and after in (b"", file.opening) and not file.path.is_symlink()
-        self._edits[path] = None if emptied else after
-        if file.path.name == "AGENTS.md" and lines:
-            if after.rfind(b"<!-- reflect:end") > _CODEX_READS_BYTES:
-                self._done.notices.append("Codex reads only 32 KiB of AGENTS.md: move the block further up in it")
-            if file.path.with_name("AGENTS.override.md").exists():
-                self._done.notices.append(
-                    "Codex reads AGENTS.override.md in place of AGENTS.md, and so misses the block"
-                )
+                self._done.refused.append(f"{self._shown(target.path)}: {error}. {error.remedy}".strip())
 
     def skills(self, hosts: Sequence[str], skills: Mapping[str, _Skill]) -> None:
         wanted = {folder for host in ("codex", "claude-code", *hosts) for folder in skill_folders(host, self._project)}
@@ -209,7 +159,3 @@ class _Plan:
             for folder in () if self._done.dry_run else sorted([mark.parent, *mark.parent.rglob("*")], reverse=True):
                 with contextlib.suppress(OSError):  # It holds something that is not ours.
                     folder.rmdir()
-
-
-def _read(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""

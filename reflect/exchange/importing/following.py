@@ -43,12 +43,16 @@ class EarlierImports:
         self.retired = {text_hash(note.text, note.project): note for note in self._following if self._is_retired(note)}
         """By their texts' hashes."""
         following = {note.id for note in self._following}
-        self.refused = {mark for entry in self._imports.values() if entry.id not in following for mark in entry.evidence}
+        self.refused = {
+            mark for entry in self._imports.values() if entry.id not in following for mark in entry.evidence
+        }
         """The hashes of what the person has deleted, reworded or taken over."""
 
     def retire(self, read: Mapping[SourceFile, str], texts: Collection[str], sources: Sequence[str]) -> list[Note]:
         """`read` has each file's text, and `texts` what is in all of them, `folded`."""
-        gone = [note for note in self._active() if folded(note.text) not in texts and self._has_left(note, read, sources)]
+        gone = [
+            note for note in self._active() if folded(note.text) not in texts and self._has_left(note, read, sources)
+        ]
         for note in gone:
             self._change.set_fields(note, {"status": "expired"})
             self._change.record("expire", note.id, [note.hash], by="reflect", reason=_LEFT)

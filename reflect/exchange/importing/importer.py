@@ -111,7 +111,9 @@ def _cut(read: Mapping[SourceFile, str], done: Imported, *, everywhere: bool) ->
                 yield _Found(file, item, project.name if project and not everywhere else None)
 
 
-def _add(change: Transaction, found: Sequence[_Found], earlier: EarlierImports, done: Imported, *, accept: bool) -> None:
+def _add(
+    change: Transaction, found: Sequence[_Found], earlier: EarlierImports, done: Imported, *, accept: bool
+) -> None:
     notes = change.index.notes("memory", "correction", "pattern", "discovery")
     ended = {*done.retired, *(note.id for note in earlier.retired.values())}
     known = {text_hash(note.text, note.project) for note in notes if note.id not in ended}

@@ -18,6 +18,8 @@ USERS_NAMES = {
     "copilot": "copilot-instructions.md",
 }
 """The usual name of the user's own file, in the host's folder."""
+HERMES_NAMES = [".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md"]
+"""It loads the first of these that is there."""
 _READ_SUBFOLDERS = ("claude-code", "codex", "gemini", "copilot", "cursor")
 _CLAUDES_OWN = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _CURSORS_OWN = (".cursorrules", ".cursor/rules/**/*.mdc", ".cursor/rules/**/*.md")
@@ -96,7 +98,7 @@ def _claude_code(root: Path, folder: Path) -> list[Path]:
 
 
 def _hermes(root: Path, folder: Path) -> list[Path]:
-    first = _existing(folder, ".hermes.md", "HERMES.md", "AGENTS.md", "CLAUDE.md")[:1]
+    first = _existing(folder, *HERMES_NAMES)[:1]
     return first or _existing(folder, *_CURSORS_OWN)
 
 
