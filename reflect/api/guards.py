@@ -115,6 +115,10 @@ class Guards:
         """For each pattern that is not superseded or expired: did it work?"""
         return gathering.outcome_rows(self._workspace)
 
+    def skills(self) -> Rows:
+        """For each accepted skill: how often it was `used`, and how often its job was still asked for `by_hand`."""
+        return gathering.skill_rows(self._workspace)
+
     def weekly(self, weeks: int = 12) -> Rows:
         """Repeated corrections per hundred turns, for each of the last `weeks` weeks, oldest first."""
         return gathering.weekly_rows(self._workspace, weeks)

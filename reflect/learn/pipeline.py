@@ -13,10 +13,12 @@ from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.projects.refiling import refile
 from reflect.learn.repair import repair, restore_exceptions
 from reflect.learn.report import Report
+from reflect.learn.skills.making import make_skills
 from reflect.learn.summary import summarise
 from reflect.learn.user_turns import UserTurn, extract
 from reflect.model.note import digest
 from reflect.state.turn_log import open_turn_log
+from reflect.store.atomic import replace_atomically
 from reflect.store.locks import Busy, locked
 from reflect.store.projects.identity import Project
 from reflect.workspace import Workspace
@@ -74,7 +76,11 @@ def learn(workspace: Workspace, run: Run) -> Report:
             learn_unasked(lessons, spoken)
         # In the background the judge reads page by page, and drafts once after the last.
         reads_on = run.background and lessons.report.unread
-        draft_guards(lessons, None if reads_on or lessons.report.judge_failure else run.judge, run.project)
+        judge = None if reads_on or lessons.report.judge_failure else run.judge
+        draft_guards(lessons, judge, run.project)
+        if not reads_on:
+            # Which turns ask for a job is known only once all of them have been read.
+            make_skills(lessons, None if lessons.report.unread else judge, run.project, background=run.background)
         log.mark_learned()
     return lessons.report
 
@@ -126,6 +132,9 @@ def _one_change(workspace: Workspace, run: Run, by: str) -> Iterator[Lessons]:
         lessons.report.applied = change.apply()
         if run.dry_run or run.branch:  # What is only on a branch must be learned again if that is never merged.
             log.database.rollback()
+        else:
+            for path, data in lessons.outside.items():
+                replace_atomically(path, data)
 
 
 @contextmanager
@@ -209,7 +218,7 @@ def _teach_hand_written(lessons: Lessons) -> None:
 
 
 def _promote(lessons: Lessons) -> None:
-    """Makes skills and offers for all projects, unless no pattern has changed since that was last tried."""
+    """Makes checklists and offers for all projects, unless no pattern has changed since that was last tried."""
     if lessons.change:
         lessons.restand()
         repair(lessons)
@@ -217,9 +226,9 @@ def _promote(lessons: Lessons) -> None:
     state = digest(*sorted(f"{note.id} {note.hash} {note.proof_count} {note.accepted}" for note in patterns))
     if patterns and state != lessons.log.mark("promoted"):
         from reflect.learn.review.proposals import offer_everywhere
-        from reflect.learn.skills.promotion import promote
+        from reflect.learn.skills.checklists import keep_checklists
 
-        promote(lessons)
+        keep_checklists(lessons)
         offer_everywhere(lessons)
         lessons.restand()
         lessons.log.set_mark("promoted", state)

@@ -29,7 +29,7 @@ def repair(lessons: Lessons) -> None:
             if note.by == "person" or any(source in unreadable for source in note.standing.lost):
                 continue
             ending = endings.get(note.id)
-            if note.stored_status == "expired" and ending and ending.action == "retire" and note.standing.evidence:
+            if note.stored_status == "expired" and ending and ending.action == "retire" and _has_enough(note):
                 _restore(lessons, note, ending)
             elif note.stored_status in ("active", "pending") and note.status != "superseded" and note.standing.derived:
                 _mend(lessons, note, counted.get(note.id, {}))
@@ -68,7 +68,7 @@ def _mend(lessons: Lessons, note: Note, counted: dict[str, str]) -> None:
         if source not in kept and note.id in source.supports:
             lessons.update(source, {"supports": [other for other in source.supports if other != note.id] or None})
     dropped = [source for source in note.standing.lost if source not in {each.id for each in kept}]
-    if not held and not kept and not note.sources:
+    if len(held) + len(kept) < _fewest(note):
         if note.status == "stale" or dropped:
             _retire(lessons, note)
         return
@@ -76,7 +76,7 @@ def _mend(lessons: Lessons, note: Note, counted: dict[str, str]) -> None:
     recount = [*kept, *(source for source in held if counted.get(source.id) != source.hash)]
     if dropped or kept:
         if note.kind == "skill":
-            from reflect.learn.skills.promotion import follow_patterns
+            from reflect.learn.skills.rules import follow_patterns
 
             note = follow_patterns(lessons, note, dropped, kept)
         if set(dropped) & set(note.derived_from):
@@ -85,6 +85,17 @@ def _mend(lessons: Lessons, note: Note, counted: dict[str, str]) -> None:
         lessons.report.titles[note.id] = note.title
     if dropped or recount:
         lessons.change.record_derivation(note.id, recount, dropped)
+
+
+def _fewest(note: Note) -> int:
+    """The evidence that it needs. A routine's skill rests on its runs, and one pattern is no checklist."""
+    if note.sources:
+        return 0
+    return 2 if note.kind == "skill" and "activity" in note.extra and not note.accepted else 1
+
+
+def _has_enough(note: Note) -> bool:
+    return len(note.standing.evidence) >= max(_fewest(note), 1)
 
 
 def _still_backs(lessons: Lessons, note: Note, source: Note, counted_hash: str) -> bool:

@@ -22,7 +22,7 @@ def summarise(lessons: Lessons) -> None:
             report.repeats.append({"pattern": pattern.id, "title": pattern.lesson, "quotes": quotes})
     report.repeats.sort(key=lambda repeat: -len(repeat["quotes"]))
     new = [name for folder in _NOUNS for name in report.written[folder]]
-    report.proposed = [name for name in new if notes[name].stored_status == "pending"]
+    report.proposed = [name for name in new if notes[name].stored_status == "pending" and notes[name].kind != "skill"]
     report.pending = len(lessons.shortlist.waiting_ids(lessons.entries))
     report.proposals = sum(
         (note.stored_status == "pending" and note.kind != "discovery")

@@ -6,6 +6,9 @@ Named tuples, not dataclasses: the tool hook imports this, and `dataclasses` alo
 import re
 from typing import NamedTuple
 
+SLASH_COMMAND = "SlashCommand"
+"""The name of the call that stands for a skill or a command which the person started as `/name`."""
+
 
 class FileWrite(NamedTuple):
     """One file that a tool call writes."""

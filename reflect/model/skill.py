@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 from reflect.model.note import HOST_FIELDS, Note, digest
 from reflect.text.inert import inert_in_skill
-from reflect.text.markdown import sections
+from reflect.text.markdown import Block, blocks, sections
 from reflect.text.strings import one_line, slug
 
 FIELDS = ("name", "description", "license", "compatibility", "allowed-tools")
 """Those that a header may have beside `metadata`, where all of ours go."""
 EXPORTED_MARK = ".reflect-export.json"
 """In a skill's folder, it tells a copy that `reflect export` wrote."""
+STEPS, RULES, DONE = "## Steps", "## Rules", "## Done when"
 DO, DO_NOT = "## Do", "## Don't"
+"""The headings above the rules in a skill of release 0.1.0."""
 
+_OURS = ("sources", "activity", "called", "written", "judged")
+"""What we note in the `metadata` of a skill that we make. None of it goes into a copy."""
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 1024
 _OPTIONAL_LIMITS = {"license": 500, "compatibility": 500, "allowed-tools": 2000}
@@ -74,6 +78,33 @@ def with_line(body: str, heading: str, line: str) -> str:
     return "\n".join(lines)
 
 
+def steps_in(text: str) -> list[Block]:
+    """The items of its numbered lists."""
+    return [block for block in blocks(text) if block.kind == "item" and block.source.lstrip()[0].isdigit()]
+
+
+def with_rule(body: str, line: str, step: Block | None) -> str:
+    """The body with one more list item: under that step, or else among its rules, which stand before its end."""
+    lines = body.split("\n")
+    if step:
+        marker = re.match(r"\s*\d+[.)]\s*", step.source)
+        lines.insert(step.last_line, " " * len(marker[0] if marker else "1. ") + line)
+        return "\n".join(lines)
+    if RULES not in lines and DONE in lines:
+        lines[lines.index(DONE) : lines.index(DONE)] = [RULES, ""]
+    return with_line("\n".join(lines), RULES, line)
+
+
+def seal_of(skill: Note) -> str:
+    """A hash of what it says. `written` holds it as we left it."""
+    return digest(str(skill.extra.get("description")), skill.substance, length=8)
+
+
+def is_as_written(skill: Note) -> bool:
+    """Whether it is ours to write again: the person has neither accepted nor edited it."""
+    return not skill.accepted and str(skill.extra.get("written")) == seal_of(skill)
+
+
 def metadata_value(value: object) -> str:
     """The format allows only strings in `metadata`."""
     if isinstance(value, bool):
@@ -94,8 +125,9 @@ def note_fields(header: Mapping[str, object]) -> dict[str, object]:
 
 
 def skill_name(skill: Note) -> str:
-    """Its folder's name, in the form that the format allows."""
-    return slug(skill.path.split("/")[1], _LONGEST_NAME) or f"skill-{skill.hash[:8]}"
+    """What the person types. That is its folder's name, unless another project's skill had taken that folder."""
+    called = skill.extra.get("called") if skill.project else None
+    return slug(str(called or skill.path.split("/")[1]), _LONGEST_NAME) or f"skill-{skill.hash[:8]}"
 
 
 def host_fields(skill: Note) -> dict[str, Any]:
@@ -119,7 +151,7 @@ def exported_header(skill: Note) -> dict[str, object]:
     for name, limit in _OPTIONAL_LIMITS.items():
         if value := skill.extra.get(name):
             header[name] = value if isinstance(value, list) else one_line(str(value), limit)
-    own = {name: value for name, value in skill.extra.items() if name not in (*FIELDS, HOST_FIELDS, "sources")}
+    own = {name: value for name, value in skill.extra.items() if name not in (*FIELDS, HOST_FIELDS, *_OURS)}
     if skill.author and skill.by == "person":
         own["author"] = skill.author
     return header | host_fields(skill) | {"metadata": own | {"reflect-id": skill.id}}

@@ -102,9 +102,9 @@ def _taught(pilot: Scratch) -> Note:
 
 def promotion(pilot: Scratch) -> str:
     pattern = _taught(pilot)
-    skills = [skill for skill in pilot.kb.notes("skills") if pattern.id in skill.standing.evidence]
-    _expect(skills, f"the pattern, proved {pattern.proof_count} times, reached no skill")
-    _expect("uv" in skills[0].text, "the skill does not hold the lesson")
+    skills = [skill for skill in pilot.kb.notes("skills") if pattern.id in skill.derived_from]
+    _expect(skills, "a job that was asked for and corrected in three sessions became no skill")
+    _expect(pattern.title in skills[0].text, "the skill does not hold the lesson")
     _expect(pattern.id in [hit.id for hit in pilot.recall("Use pip or uv?").results], "the pattern is not recalled")
     return f"{pattern.proof_count} corrections, the pattern {pattern.id}, the skill {skills[0].id}"
 

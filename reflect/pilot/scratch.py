@@ -52,16 +52,21 @@ class Scratch:
         return "\n".join(each.text for each in self._hindsight.mirror().search(query, None, deep=True)[0])
 
     def teach(self, session: str, command: str, said: str) -> None:
-        """Learns from a session in which the agent ran `command` and the person said `said`."""
+        """Learns from a release in which the agent ran `command`, the person said `said`, and the agent went on."""
         messages: list[dict[str, Any]] = [
-            {"role": "user", "content": f"Add the {session} package"},
-            {"role": "assistant", "content": "", "tool_calls": [{"name": "shell", "input": {"command": command}}]},
+            {"role": "user", "content": f"Release the {session} package"},
+            _shell(command),
             {"role": "user", "content": said},
+            *map(_shell, ("uv build", "uv publish")),
         ]
         common = {"cwd": self.kb.workspace.cwd, "timestamp": clock.now().isoformat()}
         file = self._folder / f"{session}.jsonl"
         file.write_text("".join(json.dumps({**common, **each}) + "\n" for each in messages), encoding="utf-8")
         self.kb.learn(file)
+
+
+def _shell(command: str) -> dict[str, Any]:
+    return {"role": "assistant", "content": "", "tool_calls": [{"name": "shell", "input": {"command": command}}]}
 
 
 @contextmanager

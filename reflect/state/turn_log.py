@@ -35,6 +35,9 @@ CREATE INDEX IF NOT EXISTS said_by_project ON said (project, shortlisted);
 CREATE TABLE IF NOT EXISTS clues (folder TEXT, kind TEXT, value TEXT, PRIMARY KEY (folder, kind, value));
 CREATE INDEX IF NOT EXISTS said_by_session ON said (session);
 CREATE TABLE IF NOT EXISTS candidates (id TEXT PRIMARY KEY, kind TEXT, text TEXT, said TEXT);
+CREATE TABLE IF NOT EXISTS skill_patches (id TEXT PRIMARY KEY, patch TEXT);
+CREATE TABLE IF NOT EXISTS skill_runs (
+    skill TEXT, session TEXT, at REAL, used INTEGER, PRIMARY KEY (skill, session, at));
 CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB);
 CREATE TABLE IF NOT EXISTS marks (name TEXT PRIMARY KEY, value TEXT)
 """

@@ -1,7 +1,6 @@
 """A person's text stays text, in every note and commit that learning makes of it."""
 
 import pytest
-import skills_ref
 
 from tests.support.product import git, run, shell, transcript
 
@@ -25,9 +24,6 @@ def test_awkward_rules_become_valid_notes_and_one_ordinary_commit(kb, home):
     patterns = kb.notes("patterns")
     assert [(note.proof_count, note.by, note.accepted) for note in patterns] == [(3, "reflect", False)] * len(RULES)
     assert {RULES[0], RULES[1], RULES[2]} <= {note.quote for note in kb.notes("corrections")}
-    skills = kb.notes("skills")
-    assert sum(len(skill.derived_from) for skill in skills) == len(RULES)
-    assert [fault for skill in skills for fault in skills_ref.validate((kb.root / skill.path).parent)] == []
     shown += "".join(run("why", note.id).output for note in patterns) + git(kb.root, "log", "-p")
     assert not {"\x1b", "\x00"} & set(shown)
     run("undo")

@@ -55,12 +55,11 @@ def test_a_pattern_is_stale_at_once_and_retired_by_the_next_run(kb, how):
 
 def test_with_evidence_left_it_is_stale_but_in_use_and_then_repaired(kb):
     corrections, pattern = say(kb, 3)
-    [skill] = kb.notes("skills")
     (kb.root / corrections[0].path).unlink()
-    assert [kb.get(note.id).status for note in (pattern, skill)] == ["stale", "stale"]
+    assert kb.get(pattern.id).status == "stale"
     assert pattern.id in recalled(kb)
     kb.learn()
-    assert [(note.status, note.proof_count) for note in map(kb.get, (pattern.id, skill.id))] == [("active", 2)] * 2
+    assert (kb.get(pattern.id).status, kb.get(pattern.id).proof_count) == ("active", 2)
 
 
 def test_reverting_the_commit_that_brought_evidence_takes_it_out_again(kb):
@@ -80,6 +79,8 @@ def test_undoing_a_run_is_not_learned_again(kb, home):
 @pytest.mark.parametrize("revival", ["git revert", "new words"])
 def test_a_deleted_pattern_stays_gone_until_the_person_brings_it_back(kb, home, revival):
     _, pattern = say(kb, 3)
+    skill = "---\nname: deps\ndescription: Add one\nmetadata:\n  by: reflect\n  derived_from: {}\n---\nAdd it.\n"
+    write(kb.root / "skills/deps/SKILL.md", skill.format(pattern.id))
     [skill] = kb.notes("skills")
     kb.guards.set(pattern.id, "block")
     assert denied("pip install x", cwd=pattern.project)
@@ -148,18 +149,6 @@ def test_forgetting_or_correcting_a_pattern_silences_its_words_everywhere(kb):
     kb.undo()
     kb.forget(pattern.id)
     assert not any("uv" in hit.text for hit in kb.recall("uv pip").results)
-
-
-def test_a_skill_follows_a_reworded_pattern_and_keeps_a_line_that_the_person_changed(kb):
-    _, pattern = say(kb, 3)
-    [skill] = kb.notes("skills")
-    edit(kb, pattern, "# Always use uv,", "# Always use uv 0.9,")
-    kb.learn()
-    assert "- Always use uv 0.9," in kb.get(skill.id).text
-    edit(kb, skill, "- Always use", "- Please use")
-    edit(kb, pattern, "0.9", "1.0")
-    kb.learn()
-    assert ("- Please use uv 0.9," in kb.get(skill.id).text, kb.get(skill.id).status) == (True, "active")
 
 
 def test_a_correction_written_by_hand_becomes_a_pattern(kb):

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-import skills_ref
 
 from reflect import KnowledgeBase
 from reflect.learn.shortlist import Ranked, Shortlist
@@ -43,12 +42,11 @@ def titles(kb, kind, status="active"):
 def test_the_same_correction_in_three_hosts_is_one_pattern_that_why_traces(kb):
     files = [SAMPLES / host / "transcript.headless.jsonl" for host in ("claude-code", "codex", "gemini")]
     assert "You had to repeat 1 lesson:" in run("learn", *files).stdout
-    [pattern], [skill] = kb.notes("patterns"), kb.notes("skills")
+    [pattern], [] = kb.notes("patterns"), kb.notes("skills")
     evidence = run_json("why", pattern.id)["evidence"]
     assert sorted(piece["source"]["host"] for piece in evidence) == ["claude-code", "codex", "gemini"]
     for source in (piece["source"] for piece in evidence):
         assert "don't use pip" in Path(source["file"]).read_text().split("\n")[source["line"] - 1]
-    assert skills_ref.validate((kb.root / skill.path).parent) == []
     assert (pattern.proof_count, len(kb.log()), kb.check()) == (3, 2, [])
     assert [hit.note.kind for hit in kb.recall("pip", kinds=["patterns", "corrections", "episodes"]).results] == [
         "pattern"
@@ -238,21 +236,6 @@ def test_episodes_can_stay_out_of_git_and_never_go_to_a_project_s_own_folder(no_
     assert list((home / "code/kb/episodes").iterdir()) == []
 
 
-def test_three_related_patterns_become_a_skill_and_new_evidence_is_a_small_diff(kb):
-    rules = ["Always write commit messages in the imperative", "Never put emoji in commit messages"]
-    for number, rule in enumerate(
-        [*rules, "Always keep commit messages under 72 characters", "Never use tabs in YAML"]
-    ):
-        teach(kb, f"s{number}", f"Task {number}", agent("Done."), rule)
-    [skill] = kb.notes("skills")
-    assert (skill.path, skill.proof_count) == ("skills/commit-messages-rules-for-shop/SKILL.md", 3)
-    write(kb.root / skill.path, (kb.root / skill.path).read_text() + "\nMy own advice.\n")
-    teach(kb, "later", "Commit", agent("Done."), "Always name the ticket in commit messages", day="2026-07-01")
-    assert git(kb.root, "show", "--numstat", "--format=", "HEAD", "--", skill.path).split()[:2] == ["2", "1"]
-    assert "My own advice." in kb.get(skill.id).text
-    assert skills_ref.validate((kb.root / skill.path).parent) == []
-
-
 def test_a_lesson_from_two_projects_is_offered_for_all(no_vectors, kb):
     for name in ("shop", "blog"):
         teach(kb, name, "Ship it", agent("Pushed."), "Never push to main", cwd=f"/home/dev/{name}")
@@ -293,9 +276,9 @@ def test_a_rule_that_leads_into_a_list_keeps_the_list(no_vectors, kb, home):
         rule = "Always run these before you push:\n- ruff\n- mypy"
         transcript(home / f"chats/{day}.jsonl", agent("Pushed."), rule, day=f"2026-06-0{day}")
     kb.learn(home / "chats")
-    [pattern], [skill] = kb.notes("patterns"), kb.notes("skills")
+    [pattern] = kb.notes("patterns")
     assert pattern.text.endswith("> - ruff\n> - mypy")
-    assert "before you push: - ruff - mypy" in skill.text
+    assert pattern.lesson.endswith("before you push: - ruff - mypy")
 
 
 def test_a_repeat_is_looked_for_among_the_best_and_the_latest_earlier_turns(no_vectors, kb, home, monkeypatch):

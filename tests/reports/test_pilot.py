@@ -5,7 +5,7 @@ import os
 import pytest
 
 from reflect import KnowledgeBase
-from reflect.learn.skills import promotion
+from reflect.learn.skills import routines
 from reflect.pilot import pilot
 from reflect.recall.request import Hit
 from reflect.state.activity import Activity
@@ -49,8 +49,8 @@ def test_injection_fails_under_a_generous_budget_and_the_command_exits_1(monkeyp
 
 
 def test_promotion_fails_if_no_skill_is_made(monkeypatch):
-    monkeypatch.setattr(promotion, "ENOUGH", 99)
-    assert outcome("promotion") == (False, "the pattern, proved 3 times, reached no skill")
+    monkeypatch.setattr(routines, "SESSIONS", 99)
+    assert outcome("promotion") == (False, "a job that was asked for and corrected in three sessions became no skill")
 
 
 def test_provenance_fails_if_use_is_not_recorded(monkeypatch):

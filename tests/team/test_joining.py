@@ -4,6 +4,7 @@ import pytest
 
 from reflect.team.sync.resolving import resolve
 from tests.support.product import agent, git, transcript
+from tests.support.routines import COMMIT_RULES
 from tests.team.steps import UV, in_step, vouch
 
 UV_AGAIN = "Always use uv in this repo, never pip."
@@ -82,13 +83,13 @@ def test_one_transcript_learned_on_two_machines_counts_once(laptops, monkeypatch
 def test_two_machines_that_make_the_same_skill_end_with_one(laptops):
     first, second = laptops
     for number, each in enumerate(laptops):
-        for day, ending in enumerate((".", "!", ", please."), start=1 + 3 * number):
-            each.learn(UV[:-1] + ending, f"s{day}", day=f"2026-06-0{day}")
+        for day, rule in enumerate(COMMIT_RULES, start=1 + 3 * number):
+            each.learn(rule, f"s{day}", day=f"2026-06-0{day}")
+    first.run("accept", "s-commit")
     assert len({note["path"] for each in laptops for note in each.json("list", "skills")}) == 1
     in_step(first, second)
-    [pattern], [skill] = first.patterns(), first.json("list", "skills")
-    assert (pattern["proof_count"], skill["status"], skill["derived_from"]) == (6, "active", [pattern["id"]])
-    assert skill["text"].count("Never use pip") == 1
+    [skill] = second.json("list", "skills")
+    assert (skill["accepted"], [skill["text"].count(rule) for rule in COMMIT_RULES]) == (True, [1, 1, 1])
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from tests.support.product import agent, everything_stored, git, repository, run, run_json, transcript, write
+from tests.support.routines import COMMIT_RULES
 
 SAID = "Never use pip in this repo, always use uv. Dave broke production with it last week."
 
@@ -69,8 +70,8 @@ def test_a_branch_holds_the_whole_first_share_and_leaves_the_checkout_alone(shop
 
 
 def test_a_skill_goes_to_a_team_with_its_scripts(shop, home, tmp_path):
-    for day, ending in enumerate((".", "!", ", please."), start=1):
-        learned(shop, f"s{day}", f"Never use pip in this repo, always use uv{ending}", f"2026-06-0{day}")
+    for day, rule in enumerate(COMMIT_RULES, start=1):
+        learned(shop, f"s{day}", rule, f"2026-06-0{day}")
     [skill] = run_json("list", "skills")
     write((home / ".reflect" / "kb" / skill["path"]).with_name("setup.sh"), "uv sync\n")
     run("accept", skill["id"])

@@ -14,24 +14,34 @@ _BAR = 20
 @reflect_command("stats", AGENTS, "stats", "stats --json", "stats --weekly --weeks 26")
 @click.option("--weekly", is_flag=True, help="Only the chart by week.")
 @click.option("--weeks", type=click.IntRange(1), default=12, show_default=True, metavar="N", help="The chart's length.")
+@click.option("--skills", "only_skills", is_flag=True, help="Only the accepted skills, and how often each was used.")
 @json_option
-def command(session: Invocation, weekly: bool, weeks: int, as_json: bool) -> None:
+def command(session: Invocation, weekly: bool, weeks: int, only_skills: bool, as_json: bool) -> None:
     """Show whether each lesson worked, and whether you repeat yourself less."""
     guards = session.open().guards
     if weekly:
         present = print_json if as_json else _chart
         present(guards.weekly(weeks))
         return
+    if only_skills:
+        present_skills = print_json if as_json else _skill_table
+        present_skills(guards.skills())
+        return
     rows, suggestions = guards.stats(), guards.suggestions()
     if as_json:
         print_json([{**row, "suggestions": [s.to_json() for s in suggestions if s.id == row["id"]]} for row in rows])
         return
-    if not rows:
+    skills = guards.skills()
+    if not rows and not skills:
         tell("There are no patterns yet. Run `reflect` in a project where you have corrected an agent.")
         return
-    _table(rows)
-    _guard_table([row for row in rows if row["action"]])
-    say()
+    if rows:
+        _table(rows)
+        _guard_table([row for row in rows if row["action"]])
+        say()
+    if skills:
+        _skill_table(skills)
+        say()
     _chart(guards.weekly(weeks))
     for suggestion in suggestions:
         say(f"\n{suggestion.title}", bold=True)
@@ -52,6 +62,14 @@ def _guard_table(rows: list[dict[str, Any]]) -> None:
             for row in rows
         ]
         print_table(cells, ("Guard", "Kept before", "Switched on", "Kept after"))
+
+
+def _skill_table(rows: list[dict[str, Any]]) -> None:
+    if not rows:
+        tell("No skill has been accepted yet. `reflect review` shows those that wait.")
+        return
+    cells = [(f"/{row['name']}", f"{row['used']:,}", f"{row['by_hand']:,}", row["id"]) for row in rows]
+    print_table(cells, ("Skill", "Used", "By hand", "Id"))
 
 
 def _kept(counts: dict[str, int]) -> str:

@@ -10,6 +10,7 @@ from reflect.learn.judge import prompt
 from reflect.learn.judge.pages import NOTEBOOK_TOKENS, PAGE_TOKENS, Page, in_reading_order, turn_tokens
 from reflect.learn.report import Report
 from reflect.learn.shortlist import READ, Shortlist, read_turns
+from reflect.learn.skills.cost import estimate_writing
 from reflect.learn.user_turns import UserTurn, extract
 from reflect.llm.answer import with_schema
 from reflect.model.stance import why_no_lesson
@@ -39,6 +40,7 @@ def estimate(turns: Iterable[UserTurn]) -> int:
         notebooks = sum(min(page * PAGE_TOKENS * _NOTEBOOK_GROWTH, NOTEBOOK_TOKENS) for page in range(pages))
         total += round(size * (1 + _ANSWER_SHARE) + pages * _FIXED_TOKENS + notebooks)
         total += estimate_drafting(math.ceil(len(spoken) * _LESSONS_A_TURN))
+        total += estimate_writing(len(spoken))
     return total
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reflect.index.index import Index
@@ -37,6 +38,8 @@ class Lessons:
         self.report = report
         self.shortlist = Shortlist(log)
         self.notes: dict[str, Note] = {}
+        self.outside: dict[Path, bytes] = {}
+        """The person's own skill files that they have agreed to patch, which are written once the change is."""
         self._backers: dict[str, set[str]] = defaultdict(set)
         self._by_words: dict[str | None, WordIndex] = {}
         self._unindexed: dict[str, None] = {}

@@ -12,6 +12,7 @@ from reflect.guard.draft.inventory import take_inventory
 from reflect.guard.replay.running import run
 from reflect.guard.replay.timeline import logged_sessions
 from reflect.learn.shortlist import Shortlist
+from reflect.learn.skills.usage import skill_usage
 from reflect.model.guard import Guard
 from reflect.reports.stats import outcomes, suggestions, weekly
 from reflect.reports.stats.outcomes import Lesson, all_lessons
@@ -29,6 +30,12 @@ def outcome_rows(workspace: Workspace) -> list[dict[str, Any]]:
     with open_turn_log(str(workspace.root)) as log:
         run(trials, logged_sessions(log))
     return outcomes.outcomes(taught, trials, Activity(str(workspace.root)).events(outcomes.COUNTED))
+
+
+def skill_rows(workspace: Workspace) -> list[dict[str, Any]]:
+    index = workspace.readable()
+    with open_turn_log(str(workspace.root)) as log:
+        return skill_usage(index, log)
 
 
 def weekly_rows(workspace: Workspace, weeks: int) -> list[dict[str, Any]]:

@@ -7,13 +7,13 @@ from typing import Any
 from reflect.errors import InvalidInput
 from reflect.model.fields import clean_fields, field_name
 from reflect.model.note import LIST_FIELDS
-from reflect.model.skill import DO, DO_NOT, metadata_value, rule_in, with_line
+from reflect.model.skill import DO, DO_NOT, RULES, is_as_written, metadata_value, rule_in, with_line
 from reflect.store.git.trees import merge_text
 from reflect.store.notes import header, notefile
 from reflect.store.notes.layout import kind_of
 from reflect.text.decoding import decode, restore_line_ends, text_of
 
-_RULE_HEADINGS = (DO, DO_NOT)
+_RULE_HEADINGS = (DO, DO_NOT, RULES)
 _GENERATED = ("# Rules for ", "Use when a task")
 
 
@@ -26,6 +26,8 @@ def resolve(path: str, base: bytes | None, mine: bytes, theirs: bytes) -> bytes 
     try:
         if notefile.is_jsonl(path):
             return _as_text(base, mine, theirs, _merge_lines)
+        if _is_draft_skill(path, mine) or _is_draft_skill(path, theirs):
+            return theirs if _is_draft_skill(path, mine) else mine
         if base is not None and (merged := merge_text(base, mine, theirs)) is not None:
             before = max(len(notefile.parse_file(path, side).problems) for side in (mine, theirs))
             if len(notefile.parse_file(path, merged).problems) <= before:  # Else both added one field, lines apart.
@@ -35,6 +37,12 @@ def resolve(path: str, base: bytes | None, mine: bytes, theirs: bytes) -> bytes 
     except (_Clash, InvalidInput):
         return None
     return None
+
+
+def _is_draft_skill(path: str, data: bytes) -> bool:
+    """One that waits as `reflect` wrote it holds nobody's words, so the other machine's version can take its place."""
+    notes = notefile.parse_file(path, data).notes if kind_of(path) == "skill" else []
+    return any(note.stored_status == "pending" and is_as_written(note) for note in notes)
 
 
 def _as_text(base: bytes | None, mine: bytes, theirs: bytes, merge: Callable[[str, str, str], str]) -> bytes:

@@ -34,11 +34,13 @@ from reflect.hosts.transcripts.values import (
     texts,
     token_count,
 )
+from reflect.model.call import SLASH_COMMAND, ToolCall
 from reflect.model.turn import Session, Usage
 
 NAME = "claude-code"
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent", "sourceToolUseID")
 _HOOK_DENIAL = re.compile(r"PreToolUse:\S+ hook (?:blocking )?error|Hook PreToolUse:|\w+ operation blocked by hook")
+_OWN_COMMAND = re.compile(r"<command-message>[^<]*</command-message>\s*<command-name>/?([\w:.-]+)</command-name>")
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _LIBRARIES = ("sdk-ts", "sdk-py")
 _EDITOR_CONTEXT = re.compile(r'<ide_(?:opened_file|selection)>|<context ref="file:|\]\((?:file|zed)://')
@@ -172,6 +174,8 @@ class Reader(LineReader):
             conversation.person([part for part in parts if part.startswith("[Request interrupted")], line, at)
         elif self._is_typed(conversation, entry, parts):
             conversation.person(parts, line, at)
+            if parts and (called := _OWN_COMMAND.match(parts[0])):  # The host starts it, with no call of the model's.
+                conversation.agent("", line, at, [ToolCall(SLASH_COMMAND, starts=called[1])])
         elif parts:
             conversation.leave_out(line, at)
 
