@@ -37,6 +37,7 @@ wheels: setup
 
 test-hosts: setup
 	.ci/install-hosts
+	.ci/install-browser
 	$(PYTEST) -m hosts
 
 test-services: setup

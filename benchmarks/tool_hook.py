@@ -1,6 +1,7 @@
 """Times the tool hook and the finish hook against a bare `python -c pass`, with no watcher.
 
-There are 200 guards of every kind, and the session has made 2,000 calls. The targets are 6 and 8 times.
+There are 200 guards of every kind and 200 triggers, and the session has made 2,000 calls.
+The targets are 6 and 8 times.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from typing import NamedTuple
 
 from reflect.hook.tool import answer_tool
 from reflect.hosts.dialects import parse_event
+from reflect.inject.window import Window
 from reflect.state import journals
 from reflect.store.home import make_private
 from reflect.store.kb_folders import state_folder
@@ -42,6 +44,12 @@ SPECIAL_GUARDS = [
     "command: git tag, unless: {ran: make release-check}",
     "finish: true, changed: README.md, unless: {changed: README.de.md}",
 ]
+TRIGGERS = [
+    "paths: docs{n}/**",
+    "paths: '*.type{n}'",
+    "commands: job{n} run",
+    "paths: lib{n}/**, commands: npm publish",
+]
 _IDS = count()
 
 
@@ -49,6 +57,8 @@ class Case(NamedTuple):
     event: dict[str, object]
     stops: bool = False
     target: int = 6
+    gives: bool = False
+    """A lesson, which each run's context window has not had yet."""
 
 
 def call(tool: str, event: str = "PreToolUse", **arguments: str) -> dict[str, object]:
@@ -67,17 +77,19 @@ CASES = {
     "blocked command": Case(call("Bash", command="cd src && pip install httpx"), stops=True),
     "blocked content": Case(call("Write", file_path="src/app.py", content="legacy_10(x)\n"), stops=True),
     "blocked, not run": Case(call("Bash", command="git tag v1"), stops=True),
+    "lesson at a read": Case(call("Read", file_path="docs4/a.md"), gives=True),
+    "lesson at a command": Case(call("Bash", command="job6 run"), gives=True),
     "finish": Case(FINISH, target=8),
     "finish, sent back": Case(FINISH, stops=True, target=8),
 }
 
 
 def fill(root: Path, guards: int, memories: int) -> None:
-    """Each guard has two corrections. Nothing is indexed."""
+    """Each guard has two corrections and a trigger. Nothing is indexed."""
     files = {"reflect.toml": "format = 1\n"}
     for n in range(guards):
         fields = SPECIAL_GUARDS[n] if n < len(SPECIAL_GUARDS) else GUARDS[n % len(GUARDS)].format(n=n)
-        guard = f"guard: {{{fields}, action: block}}"
+        guard = f"guard: {{{fields}, action: block}}\napplies_to: {{{TRIGGERS[n % len(TRIGGERS)].format(n=n)}}}"
         files[f"patterns/p-{n}.md"] = f"---\nid: p-{n}\n{guard}\nby: reflect\naccepted: true\n---\n# Lesson {n}\n"
         for name in (f"c-{n}-a", f"c-{n}-b"):
             files[f"corrections/{name}.md"] = f"---\nid: {name}\nsupports: [p-{n}]\nby: reflect\n---\n> Never do {n}.\n"
@@ -115,6 +127,7 @@ class Session:
     def prepare(self, case: Case) -> None:
         """A turn that has changed a file, and has run the tests."""
         journals.append("claude-code", "s", ["turn", []])
+        Window(str(self.root), "claude-code", "s").reopen()
         self.make(call("Edit", file_path="README.md" if case.stops else "src/part7/a.py", new_string="x"))
         self.make(call("Bash", command="make test"))
         if case.event is FINISH and not case.stops:
@@ -137,7 +150,7 @@ def measure(session: Session, name: str, case: Case, runs: int, disturb: Callabl
         session.prepare(case)
         disturb()
         *hook, answer = timed(HOOK, json.dumps(session.payload(case.event)))
-        if bool(answer) != case.stops:
+        if bool(answer) != (case.stops or case.gives):
             sys.exit(f"{name}: the hook answered {answer!r}")
         samples.append((*timed(BARE)[:2], *hook))
     bare_wall, bare_cpu, wall, cpu = map(statistics.median, zip(*samples[1:], strict=True))

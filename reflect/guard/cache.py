@@ -6,12 +6,12 @@ is asked only of a guard that matches, and the answer is kept until a file that 
 
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 from reflect import __version__
-from reflect.guard.rules import LESSON_FOLDERS, Rule, RuleEvidence, catalogues
+from reflect.guard.rules import LESSON_FOLDERS, Compiled, Rule, RuleEvidence, catalogues
 from reflect.store import kb_folders
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
@@ -32,33 +32,42 @@ class GuardCache:
     @cached_property
     def rules(self) -> list[Rule]:
         """The guards of the patterns whose files call them active."""
-        kept, files, saved = self._load("guards.json"), {}, time.monotonic()
-        for path, signature in self._patterns.items():
+
+        def read(path: str, signature: str) -> list[Any]:
+            from reflect.guard.compiling import read_rules
+
+            return [rule.to_row() for rule in read_rules(self.root, path, signature)]
+
+        return sorted(map(Rule.from_row, self.compiled("guards.json", self.patterns, read)), key=lambda rule: rule.id)
+
+    def compiled(self, name: str, on_disk: Mapping[str, str], read: Callable[[str, str], list[Any]]) -> list[Any]:
+        """The rows that `read` makes of each path and signature, kept in the file `name`. A row starts with its id."""
+        kept, files, saved = self._load(name), {}, time.monotonic()
+        for path, signature in on_disk.items():
             if path in kept and kept[path][0] == signature:
                 files[path] = kept[path]
                 continue
-            from reflect.guard.compiling import read_rules
-
-            rows = [rule.to_row() for rule in read_rules(self.root, path, signature)]
+            rows = read(path, signature)
             files[path] = [signature if _is_settled(signature) else "", rows]
             # A hook that runs out of time leaves the next one less to do.
             if time.monotonic() - saved > _SAVE_EVERY_SECONDS:
-                self._save("guards.json", kept | files)
+                self._save(name, kept | files)
                 saved = time.monotonic()
         if files != kept:
-            self._save("guards.json", files)
+            self._save(name, files)
         # Where files share an id, the shortest path counts, as it does in the index.
-        rules: dict[str, Rule] = {}
+        by_id: dict[str, Any] = {}
         for path in sorted(files, key=lambda path: (len(path), path)):
-            for rule in map(Rule.from_row, files[path][1]):
-                rules.setdefault(rule.id, rule)
-        return [rules[name] for name in sorted(rules)]
+            for row in files[path][1]:
+                by_id.setdefault(row[0], row)
+        return list(by_id.values())
 
-    def grounds(self, rules: Sequence[Rule]) -> dict[str, RuleEvidence]:
+    def grounds(self, rules: Sequence[Compiled]) -> dict[str, RuleEvidence]:
         """Whether each rule's lesson still holds, by id and in the order given."""
         if not rules:
             return {}
-        on_disk = self._patterns | layout.scan(self.root, self._named(LESSON_FOLDERS[1:]))
+        on_disk = self.patterns | layout.scan(self.root, self._named(LESSON_FOLDERS[1:]))
+        on_disk |= {rule.path: layout.look(self.root, rule.path) for rule in rules if rule.path not in on_disk}
         kept = self._load("guard-grounds.json")
         known = {name: RuleEvidence(*row) for name, row in kept.get("grounds", {}).items()}
         if kept.get("stamp") != self._stamp(on_disk, known):
@@ -72,7 +81,8 @@ class GuardCache:
         return {rule.id: known[rule.id] for rule in rules}
 
     @cached_property
-    def _patterns(self) -> dict[str, str]:
+    def patterns(self) -> dict[str, str]:
+        """The signature of each file in `patterns/`."""
         return layout.scan(self.root, self._named(LESSON_FOLDERS[:1]))
 
     def _named(self, folders: Sequence[str]) -> list[str]:

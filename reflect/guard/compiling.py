@@ -23,7 +23,7 @@ _WORD = re.compile(r"[\w./#-]+")
 
 def read_rules(root: str, path: str, signature: str) -> list[Rule]:
     """The guards of one file's active patterns, without their examples, which the hook does not need."""
-    text = _text(root, path) if _is_readable(signature) else ""
+    text = text_of_file(root, path, signature)
     notes = notefile.parse_file(path, text.encode()).notes if "guard" in text.lower() else []
     rules = []
     for note in notes:
@@ -35,6 +35,11 @@ def read_rules(root: str, path: str, signature: str) -> list[Rule]:
                 )
             )
     return rules
+
+
+def text_of_file(root: str, path: str, signature: str) -> str:
+    """Empty for one that may not or cannot be read."""
+    return _text(root, path) if _is_readable(signature) else ""
 
 
 def read_grounds(root: str, on_disk: Mapping[str, str], ids: Collection[str]) -> dict[str, RuleEvidence]:

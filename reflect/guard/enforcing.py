@@ -9,7 +9,7 @@ from reflect.errors import ReflectError
 from reflect.guard.cache import GuardCache
 from reflect.guard.checkouts import Checkouts
 from reflect.guard.evaluate import Result, Session, evaluate, evaluate_finish
-from reflect.guard.rules import Rule, RuleEvidence
+from reflect.guard.rules import Compiled, Rule, RuleEvidence
 from reflect.guard.subject import Subject
 from reflect.state.trust import Mount
 from reflect.store.projects.identity import Project
@@ -44,17 +44,22 @@ class Enforcer:
                 if mount.trusted and by_root.setdefault(mount.root, mount) is mount and mount.origin == "project":
                     self._shipped_with[mount.root] = place.names[-1] if place.superproject else place.name
         self.mounts = list(by_root.values())
+        self.cache_of = {root: GuardCache(root) for root in by_root}
 
     @cached_property
     def caches(self) -> list[tuple[GuardCache, list[Rule]]]:
         """Each knowledge base with its approved rules, of every project."""
-        caches = [(mount, GuardCache(mount.root)) for mount in self.mounts]
+        caches = [(mount, self.cache_of[mount.root]) for mount in self.mounts]
         return [(cache, [rule for rule in cache.rules if mount.approves(rule.fingerprint)]) for mount, cache in caches]
 
-    def applies(self, rule: Rule) -> bool:
+    def applies(self, rule: Compiled) -> bool:
         """Whether the rule is meant for one of these places and for this agent."""
         for_others = (rule.context or "").startswith("agent:") and rule.context not in self._contexts
         return not for_others and (rule.project is None or rule.project in self._names)
+
+    def project_of(self, rule: Compiled, cache: GuardCache) -> str | None:
+        """What comes with a repository is that repository's, whether or not it says so."""
+        return rule.project or self._shipped_with.get(cache.root)
 
     def breaches(
         self, subject: Subject, session: Session, failed: Callable[[str], None], seconds: float = float("inf")
@@ -86,10 +91,7 @@ class Enforcer:
         """`result` evaluates a rule, and is told which project it is for."""
         found: dict[str, Breach] = {}
         for cache, rules in self.caches:
-            # A guard that comes with a repository is that repository's, whether or not it says so.
-            projects = {
-                rule: rule.project or self._shipped_with.get(cache.root) for rule in filter(self.applies, rules)
-            }
+            projects = {rule: self.project_of(rule, cache) for rule in filter(self.applies, rules)}
             fired = _fired(projects, result, failed, seconds)
             if not fired:
                 continue

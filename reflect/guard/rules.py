@@ -2,13 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from reflect import __version__
 from reflect.model.guard import Guard, Unless
 from reflect.store import kb_folders
 
 LESSON_FOLDERS = ("patterns", "corrections", "ledger")
+
+
+class Compiled(Protocol):
+    """A note as the tool hook knows it: by its guard, or by its `applies_to`."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def project(self) -> str | None: ...
+    @property
+    def context(self) -> str | None: ...
 
 
 class Rule(NamedTuple):

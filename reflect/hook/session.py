@@ -52,50 +52,54 @@ def _keep_journal(event: HookEvent) -> None:
 
 def _with_context(run: Run, event: HookEvent, root: str, named: bool) -> dict[str, Any] | None:
     settings = load_settings(root)
+    if settings.watch:  # First, since it is the cure for a hook that runs out of time.
+        watcher_client.start(root)
+    starting = event.kind == "start"
     try:
-        _open_window(event, root)
+        starting = _open_window(event, root)
     except OSError as error:
         run.swallow(error)
-    answer = _inject(run, event, root, named, settings.agent) if can_inject(event) else {}
+    passes_on = starting and event.kind != "subagent" and can_inject(event) and not shows_notices(event)
+    trouble = health.notice() if passes_on else None
+    answer = _inject(run, event, root, named, settings.agent, trouble) if can_inject(event) else {}
     if event.kind == "start" and _sweep_is_due(root, event.cwd or ""):
         _hand_over(event, root, named, sweep=True)
-    if settings.watch and not answer.get("warm"):
-        watcher_client.start(root)
     for fault in answer.get("faults", ()):
         run.failed(fault)
-    text, notice = answer.get("text", ""), answer.get("notice", "")
-    if answer.get("started") and event.kind != "subagent" and not shows_notices(event):
+    if trouble and "text" not in answer:
         from reflect.inject.block import for_the_person
 
-        text += for_the_person(f"{health.notice()} {notice}")
-    return context_answer(event, text, notice)
+        answer["text"] = for_the_person(trouble)
+    return context_answer(event, answer.get("text", ""), answer.get("notice", ""))
 
 
-def _open_window(event: HookEvent, root: str) -> None:
-    """The start's lessons are owed from here on, so a later event gives them if this one cannot."""
+def _open_window(event: HookEvent, root: str) -> bool:
+    """Returns whether the start's lessons are owed. They stay so until some event has given them."""
     window = Window(root, event.host, event.session, event.agent)
     known = window.offset
     if event.kind == "prompt":
         compacted, window.offset = compacted_unannounced(event, known)
         fresh = compacted or (not window.exists and not takes_start_context(event.host))
     else:
-        fresh = not window.exists or event.source in ("clear", "compact")
+        # Where the compaction itself was announced, a tool call may have been given its lessons since.
+        fresh = not window.exists or event.source == "clear" or (event.source == "compact" and not window.owed)
     if fresh:
         window.reopen(behind=unlearned_since(root, event.session))
     elif window.offset != known:
         window.save()
+    return window.owed
 
 
-def _inject(run: Run, event: HookEvent, root: str, named: bool, agent: str) -> dict[str, Any]:
+def _inject(run: Run, event: HookEvent, root: str, named: bool, agent: str, trouble: str | None) -> dict[str, Any]:
     """Asks the watcher, and without an answer does the work here, by keywords alone."""
     moment = {"kind": event.kind, "host": event.host, "session": event.session, "subagent": event.agent}
-    arguments: dict[str, Any] = {**moment, "prompt": event.prompt[:20_000], "agent": agent}
+    arguments: dict[str, Any] = {**moment, "prompt": event.prompt[:20_000], "agent": agent, "trouble": trouble}
     patience = run.seconds_left * _WATCHER_SHARE
     request = {**arguments, "cwd": event.cwd, "named": named, "until": time.time() + patience}
     if answer := watcher_client.ask(root, "inject", request, patience):
-        return {**answer, "warm": True}
+        return answer
     if root == home.personal_root() and not os.path.isdir(root) and not _others_apply(event, root):
-        return {"started": event.kind == "start"}
+        return {}
     run.when_late = lambda: _hand_over(event, root, named, kind="index")
     try:
         from reflect.hook.without_watcher import inject

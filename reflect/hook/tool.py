@@ -1,4 +1,4 @@
-"""Answers a tool call with the guards in force: counts it, warns about it or refuses it."""
+"""Answers a tool call: the guards count it, warn about it or refuse it, and the lessons that it needs are given."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +11,7 @@ from reflect.guard.live import LiveSubject
 from reflect.guard.subject import Subject
 from reflect.guard.tamper import disarms, tampers
 from reflect.hook.journal import HookJournal
+from reflect.hook.reminders import Reminders
 from reflect.hosts.dialects import HookEvent, can_inject, context_answer, deny_answer
 from reflect.state import trust
 from reflect.store import home
@@ -29,19 +30,27 @@ def answer_tool(
     cwd = event.cwd or os.getcwd()
     project = identify(cwd)
     subject, journal = LiveSubject(event.call, cwd, project, git_seconds), HookJournal(event, project.root)
+    reminders = Reminders(event, root, failed)
     if event.kind == "after_tool":
-        return _after(event, subject, journal, root, failed)
-    breaches = []
-    if event.call.command or event.call.writes:
-        enforcer = enforcer_for(event, root, named, subject.places(), failed)
+        warning = _after(event, subject, journal, root, failed)
+        put_off = reminders.after(lambda: enforcer_for(event, root, named, subject.places(), failed))
+        return context_answer(event, f"{warning}\n{put_off}".strip())
+    breaches, acts = [], event.call.command or event.call.writes
+    enforcer = enforcer_for(event, root, named, subject.places(), failed) if acts or event.reads else None
+    if enforcer and acts:
         roots, own_home = [mount.root for mount in enforcer.mounts], os.path.realpath(home.reflect_home())
         if reason := tampers(subject, roots, own_home) or disarms(subject, enforcer, own_home):
             return deny_answer(event, f"Nothing in this call ran. {reason} Ask the user to do it themselves.")
         breaches = enforcer.breaches(subject, journal, failed, _CONTENT_SECONDS)
-    if not any(breach.rule.action == "block" for breach in breaches):
-        with _reporting(failed):
-            journal.record_call(subject)
-    return _answer_breaches(event, breaches, root, project.name, failed) if breaches else None
+    if any(breach.rule.action == "block" for breach in breaches):
+        return deny_answer(event, _tell_breaches(event, breaches, root, project.name, failed))
+    with _reporting(failed):
+        journal.record_call(subject)
+    warning = _tell_breaches(event, breaches, root, project.name, failed) if breaches else ""
+    is_told = can_inject(event) or _warns_late(event)
+    warned = [breach.rule.id for breach in breaches if breach.rule.action == "warn" and is_told]
+    reminder = reminders.before(enforcer, subject, journal, warned) if enforcer else ""
+    return context_answer(event, f"{warning}\n{reminder}".strip())
 
 
 def enforcer_for(
@@ -52,28 +61,25 @@ def enforcer_for(
     return Enforcer(lambda place: trust.mounts(root, named, place, settings, cwd), places, (event.host, settings.agent))
 
 
-def _after(
-    event: HookEvent, subject: Subject, journal: HookJournal, root: str, failed: Callable[[str], None]
-) -> dict[str, Any] | None:
-    """Notes how the call ended, and gives the warning that the host would not take before it."""
+def _after(event: HookEvent, subject: Subject, journal: HookJournal, root: str, failed: Callable[[str], None]) -> str:
+    """Notes how the call ended, and returns the warning that the host would not take before it."""
     if not (subject.call.command or subject.call.writes):
-        return None
+        return ""
     with _reporting(failed):
         if not journal.has_call(subject.call):
             journal.record_call(subject)
         journal.record_end(subject, event.outcome)
     if not _warns_late(event):
-        return None
+        return ""
     from reflect.hook.tool_tally import Tally
 
-    warning = Tally(root, event, subject.checkouts.own.name, failed).take_waiting_warning()
-    return context_answer(event, warning)
+    return Tally(root, event, subject.checkouts.own.name, failed).take_waiting_warning()
 
 
-def _answer_breaches(
+def _tell_breaches(
     event: HookEvent, breaches: Sequence[Breach], root: str, project: str, failed: Callable[[str], None]
-) -> dict[str, Any] | None:
-    """Counts the breaches, and refuses or warns at the moment that the host allows."""
+) -> str:
+    """Counts the breaches, and returns the refusal, or the warning if the host takes that now."""
     from reflect.guard.messages import refusal, warning
     from reflect.hook.tool_tally import Tally
 
@@ -83,16 +89,16 @@ def _answer_breaches(
     )
     if blocked:
         tally.count(blocked=blocked, watched=[*warned, *watched])
-        return deny_answer(event, refusal(blocked))
+        return refusal(blocked)
     if not can_inject(event) and not _warns_late(event):
         watched, warned = [*warned, *watched], []
     fresh = tally.count(warned=warned, watched=watched)
     if not (warned := [breach for breach in warned if breach in fresh]):
-        return None
+        return ""
     if _warns_late(event):
         tally.keep_warning(warning(warned))
-        return None
-    return context_answer(event, warning(warned))
+        return ""
+    return warning(warned)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ _WRITE_TOOLS = frozenset(
         *("strreplaceeditor", "strreplacebasededittool", "multireplacestringinfile", "inserteditintofile"),
     }
 )
+_READ_TOOLS = frozenset({"read", "readfile", "readfiles", "readmanyfiles", "view", "viewfile", "notebookread"})
 _PATH = ("filepath", "path", "notebookpath", "targetfile", "absolutepath")
 _ADDED = (
     "content",
@@ -66,6 +67,16 @@ def normalise_call(name: str, arguments: object, call_id: str | None = None) -> 
         started = _first_text(_fields(arguments), _STARTED).lstrip("/").split()
         return ToolCall(name, id=call_id, starts=started[0] if started else "general-purpose")
     return ToolCall(name, id=call_id)
+
+
+def files_read(name: str, arguments: object) -> tuple[str, ...]:
+    """Those that a tool for reading names, as the host gave them."""
+    tool = _fold(name.removeprefix("functions."))
+    fields = _fields(arguments) if tool in _READ_TOOLS or tool in _WRITE_TOOLS else {}
+    if tool not in _READ_TOOLS and fields.get("command") != "view":
+        return ()
+    several = next((value for key in ("paths", "include") if isinstance(value := fields.get(key), list)), [])
+    return tuple(path for path in (_first_text(fields, _PATH), *several) if path and isinstance(path, str))
 
 
 def _is_shell_of_a_server(name: str) -> bool:

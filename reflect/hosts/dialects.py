@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal, NamedTuple
 
 from reflect.errors import InvalidInput
-from reflect.hosts.calls import normalise_call
+from reflect.hosts.calls import files_read, normalise_call
 from reflect.hosts.storable import storable
 from reflect.model.call import ToolCall
 
@@ -90,6 +90,8 @@ class HookEvent(NamedTuple):
     source: str = ""
     """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
     call: ToolCall | None = None
+    reads: tuple[str, ...] = ()
+    """The files that the call's tool reads, if it is one for reading."""
     outgoing: str = ""
     """Copilot only: the prompt as it will go to the model. Context is added by handing this back longer."""
     outcome: Literal["ok", "failed"] | None = None
@@ -141,6 +143,7 @@ def parse_event(host: str, payload: dict[str, Any], event_name: str | None = Non
         prompt=prompt,
         source="startup" if source == "new" else source,
         call=_call(name, fields) if kind in ("before_tool", "after_tool") else None,
+        reads=_reads(fields) if kind == "before_tool" else (),
         outgoing=_text(fields, "transformedPrompt") or "",
         outcome=_outcome(host, name, fields) if kind == "after_tool" else None,
         reply=_text(fields, "last_assistant_message", "prompt_response") or "",
@@ -171,6 +174,11 @@ def compacted_unannounced(event: HookEvent, offset: int) -> tuple[bool, int]:
 def takes_start_context(host: str) -> bool:
     """If not, the lessons of the start go with the first prompt."""
     return "start" in _TAKES_CONTEXT[host]
+
+
+def takes_tool_context(host: str) -> bool:
+    """If not, a note that a tool call calls for comes too late, and so keeps its place at the start."""
+    return "after_tool" in _TAKES_CONTEXT.get(host, ())
 
 
 def shows_notices(event: HookEvent) -> bool:
@@ -301,6 +309,11 @@ def _waits_for_an_agent(fields: dict[str, Any]) -> bool:
     tasks = fields.get("background_tasks")
     kinds = [str(task.get("type")) for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
     return any("agent" in kind for kind in kinds)
+
+
+def _reads(fields: dict[str, Any]) -> tuple[str, ...]:
+    paths = files_read(_text(fields, "tool_name", "toolName") or "", fields.get("tool_input", fields.get("toolArgs")))
+    return tuple(filter(_can_be_path, paths))
 
 
 def _call(event_name: str, fields: dict[str, Any]) -> ToolCall | None:

@@ -46,6 +46,7 @@ class Index(Cache):
         found = self._notes("n.path IN (?, ?, ?)", name, path, f"skills/{name}/SKILL.md")
         if not found and len(name) >= 4:
             found = self._notes("substr(n.id, 1, ?1) = ?2 OR substr(n.id, -?1) = ?2", len(name), name)
+            found = [note for note in found if note.id.endswith(f"-{name}")] or found
         if len(found) > 1:
             raise InvalidInput(f"{name!r} could be {', '.join(note.id for note in found[:5])}", "Give the whole id.")
         if not found and self.visibility:  # The remedy below may name a file that could not be read.
@@ -109,6 +110,10 @@ class Index(Cache):
     def preferences(self) -> list[Note]:
         """The memories of that type that are in force."""
         return self._notes("n.usable AND n.type = 'preference'", kinds=["memory"])
+
+    def paths_of_memories_with_triggers(self) -> list[str]:
+        """The files of the memories that may have an `applies_to`."""
+        return self.catalogue.column("SELECT path FROM notes WHERE kind = 'memory' AND instr(fields, 'applies_to')")
 
     def events(self) -> list[Note]:
         """The memories in force that are events, or have no type."""

@@ -24,12 +24,11 @@ class Newest(Enum):
     """The groups of notes that `View.newest` can give."""
 
     IMPORTANT = "n.important AND n.kind != 'episode'"
-    LESSONS = "n.kind IN ('pattern', 'correction')"
-    PROVED_LESSONS = "n.kind IN ('pattern', 'correction') AND json_extract(n.standing, '$.proof_count') > 1"
     PATTERNS = "n.kind = 'pattern'"
-    PATTERNS_AND_MEMORIES = "n.kind IN ('pattern', 'memory')"
+    LONE_CORRECTIONS = "n.kind = 'correction' AND json_extract(n.fields, '$.supports') IS NULL"
     MEMORIES = "n.kind = 'memory'"
     PROJECT_MEMORIES = "n.kind = 'memory' AND n.project NOT NULL"
+    TRIGGERED_MEMORIES = "n.kind = 'memory' AND instr(n.fields, 'applies_to')"
     PREFERENCES = "n.kind = 'memory' AND n.type = 'preference'"
 
 

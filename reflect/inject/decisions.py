@@ -12,14 +12,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from reflect.index.terms import terms
-from reflect.inject.block import Item, said
-from reflect.text.sentences import split_sentences
+from reflect.inject.block import Item, line_for
+from reflect.inject.settling import SETTLES, statements
+from reflect.inject.wording import said, sentence_key
+from reflect.text.sentences import own_sentences
 
-_SETTLES = re.compile(
-    r"(?i)\b(?:no|not|never|always|only|must|exactly|instead|rather|should|has to|have to|needs? to|stays?|keeps?"
-    r"|means|every|any|each|except|unless|otherwise|before|after|first|rule|policy|convention|decided?|agreed|use)\b"
-    r"|n['’]t\b"
-)
 _SPECIFIC = re.compile(r"\d|`|\w_\w|[a-z][A-Z]|\b[A-Z]{2,}\b|(?<!\w)['\"“]\S+['\"”]|[=\\]")
 _ANSWERS = re.compile(r"(?i)\W*(?:no|nope|yes|right|exactly|correct|actually|not|don['’]t|neither|both|wrong)\b")
 _RECOUNTS = re.compile(
@@ -39,6 +36,7 @@ class QuotedTurn:
 
     key: str
     words: str
+    at: float
 
 
 @dataclass(frozen=True)
@@ -76,18 +74,19 @@ def excerpts(
 ) -> list[Item]:
     """The sentences that are worth most and fit, in the order in which they were said."""
     every = [each for number, session in enumerate(sessions) for each in _sentences(number, session, prompt)]
-    waiting = [each for each in every if sessions[each.session].turns[each.turn].key not in shown]
+    new = {sentence_key(each.text): each for each in reversed(every) if sentence_key(each.text) not in shown}
+    waiting = [each for each in reversed(new.values()) if sessions[each.session].turns[each.turn].key not in shown]
     chosen: list[_Sentence] = []
     known: set[str] = set()
     taken: Counter[tuple[int, int]] = Counter()
     while waiting:
         best = max(waiting, key=lambda each: _gain(each, known, taken[each.session, each.turn]))
         waiting.remove(best)
-        if fits("".join(item.line for item in _items(sessions, every, [*chosen, best]))):
+        if fits("".join(item.line for item in _items(sessions, [*chosen, best]))):
             chosen.append(best)
             known |= best.terms
             taken[best.session, best.turn] += 1
-    return _items(sessions, every, chosen)
+    return _items(sessions, chosen)
 
 
 def _gain(sentence: _Sentence, known: Collection[str], from_its_turn: int) -> float:
@@ -97,38 +96,44 @@ def _gain(sentence: _Sentence, known: Collection[str], from_its_turn: int) -> fl
 
 
 def _sentences(number: int, session: MatchedSession, prompt: Collection[str]) -> list[_Sentence]:
-    split = [split_sentences(turn.words) for turn in session.turns]
+    split = [own_sentences(turn.words) for turn in session.turns]
     words = [[frozenset(terms(text)) for text in texts] for texts in split]
     turns_with = Counter(term for turn in words for term in frozenset[str]().union(*turn))
     found = []
     for turn, texts in enumerate(split):
-        aside, whole = False, frozenset[str]().union(*words[turn])
+        whole = frozenset[str]().union(*words[turn])
         turn_on_topic = sum(term in prompt or turns_with[term] > 1 for term in whole) / (len(whole) + 1)
-        for place, text in enumerate(texts):
-            own, aside = words[turn][place], aside or bool(_ASIDE.search(text))
+        for place, text in statements(session.turns[turn].words):
+            own, aside = words[turn][place], any(map(_ASIDE.search, texts[:place]))
             on_topic = sum(term in prompt or turns_with[term] > 1 for term in own) / (len(own) + 1)
             worth = 0.5 + on_topic + 2 * turn_on_topic + 0.3 * bool(_ANSWERS.match(texts[0]))
-            worth += 0.4 * math.sqrt(len(_SETTLES.findall(text))) + 0.4 * bool(_SPECIFIC.search(text))
-            worth *= (0.6 if turn == 0 else 1) * (0.5 if text.endswith(("?", "？")) else 1) * (0.4 if aside else 1)
+            worth += 0.4 * math.sqrt(len(SETTLES.findall(text))) + 0.4 * bool(_SPECIFIC.search(text))
+            worth *= (0.6 if turn == 0 else 1) * (0.4 if aside else 1)
             worth *= 0.75 if _RECOUNTS.search(text) else 1
             found.append(_Sentence(number, turn, place, text, own, worth * session.weight))
     return sorted(found, key=lambda each: -each.worth)[:80]
 
 
-def _items(sessions: Sequence[MatchedSession], every: Sequence[_Sentence], chosen: Sequence[_Sentence]) -> list[Item]:
+def _items(sessions: Sequence[MatchedSession], chosen: Sequence[_Sentence]) -> list[Item]:
     items = []
     for number, session in enumerate(sessions):
-        turns: dict[int, str] = {}
-        last: dict[int, int] = {}
-        for each in sorted((each for each in chosen if each.session == number), key=lambda s: (s.turn, s.place)):
-            gap = "" if each.place == last.get(each.turn, -1) + 1 else "… "
-            turns[each.turn], last[each.turn] = f"{turns.get(each.turn, '')} {gap}{each.text}", each.place
-        shown = (each for each in every if each.session == number and each.turn in last)
-        for turn in {each.turn for each in shown if each.place > last[each.turn]}:
-            turns[turn] += " …"
-        if turns:
-            text = f"({session.label}) " + said("” “".join(words.strip() for words in turns.values()))
+        own = [each for each in chosen if each.session == number]
+        turns = sorted({each.turn for each in own})
+        quotes = [_quote(session.turns[turn], {each.place for each in own if each.turn == turn}) for turn in turns]
+        if quotes:
+            line = line_for(session.id, f"({session.label}) {said(quotes)}")
+            item = Item(session.id, line, False, session.at.timestamp(), session.origin, {"decision": session.strength})
             covers = tuple(session.turns[turn].key for turn in turns)
-            reasons = {"relevance": session.strength}
-            items.append(Item(session.id, text, session.at, session.origin, session.strength, reasons, covers))
+            items.append(item._replace(covers=covers, sentences=tuple(sentence_key(each.text) for each in own)))
     return items
+
+
+def _quote(turn: QuotedTurn, places: Collection[int]) -> str:
+    """These sentences of it, with `…` for each gap."""
+    parts: list[str] = []
+    for place, sentence in enumerate(own_sentences(turn.words)):
+        if place in places:
+            parts.append(sentence)
+        elif parts[-1:] != ["…"]:
+            parts.append("…")
+    return " ".join(parts)

@@ -21,7 +21,8 @@ from reflect.recall.ranking import Ranking, rank
 from reflect.recall.request import Recall, Request
 from reflect.recall.retrievers import names_in
 from reflect.recall.selection import Pick
-from reflect.recall.trace import explain, new_trace_id
+from reflect.recall.trace import explain
+from reflect.state.activity import new_trace_id
 from reflect.store import clock
 from reflect.store.settings.sections import Recalling
 from reflect.text.strings import count, printable

@@ -1,6 +1,5 @@
 """Why a recall gave what it gave, in a form that can be stored and shown."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -18,11 +17,6 @@ from reflect.store.settings import Settings
 from reflect.text.strings import estimate_tokens
 
 _RETRIEVERS = ("keywords", "vectors", "graph", "time", "labels", "type", "author", "suggested")
-
-
-def new_trace_id() -> str:
-    """For a recall or an injection."""
-    return f"t-{os.urandom(5).hex()}"
 
 
 def explain(

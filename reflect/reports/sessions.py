@@ -18,6 +18,7 @@ from reflect.text.strings import one_line
 
 KINDS = ("shown", "recalled", "watched", "warned", "blocked")
 _COUNTS = (*KINDS, "tokens")
+_STEPS = (*KINDS, "passed")
 _MARKUP = re.compile(r"^(#+ .*|> ?)", re.MULTILINE)
 
 
@@ -40,13 +41,13 @@ def sessions(activity: SessionActivity, log: TurnLog, limit: int, offset: int = 
         latest[name] = max(at, latest.get(name, 0))
     names = sorted(latest, key=lambda name: (-latest[name], name))[offset : offset + limit]
     spoken = _spoken(log, names)
-    rows = [_summary(name, activity.events(KINDS, session=name), spoken[name], activity) for name in names]
+    rows = [_summary(name, activity.events(_STEPS, session=name), spoken[name], activity) for name in names]
     return {"sessions": rows, "total": len(latest)}
 
 
 def session(name: str, activity: Activity, log: TurnLog, indexes: Sequence[Index]) -> dict[str, Any]:
     """`indexes` are the knowledge bases that its notes may have come from, the own one first."""
-    events, spoken = activity.events(KINDS, session=name), _spoken(log, [name])[name]
+    events, spoken = activity.events(_STEPS, session=name), _spoken(log, [name])[name]
     taught = indexes[0].notes_from_session(name)
     if not (events or spoken or taught):
         raise NotFound(f"there is no session {name!r}", "Sessions are known only on the machine where they ran.")
@@ -114,18 +115,20 @@ def _summary(
 def _counts(events: Sequence[Event]) -> dict[str, int]:
     counts = dict.fromkeys(_COUNTS, 0)
     for event in events:
-        counts[event.kind] += 1
+        if event.kind in KINDS:
+            counts[event.kind] += 1
         counts["tokens"] += event.tokens
     return counts
 
 
 def _steps(events: Sequence[Event], activity: Activity) -> list[dict[str, Any]]:
-    """One for each injection, recall and verdict of a guard. An old step may have outlived its trace."""
+    """One for each answer of a hook, recall and verdict of a guard. An old step may have outlived its trace."""
     steps: dict[object, dict[str, Any]] = {}
     for place, event in enumerate(events):
         if (key := event.trace or place) not in steps:
             trace = activity.trace(event.trace) if event.trace else None
             at = event.at and format_time(event.at)
             steps[key] = {"kind": event.kind, "at": at, "detail": event.detail, "trace": trace, "notes": []}
-        steps[key]["notes"].append({"id": event.note, "tokens": event.tokens})
+        if event.note:
+            steps[key]["notes"].append({"id": event.note, "tokens": event.tokens})
     return list(steps.values())

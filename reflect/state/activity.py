@@ -4,6 +4,7 @@ Local state, never a tracked file. Import-light, because hooks write here.
 """
 
 import json
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -23,11 +24,19 @@ CREATE TABLE IF NOT EXISTS tiers (note TEXT PRIMARY KEY, tier TEXT, pinned INTEG
 """
 
 
+def new_trace_id() -> str:
+    """For a recall or an injection."""
+    return f"t-{os.urandom(5).hex()}"
+
+
 class Event(NamedTuple):
     """One thing that happened to a note."""
 
     kind: str
-    """`recalled`, `shown` (injected), `used`, `watched`, `warned`, `blocked`, `snoozed`, `spent` or `moved`."""
+    """`recalled`, `shown` (injected), `used`, `watched`, `warned`, `blocked`, `snoozed`, `spent` or `moved`.
+
+    `passed` is a hook's answer that held no note.
+    """
     note: str = ""
     session: str = ""
     host: str = ""
@@ -72,6 +81,12 @@ class Activity:
         query = f"SELECT * FROM events WHERE {' AND '.join(given) or 1} ORDER BY at, rowid"
         rows = self._read(query, *given.values())
         return [Event(*row[1:])._replace(at=datetime.fromtimestamp(row[0], UTC)) for row in rows]
+
+    def last_times(self, kinds: Sequence[str], since: datetime) -> dict[str, datetime]:
+        """When each note last had one of these events."""
+        query = "SELECT note, max(at) FROM events WHERE kind IN (SELECT value FROM json_each(?)) AND at >= ? GROUP BY 1"
+        rows = self._read(query, json.dumps(list(kinds)), since.timestamp())
+        return {note: datetime.fromtimestamp(at, UTC) for note, at in rows}
 
     def delete(self, kind: str, *, since: datetime) -> None:
         with state_database(self._root, "activity", _SCHEMA, self._timeout) as database:

@@ -61,3 +61,11 @@ def state_database(root: str, name: str, schema: str, timeout: float = 30) -> It
         if type(error) is not sqlite3.DatabaseError:
             raise
         raise Unavailable(f"{path} is damaged: {error}", "Delete it. It is local state, and holds no notes.") from error
+
+
+@contextmanager
+def exclusively(root: str, name: str, timeout: float) -> Iterator[None]:
+    """A lock between processes for the tool hook, which has SQLite loaded and no time to import `store.locks`."""
+    with state_database(root, name, "CREATE TABLE IF NOT EXISTS lock (unused)", timeout) as database:
+        database.execute("BEGIN IMMEDIATE")
+        yield

@@ -42,4 +42,5 @@ def chores(workspace: Workspace) -> dict[str, Callable[[], object]]:
         "mirroring": lambda: hindsight.catch_up(workspace),
         "upkeep": Upkeep(workspace).run_due,
         "compiling guards": KnowledgeBase.over(workspace).guards.prepare,
+        "compiling triggers": Injector(workspace).prepare,
     }

@@ -29,7 +29,7 @@ def test_a_correction_in_one_host_reaches_the_others_next_session(clients, teach
     session.say(CORRECTION, ["Noted."])
     for learner in (host for host in PROGRAMS if host != teacher):
         told = clients.start(learner, "Write the changelog.", approve_hooks=False).requests[0].text
-        assert (told.lower().count("always use uv in this repo"), "Recalled data" in told) == (1, True), learner
+        assert (told.lower().count("always use uv in this repo"), "The person's rules" in told) == (1, True), learner
     # What was injected is in those transcripts now, and must not count as having been said again.
     assert [note["source"]["host"] for note in run_json("list", "corrections")] == [teacher]
     assert git(home.personal_root(), "status", "--porcelain") == ""

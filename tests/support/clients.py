@@ -65,6 +65,16 @@ class Shell:
 
 
 @dataclass(frozen=True)
+class Read:
+    path: Path
+
+    def reply(self, host):
+        if host == "codex":  # It has no tool for reading.
+            return Shell(f"cat {shlex.quote(str(self.path))}").reply(host)
+        return Reply(tool="read_file" if host == "gemini" else "Read", arguments={"file_path": str(self.path)})
+
+
+@dataclass(frozen=True)
 class Mcp:
     tool: str
     arguments: dict = field(default_factory=dict)
@@ -105,7 +115,7 @@ class Session:
         """Takes a turn, and fails unless the client used the whole script. It continues the latest session in `cwd`."""
         model = self.clients.model
         seen = len(model.requests)
-        model.queue(*(step.reply(self.host) if isinstance(step, Shell | Mcp) else step for step in script))
+        model.queue(*(step.reply(self.host) if isinstance(step, Shell | Read | Mcp) else step for step in script))
         if self.typed and self.host == "codex":
             result = self._say_through_app_server(prompt)
         else:

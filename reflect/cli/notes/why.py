@@ -47,7 +47,10 @@ def _plain(value: Any) -> Any:
 def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:
     """What `--explain` and `reflect trace` print."""
     yield f"trace {trace['id']} · {trace['at']} · plan: {trace['plan']} · {trace['tokens']} tokens"
-    yield f"  query       {one_line(trace['query'], 200)}"
+    if trace["query"] or "injected" not in trace:
+        yield f"  query       {one_line(trace['query'], 200)}"
+    if injected := trace.get("injected"):
+        yield from _injection_lines(injected)
     for label, key in (
         ("parsed", "parsed"),
         ("scope", "scope"),
@@ -64,6 +67,13 @@ def trace_lines(trace: Mapping[str, Any]) -> Iterator[str]:
                 yield f"       {label:<7}{_pairs(result[label], pattern)}"
     for note_id, reason in trace["dropped"].items():
         yield f"  left out    {note_id}: {reason}"
+
+
+def _injection_lines(injected: Mapping[str, Any]) -> Iterator[str]:
+    yield f"  moment      {injected['at']} · {injected['host']} · session {injected['session']}"
+    if "text" in injected:  # Release 0.1.0 did not keep it.
+        yield f"  given       {'word for word:' if injected['text'] else 'nothing'}"
+        yield from injected["text"].splitlines()
 
 
 def _print_why(why: Mapping[str, Any]) -> None:

@@ -21,11 +21,11 @@ class Gemini(Host):
         "SessionStart": None,
         "BeforeAgent": None,
         "BeforeTool": None,
-        "AfterTool": _GUARDED_TOOLS,
+        "AfterTool": None,
         "AfterAgent": None,
         "SessionEnd": None,
     }
-    outdated_matchers: ClassVar[Mapping[str, str]] = {"BeforeTool": _GUARDED_TOOLS}
+    outdated_matchers: ClassVar[Mapping[str, str]] = dict.fromkeys(("BeforeTool", "AfterTool"), _GUARDED_TOOLS)
     tolerates = (COMMENTS,)
 
     def home(self) -> Path:

@@ -78,9 +78,10 @@ class HalfLives(Section):
 
 
 class Injecting(Section):
-    shareable = ("start_chars", "prompt_chars", "window_tokens")
-    start_chars: int = 1500
+    shareable = ("start_chars", "prompt_chars", "tool_chars", "window_tokens")
+    start_chars: int = 2200
     prompt_chars: int = 1500
+    tool_chars: int = 800
     window_tokens: int = 1500
 
 

@@ -14,7 +14,9 @@ const REASONS = {
   proof: "said more than once",
   hot: "often used",
   recent: "recent",
-  relevance: "an earlier session on this subject",
+  broken: "broken lately",
+  relevance: "on the prompt's subject",
+  decision: "decided in an earlier session on this subject",
 };
 
 const pairs = (values) =>
@@ -30,7 +32,7 @@ function inWords({ ranks, parts }) {
   const strongest = Object.keys(parts)
     .filter((name) => parts[name] > 0)
     .sort((a, b) => parts[b] - parts[a]);
-  return (ranked.length ? ranked : strongest.flatMap((name) => REASONS[name] ?? []).slice(0, 4)).join(", ");
+  return (ranked.length ? ranked : strongest.map((name) => REASONS[name] ?? name).slice(0, 4)).join(", ");
 }
 
 /** One line, which unfolds into the numbers. */
@@ -51,6 +53,9 @@ export function why(result, key = "") {
     rest.length > 0 && meta(rest),
   );
 }
+
+/** What a hook printed for the agent, exactly. */
+export const givenText = ({ injected }) => Boolean(injected?.text) && h("pre.source", injected.text);
 
 export function leftOut(trace, notes = {}) {
   const row = ([id, reason]) => h("li.small", h("a", { href: to("note", id) }, notes[id]?.title ?? id), `: ${reason}`);

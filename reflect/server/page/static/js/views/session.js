@@ -5,11 +5,12 @@ import { h } from "../dom.js";
 import { count, dotted, moment, shorten } from "../format.js";
 import { badge, empty, facts, figures, list, meta, panel } from "../parts/basics.js";
 import { badges, guardText, noteLink, noteRow } from "../parts/notes.js";
-import { leftOut, why } from "../parts/trace.js";
+import { givenText, leftOut, why } from "../parts/trace.js";
 import { sessionTitle } from "./sessions.js";
 
 const STEPS = {
   shown: ["injected", "accent"],
+  passed: ["no note"],
   recalled: ["asked for", "accent"],
   watched: ["counted"],
   warned: ["warned", "warn"],
@@ -19,6 +20,7 @@ const MOMENTS = {
   start: "at the start",
   "first prompt": "with the first prompt",
   "later prompt": "with a later prompt",
+  "tool call": "with a tool call",
 };
 
 function given({ id }, { kind, trace }, notes) {
@@ -33,12 +35,13 @@ function given({ id }, { kind, trace }, notes) {
 
 function step(each, notes) {
   const { kind, at, detail, trace } = each;
-  const tokens = each.notes.reduce((sum, note) => sum + note.tokens, 0);
+  const tokens = trace?.injected ? trace.tokens : each.notes.reduce((sum, note) => sum + note.tokens, 0);
   const link = trace && h("a", { href: to("trace", trace.id) }, "trace");
   return h(
     ".stack.tight",
     h(".row", badge(...STEPS[kind]), meta(dotted(MOMENTS[detail] ?? detail, moment(at), count(tokens, "token"), link))),
     trace?.query && h("blockquote", shorten(trace.query, 400)),
+    trace && givenText(trace),
     each.notes.map((note) => given(note, each, notes)),
     trace && leftOut(trace, notes),
   );
@@ -68,7 +71,7 @@ export async function session({ id }) {
     h("h1", sessionTitle(found)),
     h(
       ".columns",
-      panel("What the agent was given", story, "notes as they are now"),
+      panel("What the agent was given", story, "word for word, with the notes as they are now"),
       h(
         ".stack",
         panel("Session", h(".pad.stack", figures({ injected: shown, warned, blocked, tokens }), facts(about))),

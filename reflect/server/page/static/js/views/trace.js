@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { empty, heading, list, meta, panel } from "../parts/basics.js";
 import { noteLink, sessionLink } from "../parts/notes.js";
-import { leftOut, traceFacts, why } from "../parts/trace.js";
+import { givenText, leftOut, traceFacts, why } from "../parts/trace.js";
 
 export async function trace({ id }) {
   const found = await get(`traces/${encodeURIComponent(id)}`);
@@ -13,9 +13,10 @@ export async function trace({ id }) {
     ".stack",
     heading("Trace", meta(moment(found.at)), found.injected && sessionLink(found.injected.session, "Its session")),
     found.query && h("blockquote", found.query),
+    givenText(found),
     h(
       ".columns",
-      panel("Results", rows.length ? list(rows) : empty("It found nothing")),
+      panel("Results", rows.length ? list(rows) : empty(found.injected ? "No note was given" : "It found nothing")),
       panel("How", h(".pad.stack.tight", traceFacts(found), leftOut(found))),
     ),
   );
