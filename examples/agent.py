@@ -14,8 +14,8 @@ from reflect import Conversation, KnowledgeBase
 def chat(messages: list[dict[str, str]]) -> str:
     """Put a call to your model here. This one only repeats what it was given to remember."""
     system = "".join(message["content"] for message in messages if message["role"] == "system")
-    recalled = [line.partition(") ")[2] for line in system.splitlines() if line.startswith("[")]
-    return f"I was reminded that {'; '.join(recalled)}" if recalled else "I know nothing about that yet."
+    recalled = [line.partition("] ")[2] for line in system.splitlines() if line.startswith("[")]
+    return f"I was reminded: {'; '.join(recalled)}" if recalled else "I know nothing about that yet."
 
 
 def main(folder: str) -> None:

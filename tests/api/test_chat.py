@@ -12,6 +12,7 @@ from tests.support.product import everything_stored
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 RULE = "No, always use uv to install packages, not pip."
+LESSON = "Always use uv to install packages, not pip"
 
 
 def system_of(messages):
@@ -26,7 +27,7 @@ def test_only_the_persons_words_are_learned_and_come_back(kb, home):
     assert b"hunter2" not in everything_stored(home)
 
     given = Conversation(kb, system_of, system="Be brief.")("How do I install packages?")
-    assert (given.startswith("Be brief.\n\n<reflect-memory>"), RULE in given, "skip" in given) == (True, True, False)
+    assert (given.startswith("Be brief.\n\n<reflect-memory>"), LESSON in given, "skip" in given) == (True, True, False)
 
 
 def test_a_failed_turn_leaves_no_trace(kb):
@@ -68,5 +69,5 @@ def test_the_example_runs():
     printed = subprocess.run([sys.executable, example], capture_output=True, encoding="utf-8", check=True).stdout
     taught, later = printed.split("A new conversation")[1:]
     assert "agent: I know nothing about that yet." in taught
-    assert f"agent: I was reminded that the person said: “{RULE}”" in later
+    assert f"agent: I was reminded: {LESSON}" in later
     assert later.endswith('(finished)\nLast step: Converted docs.txt\nData: {"done": 3}\n')

@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 from reflect.hook.worker import work
+from reflect.inject.window import Window
 from reflect.state import queue, watcher_client
 from reflect.store import home as places
 from reflect.store.atomic import replace_atomically
+from reflect.store.kb_folders import state_folder
 from reflect.store.locks import locked
 from tests.hook.hooking import context, doctor, git_alone, hook, note, send, watchers, worked_off
 from tests.support.product import REFLECT, agent, eventually, git, shell, spawn, transcript, write
@@ -25,7 +27,7 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 @pytest.fixture
 def swept(kb, api):
     """The project was swept a moment ago, so that a start leaves no worker behind."""
-    write(Path(places.state_folder(str(kb.root))) / "sweeps" / places.kb_key(str(api)), "")
+    write(Path(state_folder(str(kb.root))) / "sweeps" / places.kb_key(str(api)), "")
 
 
 @pytest.fixture
@@ -95,7 +97,7 @@ def test_a_session_is_learned_at_each_turn_and_committed_once(kb, api, tmp_path)
         return int(git(kb.root, "rev-list", "--count", "HEAD")) - before
 
     assert commits_after("Stop") == 0
-    assert "always use uv here" in context(hook("SessionStart", api, host="codex", session="tuesday"))
+    assert "Always use uv here" in context(hook("SessionStart", api, host="codex", session="tuesday"))
     assert commits_after("SessionEnd") == 1
     assert git(kb.root, "status", "--porcelain") == ""
     assert commits_after("SessionEnd", agent("Done."), "Now the changelog.") == 1
@@ -105,7 +107,7 @@ def test_a_session_is_learned_at_each_turn_and_committed_once(kb, api, tmp_path)
 def test_a_relative_home_means_the_same_folder_to_the_worker(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "chdir", lambda _root, chdir=os.chdir: chdir(tmp_path))  # Not the real root.
     monkeypatch.setenv("REFLECT_HOME", "here")
-    state = places.state_folder(root := places.personal_root())
+    state = state_folder(root := places.personal_root())
     work(root)
     assert (os.path.isdir(state), (tmp_path / "here").exists()) == (True, False)
 
@@ -119,7 +121,7 @@ def test_workers_do_not_pile_up_and_a_late_lesson_comes_with_the_next_prompt(kb,
         assert hook("SessionStart", api, host="codex", session="tuesday") == {}
     assert [worker.wait() for worker in workers] == [0] * 4
     worked_off()
-    assert "always use uv here" in context(hook("UserPromptSubmit", api, host="codex", session="tuesday", prompt="hi"))
+    assert "Always use uv here" in context(hook("UserPromptSubmit", api, host="codex", session="tuesday", prompt="hi"))
 
 
 def test_a_sweep_finds_a_session_whose_hooks_never_fired(home, api):
@@ -133,7 +135,7 @@ def test_a_sweep_finds_a_session_whose_hooks_never_fired(home, api):
     hook("SessionStart", api)
     worked_off()
     assert len(list(Path(places.personal_root()).glob("episodes/*/*billing*.md"))) == 1
-    with locked(Path(places.state_folder(places.personal_root())) / "work", "working"):
+    with locked(Path(state_folder(places.personal_root())) / "work", "working"):
         hook("SessionStart", api, session="soon after")
         assert queue.queued(places.personal_root()) == []
 
@@ -234,7 +236,7 @@ def test_a_missing_model_is_never_fetched(kb, api, tmp_path):
     file = transcript(tmp_path / "old.jsonl", shell("pip install x"), "No, always use uv here, never pip.", cwd=api)
     hook("Stop", api, session="old", transcript_path=str(file), env=env)
     worked_off()
-    assert "always use uv" in context(hook("UserPromptSubmit", api, prompt="Install it with pip or uv", env=env))
+    assert "Always use uv" in context(hook("UserPromptSubmit", api, prompt="Install it with pip or uv", env=env))
     assert "not downloaded" in spawn("doctor", env={**env, "PATH": git_alone(tmp_path / "bin")}).stdout
     assert [path for path in (tmp_path / "models").rglob("*") if path.is_file()] == []
 
@@ -282,3 +284,18 @@ def test_a_hook_that_only_queues_loads_nothing_heavy():
     script = "import sys, reflect.hook.session; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"click", "whoosh", "sqlite3", "dataclasses", "yaml", "numpy"}.intersection(loaded)
+
+
+def test_the_watcher_is_started_before_the_work_that_may_run_out_of_time(kb, api, swept):
+    root, env = str(kb.root), {"REFLECT_WATCH": "on", "REFLECT_HOOK_SECONDS": "5"}
+    stuck = Path(state_folder(root), "windows")
+    Window(root, "claude-code", "s1").save()
+    (window,) = stuck.iterdir()
+    window.unlink()
+    os.mkfifo(window)  # Reading it never ends.
+    try:
+        hook("SessionStart", api, env=env)
+        assert ("gave up" in doctor(), bool(watchers(root))) == (True, True)
+        eventually(lambda: watcher_client.listening(root), 120)
+    finally:
+        spawn("watch", "--stop")

@@ -114,9 +114,9 @@ def test_it_frees_its_place_at_the_start_unless_it_would_come_too_late(kb, docs,
 
 def test_a_lesson_with_a_plain_cue_yields_its_place_and_comes_when_needed(kb, told, call):
     note(kb.root, "patterns/always.md", "Answer briefly, and in plain words.", occurred_at="2020-01-01")
-    note(kb.root, "patterns/cue.md", "No default exports in .tsx files, not even for pages.", occurred_at="2021-01-01")
+    note(kb.root, "patterns/cue.md", "No default exports in .tsx files. " * 4, occurred_at="2021-01-01")
     assert ids(told(session="roomy")) == ["always", "cue"]
-    kb.workspace.store.settings.inject.start_chars = 220
+    kb.workspace.store.settings.inject.start_chars = 210
     assert (ids(told()), ids(call("Edit", file_path="web/App.tsx", new_string="x"))) == (["always"], ["cue"])
 
 

@@ -115,8 +115,10 @@ def test_a_session_has_its_injections_verdicts_and_cost(kb, home):
 
         Activity(str(kb.root)).record([Event("shown", "m-gone", "s-night", trace="t-dropped")])
         found = get(http, "session", id="s-night")
-    steps = [(step["kind"], step["notes"][0]["id"], bool(step["trace"])) for step in found["steps"]]
+    steps = [(step["kind"], step["notes"][0]["id"], bool(step["trace"])) for step in found["steps"] if step["notes"]]
     assert steps[0] == ("shown", uv.id, True)
+    start, prompt = (step["trace"]["injected"]["text"] for step in found["steps"][:2])
+    assert (uv.title in start, prompt, found["steps"][1]["kind"]) == (True, "", "passed")
     assert steps[-2:] == [("blocked", uv.id, False), ("shown", "m-gone", False)]
     assert found["notes"].keys() & {uv.id, "m-gone"} == {uv.id}
     assert http.get("/api/page/session?id=other").status_code == 404
