@@ -86,11 +86,14 @@ class Guards:
         parts |= {"instead": instead, "except": exceptions}
         return change_and_accept(self._workspace, note, changes_for(note, action, parts, drop), dry_run=dry_run)
 
-    def from_rule(self, rule: str, action: str = "warn", *, dry_run: bool = False) -> "Saved":
-        """Turns a rule, named as `CLAUDE.md:12`, into a guard that holds for as long as that file has the rule."""
+    def from_rule(self, rule: str, action: str = "warn", *, text: str | None = None, dry_run: bool = False) -> "Saved":
+        """Turns a rule, named as `CLAUDE.md:12`, into a guard that holds for as long as that file has the rule.
+
+        `text` is what an audit showed for that line. If it has another by now, nothing is changed.
+        """
         from reflect.reports.audit.broken import guard_rule
 
-        saved = guard_rule(self._workspace, rule, action, dry_run=dry_run)
+        saved = guard_rule(self._workspace, rule, action, text=text, dry_run=dry_run)
         if not dry_run:
             self.prepare()
         return saved

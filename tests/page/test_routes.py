@@ -13,7 +13,7 @@ from reflect.server.page.markdown import tree
 from reflect.server.tokens import Tokens
 from reflect.state.activity import Activity, Event
 from tests.page import scene
-from tests.support.product import git, run, write
+from tests.support.product import git, repository, run, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 
@@ -170,3 +170,13 @@ def test_ui_names_what_is_missing(kb, home):
     assert "there is no note 'p-none'" in run("ui", "p-none", code=1).stderr
     with mock.patch("reflect.server.find_spec", return_value=None):
         assert "`server` extra" in run("ui", code=1).stderr
+
+
+def test_the_audit_tells_a_caller_with_a_token_nothing_of_this_machines_checkout(kb, home):
+    write(repository(home / "shop") / "CLAUDE.md", "- Never use `--amend`.\n")
+    tokens, here = Tokens(), kb.using(cwd=home / "shop")
+    assert get(client(here), "audit")["totals"]["checked"] == 1
+    http = client(here, tokens.create("ada", role="admin")[1], tokens=tokens)
+    assert get(http, "audit") == {"project": None}
+    asked = {"rule": "CLAUDE.md:1", "text": "Never use `--amend`.", "action": "block"}
+    assert http.post("/api/page/audit/guard", json=asked).status_code == 403

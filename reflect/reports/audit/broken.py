@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from reflect.errors import InvalidInput, NotFound
+from reflect.errors import Conflict, InvalidInput, NotFound
 from reflect.hosts.rule_files.lines import plain_words
 from reflect.hosts.rule_files.reading import read_rule_files
 from reflect.model.note import digest
@@ -43,9 +43,14 @@ def keep(workspace: Workspace, result: Audit) -> dict[str, Any]:
     return kept
 
 
-def guard_rule(workspace: Workspace, name: str, action: str = "warn", *, dry_run: bool = False) -> Saved:
+def guard_rule(
+    workspace: Workspace, name: str, action: str = "warn", *, text: str | None = None, dry_run: bool = False
+) -> Saved:
     """Turns the rule at `FILE:LINE` into a guard, with the check that the audit shows for it."""
-    return tie_guard(workspace, rule_named(audit(workspace), name), action, dry_run=dry_run)
+    rule = rule_named(audit(workspace), name)
+    if text not in (None, rule.text):
+        raise Conflict(f"{name} has another rule by now", "Nothing was changed. Look at the audit again.")
+    return tie_guard(workspace, rule, action, dry_run=dry_run)
 
 
 def rule_named(result: Audit, name: str) -> AuditedRule:

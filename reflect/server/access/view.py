@@ -82,6 +82,13 @@ class CallerView:
         self._require_admin(what)
         return replace(self._whole, read_only=True)
 
+    def guard_rule(self, rule: str, action: str, *, text: str, dry_run: bool) -> Applied:
+        """Turns a rule of this machine's checkout into a guard, if its line still has this text."""
+        if self._whole.remote or not self.caller.sees_all:
+            raise Forbidden("only the person at this machine can turn its rules into guards")
+        with self._writing("update", dry_run):
+            return self._kb.guards.from_rule(rule, action, text=text, dry_run=dry_run).applied
+
     @property
     def current_project(self) -> str | None:
         return self._kb.current_project

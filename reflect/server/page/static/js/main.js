@@ -9,6 +9,7 @@ import { empty, problem, settled } from "./parts/basics.js";
 import { undo } from "./parts/changing.js";
 import { keepingPlace } from "./place.js";
 import { offerThemes } from "./theme.js";
+import { audit } from "./views/audit.js";
 import { entities } from "./views/entities.js";
 import { history } from "./views/history.js";
 import { note } from "./views/note.js";
@@ -24,6 +25,7 @@ import { trace } from "./views/trace.js";
 const PAGES = {
   "": { view: overview, label: "Overview", key: "o", whole: true, activity: true },
   review: { view: review, label: "Review", key: "r", activity: true },
+  audit: { view: audit, label: "Audit", key: "a", whole: true },
   sessions: { view: sessions, label: "Sessions", key: "s", whole: true, activity: true },
   notes: { view: notes, label: "Notes", key: "n" },
   timeline: { view: timeline, label: "Timeline", key: "t" },
