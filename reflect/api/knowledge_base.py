@@ -296,11 +296,11 @@ class KnowledgeBase:
 
         return set_fields(self.workspace, id, fields, dry_run=dry_run)
 
-    def undo(self, *, dry_run: bool = False) -> tuple["Commit", Applied]:
-        """Reverts the last change that was asked for here, as a new commit. Returns the commit that it took back."""
+    def undo(self, commit: str | None = None, *, dry_run: bool = False) -> tuple["Commit", Applied]:
+        """Reverts the last change that was asked for here, or this one, as a new commit. Returns the one taken back."""
         from reflect.workspace.undo import undo
 
-        return undo(self.workspace, dry_run=dry_run)
+        return undo(self.workspace, commit, dry_run=dry_run)
 
     def ingest(
         self,
@@ -366,19 +366,28 @@ class KnowledgeBase:
 
     def proposals(self) -> list["Proposal"]:
         """The patterns, skills, procedures and conflicts that wait for the person."""
+        from reflect.learn.review.in_force import InForce
         from reflect.learn.review.proposals import proposals
 
-        return proposals(self.workspace.readable())
+        return proposals(index := self.workspace.readable(), InForce(index))
+
+    def cards(self) -> list[dict[str, Any]]:
+        """The review's queue, in order, as `reflect review --list --json` gives it. `review` decides a card by its id."""
+        from reflect.api.review import Review
+
+        queue = Review(self.workspace).queue()
+        return [queue.complete(card).to_json() for card in queue.cards()]
 
     def review(self, verdicts: object, *, branch: str | None = None, dry_run: bool = False) -> "Report":
         """Applies `[{id, lasting, lesson?, same_as?, replaces?, quote?, guard?}]`, all or none.
 
-        An id is a pending turn or, for the person, a proposal. The person's verdicts accept; an agent's do not.
+        An id is a card, a pending turn or, for the person, a note. The person's verdicts accept; an agent's do not.
         """
-        from reflect.learn.pipeline import Run, review
-        from reflect.learn.review.verdicts import parse_verdicts
+        from reflect.api.review import Review
+        from reflect.learn.pipeline import Run
+        from reflect.learn.review.verdict import parse_verdicts
 
-        return review(self.workspace, parse_verdicts(verdicts), Run(dry_run=dry_run, branch=branch))
+        return Review(self.workspace).decide(parse_verdicts(verdicts), Run(dry_run=dry_run, branch=branch))
 
     def accept(self, *ids: str, dry_run: bool = False) -> "Report":
         """Vouches for notes, which lets them be exported and shared, and lets their guards warn or block."""

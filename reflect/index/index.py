@@ -88,11 +88,13 @@ class Index(Cache):
         where = "json_extract(n.fields, '$[0].source.session') = ?"
         return self._notes(where, session, kinds=("correction", "episode"))
 
-    def notes_awaiting_review(self) -> list[Note]:
+    def notes_awaiting_review(self, ids: Iterable[str] | None = None) -> list[Note]:
         """What is pending, apart from discoveries, and the patterns and skills in force that are not accepted."""
         pending = "n.status = 'pending' AND n.kind != 'discovery'"
         unaccepted = "n.kind IN ('pattern', 'skill') AND n.usable AND NOT json_extract(n.fields, '$[0].accepted')"
-        return self._notes(f"({pending}) OR ({unaccepted})")
+        if ids is None:
+            return self._notes(f"({pending}) OR ({unaccepted})")
+        return self._notes(f"n.id {AMONG} AND (({pending}) OR ({unaccepted}))", among(ids))
 
     def notes_that_instruct(self) -> list[Note]:
         """The active patterns and skills, and every active note that is important or has a guard."""

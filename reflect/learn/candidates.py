@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from reflect.model.note import digest
 from reflect.state.turn_log import TurnLog
 
 
@@ -13,6 +14,11 @@ class Saying(NamedTuple):
 
     turn: str
     quote: str
+
+    @property
+    def hash(self) -> str:
+        """What the ledger records of it. One turn can say several things, which are decided apart."""
+        return digest(self.turn, self.quote, length=12)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A run of learning, or of review: the stages in order, and one `Change` at the end."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +25,8 @@ from reflect.workspace import Workspace
 
 if TYPE_CHECKING:
     from reflect.learn.judge.reader import Judge
-    from reflect.learn.review.verdicts import Verdict
+    from reflect.learn.review.queue import Queue
+    from reflect.learn.review.verdict import Verdict
 
 QUIET_WAIT_SECONDS = 2
 
@@ -85,12 +86,12 @@ def learn(workspace: Workspace, run: Run) -> Report:
     return lessons.report
 
 
-def review(workspace: Workspace, verdicts: Sequence["Verdict"], run: Run) -> Report:
-    """Applies verdicts, all or none. Only the person's accept."""
-    from reflect.learn.review.verdicts import apply_verdicts
+def review(workspace: Workspace, verdicts: Sequence["Verdict"], queue: Callable[[], "Queue"], run: Run) -> Report:
+    """Applies verdicts, all or none. Only the person's accept. `queue` is asked for once no other run can write."""
+    from reflect.learn.review.deciding import decide
 
     with _one_change(workspace, run, workspace.by) as lessons:
-        apply_verdicts(lessons, verdicts, by=workspace.by)
+        decide(lessons, queue(), verdicts, by=workspace.by)
         if workspace.by != "person":
             draft_guards(lessons)
     return lessons.report
@@ -225,7 +226,7 @@ def _promote(lessons: Lessons) -> None:
     patterns = [note for note in lessons.of_kind("pattern") if note.status == "active"]
     state = digest(*sorted(f"{note.id} {note.hash} {note.proof_count} {note.accepted}" for note in patterns))
     if patterns and state != lessons.log.mark("promoted"):
-        from reflect.learn.review.proposals import offer_everywhere
+        from reflect.learn.review.widening import offer_everywhere
         from reflect.learn.skills.checklists import keep_checklists
 
         keep_checklists(lessons)

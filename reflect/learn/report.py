@@ -28,6 +28,8 @@ class Report:
     retired: list[str] = field(default_factory=list)
     accepted: list[str] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)
+    decisions: list[str] = field(default_factory=list)
+    """A line for each verdict, such as "Accept: Use uv, not pip"."""
     refiled: list[str] = field(default_factory=list)
     """A line for each project that gained the notes of a dead folder or an old name."""
     titles: dict[str, str] = field(default_factory=dict)

@@ -118,6 +118,12 @@ class Shortlist:
         ids = [key for (key,) in self._database.execute(query, (only_shortlisted, *values)) if key not in read]
         return [ranked.said for ranked in self.by_id(ids).values() if not ranked.said.doubtful]
 
+    def typed(self, read: set[str]) -> list[tuple[str, str, str | None, str]]:
+        """The id, session, project and text of the person's own turns that no judge has read, as spoken."""
+        own = "NOT json_extract(said, '$.doubtful') AND json_extract(said, '$.resends') IS NULL"
+        query = f"SELECT id, session, project, json_extract(said, '$.text') FROM said WHERE score > 0 AND {own}"
+        return [row for row in self._database.execute(f"{query} ORDER BY at, id") if row[0] not in read]
+
     def waiting_ids(
         self, entries: Sequence[Entry], projects: Sequence[str] | None = None, *, maybes: bool = True
     ) -> list[str]:

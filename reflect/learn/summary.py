@@ -1,5 +1,8 @@
 """Words a change for its commit, and fills in the rest of its report."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from reflect.learn.lessons.lessons import Lessons
 from reflect.model.dates import format_day
 from reflect.text.strings import count, one_line
@@ -33,13 +36,11 @@ def summarise(lessons: Lessons) -> None:
 
 
 def _subject(lessons: Lessons) -> str:
-    report, reviewing = lessons.report, lessons.change.by != "reflect"
+    report = lessons.report
+    if report.decisions:
+        first, *others = report.decisions
+        return _several(report.decisions) if others else first
     made = {folder: report.written[folder] for folder in _NOUNS if report.written[folder]}
-    decisions = {"accept": report.accepted, "reject": report.rejected}
-    verdicts = [(verb, name) for verb, ids in decisions.items() for name in ids]
-    if reviewing and not made and len(verdicts) == 1:
-        verb, name = verdicts[0]
-        return f"{verb.capitalize()}: {report.titles.get(name, 'a turn that was no lesson')}"
     new = report.written["patterns"]
     if len(new) == 1:
         return f"Learn: {report.titles[new[0]]}"
@@ -48,8 +49,6 @@ def _subject(lessons: Lessons) -> str:
     if made:
         amounts = " and ".join([count(len(ids), _NOUNS[folder], folder) for folder, ids in made.items()][:2])
         return f"Learn {amounts} from {count(report.sessions, 'session')}" if report.sessions else f"Learn {amounts}"
-    if report.accepted or report.rejected:
-        return "Review: " + ", ".join(f"{verb} {len(ids)}" for verb, ids in decisions.items() if ids)
     if report.judged and not report.sessions:
         return f"Judge {count(report.judged, 'turn')}"
     if report.sessions:
@@ -57,8 +56,16 @@ def _subject(lessons: Lessons) -> str:
     return report.refiled[0] if report.refiled else "Follow edits and deletions"
 
 
+def _several(decisions: Sequence[str]) -> str:
+    """Such as "Accept 3, reject 1: Use uv; Keep commits small; …". The commit's body has each in full."""
+    verbs = Counter(decision.split()[0].rstrip(":").lower() for decision in decisions)
+    amounts = ", ".join(f"{verb} {number}" for verb, number in verbs.items()).capitalize()
+    return f"{amounts}: {'; '.join(one_line(decision.partition(': ')[2], 30) for decision in decisions)}"
+
+
 def _reasons(lessons: Lessons) -> list[str]:
-    report, notes, lines = lessons.report, lessons.notes, []
+    report, notes = lessons.report, lessons.notes
+    lines = [*report.decisions, ""] if report.decisions else []
     for name in dict.fromkeys((*report.written["patterns"], *report.updated)):
         if name in notes and (pattern := notes[name]).kind == "pattern":
             new = "Pattern" if name in report.written["patterns"] else "Updated"
@@ -74,8 +81,6 @@ def _reasons(lessons: Lessons) -> list[str]:
         "Memory": [name for name in report.written["memories"] if name not in report.proposed],
         "Proposed": [name for name in report.written["memories"] if name in report.proposed],
         "Updated": others,
-        "Accepted": report.accepted,
-        "Rejected": report.rejected,
         "Superseded": report.superseded,
         "Retired, as its evidence is gone": report.retired,
     }

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from reflect.learn.report import Report
-from reflect.learn.review.verdict_schema import GivenVerdict
+from reflect.learn.review.verdict import Verdict
 from reflect.mcp.tools import Memory, Tools, as_recalled
 from reflect.text.strings import count, shorten
 
@@ -39,9 +39,9 @@ def register(tools: Tools) -> None:
         return as_recalled(lines) + ("\nMore are waiting." if len(turns) > limit else "")
 
     @tools.writes
-    def apply_verdicts(kb: Memory, verdicts: list[GivenVerdict], dry_run: bool = False) -> str:
+    def apply_verdicts(kb: Memory, verdicts: list[Verdict], dry_run: bool = False) -> str:
         """Decide pending turns. dry_run returns the diff, to show the user first."""
-        report = kb.review([verdict.model_dump() for verdict in verdicts], dry_run=dry_run)
+        report = kb.review(verdicts, dry_run=dry_run)
         return _outcome(report, f"{count(report.judged, 'turn')} judged, {len(report.rejected)} not lasting.")
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from reflect.learn.review.verdict_schema import GivenVerdict
+from reflect.learn.review.verdict import Verdict
 from reflect.recall.request import MAX_QUERY_CHARS
 
 MAX_BATCH = 1000
@@ -95,7 +95,7 @@ class ForgetRequest(NoteChange):
 
 
 class UndoRequest(Writing):
-    pass
+    commit: Name | None = Field(None, description="Of the change to take back. By default, the last.")
 
 
 class CorrectRequest(NoteChange):
@@ -115,13 +115,8 @@ class RewriteRequest(NoteChange):
     version: Name = Field(description="As `/api/source` gave it.")
 
 
-class PostedVerdict(GivenVerdict):
-    id: Name
-    guard: dict[str, str | bool | list[str] | dict[str, str | list[str]]] | None = None
-
-
 class ReviewRequest(Writing):
-    verdicts: Annotated[list[PostedVerdict], Field(min_length=1, max_length=MAX_BATCH)]
+    verdicts: Annotated[list[Verdict], Field(min_length=1, max_length=MAX_BATCH)]
 
 
 class Message(BaseModel):

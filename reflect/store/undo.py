@@ -22,8 +22,8 @@ _SEARCHED = 1000
 _BY_HAND = "`reflect log` shows the history, and `git revert` takes back any commit."
 
 
-def plan_undo(store: Store, change: Change, undone: set[str]) -> tuple[Commit, Step | None]:
-    """Fills `change` with the edits that take back its author's last change. Returns that one's commit and step.
+def plan_undo(store: Store, change: Change, undone: set[str], named: str | None = None) -> tuple[Commit, Step | None]:
+    """Fills `change` with the edits that take back its author's last or `named` commit. Returns that, and its step.
 
     `undone` is the changes that the ledger has taken back already. The commit's id is empty if it had none of its own.
     """
@@ -33,6 +33,9 @@ def plan_undo(store: Store, change: Change, undone: set[str]) -> tuple[Commit, S
     commits = history.commits(store.root, limit=_SEARCHED)
     messages = "\n".join(commit.body for commit in commits)
     undone = undone | {each.change for each in commits if each.change and f"reverts commit {each.id}" in messages}
+    if named:  # Every other change is passed over, as if it were undone.
+        wanted = _named_change(commits, named, undone, author)
+        undone = {*(each.change or "" for each in commits), *(step.change for step in store.undo_log.steps())} - {wanted}
     if step := _last_step(store, commits, undone, author):
         commit = _commit_of(step, commits)
         for path, reversal in step.files.items():
@@ -47,6 +50,16 @@ def plan_undo(store: Store, change: Change, undone: set[str]) -> tuple[Commit, S
     change.reasons = [f"This reverts commit {commit.id}."] if commit.id else []
     change.record("undo", commit.change or "")
     return commit, step
+
+
+def _named_change(commits: Sequence[Commit], named: str, undone: set[str], author: str | None) -> str:
+    own = (each for each in commits if each.origin == "asked" and author in (None, each.author))
+    found = [each for each in own if each.id.startswith(named)]
+    if len(found) != 1 or not found[0].change:
+        raise NotFound(f"{named!r} is not the commit of a change that you asked for", _BY_HAND)
+    if found[0].change in undone:
+        raise Conflict(f"“{found[0].subject}” is undone already")
+    return found[0].change
 
 
 def _last_step(store: Store, commits: Sequence[Commit], undone: set[str], author: str | None) -> Step | None:

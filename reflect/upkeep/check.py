@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from reflect.guard.checking import check_guard
 from reflect.index.index import Index
-from reflect.learn.review.proposals import conflicts
+from reflect.learn.review.in_force import InForce
 from reflect.model.fields import READERS
 from reflect.model.lifecycle import supersede_cycle
 from reflect.model.note import Note
@@ -90,7 +90,7 @@ class _Checker:
                 lost = ", ".join(f"{source} is {fate}" for source, fate in note.standing.lost.items())
                 message = f"stale ({lost or 'so is its evidence'}): run `reflect` to repair it"
                 yield self._at(note, "id", message, warning=True)
-        for older, newer in conflicts([note for note in notes if note.kind == "pattern" and note.usable]):
+        for older, newer in InForce(self._index).conflicts():
             yield self._at(newer, "id", f"contradicts {older.id}; `reflect review` settles it", warning=True)
 
     def _skill(self, note: Note) -> Iterator[Problem]:

@@ -88,12 +88,13 @@ def forget(session: Invocation, note_id: str, dry_run: bool, as_json: bool) -> N
     report_change(note.applied, message, note.to_json(), as_json=as_json)
 
 
-@reflect_command("undo", NOTES, "undo", "undo --dry-run")
+@reflect_command("undo", NOTES, "undo", "undo 3f9a1c2 --dry-run")
+@click.argument("named", metavar="[COMMIT]", required=False)
 @write_options
-def undo(session: Invocation, dry_run: bool, as_json: bool) -> None:
-    """Revert the last change that you asked for, as a new commit.
+def undo(session: Invocation, named: str | None, dry_run: bool, as_json: bool) -> None:
+    """Revert the last change that you asked for, or the one in COMMIT, as a new commit.
 
     Run it again to go further back. What you undo is not learned again from the same evidence.
     """
-    commit, applied = session.open().undo(dry_run=dry_run)
+    commit, applied = session.open().undo(named, dry_run=dry_run)
     report_change(applied, f"Undid “{commit.subject}”", {"undone": commit.to_json()}, as_json=as_json)

@@ -107,5 +107,5 @@ class Notebook:
 
 
 def _is_open(lessons: Lessons, candidate: Candidate) -> bool:
-    """A `maybe` is settled once its turns have had verdicts of their own."""
-    return candidate.kind == "routine" or not all(lessons.has_verdict(saying.turn) for saying in candidate.said)
+    """A `maybe` is settled once its card, or each of its turns, has had a verdict."""
+    return candidate.kind == "routine" or not lessons.settled.covers(candidate.said)

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from reflect.index.index import Index
 from reflect.index.standing import involved, typo_check
+from reflect.learn.candidates import Saying
 from reflect.learn.report import Report
+from reflect.learn.settled import Settled
 from reflect.learn.shortlist import DECIDING, READ, Shortlist, decided
 from reflect.learn.user_turns import UserTurn
 from reflect.model.kinds import FOLDERS
@@ -109,9 +111,10 @@ class Lessons:
         """Whether a turn has ever had a correction or a verdict. If so, nothing is written from it unasked again."""
         return turn in self._corrections or turn in self._judged
 
-    def has_verdict(self, turn: str) -> bool:
-        """Whether this turn by itself has been decided, as in review."""
-        return turn in self._judged
+    @cached_property
+    def settled(self) -> Settled:
+        """What review had decided when this change began."""
+        return Settled(self._recorded)
 
     def unread(self, projects: Sequence[str] | None) -> list[UserTurn]:
         """The turns that a judge has yet to read, in these projects or in all."""
@@ -134,9 +137,11 @@ class Lessons:
         self.change.record("learn", correction.id, [turn], by="reflect", turn=where, basis=basis)
         self._note_entry(self.change.entries[-1])
 
-    def record_verdict(self, name: str, turns: Iterable[str], *, by: str, lasting: bool) -> None:
-        """Puts in the ledger what was decided about a turn, or about a note and the turns behind it."""
-        self.change.record("verdict", name, turns, by=by, lasting=lasting)
+    def record_verdict(
+        self, name: str, turns: Iterable[str], *, by: str, lasting: bool, said: Iterable[Saying] = ()
+    ) -> None:
+        """Puts in the ledger what was decided about a turn, a note or a card. `said` is a card's words of each turn."""
+        self.change.record("verdict", name, turns, by=by, lasting=lasting, said=[each.hash for each in said])
         self._note_entry(self.change.entries[-1])
 
     def record_read(self, turns: Sequence[str]) -> None:

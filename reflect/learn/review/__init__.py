@@ -1,1 +1,1 @@
-"""What waits for the person, and their verdicts on it."""
+"""What waits for the person, as one queue of cards, and their verdicts on it."""

@@ -1,123 +1,105 @@
-"""What waits for the person besides turns: patterns, skills and procedures to accept, and conflicts to settle."""
+"""The notes that wait for the person: patterns, skills and procedures to accept, and conflicts to settle."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reflect.index.index import Index
-from reflect.index.terms import terms
-from reflect.learn.lessons.lessons import Lessons, chronological
-from reflect.model.ids import worded_ids
+from reflect.learn.lessons.lessons import chronological
+from reflect.learn.review.card import ON_A_LESSON, Card, Kind, Said
+from reflect.learn.review.in_force import InForce
+from reflect.learn.review.widening import is_offer, persons_guard, persons_wording
 from reflect.model.note import CONFLICTS_WITH, Note
 
-_NEAREST = 20
-_CONFLICT = "It contradicts a lesson that also holds."
+_WHY: dict[Kind, str] = {
+    "conflict": "It contradicts a lesson that also holds.",
+    "widening": "You have taught this in more than one project. Accept it for all of them?",
+    "lesson": "Agents are given it already.",
+    "skill": "Once accepted, it can be exported to your agents.",
+    "candidate": "It is not in use until you accept it.",
+}
 
 
 @dataclass(frozen=True)
 class Proposal:
-    """A note that waits for the person, and why."""
+    """A note that waits for the person."""
 
     note: Note
-    why: str
+    kind: Kind
     rivals: tuple[Note, ...] = ()
     """The lessons that accepting it would supersede."""
+
+    @property
+    def why(self) -> str:
+        if self.note.held_back and not self.rivals:
+            return "It was written on a score alone, so it is not in use until you or a judge confirm it."
+        return _WHY[self.kind]
 
     def to_json(self) -> dict[str, Any]:
         """The note's own JSON, with `why` and `rivals`."""
         return {**self.note.to_json(), "why": self.why, "rivals": [rival.to_json() for rival in self.rivals]}
 
 
-def proposals(index: Index) -> list[Proposal]:
-    """Conflicts first, then what has the most evidence."""
-    found = {}
-    for note in index.notes_awaiting_review():
-        named = index.by_id([*note.relations.get(CONFLICTS_WITH, ()), *note.supersedes])
-        rivals = tuple(rival for rival in named.values() if rival.current)
-        if rivals and CONFLICTS_WITH in note.relations:
-            why = _CONFLICT
-        elif rivals:
-            why = "You have taught this in more than one project. Accept it for all of them?"
-        elif note.held_back:
-            why = "It was written on a score alone, so it is not in use until you or a judge confirm it."
-        elif note.status == "pending":
-            why = "It is not in use until you accept it."
-        else:
-            why = "It is in use already. Once accepted, it can also be exported and shared."
-        found[note.id] = Proposal(note, why, rivals)
+def proposals(index: Index, in_force: InForce, among: Collection[str] | None = None) -> list[Proposal]:
+    """Conflicts first, then what has the most evidence. With `among`, only the notes with these ids."""
+    waiting = index.notes_awaiting_review(among)
+    named = index.by_id(name for note in waiting for name in _rival_ids(note))
+    found = {note.id: _proposal(note, named) for note in waiting}
     for proposal in list(found.values()):  # A conflict is one proposal, and so is a pattern with its corrections.
         for note in proposal.rivals:
             if note.held_back:
                 found.pop(note.id, None)
         if proposal.note.held_back and any(name in found for name in proposal.note.supports):
             found.pop(proposal.note.id, None)
-    for older, newer in conflicts(index.usable_notes("pattern")):
-        found[newer.id] = Proposal(newer, _CONFLICT, (older,))
+    for older, newer in in_force.conflicts(among):
+        found[newer.id] = Proposal(newer, "conflict", (older,))
     return sorted(
         found.values(),
         key=lambda each: (not each.rivals, each.note.kind == "skill", -each.note.proof_count, each.note.id),
     )
 
 
-def _sharing_words(patterns: Sequence[Note]) -> Iterator[tuple[Note, Note]]:
-    """The pairs worth comparing, older first."""
-    from reflect.learn.likeness.nearest import WordIndex
-
-    words = {pattern.id: set(terms(pattern.title)) - {"use", "alway", "never"} for pattern in patterns}
-    earlier, by_id = WordIndex(), {pattern.id: pattern for pattern in patterns}
-    for b in sorted(patterns, key=chronological):
-        for a in (by_id[key] for key in earlier.nearest(words[b.id], _NEAREST)):
-            shared, fewer = words[a.id] & words[b.id], min(len(words[a.id]), len(words[b.id]))
-            if a.context == b.context and len(shared) >= fewer / 3:
-                yield a, b
-        earlier.put(b.id, words[b.id])
+def _rival_ids(note: Note) -> list[str]:
+    return [*note.relations.get(CONFLICTS_WITH, ()), *note.supersedes]
 
 
-def conflicts(patterns: Sequence[Note]) -> list[tuple[Note, Note]]:
-    """Patterns that hold at once in one project and cannot both be followed, as after a merge or a hand edit."""
-    pairs = [(a, b) for a, b in _sharing_words(patterns) if a.project == b.project]
-    if not pairs:
-        return []
-    from reflect.learn.likeness import opposed
-
-    return [(a, b) for a, b in pairs if opposed(a.title, b.title)]
+def _proposal(note: Note, named: Mapping[str, Note]) -> Proposal:
+    rivals = tuple(named[name] for name in _rival_ids(note) if name in named and named[name].current)
+    if rivals:
+        return Proposal(note, "widening" if is_offer(note) and CONFLICTS_WITH not in note.relations else "conflict", rivals)
+    return Proposal(note, "skill" if note.kind == "skill" else "lesson" if note.usable else "candidate")
 
 
-def offer_everywhere(lessons: Lessons) -> None:
-    """A lesson that two projects have is offered for all. Until it is accepted, it supersedes nothing."""
-    from reflect.learn.likeness import same_lesson
+def proposal_cards(index: Index, waiting: Sequence[Proposal]) -> Iterator[Card]:
+    evidence = index.by_id(name for proposal in waiting for name in proposal.note.standing.evidence)
+    for proposal in waiting:
+        note = proposal.note
+        card = Card(note.id, proposal.kind, note.lesson, note.project, proposal.why, said_of(note, evidence), note)
+        if note.kind == "pattern":
+            card = replace(card, guard=note.guard, actions=ON_A_LESSON)
+        elif note.kind == "correction":
+            card = replace(card, text=lesson_of_correction(note), actions=("edit",))
+        elif note.kind == "skill":
+            card = replace(card, text=note.title, body=note.body)
+        else:
+            card = replace(card, text=note.title, body=note.body, actions=("edit", "scope"))
+        if proposal.kind == "widening":
+            model = persons_wording([note, *proposal.rivals], index.entries("word"))
+            guard = persons_guard(note, proposal.rivals)
+            yield replace(card, text=model.lesson, guard=guard, replaces=proposal.rivals, actions=("edit", "guard"))
+        else:
+            yield replace(card, opposes=proposal.rivals)
 
-    offered = {
-        source for entry in lessons.entries if entry.action == "offer" for source in entry.detail.get("patterns", ())
-    }
-    local = [note for note in lessons.of_kind("pattern") if note.status == "active" and note.project]
-    twins: dict[str, list[Note]] = defaultdict(list)
-    if len({note.project for note in local}) < 2:
-        return
-    for a, b in _sharing_words(local):
-        statements = (lessons.meaning.statement(note.title) for note in (a, b))
-        if a.project != b.project and not {a.id, b.id} & offered and same_lesson(*statements):
-            twins[a.id].append(b)
-            offered.add(b.id)
-    for first_id, others in twins.items():
-        first = lessons.notes[first_id]
-        group = [first, *others]
-        evidence = [correction for pattern in group for correction in lessons.supporters(pattern)]
-        stems = worded_ids("p", first.title, "lesson", first.id)
-        note_id, path = lessons.free_path("patterns", stems)
-        guard = next((pattern.guard for pattern in group if pattern.guard), None)
-        fields = {
-            "id": note_id,
-            "status": "pending",
-            "context": first.context,
-            "learned_at": lessons.change.at,
-            "supersedes": [pattern.id for pattern in group],
-            "derived_from": [note.id for note in evidence],
-            "guard": guard and guard.to_fields(),
-            "by": "reflect",
-        }
-        lessons.create(path, fields, first.text)
-        lessons.change.record("offer", note_id, by="reflect", patterns=fields["supersedes"])
-        if evidence:
-            lessons.change.record_derivation(note_id, evidence)
+
+def lesson_of_correction(correction: Note) -> str:
+    """Its title may be cut short."""
+    from reflect.learn.ranking import lesson_in
+
+    return " ".join(lesson_in(correction.quote).split())
+
+
+def said_of(note: Note, evidence: Mapping[str, Note]) -> list[Said]:
+    """The person's words behind a note. `evidence` holds the notes that it rests on."""
+    behind = [note, *(evidence[name] for name in note.standing.evidence if name in evidence)]
+    corrections = sorted((each for each in behind if each.kind == "correction"), key=chronological)
+    return [Said(each.quote, each.source, each.when) for each in corrections]

@@ -1,74 +1,21 @@
-"""A verdict on one turn or proposal, by the person or by a program of theirs."""
+"""Carries out verdicts on single turns and on notes, by the person or by a program of theirs."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from reflect.errors import InvalidInput
-from reflect.guard.checking import check_guard
 from reflect.learn.lessons.corrections import whole_quote
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.lessons.patterns import Teaching, pattern_of, teach_correction, teach_turn
 from reflect.learn.lessons.rivals import merge_patterns, out_of_conflict, supersede
+from reflect.learn.review.verdict import Verdict
+from reflect.learn.review.widening import widened
 from reflect.learn.user_turns import UserTurn
-from reflect.model.fields import parse_flag
-from reflect.model.guard import Guard, parse_guard
+from reflect.model.guard import Guard
 from reflect.model.note import CONFLICTS_WITH, Note
 from reflect.text.strings import one_line
-
-_MAX_LESSON_CHARS = 600
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """A judge's decision about one turn or proposal."""
-
-    id: str
-    """A pending turn, or a note that is proposed."""
-    lasting: bool
-    lesson: str = ""
-    """One imperative sentence. Without it, the lesson is as a judge worded it, or else the person's own words."""
-    same_as: str = ""
-    """A pattern, a correction or another turn that teaches the same."""
-    replaces: str = ""
-    """One that it overturns."""
-    quote: str = ""
-    """The words of the turn that hold the lesson."""
-    guard: Guard | None = None
-
-
-def parse_verdicts(data: object) -> list[Verdict]:
-    """From decoded JSON: a list, one verdict, or `{"verdicts": […]}`. An error names the verdict by its number."""
-    if isinstance(data, Mapping):
-        data = data.get("verdicts", [data])
-    if not isinstance(data, list | tuple):
-        raise InvalidInput('the verdicts must be a JSON list, such as [{"id": "…", "lasting": true}]')
-    verdicts: dict[str, Verdict] = {}
-    for number, item in enumerate(data, start=1):
-        try:
-            verdict = item if isinstance(item, Verdict) else parse_verdict(item)
-            if verdicts.setdefault(verdict.id, verdict) != verdict:
-                raise InvalidInput(f"{verdict.id} has another verdict further up")
-        except InvalidInput as error:
-            raise InvalidInput(f"verdict {number}: {error}", "Nothing was changed.") from error
-    return list(verdicts.values())
-
-
-def parse_verdict(item: object) -> Verdict:
-    """Raises `InvalidInput` with what is wrong."""
-    if not isinstance(item, Mapping) or not isinstance(item.get("id"), str) or item.get("lasting") is None:
-        raise InvalidInput('it needs "id" and "lasting"')
-    texts = {name: item.get(name) or "" for name in ("lesson", "same_as", "replaces", "quote")}
-    if wrong := [name for name, value in texts.items() if not isinstance(value, str)]:
-        raise InvalidInput(f"{wrong[0]} must be text")
-    if len(texts["lesson"]) > _MAX_LESSON_CHARS:
-        raise InvalidInput(f"the lesson is longer than {_MAX_LESSON_CHARS} characters; make it one sentence")
-    guard = parse_guard(item["guard"]) if item.get("guard") else None
-    if guard and (faults := check_guard(guard)):
-        raise InvalidInput(faults[0])
-    lesson, same_as, replaces, quote = texts.values()
-    return Verdict(item["id"].strip(), parse_flag(item["lasting"]), one_line(lesson), same_as, replaces, quote, guard)
 
 
 def apply_verdicts(lessons: Lessons, verdicts: Sequence[Verdict], *, by: str) -> None:
@@ -79,7 +26,7 @@ def apply_verdicts(lessons: Lessons, verdicts: Sequence[Verdict], *, by: str) ->
     names = ({verdict.id for verdict in verdicts} | links) - turns.keys() - lessons.notes.keys()
     lessons.include(*lessons.index.by_id(names).values())
     if unknown := sorted(names - lessons.notes.keys()):
-        raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note", "`reflect pending --json` gives the ids.")
+        raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note", "`reflect review --list` gives the ids.")
     done = lessons.decided_turns()
     # Notes first: a turn that joined a pattern which is then rejected would go with it.
     _decide_notes(lessons, [verdict for verdict in verdicts if verdict.id not in turns], by)
@@ -115,31 +62,45 @@ def _tied_to(turn: str, ties: Mapping[str, list[str]]) -> list[str]:
 
 
 def _decide_turn(lessons: Lessons, verdict: Verdict, said: UserTurn, tied: list[str], by: str) -> None:
-    quote = whole_quote(said.text, verdict.quote)
+    quote = whole_quote(said.text, verdict.quote or "")
     if verdict.lasting and verdict.quote and not quote:
         raise InvalidInput(f"the quote for {verdict.id} is not in that turn", "Copy it exactly, or leave it out.")
     lessons.record_verdict(said.id, [said.id], by=by, lasting=verdict.lasting)
     lessons.report.judged += 1
     if not verdict.lasting:
         lessons.report.rejected.append(said.id)
+        lessons.report.decisions.append(f"Reject: {name_in_git(lessons, said.text)}")
         return
 
     def find(name: str) -> Note | None:
         return lessons.notes.get(name) or next(iter(lessons.corrections_of(name)), None)
 
-    old = find(verdict.replaces)
+    old = find(verdict.replaces or "")
     old = old and (pattern_of(lessons, old) or old)
     same = list(filter(None, map(find, tied)))
     teaching = Teaching(
         "verdict",
-        lesson=verdict.lesson,
+        lesson=verdict.lesson or "",
         quote=quote,
         same_as=same,
         replaces=old if old and old.current and old.kind in ("pattern", "correction") else None,
-        guard=verdict.guard if by == "person" or not verdict.guard else verdict.guard._replace(action="watch"),
+        guard=guard_by(verdict, by),
         accepted=by == "person",
     )
-    teach_turn(lessons, said, teaching)
+    pattern = teach_turn(lessons, said, teaching)
+    lessons.report.decisions.append(f"{'Accept' if by == 'person' else 'Learn'}: {pattern.lesson}")
+
+
+def guard_by(verdict: Verdict, by: str) -> Guard | None:
+    """Anybody but the person gets a guard that only watches."""
+    guard = verdict.parsed_guard
+    return guard._replace(action="watch") if guard and by != "person" else guard
+
+
+def name_in_git(lessons: Lessons, words: str) -> str:
+    """Words that became no lesson go into a commit's message only where the episodes that hold them are committed."""
+    store = lessons.index.store
+    return one_line(words, 100) if store.is_personal and store.commits_episodes and not lessons.change.author else "a turn"
 
 
 def _decide_notes(lessons: Lessons, verdicts: Sequence[Verdict], by: str) -> None:
@@ -161,33 +122,39 @@ def _decide_note(lessons: Lessons, verdict: Verdict, note: Note, by: str) -> Non
     lessons.record_verdict(note.id, turns, by=by, lasting=verdict.lasting)
     if not verdict.lasting:
         expire(lessons, note)
+        lessons.report.decisions.append(f"Reject: {note.title}")
     elif verdict.same_as:
-        _merge(lessons, note, lessons.notes.get(verdict.same_as))
+        _merge(lessons, note, into := lessons.notes.get(verdict.same_as))
+        lessons.report.decisions.append(f"Merge: {one_line(note.title, 30)} into {into and into.title}")
     else:
-        _accept(lessons, note, verdict)
+        note = widened(lessons, note)
+        if verdict.lesson and verdict.lesson.removesuffix(".") != note.title:
+            note = retitle(lessons, note, verdict.lesson.removesuffix("."))
+        accept_note(lessons, note, verdict)
+        lessons.report.decisions.append(f"Accept: {note.title}")
 
 
-def _accept(lessons: Lessons, note: Note, verdict: Verdict) -> None:
+def accept_note(lessons: Lessons, note: Note, verdict: Verdict) -> None:
+    """Puts it in force as the person's, in the place of what it conflicts with or is meant to supersede."""
     if note.status in ("superseded", "expired"):
         raise InvalidInput(f"{note.id} is {note.status}", "To bring it back, use `reflect undo` or edit its file.")
-    rivals = [*note.relations.get(CONFLICTS_WITH, ()), *note.supersedes, verdict.replaces]
+    opposites = [*note.relations.get(CONFLICTS_WITH, ()), verdict.replaces]
     if note.held_back:  # Its conflict is recorded in the other lesson's file.
-        rivals += [each.id for each in lessons.of_kind("pattern") if note.id in each.relations.get(CONFLICTS_WITH, ())]
+        opposites += [n.id for n in lessons.of_kind("pattern") if note.id in n.relations.get(CONFLICTS_WITH, ())]
+    rivals = [*note.supersedes, *([] if verdict.keep_both else opposites)]
     changes: dict[str, Any] = out_of_conflict(note)
     changes |= {} if note.accepted else {"accepted": True}
-    changes |= {"guard": verdict.guard.to_fields()} if verdict.guard else {}
+    changes |= {"guard": verdict.guard} if verdict.guard else {}
     note = lessons.update(note, changes)
-    if verdict.lesson and verdict.lesson.removesuffix(".") != note.title:
-        note = _retitle(lessons, note, verdict.lesson.removesuffix("."))
     for rival in rivals:
         if rival in lessons.notes and lessons.notes[rival].current:
             supersede(lessons, lessons.notes[rival], lessons.notes[note.id])
     if note.kind == "correction" and not note.supports:
-        teach_correction(lessons, lessons.notes[note.id], Teaching("verdict", verdict.lesson, accepted=True))
+        teach_correction(lessons, lessons.notes[note.id], Teaching("verdict", verdict.lesson or "", accepted=True))
     lessons.report.accepted.append(note.id)
 
 
-def _retitle(lessons: Lessons, note: Note, title: str) -> Note:
+def retitle(lessons: Lessons, note: Note, title: str) -> Note:
     """Replaces the line that the title comes from, and nothing else that the note says."""
     first, _, rest = lessons.change.body_of(note).partition("\n")
     if first.startswith("# ") or one_line(first) == note.title:

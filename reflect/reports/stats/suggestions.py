@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from reflect.guard.changing import as_options
 from reflect.model.guard import LADDER, Guard
-from reflect.model.note import Note
+from reflect.model.note import Note, digest
 from reflect.reports.stats.outcomes import Lesson
 from reflect.state.activity import Event
 from reflect.store.git import history
@@ -20,6 +20,7 @@ from reflect.store.git.runner import GitError
 from reflect.text.strings import count
 
 HEEDED = ("shown", "snoozed", "dismissed")
+CARD_PREFIX = "g-"
 _SNOOZES = 3
 _SNOOZE_WINDOW = timedelta(days=30)
 _PATH = re.compile(r"(?<![\w./~:@$*{<-])(?:\./)?(\.?[\w@-]+(?:[./][.\w@-]*\w)+/?|[\w-]+/)(?![\w*{<(/-])")
@@ -47,6 +48,11 @@ class Suggestion:
     def key(self) -> str:
         """What is recorded when it is dismissed."""
         return f"{self.kind} {self.occasion}"
+
+    @property
+    def card_id(self) -> str:
+        """What review knows it by."""
+        return f"{CARD_PREFIX}{digest(self.id, self.key, length=8)}"
 
     def to_json(self) -> dict[str, Any]:
         """With the guard as it would stand in front matter."""

@@ -48,13 +48,17 @@ def learn_posted(
 
 def own_turns(caller: Caller, turns: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Those of these pending turns that the caller has posted, without what they say of the server or of others."""
-    own = [turn for turn in turns if turn["source"]["session"].startswith(_session_prefix(caller))]
+    own = [turn for turn in turns if is_own_session(caller, turn["source"]["session"])]
     ids = {turn["id"] for turn in own}
     for turn in own:
         del turn["source"]["file"]
         if turn["repeat_of"] not in ids:
             turn["repeat_of"] = None
     return own
+
+
+def is_own_session(caller: Caller, session: str) -> bool:
+    return session.startswith(_session_prefix(caller))
 
 
 def _session_prefix(caller: Caller) -> str:

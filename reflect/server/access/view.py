@@ -1,6 +1,6 @@
 """All that a server's caller can do. What has no method here is closed to them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,22 +8,25 @@ from itertools import islice
 from typing import Any, Literal
 
 from reflect.api import KnowledgeBase
+from reflect.api.review import Review
 from reflect.errors import InvalidInput, NotFound
+from reflect.guard.replay.results import Replay
 from reflect.index.index import Clock
 from reflect.index.scope import Scope
 from reflect.index.visibility import Reader
 from reflect.learn import editing, pipeline
 from reflect.learn.judge.in_session import PageToRead
 from reflect.learn.report import Report
+from reflect.learn.review.card import Card
+from reflect.learn.review.deciding import require_waiting
 from reflect.learn.review.proposals import Proposal
-from reflect.learn.review.verdicts import parse_verdicts
+from reflect.learn.review.verdict import Verdict, parse_verdicts
 from reflect.model.note import Note, kind_named
 from reflect.model.problem import Problem
 from reflect.recall.answering import for_display
 from reflect.recall.ask import Answer, ask_and_count
 from reflect.recall.filters import ALL_PROJECTS, When, projects_named
 from reflect.recall.request import Recall, Request
-from reflect.reports.stats.suggestions import Suggestion
 from reflect.server.access import mirroring, posted, write_rules
 from reflect.server.access.caller import Caller, Forbidden
 from reflect.server.access.disclosure import note_paths, visible_applied, visible_commits, visible_report
@@ -256,10 +259,10 @@ class CallerView:
                     write_rules.require_same_reach(self._seen.index, old, new)
             return self._shown(editing.rewrite(self._seen, id, text, version, dry_run=dry_run))
 
-    def undo(self, *, dry_run: bool = False) -> tuple[Commit, Applied]:
-        """The caller's own last change."""
+    def undo(self, named: str | None = None, *, dry_run: bool = False) -> tuple[Commit, Applied]:
+        """The caller's own last change, or the one of theirs in this commit."""
         with self._writing("undo", dry_run):
-            commit, applied = self._kb.undo(dry_run=dry_run)
+            commit, applied = self._kb.undo(named, dry_run=dry_run)
         if self.caller.sees_all:
             return commit, applied
         applied = self._shown_applied(applied)
@@ -288,16 +291,43 @@ class CallerView:
     def proposals(self) -> list[Proposal]:
         return self._kb.proposals()
 
+    def cards(self, limit: int, without: Collection[str] = ()) -> tuple[list[Card], int]:
+        """The first cards of the review, apart from some, and how many wait apart from those."""
+        queue = self._review.queue()
+        cards = [card for card in queue.cards() if card.id not in without]
+        return [queue.complete(card) for card in cards[:limit]], len(cards)
+
+    def cards_by_id(self, ids: Sequence[str]) -> dict[str, Card]:
+        """Those of these that still wait."""
+        return self._review.queue().by_id(ids)
+
+    def replays(self, ids: Sequence[str]) -> dict[str, Replay]:
+        """Of these cards' guards. They show everybody's calls, so only an admin gets any."""
+        return self._review.replays(list(self.cards_by_id(ids).values()))
+
+    def nearest_lessons(self, id: str, search: str) -> list[Note]:
+        """Those that a card could be merged into."""
+        queue = self._review.queue()
+        card = queue.by_id([id]).get(id)
+        return queue.in_force.nearest(card.text, card.project, card.note, search) if card else []
+
+    def opposites(self, verdict: Verdict) -> list[Note]:
+        """The lessons in force that a verdict on a card would contradict."""
+        return self._review.opposites(verdict)
+
     def review(self, verdicts: object, *, dry_run: bool = False) -> Report:
         parsed, turns = parse_verdicts(verdicts), []
         with self._writing("review", dry_run):
             if self._visibility:
-                turns = [turn["id"] for turn in self.pending(None)]
+                cards = self.cards_by_id([each.id for each in parsed])
+                for each in (each for each in parsed if each.seen):
+                    require_waiting(cards.get(each.id), each)
+                turns = [turn["id"] for turn in self.pending(None)] + [key for key in cards if not cards[key].note]
                 names = {name for each in parsed for name in (each.id, each.same_as, each.replaces) if name}
                 if unknown := sorted(names - {*turns} - self._visibility.visible(names)):
                     raise InvalidInput(f"{unknown[0]!r} is no pending turn and no note")
                 write_rules.require_one_context(self._seen.index, parsed, turns)
-            report = pipeline.review(self._whole, parsed, pipeline.Run(dry_run=dry_run))
+            report = self._review.decide(parsed, pipeline.Run(dry_run=dry_run), self._whole)
         return self._reported(report, turns)
 
     def next_page(self) -> PageToRead | None:
@@ -309,18 +339,9 @@ class CallerView:
             self._require_this_machine("read its sessions")
             return self._kb.answer_page(page, answer, dry_run=dry_run)
 
-    def take_suggestion(self, suggestion: Suggestion, *, dry_run: bool) -> Applied:
-        """Makes the change that was suggested."""
-        self._require_admin("decide a suggestion")
-        with self._writing("update", dry_run):
-            return self._kb.guards.take(suggestion, dry_run=dry_run).applied
-
-    def dismiss_suggestion(self, suggestion: Suggestion, *, dry_run: bool) -> None:
-        """Turns it down until there is a new reason for it."""
-        self._require_admin("decide a suggestion")
-        with self._writing("dismiss", dry_run):
-            if not dry_run:
-                self._kb.guards.dismiss(suggestion)
+    @property
+    def _review(self) -> Review:
+        return Review(self._seen, None if self.caller.sees_all else partial(posted.is_own_session, self.caller))
 
     @property
     def _activity(self) -> Activity:

@@ -6,7 +6,7 @@ from typing import Any
 from reflect.errors import InvalidInput
 from reflect.index.index import Index
 from reflect.index.visibility import links_of
-from reflect.learn.review.verdicts import Verdict
+from reflect.learn.review.verdict import Verdict
 from reflect.model.fields import clean_fields
 from reflect.model.note import Note
 from reflect.server.access.caller import Caller, Forbidden

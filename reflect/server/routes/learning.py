@@ -32,5 +32,5 @@ def proposals(kb: Kb) -> Json:
 
 @router.post("/review", response_model=responses.Report)
 def review(kb: Kb, body: requests.ReviewRequest) -> Json:
-    """Applies verdicts on turns and proposals, all or none. Only a person's verdict accepts."""
-    return Json(kb.review([verdict.model_dump() for verdict in body.verdicts], dry_run=body.dry_run).to_json())
+    """Applies verdicts on cards, turns and proposals, all or none. Only a person's verdict accepts."""
+    return Json(kb.review(body.verdicts, dry_run=body.dry_run).to_json())

@@ -64,6 +64,6 @@ def rewrite(kb: Kb, body: requests.RewriteRequest) -> Json:
 
 @router.post("/undo", response_model=responses.Undone)
 def undo(kb: Kb, body: requests.UndoRequest) -> Json:
-    """Reverts the caller's last change on this server, as a new commit."""
-    commit, applied = kb.undo(dry_run=body.dry_run)
+    """Reverts the caller's last change on this server, or a named one, as a new commit."""
+    commit, applied = kb.undo(body.commit, dry_run=body.dry_run)
     return Json({"undone": commit.to_json(), **applied.to_json()})

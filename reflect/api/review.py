@@ -1,0 +1,61 @@
+"""The review as its front doors use it: the queue with every kind of card, their replays, and the verdicts."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from reflect.api.guards import Guards
+from reflect.guard.replay.results import Replay
+from reflect.learn import pipeline
+from reflect.learn.report import Report
+from reflect.learn.review.card import Card
+from reflect.learn.review.deciding import opposites_of, require_waiting
+from reflect.learn.review.queue import Queue
+from reflect.learn.review.verdict import Verdict, parse_verdict
+from reflect.model.note import Note
+from reflect.reports.replay import replay_history
+from reflect.reports.stats.suggestion_cards import suggestion_card
+from reflect.reports.stats.suggestions import CARD_PREFIX
+from reflect.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Review:
+    """For one reader. It keeps nothing between calls."""
+
+    workspace: Workspace
+    own_sessions: Callable[[str], bool] | None = None
+    """For a server's caller who sees only some sessions, and so no card that rests on everybody's."""
+
+    def queue(self) -> Queue:
+        index = self.workspace.readable()
+        if self.own_sessions:
+            return Queue(index, is_own=self.own_sessions)
+        return Queue(index, {CARD_PREFIX: self._suggestions})
+
+    def replays(self, cards: Sequence[Card]) -> dict[str, Replay]:
+        """By card, for those that have a guard."""
+        trials = {card.id: _trial(card) for card in cards if card.guard and not self.own_sessions}
+        if trials:
+            replay_history(str(self.workspace.root), list(trials.values()))
+        return trials
+
+    def opposites(self, verdict: Verdict) -> list[Note]:
+        """What a verdict would contradict. It raises what `decide` would for a card that no longer waits."""
+        verdict, queue = parse_verdict(verdict), self.queue()
+        return opposites_of(queue, require_waiting(queue.by_id([verdict.id]).get(verdict.id), verdict), verdict)
+
+    def decide(self, verdicts: Sequence[Verdict], run: pipeline.Run, whole: Workspace | None = None) -> Report:
+        """One commit. `whole` is the workspace to write through, if this reader's hides anything."""
+        return pipeline.review(whole or self.workspace, verdicts, self.queue, run)
+
+    def _suggestions(self) -> Iterable[Card]:
+        suggestions = Guards(self.workspace).suggestions()
+        notes = self.workspace.index.by_id(each.id for each in suggestions)
+        return [suggestion_card(each, notes[each.id]) for each in suggestions]
+
+
+def _trial(card: Card) -> Replay:
+    assert card.guard is not None
+    places = [(said.session, said.source["line"]) for said in card.said if "line" in said.source]
+    taught = card.said[0].at if card.said else card.note and card.note.when
+    return Replay(card.id, card.guard, card.project, taught, places, next(iter(places), None))

@@ -1,0 +1,87 @@
+"""The one queue of cards, for the terminal, the page and `review --list`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import get_args
+
+from reflect.guard.draft.from_correction import draft_guard, forbids_what_is_asked
+from reflect.index.index import Index
+from reflect.learn.review.candidate_cards import CandidateCards
+from reflect.learn.review.card import Card, Kind
+from reflect.learn.review.in_force import InForce
+from reflect.learn.review.proposals import proposal_cards, proposals
+from reflect.learn.settled import Settled
+from reflect.model.guard import Guard
+from reflect.model.note import Note
+from reflect.state.turn_log import open_turn_log
+
+SITTING = 15
+"""The cards that are shown at a time."""
+_ORDER = {kind: place for place, kind in enumerate(get_args(Kind))}
+
+
+@dataclass(frozen=True)
+class Queue:
+    """What waits at one moment. Make a new one after a change."""
+
+    index: Index
+    """In line with the files, and with only what the reader may see."""
+    more: dict[str, Callable[[], Iterable[Card]]] = field(default_factory=dict)
+    """The kinds that the packages above this one make, by how their ids start."""
+    is_own: Callable[[str], bool] = lambda session: True
+    """Whether the reader may see a session's turns."""
+
+    @cached_property
+    def in_force(self) -> InForce:
+        return InForce(self.index)
+
+    def cards(self) -> list[Card]:
+        """All of them, in order. `complete` those that are to be shown."""
+        notes = list(proposal_cards(self.index, proposals(self.index, self.in_force)))
+        proposed = {card.id for card in notes}
+        others = [card for card in self._others(self.more) if not card.note or card.note.id not in proposed]
+        with open_turn_log(str(self.index.store.root)) as log:
+            candidates = CandidateCards(self.index, log, self.is_own).all()
+        return in_order([*notes, *others], _without_skills_jobs(candidates, self.index))
+
+    def by_id(self, ids: Sequence[str]) -> dict[str, Card]:
+        """Those of these cards that still wait, complete."""
+        notes = self.index.by_id(ids)
+        found = list(proposal_cards(self.index, proposals(self.index, self.in_force, notes))) if notes else []
+        if rest := [name for name in ids if name not in notes]:
+            found += self._others(start for start in self.more if any(name.startswith(start) for name in rest))
+            with open_turn_log(str(self.index.store.root)) as log:
+                found += CandidateCards(self.index, log, self.is_own).by_id(rest)
+        return {card.id: self.complete(card) for card in found if card.id in ids}
+
+    def complete(self, card: Card) -> Card:
+        """With what takes too long to work out for every card: its opposites, and a candidate's guard."""
+        guard = card.guard if card.note or card.accept else _drafted_guard(card)
+        return replace(card, guard=guard, opposes=self.opposites(card, card.text, card.project))
+
+    def opposites(self, card: Card, text: str, project: str | None) -> list[Note]:
+        """What the card would contradict, with these words and in this project."""
+        is_lesson = "edit" in card.actions and (card.note is None or card.note.kind in ("pattern", "correction"))
+        found = self.in_force.opposites(text, project, card.note) if is_lesson and not card.accept else []
+        return list({note.id: note for note in (*card.opposes, *found)}.values())
+
+    def _others(self, starts: Iterable[str]) -> list[Card]:
+        cards = [card for start in starts for card in self.more[start]()]
+        settled = Settled(self.index.entries("verdict", "undo")).ids if cards else set()
+        return [card for card in cards if card.id not in settled]
+
+
+def in_order(cards: Sequence[Card], candidates: Sequence[Card]) -> list[Card]:
+    """By kind, and within one the most repeated first. `candidates` come last, and are in order already."""
+    return [*sorted(cards, key=lambda card: (_ORDER[card.kind], -card.sessions, -len(card.said))), *candidates]
+
+
+def _without_skills_jobs(candidates: list[Card], index: Index) -> list[Card]:
+    return candidates
+
+
+def _drafted_guard(card: Card) -> Guard | None:
+    turns = [(said.quote, said.turn) for said in reversed(card.said) if said.turn]
+    drafts = (draft_guard(quote, turn.before, turn.after, turn.root) for quote, turn in turns)
+    return next((guard for guard in drafts if guard and not forbids_what_is_asked(guard, card.text)), None)
