@@ -13,7 +13,7 @@ from reflect.learn.arming import change_and_accept, own_pattern
 from reflect.model.call import FileWrite, ToolCall
 from reflect.model.guard import Guard
 from reflect.model.problem import Problem
-from reflect.reports.replay import replay_pattern, trials_for_review
+from reflect.reports.replay import replay_guards, replay_pattern
 from reflect.reports.stats import gathering
 from reflect.reports.stats.suggestions import Suggestion
 from reflect.state.activity import Activity, Event
@@ -110,9 +110,9 @@ class Guards:
             self._workspace, id, [os.fspath(path) for path in paths], all_projects=all_projects
         ).to_json()
 
-    def trials(self, guards: Mapping[str, Guard], turns: Sequence[str] = ()) -> Replays:
-        """Replays guards for the patterns with these ids, and the guard that each of these pending turns would get."""
-        return trials_for_review(self._workspace, guards, turns)
+    def trials(self, guards: Mapping[str, Guard]) -> Replays:
+        """Replays guards for the patterns with these ids."""
+        return replay_guards(self._workspace, guards)
 
     def stats(self) -> Rows:
         """For each pattern that is not superseded or expired: did it work?"""

@@ -372,7 +372,7 @@ class KnowledgeBase:
         return proposals(index := self.workspace.readable(), InForce(index))
 
     def cards(self) -> list[dict[str, Any]]:
-        """The review's queue, in order, as `reflect review --list --json` gives it. `review` decides a card by its id."""
+        """What waits for the person, in order, as `reflect review --list --json` gives it. `review` takes the ids."""
         from reflect.api.review import Review
 
         queue = Review(self.workspace).queue()

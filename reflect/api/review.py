@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from reflect.api.guards import Guards
 from reflect.guard.replay.results import Replay
 from reflect.learn import pipeline
 from reflect.learn.report import Report
 from reflect.learn.review.card import Card
 from reflect.learn.review.deciding import opposites_of, require_waiting
 from reflect.learn.review.queue import Queue
+from reflect.learn.review.replays import replay_cards
 from reflect.learn.review.verdict import Verdict, parse_verdict
 from reflect.model.note import Note
-from reflect.reports.replay import replay_history
+from reflect.reports.stats.gathering import open_suggestions
 from reflect.reports.stats.suggestion_cards import suggestion_card
 from reflect.reports.stats.suggestions import CARD_PREFIX
 from reflect.workspace import Workspace
@@ -33,11 +33,8 @@ class Review:
         return Queue(index, {CARD_PREFIX: self._suggestions})
 
     def replays(self, cards: Sequence[Card]) -> dict[str, Replay]:
-        """By card, for those that have a guard."""
-        trials = {card.id: _trial(card) for card in cards if card.guard and not self.own_sessions}
-        if trials:
-            replay_history(str(self.workspace.root), list(trials.values()))
-        return trials
+        """By card. They show everybody's calls."""
+        return {} if self.own_sessions else replay_cards(self.workspace.index, cards)
 
     def opposites(self, verdict: Verdict) -> list[Note]:
         """What a verdict would contradict. It raises what `decide` would for a card that no longer waits."""
@@ -49,13 +46,6 @@ class Review:
         return pipeline.review(whole or self.workspace, verdicts, self.queue, run)
 
     def _suggestions(self) -> Iterable[Card]:
-        suggestions = Guards(self.workspace).suggestions()
+        suggestions = open_suggestions(self.workspace)
         notes = self.workspace.index.by_id(each.id for each in suggestions)
         return [suggestion_card(each, notes[each.id]) for each in suggestions]
-
-
-def _trial(card: Card) -> Replay:
-    assert card.guard is not None
-    places = [(said.session, said.source["line"]) for said in card.said if "line" in said.source]
-    taught = card.said[0].at if card.said else card.note and card.note.when
-    return Replay(card.id, card.guard, card.project, taught, places, next(iter(places), None))

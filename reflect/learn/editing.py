@@ -92,6 +92,13 @@ def correct(workspace: Workspace, name: str, text: str, given: Mapping[str, Any]
     return change.saved(lessons.notes[new.id])[0]
 
 
+def lesson_behind(index: Index, name: str) -> Note | None:
+    """The pattern in force that this note is a quote of, if it is one."""
+    note = index.get(name)
+    supported = index.by_id(note.supports).values() if note.kind == "correction" and note.usable else ()
+    return next((each for each in supported if each.kind == "pattern" and each.usable), None)
+
+
 def forget(workspace: Workspace, name: str, *, dry_run: bool) -> Saved:
     """Expires a note. Its file stays, for audits and `--as-of`."""
     with workspace.transaction(dry_run=dry_run, create=False) as change, open_turn_log(str(workspace.root)) as log:

@@ -5,16 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from reflect.errors import InvalidInput
-from reflect.guard.correction.drafting import draft_guard
-from reflect.guard.draft.from_wording import guard_from_wording
-from reflect.guard.draft.inventory import Inventory
 from reflect.guard.in_workspace import guard_of
 from reflect.guard.replay.results import Replay
 from reflect.guard.replay.running import run
 from reflect.guard.replay.timeline import by_session, logged_sessions
 from reflect.hosts.transcripts import UnknownFormat, read_transcript
 from reflect.learn import intake
-from reflect.learn.shortlist import Shortlist
 from reflect.model.guard import Guard
 from reflect.reports.stats.outcomes import all_lessons
 from reflect.state.opt_outs import opted_out
@@ -35,18 +31,11 @@ def replay_pattern(workspace: Workspace, id: str, paths: Sequence[str], *, all_p
     return trial
 
 
-def trials_for_review(workspace: Workspace, guards: Mapping[str, Guard], turns: Sequence[str]) -> dict[str, Replay]:
-    """Of these patterns' guards, and of the guard that each of these pending turns would get if its replay allows."""
-    given = [lesson.replay(guards[lesson.note.id]) for lesson in all_lessons(workspace) if lesson.note.id in guards]
-    drafts = []
-    with open_turn_log(str(workspace.root)) as log:
-        for said in (ranked.said for ranked in Shortlist(log).by_id(turns).values()):
-            from_calls = draft_guard(said.text, said.before, said.after, said.root)
-            if guard := from_calls or guard_from_wording(said.text, Inventory()):
-                place = (said.session, said.line)
-                drafts.append(Replay(said.id, guard, said.project, said.at, [place], place))
-        run([*given, *drafts], logged_sessions(log))
-    return {trial.id: trial for trial in (*given, *(draft for draft in drafts if not draft.refutation))}
+def replay_guards(workspace: Workspace, guards: Mapping[str, Guard]) -> dict[str, Replay]:
+    """Each for the pattern with that id."""
+    trials = [lesson.replay(guards[lesson.note.id]) for lesson in all_lessons(workspace) if lesson.note.id in guards]
+    replay_history(str(workspace.root), trials)
+    return {trial.id: trial for trial in trials}
 
 
 def replay_history(root: str, replays: Sequence[Replay]) -> None:

@@ -62,13 +62,12 @@ def test_a_caller_sees_nothing_of_another_ones_notes(kb):
     for route in (
         f"note?id={own.id}",
         f"history?id={own.id}",
-        f"item?key={own.id}",
         f"diff?commit={own.applied.commit}",
     ):
         assert http.get(f"/api/page/{route}").status_code == 404, route
-    for route in ("waiting", "health", "cost", "lessons", "sessions", "session?id=a", "graph", "outcomes?id=a"):
+    for route in ("health", "cost", "lessons", "sessions", "session?id=a", "graph", "outcomes?id=a"):
         assert http.get(f"/api/page/{route}").status_code == 403, route
-    assert http.post("/api/page/suggestion", json={"key": "a", "take": False}).status_code == 403
+    assert http.post("/api/page/cards", json={"ids": [own.id]}).json() == []
 
     before = get(http, "stamps")
     kb.remember("Bo's other plan", context="personal", author="bo")

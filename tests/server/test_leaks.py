@@ -10,7 +10,7 @@ from tests.server.world import CALLERS, READERS, TRANSCRIPT, fill, serving
 
 MCP = {"Accept": "application/json, text/event-stream"}
 PUBLIC = ("GET /healthz", "GET /openapi.json", "GET /", "GET /static/{name}")
-PAGE_LISTS = ("stamps", "projects", "history", "queue", "waiting", "health", "cost", "lessons", "sessions", "graph")
+PAGE_LISTS = ("stamps", "projects", "history", "health", "cost", "lessons", "sessions", "graph")
 DRY = {"dry_run": True}
 
 
@@ -45,7 +45,7 @@ def table(names, traces, turns, files, commits):
         "POST /api/forget": [("", {"id": name, **DRY}) for name in names],
         "POST /api/update": [("", {"id": name, "fields": {"tags": ["a"]}, **DRY}) for name in names],
         "POST /api/rewrite": [("", {"id": name, "text": "Other", "version": "old", **DRY}) for name in names],
-        "POST /api/undo": [("", DRY)],
+        "POST /api/undo": [("", DRY), *(("", {"commit": commit, **DRY}) for commit in commits)],
         "POST /api/learn": [("", {"session": "one", "messages": TRANSCRIPT[:1], **DRY})],
         "GET /api/pending": [("", None)],
         "GET /api/proposals": [("", None)],
@@ -60,8 +60,11 @@ def table(names, traces, turns, files, commits):
         "GET /api/page/outcomes": [("?id=p-zqteam", None)],
         "GET /api/page/session": [("?id=alice", None)],
         "GET /api/page/diff": [(f"?commit={commit}", None) for commit in commits],
-        "GET /api/page/item": [(f"?key={name}", None) for name in (*turns, "p-zqteam", "p-zqderived")],
-        "POST /api/page/suggestion": [("", {"key": "none", "take": True, **DRY})],
+        "POST /api/page/queue": [("", {"limit": 200})],
+        "POST /api/page/cards": [("", {"ids": [*turns, *names]})],
+        "POST /api/page/replays": [("", {"ids": [*turns, *names]})],
+        "GET /api/page/nearest": [(f"?id={name}", None) for name in (*turns, "p-zqteam", "p-zqderived")],
+        "POST /api/page/opposites": [("", {"id": name, "lasting": True, "project": "*"}) for name in (*turns, *names)],
         "POST /mcp": [
             ("", call)
             for call in (

@@ -8,7 +8,7 @@ import click
 
 from reflect.cli.learning.summary import present
 from reflect.cli.options import LEARNING, Invocation, json_option, reflect_command, write_options
-from reflect.cli.output import print_listing, tell
+from reflect.cli.output import print_json, print_listing, tell
 from reflect.errors import InvalidInput
 from reflect.text.decoding import decode
 from reflect.text.strings import one_line
@@ -16,29 +16,47 @@ from reflect.text.strings import one_line
 _PAGE = 20
 
 
-@reflect_command("review", LEARNING, "review", "review --apply verdicts.json --dry-run")
+@reflect_command("review", LEARNING, "review", "review --list", "review --apply verdicts.json --dry-run")
+@click.option("--list", "listing", is_flag=True, help="Print the first cards, and decide nothing. JSON has them all.")
+@click.option("--all", "everything", is_flag=True, help="With --list: also the cards that can wait.")
 @click.option("--apply", "file", type=click.File("rb"), metavar="FILE", help="Take the verdicts from JSON; - is stdin.")
 @click.option("--accept", is_flag=True, help="With --apply: the verdicts are your own, so they accept what they make.")
 @write_options
-def review(session: Invocation, file: BinaryIO | None, accept: bool, dry_run: bool, as_json: bool) -> None:
-    """Decide what waits: proposed patterns, skills and guards, and pending turns.
+def review(
+    session: Invocation,
+    listing: bool,
+    everything: bool,
+    file: BinaryIO | None,
+    accept: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Decide the lessons, skills and guards that wait, with what is most at stake first.
 
-    FILE holds [{"id", "lasting", "lesson"?, "same_as"?, "replaces"?, "quote"?, "guard"?}], with ids from
-    `reflect pending --json`.
+    FILE holds [{"id", "lasting", "lesson"?, "same_as"?, "replaces"?, "project"?, "guard"?}], with ids from
+    `reflect review --list --json` or `reflect pending --json`.
     """
-    from reflect.cli.learning.review_terminal import ask_verdicts
-
     if accept and not file:
         raise click.UsageError("--accept goes with --apply FILE. To accept a note, use `reflect accept ID`.")
-    if not file and not sys.stdin.isatty():
-        raise click.UsageError("review needs a terminal. Without one, use `reflect pending --json` and --apply FILE.")
+    if everything and not listing:
+        raise click.UsageError("--all goes with --list.")
+    if listing and file:
+        raise click.UsageError("--list decides nothing, so it cannot go with --apply.")
+    if not (file or listing or sys.stdin.isatty()):
+        raise click.UsageError("review needs a terminal. Without one, use --list --json and --apply FILE.")
     kb = session.open(by="agent" if file and not accept else "person").for_learning()
-    started_at = None if file else kb.log(limit=1)
-    verdicts = _read(file) if file else ask_verdicts(kb, dry_run=dry_run)
-    if verdicts or file or as_json:
-        present(kb, kb.review(verdicts, dry_run=dry_run), as_json=as_json)
-    elif kb.log(limit=1) == started_at:  # A suggestion about a guard is applied at once, as a commit of its own.
-        tell("Nothing was decided." if kb.pending(1) or kb.proposals() else "Nothing is waiting.")
+    if file:
+        present(kb, kb.review(_read(file), dry_run=dry_run), as_json=as_json)
+    elif listing and as_json:
+        print_json(kb.cards())
+    elif listing:
+        from reflect.cli.learning.terminal.showing import list_cards
+
+        list_cards(kb.workspace, everything=everything)
+    else:
+        from reflect.cli.learning.terminal.sitting import hold_sitting
+
+        hold_sitting(kb, dry_run=dry_run, as_json=as_json)
 
 
 def _read(file: BinaryIO) -> object:

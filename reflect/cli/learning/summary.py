@@ -116,9 +116,6 @@ def _judging(kb: "KnowledgeBase", report: "Report") -> None:
 def _next_step(kb: "KnowledgeBase", report: "Report") -> str:
     if branch := report.applied.branch:
         return shlex.join(["git", "-C", str(kb.root), "diff", f"HEAD...{branch}"])
-    waiting = [
-        count(number, noun) for number, noun in ((report.proposals, "proposal"), (report.pending, "turn")) if number
-    ]
-    if waiting:
-        return f"reflect review   ({' and '.join(waiting)} for you to judge)"
+    if report.proposals or report.pending:
+        return "reflect review   (what matters most comes first; five minutes will do)"
     return "reflect log -p -n 1   (shows what changed)" if report.applied.commit else ""

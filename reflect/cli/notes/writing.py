@@ -1,13 +1,15 @@
 """Changing the notes: `remember`, `correct`, `forget` and `undo`."""
 
+import shlex
 import sys
 
 import click
 
 from reflect.cli.options import NOTES, Invocation, reflect_command, write_options
-from reflect.cli.output import report_change
+from reflect.cli.output import report_change, tell
 from reflect.model.note import TYPES
 from reflect.text.decoding import decode
+from reflect.text.strings import one_line
 
 
 @reflect_command(
@@ -69,10 +71,21 @@ def correct(
 ) -> None:
     """Supersede a note with a new one.
 
-    The old one stays for audits and --as-of, and what was derived from it goes stale.
+    The old one stays for audits and --as-of, and what was derived from it goes stale. For one quote of a lesson, it
+    offers to correct the lesson itself.
     """
-    note = session.open().correct(note_id, text, occurred_at=occurred_at, dry_run=dry_run)
+    from reflect.learn.editing import lesson_behind
+
+    kb = session.open()
+    if lesson := lesson_behind(kb.workspace.readable(), note_id):
+        question = f"That is one quote of the lesson “{lesson.lesson}”. Correct the lesson itself?"
+        if sys.stdin.isatty() and not as_json and click.confirm(one_line(question), default=True, err=True):
+            note_id, lesson = lesson.id, None
+    note = kb.correct(note_id, text, occurred_at=occurred_at, dry_run=dry_run)
     report_change(note.applied, f"{note.id} supersedes {note.supersedes[0]}", note.to_json(), as_json=as_json)
+    if lesson and lesson.proof_count > 1:
+        command = shlex.join(["reflect", "correct", lesson.id, text])
+        tell(f"Agents are still given “{lesson.lesson}”, on its other quotes. To correct it too: {command}")
 
 
 @reflect_command("forget", NOTES, "forget p-use-uv-not-pip-81d0")

@@ -28,7 +28,7 @@ _WHY = {
     "turn": "Should this hold in later sessions?",
 }
 _FROM_A_JUDGE = 0.5
-_A_SESSION = 0.25
+_A_SESSION = 0.35
 """What a judge's note and each further session add to a turn's score, which is from 0 to 1."""
 
 

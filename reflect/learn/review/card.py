@@ -22,8 +22,17 @@ Action = Literal["edit", "merge", "scope", "guard"]
 """What the person can do to a card, besides accepting and rejecting it."""
 ON_A_LESSON: tuple[Action, ...] = ("edit", "merge", "scope", "guard")
 
+_LABELS: dict[Kind, str] = {
+    "conflict": "conflict",
+    "lesson": "in force",
+    "rule": "broken rule",
+    "skill": "skill",
+    "suggestion": "suggestion",
+    "widening": "for all projects",
+    "candidate": "candidate",
+}
 _QUOTES = 3
-_QUOTE_CHARS, _LONE_QUOTE_CHARS = 64, 160
+_QUOTE_CHARS, _LONE_QUOTE_CHARS = 56, 160
 
 
 class Said(NamedTuple):
@@ -75,10 +84,20 @@ class Card:
         return len({said.session for said in self.said})
 
     @property
+    def label(self) -> str:
+        return _LABELS[self.kind]
+
+    @property
     def how_often(self) -> str:
         if self.sessions > 1:
             return f"said in {count(self.sessions, 'session')}"
         return "" if not self.said else "said once" if len(self.said) == 1 else f"said {len(self.said)} times"
+
+    @property
+    def needs_a_look(self) -> bool:
+        """Whether accepting it does more than its sentence says, so that it is never accepted among many."""
+        enforces = self.guard is not None and self.guard.action != "watch"
+        return bool(self.body or self.opposes or self.replaces or self.accept or enforces)
 
     @property
     def version(self) -> str:
@@ -102,9 +121,10 @@ class Card:
 
     def to_json(self) -> dict[str, Any]:
         """As `reflect review --list --json` shows it."""
-        plain = ("id", "kind", "text", "project", "why", "body", "sessions", "how_often", "version", "accept_label")
+        own = ("id", "kind", "text", "project", "why", "body", "accept_label")
+        computed = ("label", "sessions", "how_often", "needs_a_look", "version")
         return {
-            **{name: getattr(self, name) for name in plain},
+            **{name: getattr(self, name) for name in (*own, *computed)},
             "note": self.note and self.note.id,
             "sources": [dict(said.source) for said in self.said if said.source],
             "quotes": [

@@ -17,7 +17,6 @@ from reflect.learn.review.widening import widened
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
 from reflect.recall.filters import ALL_PROJECTS
-from reflect.store.projects.identity import normalise_remote
 from reflect.text.strings import one_line
 
 
@@ -121,7 +120,11 @@ class _Decision:
             expire(lessons, lessons.notes[card.note.id])
             return f"Reject: {card.text}"
         lessons.report.rejected.append(card.id)
-        return f"Turn down “{card.accept_label}”: {card.text}" if card.accept else f"Reject: {name_in_git(lessons, card.text)}"
+        return (
+            f"Turn down “{card.accept_label}”: {card.text}"
+            if card.accept
+            else f"Reject: {name_in_git(lessons, card.text)}"
+        )
 
     def _merge(self, name: str) -> str:
         lessons, card = self._lessons, self._card
@@ -138,9 +141,12 @@ class _Decision:
 
     def _accept(self) -> str:
         lessons, card, verdict = self._lessons, self._card, self._verdict
+        if self._project not in (None, card.project, *(known := lessons.index.project_names())):
+            remedy = f"Give * for all projects, or one of {', '.join(known[:10])}."
+            raise InvalidInput(f"there is no project named {self._project!r}", remedy)
         note = self._accept_note(lessons.notes[card.note.id]) if card.note else self._accept_candidate()
         if self._project != card.project:
-            note = lessons.update(note, {"project": self._project and normalise_remote(self._project)})
+            note = lessons.update(note, {"project": self._project})
         if verdict.keep_both and self._opposites:
             lessons.change.record("keep-both", note.id, beside=[each.id for each in self._opposites])
         for opposite in [] if verdict.keep_both else self._opposites:
@@ -162,7 +168,7 @@ class _Decision:
         near = (note for note in lessons.near(self._text, card.project) if note.kind == "pattern" and note.usable)
         twin = next((note for note in near if same_substance(note.lesson, self._text) and not note.context), None)
         pattern = self._teach(twin)
-        guard = guard_by(self._verdict, self._by) or (twin and twin.guard) or card.guard
+        guard = guard_by(self._verdict, self._by) or (twin.guard if twin else None)
         changes: dict[str, object] = {"guard": guard and guard.to_fields()} if guard != pattern.guard else {}
         changes |= {"accepted": True} if self._by == "person" and not pattern.accepted else {}
         if self._is_edited and not twin:

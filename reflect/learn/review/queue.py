@@ -5,14 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import get_args
 
-from reflect.guard.draft.from_correction import draft_guard, forbids_what_is_asked
 from reflect.index.index import Index
 from reflect.learn.review.candidate_cards import CandidateCards
 from reflect.learn.review.card import Card, Kind
 from reflect.learn.review.in_force import InForce
 from reflect.learn.review.proposals import proposal_cards, proposals
 from reflect.learn.settled import Settled
-from reflect.model.guard import Guard
 from reflect.model.note import Note
 from reflect.state.turn_log import open_turn_log
 
@@ -43,7 +41,7 @@ class Queue:
         others = [card for card in self._others(self.more) if not card.note or card.note.id not in proposed]
         with open_turn_log(str(self.index.store.root)) as log:
             candidates = CandidateCards(self.index, log, self.is_own).all()
-        return in_order([*notes, *others], _without_skills_jobs(candidates, self.index))
+        return in_order([*notes, *others], candidates)
 
     def by_id(self, ids: Sequence[str]) -> dict[str, Card]:
         """Those of these cards that still wait, complete."""
@@ -56,9 +54,8 @@ class Queue:
         return {card.id: self.complete(card) for card in found if card.id in ids}
 
     def complete(self, card: Card) -> Card:
-        """With what takes too long to work out for every card: its opposites, and a candidate's guard."""
-        guard = card.guard if card.note or card.accept else _drafted_guard(card)
-        return replace(card, guard=guard, opposes=self.opposites(card, card.text, card.project))
+        """With its opposites, which take too long to look for on every card."""
+        return replace(card, opposes=self.opposites(card, card.text, card.project))
 
     def opposites(self, card: Card, text: str, project: str | None) -> list[Note]:
         """What the card would contradict, with these words and in this project."""
@@ -75,13 +72,3 @@ class Queue:
 def in_order(cards: Sequence[Card], candidates: Sequence[Card]) -> list[Card]:
     """By kind, and within one the most repeated first. `candidates` come last, and are in order already."""
     return [*sorted(cards, key=lambda card: (_ORDER[card.kind], -card.sessions, -len(card.said))), *candidates]
-
-
-def _without_skills_jobs(candidates: list[Card], index: Index) -> list[Card]:
-    return candidates
-
-
-def _drafted_guard(card: Card) -> Guard | None:
-    turns = [(said.quote, said.turn) for said in reversed(card.said) if said.turn]
-    drafts = (draft_guard(quote, turn.before, turn.after, turn.root) for quote, turn in turns)
-    return next((guard for guard in drafts if guard and not forbids_what_is_asked(guard, card.text)), None)

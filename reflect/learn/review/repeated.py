@@ -19,19 +19,20 @@ from reflect.text.words import fold, is_latin
 
 _FILLER = frozenset(
     terms(
-        """yes yeah yep ok okay sure great good fine thanks let lets now also just well right maybe really still go ahead
-        continue proceed agree think like want need make sense take look see get try one two first next thing way come
-        back left off everything all fix change implement work start done use new something"""
+        """yes yeah yep ok okay sure great good fine thanks let lets now also just well right maybe really still go
+        ahead continue proceed agree think like want need make sense take look see get try one two first next thing way
+        come back left off everything all fix change implement work start done use new something"""
     )
 )
 _HOW_TO_WORK = frozenset(
     terms(
-        """commit push merge rebase squash amend branch pr prs pull git worktree master main test lint linter format ci
+        """commit push merge rebase squash amend branch pr pull git worktree master main test lint linter format ci
         typecheck coverage review reviewer comment deploy release version bump changelog readme docs documentation
         docstring dependency migration secret mock agent subagent parallel plan spec ask confirm verify explain"""
     )
 )
 _PARTICULAR = re.compile(r"https?://\S+|[~/]\S*/\S+|#?\d[\w.]*")
+_PULL_REQUEST = re.compile(r"(?i)\b(?:(?:pull|merge) requests?|prs)\b")
 _NO_ORDER = re.compile(
     r"(?:i|it|the|this|that|there|here|they|he|she|what|where|why|how|which|who|is|are|was|were|does|did|has"
     r"|do(?:n'?t)? (?:you|we|i))\b(?! (?:want|prefer|need|would like|always|never))"
@@ -40,6 +41,8 @@ _NO_ORDER = re.compile(
 _LONGEST_SENTENCE, _LONGEST_LESSON = 400, 400
 _OPENING_SENTENCES, _CLOSING_SENTENCES = 4, 3
 _LONGEST_NAME = 2
+_OPENING_CHARS = 200
+_LEAST_WEIGHT = 0.05
 _SAME_JOB = 0.5
 _SAME_TURNS = 0.8
 
@@ -91,7 +94,7 @@ def _possible_orders(text: str) -> Iterator[str]:
 
 def _gist(sentence: str) -> str:
     """Without the assent and the numbers, links and paths, in which two tellings of one instruction differ."""
-    words = _PARTICULAR.sub(" ", sentence).split()
+    words = _PULL_REQUEST.sub("PR", _PARTICULAR.sub(" ", sentence)).split()
     return " ".join(word for word in words if not _FILLER.issuperset(terms(word)))
 
 
@@ -141,7 +144,9 @@ def _worded(
     whole = with_exceptions(turn, start, start + len(words)) if (start := turn.find(words)) >= 0 else words
     sentences = [sentence._replace(text=typed[sentence]) for sentence in group]
     shared = {term for term, weight in centre.items() if weight >= max(centre.values()) / 2}
-    weight = _weight([sentence.text for sentence in sentences], shared)
+    is_one_prompt = len({texts[sentence.turn][:_OPENING_CHARS] for sentence in group}) == 1
+    is_a_second_try = is_one_prompt and len({sentence.session for sentence in group}) == 2
+    weight = _LEAST_WEIGHT if is_a_second_try else _weight([sentence.text for sentence in sentences], shared)
     return Repeated(one_line(as_lesson(whole.rstrip("\\"))), sentences, weight)
 
 
@@ -158,9 +163,11 @@ def _weight(texts: Sequence[str], shared: set[str]) -> float:
         return 2 * sum(marks) >= len(texts)
 
     if not mostly(map(_is_order, texts)):
-        return 0.1
+        return _LEAST_WEIGHT
     is_about_work = shared & _HOW_TO_WORK or mostly(salience(text) > 0 or not is_latin(text) for text in texts)
-    return 1.0 if is_about_work else 0.5
+    if is_about_work:
+        return 1.0
+    return _LEAST_WEIGHT if mostly(bool(_PARTICULAR.search(text)) for text in texts) else 0.5
 
 
 def _join_templates(found: Sequence[Repeated], texts: Mapping[str, str]) -> list[Repeated]:
@@ -173,7 +180,8 @@ def _join_templates(found: Sequence[Repeated], texts: Mapping[str, str]) -> list
             if together and len(each.lesson) + len(other.lesson) <= _LONGEST_LESSON:
                 text = fold(texts[min(shared)])
                 lessons = sorted((other.lesson, each.lesson), key=lambda lesson: text.find(fold(lesson)[:20]))
-                kept[place] = Repeated(". ".join(lessons), other.sentences, max(other.weight, each.weight))
+                stop = " " if lessons[0].endswith(tuple(":?：？")) else ". "
+                kept[place] = Repeated(stop.join(lessons), other.sentences, max(other.weight, each.weight))
                 break
         else:
             kept.append(each)

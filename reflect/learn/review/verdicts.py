@@ -99,8 +99,8 @@ def guard_by(verdict: Verdict, by: str) -> Guard | None:
 
 def name_in_git(lessons: Lessons, words: str) -> str:
     """Words that became no lesson go into a commit's message only where the episodes that hold them are committed."""
-    store = lessons.index.store
-    return one_line(words, 100) if store.is_personal and store.commits_episodes and not lessons.change.author else "a turn"
+    is_committed = lessons.index.store.commits_episodes and not lessons.change.author
+    return one_line(words, 100) if is_committed else "a turn that was no lesson"
 
 
 def _decide_notes(lessons: Lessons, verdicts: Sequence[Verdict], by: str) -> None:

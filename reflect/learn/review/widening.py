@@ -7,7 +7,7 @@ from reflect.learn.lessons.lessons import Lessons
 from reflect.model.guard import Guard
 from reflect.model.ids import worded_ids
 from reflect.model.ledger import Entry
-from reflect.model.note import Note
+from reflect.model.note import CONFLICTS_WITH, Note
 
 
 def offer_everywhere(lessons: Lessons) -> None:
@@ -57,7 +57,7 @@ def _offer(lessons: Lessons, group: Sequence[Note]) -> None:
 def is_offer(note: Note) -> bool:
     """Whether it waits to take the place of some projects' lessons."""
     waits = note.kind == "pattern" and note.stored_status == "pending" and note.by == "reflect"
-    return waits and note.project is None and len(note.supersedes) > 1
+    return waits and note.project is None and len(note.supersedes) > 1 and CONFLICTS_WITH not in note.relations
 
 
 def widened(lessons: Lessons, note: Note) -> Note:

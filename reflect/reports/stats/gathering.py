@@ -11,6 +11,7 @@ from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import take_inventory
 from reflect.guard.replay.running import run
 from reflect.guard.replay.timeline import logged_sessions
+from reflect.learn.settled import Settled
 from reflect.learn.shortlist import Shortlist
 from reflect.learn.skills.usage import skill_usage
 from reflect.model.guard import Guard
@@ -55,7 +56,9 @@ def open_suggestions(workspace: Workspace) -> list[suggestions.Suggestion]:
         roots = [*sorted(log.project_roots()), workspace.project.root] if taught else []
         folders = {name: root for root in roots if os.path.isdir(root) for name in identify(root).names}
         offer = partial(_guard_to_offer, workspace, log)
-        return suggestions.suggest(taught, events, clock.now(), offer, lambda note: folders.get(note.project or ""))
+        found = suggestions.suggest(taught, events, clock.now(), offer, lambda note: folders.get(note.project or ""))
+    decided = Settled(index.entries("verdict", "undo")).ids if found else set()
+    return [each for each in found if each.card_id not in decided]
 
 
 def _guard_to_offer(workspace: Workspace, log: TurnLog, lesson: Lesson) -> Guard | None:

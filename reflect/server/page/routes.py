@@ -6,16 +6,18 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from reflect.index.index import Clock
-from reflect.reports.doctor.doctor import doctor
+from reflect.learn.review.queue import SITTING
+from reflect.learn.review.verdict import Verdict
 from reflect.server.dependencies import Kb, Whole
 from reflect.server.page.content import graph, history, notes, reports, review
 from reflect.server.page.markdown import tree
 from reflect.server.replies import Json
-from reflect.server.requests import Filters, Writing
+from reflect.server.requests import MAX_BATCH, Body, Filters, Name
 
 router = APIRouter(prefix="/api/page")
 Limit = Annotated[int, Query(ge=1, le=200)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
+Ids = Annotated[list[Name], Field(max_length=MAX_BATCH)]
 
 
 class BrowseRequest(Filters):
@@ -24,9 +26,13 @@ class BrowseRequest(Filters):
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
 
 
-class SuggestionRequest(Writing):
-    key: str
-    take: bool
+class QueueRequest(Body):
+    limit: Annotated[int, Field(ge=0, le=200)] = SITTING
+    without: Ids = Field(default_factory=list)
+
+
+class CardsRequest(Body):
+    ids: Ids
 
 
 def _rendered(found: dict[str, Any]) -> Json:
@@ -70,29 +76,34 @@ def diff(kb: Kb, commit: str, id: str = "") -> Json:
     return Json(history.diff(kb, commit, id))
 
 
-@router.get("/queue")
-def queue(kb: Kb, limit: Limit = 100) -> Json:
-    return Json(review.queue(kb, limit))
+@router.post("/queue")
+def queue(kb: Kb, body: QueueRequest) -> Json:
+    return Json(review.queue(kb, body.limit, body.without))
 
 
-@router.get("/item")
-def item(kb: Kb, key: str) -> Json:
-    return _rendered(review.details(kb, key))
+@router.post("/cards")
+def cards(kb: Kb, body: CardsRequest) -> Json:
+    return Json(review.cards(kb, body.ids))
 
 
-@router.post("/suggestion")
-def suggestion(kb: Kb, body: SuggestionRequest) -> Json:
-    return Json(review.decide_suggestion(kb, **body.model_dump()))
+@router.post("/replays")
+def replays(kb: Kb, body: CardsRequest) -> Json:
+    return Json(review.replays(kb, body.ids))
 
 
-@router.get("/waiting")
-def waiting(whole: Whole) -> Json:
-    return Json(reports.waiting(whole))
+@router.get("/nearest")
+def nearest(kb: Kb, id: str, search: str = "") -> Json:
+    return Json(review.nearest(kb, id, search))
+
+
+@router.post("/opposites")
+def opposites(kb: Kb, body: Verdict) -> Json:
+    return Json(review.opposites(kb, body))
 
 
 @router.get("/health")
 def health(whole: Whole) -> Json:
-    return Json([vars(finding) for finding in doctor(whole)])
+    return Json(reports.health(whole))
 
 
 @router.get("/cost")

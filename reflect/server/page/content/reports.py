@@ -1,11 +1,14 @@
 """The overview and the sessions."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 from reflect.api.guards import Guards
-from reflect.learn.review.proposals import proposals
-from reflect.learn.shortlist import waiting_ids
+from reflect.hosts.wiring import HOSTS, inspect
 from reflect.reports import sessions as evaluated
+from reflect.reports.doctor.doctor import doctor
+from reflect.reports.doctor.finding import Finding
 from reflect.reports.sessions import SessionActivity
 from reflect.reports.stats.cost import token_cost
 from reflect.state.activity import Activity
@@ -16,13 +19,14 @@ from reflect.workspace import Workspace
 _LESSONS = 6
 
 
-def waiting(workspace: Workspace) -> dict[str, int]:
-    """How many items of each sort the review has."""
-    proposed = {proposal.note.id for proposal in proposals(workspace.readable())}
-    with open_turn_log(str(workspace.root)) as log:
-        turns = len(waiting_ids(workspace.readable(), log))
-    suggestions = sum(each.id not in proposed for each in Guards(workspace).suggestions())
-    return {"proposals": len(proposed), "suggestions": suggestions, "turns": turns}
+def health(workspace: Workspace) -> list[dict[str, Any]]:
+    """What `doctor` finds. With hooks in no host no lesson reaches an agent, so here that is a warning."""
+    findings = doctor(workspace)
+    folder = Path(workspace.project.root) if os.path.isdir(workspace.project.root) else None
+    if not any(inspect(host, folder).scopes for host in HOSTS):
+        message = "hooks not installed, so your agents are given no lessons"
+        findings.insert(0, Finding("hooks", "warning", message, "Run `reflect install`."))
+    return [vars(finding) for finding in findings]
 
 
 def cost(workspace: Workspace) -> dict[str, Any]:
@@ -31,9 +35,13 @@ def cost(workspace: Workspace) -> dict[str, Any]:
 
 
 def lessons(workspace: Workspace) -> dict[str, Any]:
-    """Repeated corrections by week, and the lessons that most need a look."""
-    guards = Guards(workspace)
-    return {"weeks": guards.weekly(), "lessons": guards.stats()[:_LESSONS]}
+    """Repeated corrections by week, and the lessons in force that most need a look or were said most often."""
+    guards, index = Guards(workspace), workspace.readable()
+    patterns = [row for row in guards.stats() if row["status"] in ("active", "stale")]
+    patterns.sort(key=lambda row: (-row["repeated"], -row["broken"], -row["said"]))
+    alone = [note for note in index.usable_notes("correction") if not note.supports]
+    rows = [*patterns, *({"id": note.id, "title": note.title} for note in (*alone, *index.preferences()))]
+    return {"weeks": guards.weekly(), "lessons": rows[:_LESSONS], "in_force": len(rows)}
 
 
 def sessions(workspace: Workspace, limit: int, offset: int) -> dict[str, Any]:

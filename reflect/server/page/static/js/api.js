@@ -34,3 +34,19 @@ export function post(path, body) {
   posts++;
   return send(`api/${path}`, body).finally(() => posts--);
 }
+
+let [last, unwritten] = [Promise.resolve(), 0];
+
+/** Runs `write` after those that were started before it. */
+export function inTurn(write) {
+  unwritten++;
+  last = last
+    .then(write)
+    .catch(reportError)
+    .finally(() => unwritten--);
+}
+
+/** Resolves when all that `inTurn` has been given is written. */
+export const writing = () => last;
+
+addEventListener("beforeunload", (event) => unwritten > 0 && posting() && event.preventDefault());

@@ -8,6 +8,7 @@ const HELP = {
   "/": "Search",
   "j, k": "Next and previous item",
   "a, e, m, r": "Review: accept, edit, merge, reject",
+  "x, then A or R": "Review: pick cards, and accept or reject them all",
   "c, w, b": "Review: the guard will count, warn or block",
   "c, e, f": "A note: correct, edit, forget",
   u: "Undo the last change",

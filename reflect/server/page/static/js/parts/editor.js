@@ -4,7 +4,7 @@ import { get, post } from "../api.js";
 import { h, put } from "../dom.js";
 import { field } from "./basics.js";
 import { done } from "./changing.js";
-import { attempt, dialog } from "./dialog.js";
+import { attempt, dialog, wordsIn } from "./dialog.js";
 
 /** The lines that the editor did not start from are marked. */
 function theirVersion(text, before) {
@@ -22,7 +22,7 @@ export const edit = attempt(async ({ id, path }) => {
 
   function showConflict(current) {
     const advice =
-      "The file changed while you were editing, so nothing was written. Bring what you want of it into your version, and save again to replace it.";
+      "The file changed while you were editing, so nothing was written. Bring what you want of it into your version, and press Save to replace it.";
     put(alert, h("p.notice.warn", { role: "alert" }, advice));
     const theirs = h(".stack.tight", h(".muted.small", "The file now"), theirVersion(current.text, base.text));
     put(sides, h(".columns.even", field("Your version", text), theirs));
@@ -36,12 +36,13 @@ export const edit = attempt(async ({ id, path }) => {
     action: "Save",
     content: [alert, sides],
     async submit() {
+      wordsIn(text);
       const current = await source();
       if (current.version !== base.version) return showConflict(current);
       try {
         const saved = await post("rewrite", { id, text: text.value, version: base.version });
         done(saved.paths.length ? "Saved." : "Nothing was changed.", saved);
-        go(to("note", saved.note.id));
+        return () => go(to("note", saved.note.id));
       } catch (error) {
         if (!error.body?.current) throw error;
         return showConflict(error.body.current);

@@ -18,7 +18,7 @@ function match(each) {
 export function replay({ summary, matches, problems }) {
   return h(
     ".stack.tight",
-    h("p", summary),
+    summary && h("p", summary),
     matches.length > 0 && h("ul.stack.tight", matches.toReversed().map(match)),
     problems.map((text) => h("p.notice.warn", text)),
   );

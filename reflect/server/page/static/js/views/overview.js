@@ -1,18 +1,23 @@
-// The front page: the latest sessions, what waits, health, repeats, cost and recent changes.
+// The front page: what waits, health, the lessons in force, the latest sessions, repeats, cost and recent changes.
 import { to } from "../address.js";
-import { get } from "../api.js";
+import { get, send } from "../api.js";
 import { h } from "../dom.js";
 import { count, dotted, moment, number } from "../format.js";
 import { bars } from "../parts/bars.js";
-import { badge, empty, figures, heading, later, list, meta, panel, table, tally, withCode } from "../parts/basics.js";
+import { badge, empty, heading, later, list, meta, panel, table, tally, withCode } from "../parts/basics.js";
 import { noteLink } from "../parts/notes.js";
 import { sessionTable } from "./sessions.js";
 
 const all = (text, page, query) => h("a", { href: to(page, "", query) }, text);
 
-function waiting({ proposals, suggestions, turns }) {
-  if (!(proposals + suggestions + turns)) return empty("Nothing waits for you");
-  return h(".pad", figures({ proposed: proposals, suggested: suggestions, "turns to judge": turns }));
+function waiting({ cards, rest }) {
+  if (!cards.length) return empty("Nothing waits for you");
+  const row = (card) => [
+    h("a.title.clamp", { href: to("review", "", { item: card.id }) }, withCode(card.text)),
+    meta(dotted(card.label, card.how_often)),
+  ];
+  const start = h("a.button", { href: to("review") }, "Start the review");
+  return list([...cards.map(row), h(".row", start, rest > 0 && meta(`${number(rest)} more wait`))]);
 }
 
 function health(findings) {
@@ -53,16 +58,17 @@ function cost({ days, total, sessions, per_session }) {
   return h(".pad.stack.tight", bars(names, rows), meta(dotted(count(sum, "token"), each)));
 }
 
-function lessons({ lessons: rows }) {
-  if (!rows.length) return empty("No lessons yet", "A correction that you give your agent becomes one.");
+function lessons({ lessons: rows, in_force: total }) {
+  if (!rows.length) return empty("No lesson is in force", "A rule that you state, or accept in the review, is one.");
   const columns = [
     ["Lesson", noteLink],
+    ["Said", (row) => tally(row.said), "number"],
     ["Shown", (row) => tally(row.shown), "number wide-only"],
     ["Blocked", (row) => tally(row.blocked), "number wide-only"],
     ["Broken", (row) => tally(row.broken, "warn"), "number"],
     ["Said again", (row) => tally(row.repeated, "warn"), "number"],
   ];
-  return table(columns, rows);
+  return [table(columns, rows), total > rows.length && h(".pad", meta(`${count(total, "lesson")} in all`))];
 }
 
 function changes({ commits }) {
@@ -81,21 +87,21 @@ export async function overview() {
     ".stack",
     heading("Overview", all(count(notes, "note"), "notes", { inactive: 1 })),
     h(
-      ".columns",
+      ".columns.overview",
       h(
         ".stack",
+        panel("Waiting", later(send("api/page/queue", { limit: 3 }), waiting), all("Review", "review")),
+        panel("Health", later(get("page/health"), health)),
+      ),
+      h(
+        ".stack",
+        panel("Lessons in force", later(outcomes, lessons), all("All patterns", "notes", { kind: "pattern" })),
         panel("Latest sessions", sessionTable(latest.sessions), all("All sessions", "sessions")),
         h(
           ".columns.even",
           panel("Repeated corrections", later(outcomes, repeats), "by week"),
           panel("Token cost", later(get("page/cost"), cost), "30 days, estimated"),
         ),
-        panel("Did the lessons work?", later(outcomes, lessons), all("All patterns", "notes", { kind: "pattern" })),
-      ),
-      h(
-        ".stack",
-        panel("Waiting", later(get("page/waiting"), waiting), all("Review", "review")),
-        panel("Health", later(get("page/health"), health)),
         panel("Recent changes", later(get("page/history", { limit: 6 }), changes), all("History", "history")),
       ),
     ),

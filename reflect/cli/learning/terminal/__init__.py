@@ -1,0 +1,1 @@
+"""`reflect review` at the terminal."""

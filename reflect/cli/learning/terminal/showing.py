@@ -1,0 +1,75 @@
+"""Prints cards."""
+
+import shutil
+import textwrap
+from collections.abc import Sequence
+
+from reflect.api.review import Review
+from reflect.cli.output import say, say_styled, styled, tell, warn
+from reflect.guard.replay.results import Replay
+from reflect.guard.sentence import sentence
+from reflect.learn.review.card import Card
+from reflect.learn.review.queue import SITTING
+from reflect.model.note import Note
+from reflect.text.strings import count
+from reflect.workspace import Workspace
+
+_WIDEST = 100
+
+
+def list_cards(workspace: Workspace, *, everything: bool) -> None:
+    """For `review --list`."""
+    review = Review(workspace)
+    queue = review.queue()
+    waiting = queue.cards()
+    shown = [queue.complete(card) for card in (waiting if everything else waiting[:SITTING])]
+    replays = review.replays(shown)
+    for number, card in enumerate(shown, start=1):
+        show_card(card, f"{number}.", replays.get(card.id), brief=True)
+        say(f"  {card.id}\n", dim=True)
+    if rest := len(waiting) - len(shown):
+        tell(f"{count(rest, 'more card')} can wait. --all lists them.")
+    elif not shown:
+        tell("Nothing is waiting.")
+
+
+def show_card(card: Card, place: str, replay: Replay | None, *, brief: bool = False) -> None:
+    """`brief` leaves out a skill's steps."""
+    say(" · ".join(filter(None, (f"{place} {card.label}", card.how_often, card.project or "every project"))), dim=True)
+    say(_wrapped(card.text), bold=True)
+    for _, pieces in card.quotes():
+        marked = (styled(piece, fg="green") if number % 2 else styled(piece) for number, piece in enumerate(pieces))
+        say_styled("  “", *marked, "”")
+    if card.body and not brief:
+        say(textwrap.indent(card.body, "  "))
+    if replay:
+        _show_guard(replay)
+    for note in card.replaces:
+        say(_wrapped(f"It takes the place of: {named(note)}", "  "), dim=True)
+    show_opposites(card.opposes)
+    if card.kind != "lesson" and not (brief and card.kind in ("candidate", "conflict")):
+        say(_wrapped(card.why, "  "), dim=True)
+
+
+def show_opposites(opposites: Sequence[Note]) -> None:
+    for note in opposites:
+        say(_wrapped(f"It contradicts: {named(note)}", "  "), fg="yellow")
+
+
+def named(note: Note) -> str:
+    return f"{note.lesson} ({note.project or 'every project'})"
+
+
+def _show_guard(replay: Replay) -> None:
+    instead = f" Instead: {replay.guard.instead}." if replay.guard.instead else ""
+    tally = f"Applied {replay.applied}×, fired {len(replay.matches)}×, you objected {replay.objected}×."
+    told = f"Guard: {sentence(replay.guard)}{instead} {tally if replay.applied else 'It never applied.'}"
+    say(_wrapped(told, "  "), fg="magenta")
+    if replay.refutation:
+        say(_wrapped(f"That speaks against it: {replay.refutation}.", "  "), fg="yellow")
+    warn(replay.problems)
+
+
+def _wrapped(text: str, indent: str = "") -> str:
+    width = min(shutil.get_terminal_size((_WIDEST, 24)).columns, _WIDEST)
+    return textwrap.fill(text, width, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
