@@ -35,9 +35,8 @@ def plan_undo(store: Store, change: Change, undone: set[str], named: str | None 
     undone = undone | {each.change for each in commits if each.change and f"reverts commit {each.id}" in messages}
     if named:  # Every other change is passed over, as if it were undone.
         wanted = _named_change(commits, named, undone, author)
-        undone = {*(each.change or "" for each in commits), *(step.change for step in store.undo_log.steps())} - {
-            wanted
-        }
+        changes = {each.change or "" for each in commits} | {step.change for step in store.undo_log.steps()}
+        undone = changes - {wanted}
     if step := _last_step(store, commits, undone, author):
         commit = _commit_of(step, commits)
         for path, reversal in step.files.items():

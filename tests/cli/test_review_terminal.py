@@ -23,12 +23,12 @@ def shop(home, monkeypatch):
     return enter_shop(home, monkeypatch)
 
 
-def review(*inputs, flags=()):
-    """Presses each key once the program waits for one, and types each line at its prompt. Returns the screen."""
+def review(*steps, flags=(), command=("review",)):
+    """Each step is the words to wait for and what to type then, or a key for the next menu. Returns the screen."""
     ours, theirs = os.openpty()
-    process = subprocess.Popen(
-        [REFLECT, "review", *flags], stdin=theirs, stdout=theirs, stderr=theirs, env={**os.environ, "NO_COLOR": "1"}
-    )
+    termios.tcsetwinsize(theirs, (40, 200))
+    environment = {**os.environ, "NO_COLOR": "1", "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    process = subprocess.Popen([REFLECT, *command, *flags], stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
     screen = bytearray()
 
     def read():
@@ -36,16 +36,15 @@ def review(*inputs, flags=()):
             screen.extend(os.read(ours, 65536))
         return screen
 
-    def waits(typed, seen):
+    def waits(words, seen):
         assert process.poll() is None, read().decode()
-        if typed.endswith("\n"):
-            return read()[seen:].endswith(b"]: ")
-        return len(read()) > seen and not termios.tcgetattr(theirs)[3] & termios.ICANON
+        takes_keys = not termios.tcgetattr(theirs)[3] & termios.ICANON
+        return words.encode() in read()[seen:] and (takes_keys or words.endswith("]: "))
 
     try:
         seen = 0
-        for typed in inputs:
-            eventually(lambda typed=typed, seen=seen: waits(typed, seen))
+        for words, typed in (("[q]uit", step) if isinstance(step, str) else step for step in steps):
+            eventually(lambda words=words, seen=seen: waits(words, seen))
             seen = len(read())
             os.write(ours, typed.encode())
         eventually(lambda: read() and process.poll() is not None)
@@ -58,48 +57,82 @@ def review(*inputs, flags=()):
         os.close(theirs)
 
 
+def propose(*titles):
+    for number, title in enumerate(titles):
+        pattern(f"p-{number}", "", PROPOSED, text=f"# {title}")
+    git(personal_root(), "add", ".")
+    git(personal_root(), "commit", "-qm", "Propose")
+
+
+def subjects(number):
+    return git(personal_root(), "log", f"-{number}", "--format=%s").split("\n")[::-1]
+
+
 def patterns():
     return {note["id"]: note for note in run_json("list", "patterns")}
 
 
 def test_the_replay_comes_before_the_question_and_one_key_blocks(shop):
     lesson = teach_uv(shop)["id"]
-    screen = review("?", "b")
-    told = "it applied 2 times, and would have caught 1: 1 before the lesson and 0 after. You objected to 1."
-    assert screen.index(told) < screen.index("[b]lock")
+    screen = review("b")
+    assert screen.index("Applied 2×, fired 1×, you objected 1×.") < screen.index("[b]lock")
     assert patterns()[lesson]["accepted"]
     assert denied("pip install x")
 
 
-def test_accept_edit_merge_reject_skip_and_quit_make_one_commit():
-    titles = ["Keep commits small", "Write tests", "Commit in small steps", "Indent with tabs", "Be brief", "Ask first"]
-    for number, title in enumerate(titles):
-        pattern(f"p-{number}", "command: git stash" * (number == 1), PROPOSED, text=f"# {title}")
-    git(personal_root(), "add", ".")
-    git(personal_root(), "commit", "-qm", "Propose")
-    screen = review("a", "e", "Write tests first\n", "w", "m", "1", "r", "s", "q")
-    assert "It has no guard" in screen
-    found = patterns()
-    assert [(note["status"], note["accepted"]) for note in found.values()] == [
-        ("active", True),
-        ("active", True),
-        ("superseded", False),
-        ("expired", False),
-        ("active", False),
-        ("active", False),
+def test_each_decision_is_a_commit_that_says_what_was_decided():
+    propose("Keep commits small", "Write tests", "Prefer tiny steps", "Indent with tabs", "Be brief", "Ask first")
+    edit = ["e", ("Write tests", " first\r")]
+    merge = ["m", ("searches", "/"), ("Search", "commits\r"), ("searches", "1")]
+    review("a", *edit, *merge, "r", "s", "q")
+    assert subjects(5) == [
+        "Propose",
+        "Accept: Keep commits small",
+        "Reword: Write tests first",
+        "Merge: Prefer tiny steps into Keep commits small",
+        "Reject: Indent with tabs",
     ]
-    assert (found["p-1"]["title"], found["p-1"]["guard"]["action"]) == ("Write tests first", "warn")
-    assert found["p-0"]["supersedes"] == ["p-2"]
-    assert git(personal_root(), "log", "-1", "--format=%s", "HEAD~1") == "Propose"
+    assert [note["accepted"] for note in patterns().values()] == [True, True, False, False, False, False]
 
 
-def test_what_was_just_superseded_is_not_asked_about_and_ctrl_c_keeps_what_was_decided():
+def test_many_at_once_and_undo():
+    propose("Keep commits small", "Write tests", "Indent with tabs", "Be brief")
+    screen = review("l", ("go back", "a"), ("or all", "1-2 4\r"), "r", flags=["--dry-run"])
+    assert "+accepted: true" in screen
+    assert subjects(1) == ["Propose"]
+    review("l", ("go back", "a"), ("or all", "1, 4\r"), "r", "u", "\x03")
+    assert subjects(3) == [
+        "Accept 2: Keep commits small; Be brief",
+        "Reject: Write tests",
+        "Undo: Reject: Write tests",
+    ]
+
+
+def test_an_edit_into_the_opposite_says_so_first_and_spaces_are_refused():
+    pattern("p-pip", "", text="# Use pip, not uv")
+    propose("Be quick")
+    clear = "\x15"
+    steps = ["e", ("Be quick", f"{clear}  \r"), ("The lesson:", f"{clear}Use uv, not pip\r"), ("[k]eep both", "y")]
+    screen = review(*steps)
+    assert screen.index("no words in it") < screen.index("It contradicts: Use pip, not uv")
+    assert [(note["title"], note["status"]) for note in patterns().values()] == [
+        ("Use uv, not pip", "active"),
+        ("Use pip, not uv", "superseded"),
+    ]
+
+
+def test_what_was_just_superseded_is_not_asked_about():
     pattern("p-0", "", f"{PROPOSED}\nstatus: pending\nsupersedes: [p-1]", text="# Be brief")
     pattern("p-1", "", PROPOSED, text="# Explain at length")
     pattern("p-2", "", PROPOSED, text="# Indent with tabs")
-    pattern("p-3", "", PROPOSED, text="# Ask first")
-    assert "“Explain at length” is superseded" in review("a", "a", "\x03")
-    assert [note["accepted"] for note in patterns().values()] == [True, False, True, False]
+    review("a", ("[k]eep both", "y"), "a")
+    assert [note["accepted"] for note in patterns().values()] == [True, False, True]
+
+
+def test_correcting_a_quote_offers_to_correct_its_lesson(shop):
+    lesson = teach_uv(shop)
+    review(("[Y/n]: ", "y\n"), command=("correct", lesson["derived_from"][0], "Use poetry"))
+    assert [note["title"] for note in patterns().values() if note["status"] == "active"] == ["Use poetry"]
 
 
 def test_a_pending_turn_is_offered_with_its_drafted_guard(shop):
@@ -108,7 +141,7 @@ def test_a_pending_turn_is_offered_with_its_drafted_guard(shop):
     with open_turn_log(personal_root()) as log:  # Shortlisted outright, whatever the ranking would make of it.
         log.add(part, replace=True)
         Shortlist(log).put(Ranked(list(extract(part))[1], 0.5, True, True))
-    assert "watch on running `npm install`; instead: pnpm add" in review("b")
+    assert "Counts running `npm install`. Instead: pnpm add" in review("b")
     assert denied("npm i x")
 
 

@@ -75,6 +75,8 @@ class Card:
     opposes: Sequence[Note] = ()
     """The lessons that it contradicts. Accepting it takes a word on those."""
     actions: Sequence[Action] = ()
+    broken_in: int = 0
+    """For a rule: in how many sessions."""
     accept_label: str = "Accept"
     accept: Callable[[Lessons, Verdict], None] | None = None
     """For a card that is not itself a note or a lesson to be. Rejecting such a card only keeps it from coming back."""
@@ -82,6 +84,11 @@ class Card:
     @property
     def sessions(self) -> int:
         return len({said.session for said in self.said})
+
+    @property
+    def occasions(self) -> int:
+        """The sessions in which it came up."""
+        return max(self.sessions, self.broken_in)
 
     @property
     def label(self) -> str:

@@ -120,11 +120,9 @@ class _Decision:
             expire(lessons, lessons.notes[card.note.id])
             return f"Reject: {card.text}"
         lessons.report.rejected.append(card.id)
-        return (
-            f"Turn down “{card.accept_label}”: {card.text}"
-            if card.accept
-            else f"Reject: {name_in_git(lessons, card.text)}"
-        )
+        if card.accept:
+            return f"Decline “{card.accept_label}”: {card.text}"
+        return f"Reject: {name_in_git(lessons, card.text)}"
 
     def _merge(self, name: str) -> str:
         lessons, card = self._lessons, self._card

@@ -66,9 +66,7 @@ def _rival_ids(note: Note) -> list[str]:
 def _proposal(note: Note, named: Mapping[str, Note]) -> Proposal:
     rivals = tuple(named[name] for name in _rival_ids(note) if name in named and named[name].current)
     if rivals:
-        return Proposal(
-            note, "widening" if is_offer(note) and CONFLICTS_WITH not in note.relations else "conflict", rivals
-        )
+        return Proposal(note, "widening" if is_offer(note) else "conflict", rivals)
     return Proposal(note, "skill" if note.kind == "skill" else "lesson" if note.usable else "candidate")
 
 

@@ -3,20 +3,16 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import get_args
 
 from reflect.index.index import Index
 from reflect.learn.review.candidate_cards import CandidateCards
-from reflect.learn.review.card import Card, Kind
+from reflect.learn.review.card import Card
 from reflect.learn.review.in_force import InForce
+from reflect.learn.review.order import in_order
 from reflect.learn.review.proposals import proposal_cards, proposals
 from reflect.learn.settled import Settled
 from reflect.model.note import Note
 from reflect.state.turn_log import open_turn_log
-
-SITTING = 15
-"""The cards that are shown at a time."""
-_ORDER = {kind: place for place, kind in enumerate(get_args(Kind))}
 
 
 @dataclass(frozen=True)
@@ -67,8 +63,3 @@ class Queue:
         cards = [card for start in starts for card in self.more[start]()]
         settled = Settled(self.index.entries("verdict", "undo")).ids if cards else set()
         return [card for card in cards if card.id not in settled]
-
-
-def in_order(cards: Sequence[Card], candidates: Sequence[Card]) -> list[Card]:
-    """By kind, and within one the most repeated first. `candidates` come last, and are in order already."""
-    return [*sorted(cards, key=lambda card: (_ORDER[card.kind], -card.sessions, -len(card.said))), *candidates]

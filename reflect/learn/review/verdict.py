@@ -85,6 +85,5 @@ def parse_verdict(item: object) -> Verdict:
     if guard and (faults := check_guard(guard)):
         raise InvalidInput(faults[0])
     lasting, keep_both = parse_flag(given["lasting"]), parse_flag(given.get("keep_both") or False)
-    return Verdict(
-        given["id"].strip(), lasting, guard=guard.to_fields() if guard else None, keep_both=keep_both, **texts
-    )
+    fields = guard.to_fields() if guard else None
+    return Verdict(given["id"].strip(), lasting, guard=fields, keep_both=keep_both, **texts)

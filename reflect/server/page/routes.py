@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from reflect.index.index import Clock
-from reflect.learn.review.queue import SITTING
+from reflect.learn.review.order import SITTING
 from reflect.learn.review.verdict import Verdict
 from reflect.server.dependencies import Kb, Whole
 from reflect.server.page.content import graph, history, notes, reports, review

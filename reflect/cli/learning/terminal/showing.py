@@ -9,7 +9,7 @@ from reflect.cli.output import say, say_styled, styled, tell, warn
 from reflect.guard.replay.results import Replay
 from reflect.guard.sentence import sentence
 from reflect.learn.review.card import Card
-from reflect.learn.review.queue import SITTING
+from reflect.learn.review.order import SITTING
 from reflect.model.note import Note
 from reflect.text.strings import count
 from reflect.workspace import Workspace

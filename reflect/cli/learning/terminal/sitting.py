@@ -16,7 +16,8 @@ from reflect.cli.output import say, tell, warn
 from reflect.errors import ReflectError
 from reflect.learn.review.card import Card
 from reflect.learn.review.deciding import opposites_of
-from reflect.learn.review.queue import SITTING, Queue
+from reflect.learn.review.order import SITTING
+from reflect.learn.review.queue import Queue
 from reflect.learn.review.verdict import Verdict
 from reflect.model.note import Note
 from reflect.text.strings import count, one_line

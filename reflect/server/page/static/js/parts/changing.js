@@ -43,7 +43,7 @@ export function correct(note, lesson) {
   const send = (dry_run) => post("correct", { id: whole?.checked ? lesson.id : note.id, text: text.value, dry_run });
   const planned = preview(text, () => send(true));
   whole?.addEventListener("change", () => text.dispatchEvent(new Event("input")));
-  const guarded = (lesson ?? note).guard ? " Its guard stops with it." : "";
+  const guarded = note.guard ? " Its guard stops with it." : "";
   dialog({
     title: "Correct this note",
     action: "Save correction",

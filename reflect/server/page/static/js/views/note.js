@@ -15,12 +15,13 @@ import { replay } from "../parts/replay.js";
 
 const [COMMITS, UNFOLDED] = [10, 3];
 
-function actions(note) {
+function actions({ note, derived }) {
+  const lesson = note.kind === "correction" && derived.find(({ kind, status }) => kind === "pattern" && status === "active");
   const inForce = !["superseded", "expired"].includes(note.status);
   const correctable = inForce && ["memory", "correction", "pattern"].includes(note.kind);
   return h(
     ".row",
-    correctable && button("Correct", "c", () => correct(note), { class: "primary" }),
+    correctable && button("Correct", "c", () => correct(note, lesson || null), { class: "primary" }),
     button("Edit", "e", () => edit(note)),
     inForce && button("Forget", "f", () => forget(note)),
   );
@@ -107,7 +108,7 @@ export async function note({ id }) {
     h(
       ".row.spread",
       h(".row", h("h1", shown.title || shown.id), badges(shown), shown.important && badge("important", "accent")),
-      own && caller.writes && actions(shown),
+      own && caller.writes && actions(found),
     ),
     notices(found),
     h(

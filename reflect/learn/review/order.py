@@ -1,0 +1,35 @@
+"""Orders the cards by what is at stake. Pure."""
+
+from collections.abc import Sequence
+from typing import get_args
+
+from reflect.learn.review.card import Card, Kind
+
+SITTING = 15
+"""The cards that are shown at a time."""
+_KINDS = {kind: place for place, kind in enumerate(get_args(Kind))}
+_ROOM_FOR_OTHERS = 5
+_OFTEN = 3
+
+
+def in_order(cards: Sequence[Card], candidates: Sequence[Card]) -> list[Card]:
+    """By kind, and within one the most repeated first. `candidates` come last, and are in order already."""
+    by_kind = sorted(cards, key=lambda card: (_KINDS[card.kind], -card.occasions, -len(card.said)))
+    ordered = [*by_kind, *candidates]
+    first = _first_sitting(ordered, [*by_kind, *candidates[:_ROOM_FOR_OTHERS]])
+    return sorted(ordered, key=lambda card: card.id not in first)
+
+
+def _first_sitting(ordered: Sequence[Card], contenders: Sequence[Card]) -> set[str]:
+    """A long history has more lessons in force than a sitting holds, and most were said once or twice.
+
+    The last few give way to what came up more often, such as a job that was asked for in twenty sessions.
+    """
+    first = list(ordered[:SITTING])
+    left_out = (card for card in contenders[SITTING:] if card.kind != "lesson" and card.occasions >= _OFTEN)
+    for card in sorted(left_out, key=lambda card: -card.occasions):
+        lessons = [each for each in first if each.kind == "lesson"]
+        if len(lessons) <= SITTING - _ROOM_FOR_OTHERS or lessons[-1].occasions >= card.occasions:
+            break
+        first[first.index(lessons[-1])] = card
+    return {card.id for card in first}
