@@ -1,10 +1,12 @@
 """The review as its front doors use it: the queue with every kind of card, their replays, and the verdicts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from reflect.guard.replay.results import Replay
 from reflect.learn import pipeline
+from reflect.learn.coverage.kept import with_coverage
 from reflect.learn.report import Report
 from reflect.learn.review.card import Card
 from reflect.learn.review.deciding import opposites_of, require_waiting
@@ -12,8 +14,8 @@ from reflect.learn.review.queue import Queue
 from reflect.learn.review.replays import replay_cards
 from reflect.learn.review.verdict import Verdict, parse_verdict
 from reflect.model.note import Note
-from reflect.reports.stats.gathering import open_suggestions
-from reflect.reports.stats.suggestion_cards import suggestion_card
+from reflect.reports.audit.rule_cards import RULE_PREFIX, rule_cards
+from reflect.reports.stats.suggestion_cards import suggestion_cards
 from reflect.reports.stats.suggestions import CARD_PREFIX
 from reflect.workspace import Workspace
 
@@ -30,7 +32,11 @@ class Review:
         index = self.workspace.readable()
         if self.own_sessions:
             return Queue(index, is_own=self.own_sessions)
-        return Queue(index, {CARD_PREFIX: self._suggestions})
+        more = {
+            RULE_PREFIX: partial(rule_cards, self.workspace),
+            CARD_PREFIX: partial(suggestion_cards, self.workspace),
+        }
+        return Queue(index, more, with_coverage=partial(with_coverage, self.workspace))
 
     def replays(self, cards: Sequence[Card]) -> dict[str, Replay]:
         """By card. They show everybody's calls."""
@@ -44,8 +50,3 @@ class Review:
     def decide(self, verdicts: Sequence[Verdict], run: pipeline.Run, whole: Workspace | None = None) -> Report:
         """One commit. `whole` is the workspace to write through, if this reader's hides anything."""
         return pipeline.review(whole or self.workspace, verdicts, self.queue, run)
-
-    def _suggestions(self) -> Iterable[Card]:
-        suggestions = open_suggestions(self.workspace)
-        notes = self.workspace.index.by_id(each.id for each in suggestions)
-        return [suggestion_card(each, notes[each.id]) for each in suggestions]

@@ -32,7 +32,7 @@ def say(kb, home, *texts, first_day=1, **options):
 
 
 def card_about(kb, word):
-    [card] = [card for card in kb.cards() if word in card["text"]]
+    [card] = [card for card in kb.cards() if word in card["text"] and card["kind"] != "skill"]
     return card
 
 

@@ -6,15 +6,19 @@ from typing import Any
 
 from reflect.index.index import Index
 from reflect.learn.lessons.lessons import chronological
+from reflect.learn.ranking import lesson_in
 from reflect.learn.review.card import ON_A_LESSON, Card, Kind, Said
 from reflect.learn.review.in_force import InForce
 from reflect.learn.review.widening import is_offer, persons_guard, persons_wording
+from reflect.model.coverage import Coverage
 from reflect.model.note import CONFLICTS_WITH, Note
+from reflect.text.strings import one_line
 
+IN_FORCE = "Agents are given it already."
 _WHY: dict[Kind, str] = {
     "conflict": "It contradicts a lesson that also holds.",
     "widening": "You have taught this in more than one project. Accept it for all of them?",
-    "lesson": "Agents are given it already.",
+    "lesson": IN_FORCE,
     "skill": "Once accepted, it can be exported to your agents.",
     "candidate": "It is not in use until you accept it.",
 }
@@ -76,9 +80,9 @@ def proposal_cards(index: Index, waiting: Sequence[Proposal]) -> Iterator[Card]:
         note = proposal.note
         card = Card(note.id, proposal.kind, note.lesson, note.project, proposal.why, said_of(note, evidence), note)
         if note.kind == "pattern":
-            card = replace(card, guard=note.guard, actions=ON_A_LESSON)
+            card = _beside_rule_files(replace(card, guard=note.guard, actions=ON_A_LESSON), note.coverage)
         elif note.kind == "correction":
-            card = replace(card, text=lesson_of_correction(note), actions=("edit",))
+            card = replace(card, text=_lesson_of_correction(note), actions=("edit",))
         elif note.kind == "skill":
             card = replace(card, text=note.title, body=note.body)
         else:
@@ -91,11 +95,18 @@ def proposal_cards(index: Index, waiting: Sequence[Proposal]) -> Iterator[Card]:
             yield replace(card, opposes=proposal.rivals)
 
 
-def lesson_of_correction(correction: Note) -> str:
-    """Its title may be cut short."""
-    from reflect.learn.ranking import lesson_in
+def _beside_rule_files(card: Card, coverage: Coverage | None) -> Card:
+    if coverage and coverage.contradicted_by and card.kind == "lesson":
+        why = f"{coverage.contradicted_by[0]} says the opposite, so this is held back. To keep it, change that line."
+        return replace(card, kind="conflict", why=why)
+    if coverage and coverage.covered_by and card.kind == "lesson":
+        return replace(card, why=f"{coverage.covered_by[0]} says this already.")
+    return card
 
-    return " ".join(lesson_in(correction.quote).split())
+
+def _lesson_of_correction(correction: Note) -> str:
+    """Its title may be cut short."""
+    return one_line(lesson_in(correction.quote))
 
 
 def said_of(note: Note, evidence: Mapping[str, Note]) -> list[Said]:

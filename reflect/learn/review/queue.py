@@ -1,6 +1,6 @@
 """The one queue of cards, for the terminal, the page and `review --list`."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -21,10 +21,12 @@ class Queue:
 
     index: Index
     """In line with the files, and with only what the reader may see."""
-    more: dict[str, Callable[[], Iterable[Card]]] = field(default_factory=dict)
+    more: Mapping[str, Callable[[], Iterable[Card]]] = field(default_factory=dict)
     """The kinds that the packages above this one make, by how their ids start."""
     is_own: Callable[[str], bool] = lambda session: True
     """Whether the reader may see a session's turns."""
+    with_coverage: Callable[[Sequence[Note]], list[Note]] = list
+    """Adds what the rule files say of each lesson."""
 
     @cached_property
     def in_force(self) -> InForce:
@@ -32,7 +34,7 @@ class Queue:
 
     def cards(self) -> list[Card]:
         """All of them, in order. `complete` those that are to be shown."""
-        notes = list(proposal_cards(self.index, proposals(self.index, self.in_force)))
+        notes = self._note_cards()
         proposed = {card.id for card in notes}
         others = [card for card in self._others(self.more) if not card.note or card.note.id not in proposed]
         with open_turn_log(str(self.index.store.root)) as log:
@@ -42,7 +44,7 @@ class Queue:
     def by_id(self, ids: Sequence[str]) -> dict[str, Card]:
         """Those of these cards that still wait, complete."""
         notes = self.index.by_id(ids)
-        found = list(proposal_cards(self.index, proposals(self.index, self.in_force, notes))) if notes else []
+        found = self._note_cards(notes) if notes else []
         if rest := [name for name in ids if name not in notes]:
             found += self._others(start for start in self.more if any(name.startswith(start) for name in rest))
             with open_turn_log(str(self.index.store.root)) as log:
@@ -58,6 +60,12 @@ class Queue:
         is_lesson = "edit" in card.actions and (card.note is None or card.note.kind in ("pattern", "correction"))
         found = self.in_force.opposites(text, project, card.note) if is_lesson and not card.accept else []
         return list({note.id: note for note in (*card.opposes, *found)}.values())
+
+    def _note_cards(self, among: Collection[str] | None = None) -> list[Card]:
+        waiting = proposals(self.index, self.in_force, among)
+        notes = self.with_coverage([proposal.note for proposal in waiting])
+        assessed = [replace(proposal, note=note) for proposal, note in zip(waiting, notes, strict=True)]
+        return list(proposal_cards(self.index, assessed))
 
     def _others(self, starts: Iterable[str]) -> list[Card]:
         cards = [card for start in starts for card in self.more[start]()]

@@ -15,8 +15,11 @@ from reflect.state.turn_log import open_turn_log
 
 
 def replay_cards(index: Index, cards: Sequence[Card]) -> dict[str, Replay]:
-    """By card, in one pass. A draft that its replay refutes is left out. The others are kept if a verdict has them."""
-    own = [_trial(card, card.guard) for card in cards if card.guard]
+    """By card, in one pass. A draft that its replay refutes is left out. The others are kept if a verdict has them.
+
+    A broken rule's card has the audit's counts instead.
+    """
+    own = [_trial(card, card.guard) for card in cards if card.guard and card.kind != "rule"]
     drafts = [_trial(card, guard) for card in cards if not card.note and not card.accept and (guard := _draft(card))]
     if own or drafts:
         with open_turn_log(str(index.store.root)) as log:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from reflect.errors import Conflict, InvalidInput, NotFound
+from reflect.hosts.rule_files.dating import as_written
 from reflect.hosts.rule_files.lines import plain_words
 from reflect.hosts.rule_files.reading import read_rule_files
 from reflect.model.note import digest
@@ -14,6 +15,7 @@ from reflect.reports.audit.ties import tie_guard, tied_patterns
 from reflect.state.turn_log import open_turn_log
 from reflect.store.json_state import read_record, write_json
 from reflect.store.projects.identity import switched_off
+from reflect.store.redaction.redact import redact
 from reflect.workspace import Workspace
 from reflect.workspace.transaction import Saved
 
@@ -36,7 +38,8 @@ def broken_rules(workspace: Workspace) -> list[dict[str, Any]]:
 def keep(workspace: Workspace, result: Audit) -> dict[str, Any]:
     """Leaves an audit's broken rules in the local state, for `broken_rules`."""
     worst = (rules[0] for rules in result.broken_together)
-    rows = [rule.to_json() for rule in worst if rule.check and not rule.check.why_no_guard]
+    written = {rule: as_written(rule.file, rule.rule) for rule in worst if rule.check and not rule.check.why_no_guard}
+    rows = [{**rule.to_json(), "words": words} for rule, words in written.items() if redact(words) == words]
     kept = {"stamp": _stamp(workspace), "broken": rows}
     with suppress(OSError):
         write_json(_path(workspace), kept)

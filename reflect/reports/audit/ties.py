@@ -1,14 +1,16 @@
 """Guards that are tied to a line of a rule file: they hold only while the file still has its words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from reflect.errors import InvalidInput
 from reflect.hosts.rule_files.dating import as_written
 from reflect.hosts.rule_files.lines import plain_words, still_says
+from reflect.index.index import Index
 from reflect.learn.memories import add_note
 from reflect.model.guard import LADDER, Guard
 from reflect.model.note import Note
 from reflect.reports.audit.findings import AuditedRule
+from reflect.store.change import Change
 from reflect.store.redaction.redact import redact
 from reflect.text.strings import one_line
 from reflect.workspace import Workspace
@@ -26,14 +28,22 @@ def tie_guard(workspace: Workspace, rule: AuditedRule, action: str, *, dry_run: 
     with workspace.transaction(f"Guard: {one_line(rule.text, 60)}", dry_run=dry_run) as change:
         if rule.guard_id and (known := change.index.by_id([rule.guard_id]).get(rule.guard_id)):
             note = change.set_fields(known, {"guard.action": action})
+            change.record("edit", note.id, [note.hash], fields=["guard"])
         else:
             source = {"file": rule.file.shown, "line": rule.rule.line, "rule": words}
-            fields = {"project": workspace.project.name, "source": source, "guard": guard.to_fields()}
-            text = f"# {rule.text}" if len(rule.text) <= _TITLE_CHARS else rule.text
-            note = add_note(change.index, change, "pattern", text, fields)
-        change.record("edit", note.id, [note.hash], fields=["guard"])
+            note = add_tied_pattern(change.index, change, rule.text, workspace.project.name, source, guard)
         change.reasons.append(f"It holds for as long as {rule.file.shown} has this rule.")
     return change.saved(note)[0]
+
+
+def add_tied_pattern(
+    index: Index, change: Change, text: str, project: str, source: Mapping[str, object], guard: Guard
+) -> Note:
+    """`source` has the rule's `file` and `line`, and its words as `rule`."""
+    fields = {"project": project, "source": dict(source), "guard": guard.to_fields()}
+    note = add_note(index, change, "pattern", f"# {text}" if len(text) <= _TITLE_CHARS else text, fields)
+    change.record("edit", note.id, [note.hash], fields=["guard"])
+    return note
 
 
 def mark_guarded(workspace: Workspace, rules: Sequence[AuditedRule]) -> list[str]:

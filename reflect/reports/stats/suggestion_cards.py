@@ -1,4 +1,4 @@
-"""The review's card for a suggestion."""
+"""The review's cards for suggestions."""
 
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.review.card import Card
@@ -6,10 +6,18 @@ from reflect.learn.review.deciding import reword_whole
 from reflect.learn.review.verdict import Verdict
 from reflect.learn.review.verdicts import expire
 from reflect.model.note import Note
+from reflect.reports.stats.gathering import open_suggestions
 from reflect.reports.stats.suggestions import Suggestion
+from reflect.workspace import Workspace
 
 
-def suggestion_card(suggestion: Suggestion, note: Note) -> Card:
+def suggestion_cards(workspace: Workspace) -> list[Card]:
+    suggestions = open_suggestions(workspace)
+    notes = workspace.index.by_id(each.id for each in suggestions)
+    return [_card(each, notes[each.id]) for each in suggestions]
+
+
+def _card(suggestion: Suggestion, note: Note) -> Card:
     """One with no change to make is about a path that has gone: the person rewords the lesson, or forgets it."""
 
     def accept(lessons: Lessons, verdict: Verdict) -> None:

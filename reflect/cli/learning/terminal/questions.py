@@ -11,7 +11,7 @@ from reflect.guard.replay.results import Replay
 from reflect.learn.review.card import Card
 from reflect.learn.review.queue import Queue
 from reflect.learn.review.verdict import Verdict, parse_verdict
-from reflect.model.guard import Action
+from reflect.model.guard import Action, Guard
 from reflect.model.note import Note
 from reflect.recall.filters import ALL_PROJECTS
 
@@ -41,12 +41,12 @@ class Questions:
         accept = "[a]ccept" if label == "Accept" else f"[a] {label.lower()}"
         own = [accept, *(keys for action, keys in _KEYS.items() if action in self.card.actions), "[r]eject"]
         menu = "  ".join([*own, "[s]kip  [l]ist  [u]ndo  [q]uit"])
-        return f"{menu}\nor accept, and have its guard {_GUARD_KEYS}" if self._guarded else menu
+        return f"{menu}\nor accept, and have its guard {_GUARD_KEYS}" if self._guard else menu
 
     def plain(self, *, lasting: bool) -> Verdict:
         """On the card as it stands. Accepting keeps the guard that it shows."""
         verdict = Verdict(self.card.id, lasting, seen=self.card.version)
-        drafted = self.replay.guard if self.replay and self._guarded and not self.card.guard else None
+        drafted = None if self.card.guard else self._guard
         return replace(verdict, guard=drafted and drafted.to_fields(), project=self._project) if lasting else verdict
 
     def answer(self, key: str) -> Verdict | None:
@@ -59,15 +59,17 @@ class Questions:
             self._choose_project()
             return None
         verdict = self._edit() if key == "e" else self.plain(lasting=True)
-        if verdict and self.replay and self._guarded:
+        if verdict and self._guard:
             key = ask_key(f"Its guard will {_GUARD_KEYS}") if key == "e" else key
-            guard = self.replay.guard._replace(action=_LADDER[key]) if key in _LADDER else None
+            guard = self._guard._replace(action=_LADDER[key]) if key in _LADDER else None
             verdict = replace(verdict, guard=guard.to_fields()) if guard else verdict
         return verdict and self._with_a_word_on_opposites(verdict)
 
     @property
-    def _guarded(self) -> bool:
-        return self.replay is not None and "guard" in self.card.actions
+    def _guard(self) -> Guard | None:
+        """The one on the card, if the person can set its action."""
+        shown = self.replay.guard if self.replay else self.card.guard
+        return shown if "guard" in self.card.actions else None
 
     def _edit(self) -> Verdict | None:
         while (typed := ask_line("The lesson", self._lesson or self.card.text)) is not None:

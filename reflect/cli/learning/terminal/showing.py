@@ -10,6 +10,8 @@ from reflect.guard.replay.results import Replay
 from reflect.guard.sentence import sentence
 from reflect.learn.review.card import Card
 from reflect.learn.review.order import SITTING
+from reflect.learn.review.proposals import IN_FORCE
+from reflect.model.guard import Guard
 from reflect.model.note import Note
 from reflect.text.strings import count
 from reflect.workspace import Workspace
@@ -42,12 +44,12 @@ def show_card(card: Card, place: str, replay: Replay | None, *, brief: bool = Fa
         say_styled("  “", *marked, "”")
     if card.body and not brief:
         say(textwrap.indent(card.body, "  "))
-    if replay:
-        _show_guard(replay)
+    if guard := replay.guard if replay else card.guard:
+        _show_guard(guard, replay)
     for note in card.replaces:
         say(_wrapped(f"It takes the place of: {named(note)}", "  "), dim=True)
     show_opposites(card.opposes)
-    if card.kind != "lesson" and not (brief and card.kind in ("candidate", "conflict")):
+    if card.why != IN_FORCE and not (brief and card.kind == "candidate"):
         say(_wrapped(card.why, "  "), dim=True)
 
 
@@ -60,14 +62,14 @@ def named(note: Note) -> str:
     return f"{note.lesson} ({note.project or 'every project'})"
 
 
-def _show_guard(replay: Replay) -> None:
-    instead = f" Instead: {replay.guard.instead}." if replay.guard.instead else ""
-    tally = f"Applied {replay.applied}×, fired {len(replay.matches)}×, you objected {replay.objected}×."
-    told = f"Guard: {sentence(replay.guard)}{instead} {tally if replay.applied else 'It never applied.'}"
-    say(_wrapped(told, "  "), fg="magenta")
-    if replay.refutation:
-        say(_wrapped(f"That speaks against it: {replay.refutation}.", "  "), fg="yellow")
-    warn(replay.problems)
+def _show_guard(guard: Guard, replay: Replay | None) -> None:
+    told = [f"Guard: {sentence(guard)}", f"Instead: {guard.instead}." if guard.instead else ""]
+    if replay:
+        tally = f"Applied {replay.applied}×, fired {len(replay.matches)}×, you objected {replay.objected}×."
+        told.append(tally if replay.applied else "It never applied.")
+        told.append(f"That speaks against it: {replay.refutation}." if replay.refutation else "")
+        warn(replay.problems)
+    say(_wrapped(" ".join(filter(None, told)), "  "), fg="magenta")
 
 
 def _wrapped(text: str, indent: str = "") -> str:
