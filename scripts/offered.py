@@ -22,7 +22,7 @@ PYTHON = {
     "api.knowledge_base.KnowledgeBase": """__init__ close using root init
         recall scope timeline ask get notes why log trace
         remember remember_many correct forget update ingest undo
-        learn next_page answer_page pending review accept audit check doctor reindex
+        learn next_page answer_page pending cards review accept audit check doctor reindex
         guards tasks entities projects upkeep exchange team short_term""",
     "api.guards.Guards": "list test set from_rule snooze replay stats weekly check_changes",
     "tasks.tasks.Tasks": "start checkpoint merge pause resume approve reject finish get list",

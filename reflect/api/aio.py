@@ -113,5 +113,6 @@ class AsyncKnowledgeBase(_Face[KnowledgeBase]):
     ingest = _in_thread(KnowledgeBase.ingest)
     learn = _in_thread(KnowledgeBase.learn)
     pending = _in_thread(KnowledgeBase.pending)
+    cards = _in_thread(KnowledgeBase.cards)
     review = _in_thread(KnowledgeBase.review)
     accept = _in_thread(KnowledgeBase.accept)

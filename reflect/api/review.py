@@ -1,6 +1,6 @@
 """The review as its front doors use it: the queue with every kind of card, their replays, and the verdicts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,6 +19,12 @@ from reflect.reports.stats.suggestion_cards import suggestion_cards
 from reflect.reports.stats.suggestions import CARD_PREFIX
 from reflect.workspace import Workspace
 
+_MORE_KINDS: dict[str, Callable[[Workspace], Iterable[Card]]] = {
+    RULE_PREFIX: rule_cards,
+    CARD_PREFIX: suggestion_cards,
+}
+"""One function for each kind of card that is no note and no candidate, by how its ids start."""
+
 
 @dataclass(frozen=True)
 class Review:
@@ -32,10 +38,7 @@ class Review:
         index = self.workspace.readable()
         if self.own_sessions:
             return Queue(index, is_own=self.own_sessions)
-        more = {
-            RULE_PREFIX: partial(rule_cards, self.workspace),
-            CARD_PREFIX: partial(suggestion_cards, self.workspace),
-        }
+        more = {prefix: partial(cards, self.workspace) for prefix, cards in _MORE_KINDS.items()}
         return Queue(index, more, with_coverage=partial(with_coverage, self.workspace))
 
     def replays(self, cards: Sequence[Card]) -> dict[str, Replay]:

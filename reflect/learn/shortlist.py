@@ -92,6 +92,11 @@ class Shortlist:
         """Those of these turns that are known."""
         return {ranked.said.id: ranked for ranked in self._select(f"id {AMONG}", among(ids))}
 
+    def at_lines(self, lines: Iterable[int]) -> list[UserTurn]:
+        """The turns that are on one of these lines of their transcripts."""
+        where = f"CAST(json_extract(said, '$.line') AS TEXT) {AMONG}"
+        return [ranked.said for ranked in self._select(where, among(map(str, lines)))]
+
     def same_words(self, said: UserTurn) -> list[UserTurn]:
         """Earlier turns that this one could be a copy or a second try of."""
         near = "at IS NULL OR ?2 IS NULL OR abs(at - ?2) <= ?3 OR json_extract(said, '$.history') = ?4"

@@ -12,7 +12,8 @@ from reflect.learn.review.quotes import marked_excerpt
 from reflect.learn.review.repeated import Typed, repeated_instructions
 from reflect.learn.shortlist import Shortlist
 from reflect.state.turn_log import open_turn_log
-from tests.support.product import agent, git, run, run_json, transcript, write
+from tests.reports import auditing
+from tests.support.product import agent, git, repository, run, run_json, transcript, write
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
 SHOP = "/home/dev/shop"
@@ -32,7 +33,7 @@ def say(kb, home, *texts, first_day=1, **options):
 
 
 def card_about(kb, word):
-    [card] = [card for card in kb.cards() if word in card["text"] and card["kind"] != "skill"]
+    [card] = [card for card in kb.cards() if word in card["text"]]
     return card
 
 
@@ -276,3 +277,19 @@ def test_which_repeated_words_are_an_instruction(texts, found):
     turns = tuple(Typed(str(number), str(number), text) for number, text in enumerate(texts))
     lessons = sorted(each.lesson for each in repeated_instructions(turns) if each.weight == 1)
     assert [text[: len(start)] for text, start in zip(lessons, found, strict=True)] == found
+
+
+def test_a_broken_rule_is_a_card_that_one_verdict_guards(kb, home, monkeypatch):
+    monkeypatch.setenv("REFLECT_NOW", "2026-07-01T00:00:00Z")
+    monkeypatch.chdir(shop := repository(home / "shop", "git@github.com:acme/shop.git"))
+    auditing.commit(shop, "2026-03-01", CLAUDE_md="- Never use `--amend`.\n")
+    auditing.session(shop, "2026-03-03", auditing.bash("git commit --amend"), auditing.bash("git commit -am Fix"))
+    run("learn")
+    [card] = [card for card in run_json("review", "--list") if card["kind"] == "rule"]
+    assert (card["text"], card["why"]) == ("Never use `--amend`.", "CLAUDE.md:1 was broken 1 of 2 times.")
+    verdict = {"id": card["id"], "lasting": True, "guard": {**card["guard"], "action": "block"}}
+    run("review", "--apply", "-", "--accept", stdin=json.dumps(verdict))
+    [pattern] = kb.notes("patterns")
+    assert (pattern.accepted, pattern.guard.action, pattern.source["file"]) == (True, "block", "CLAUDE.md")
+    assert subject(kb) == "Guard: Never use `--amend`"
+    assert "rule" not in [card["kind"] for card in run_json("review", "--list")]

@@ -9,7 +9,9 @@ from reflect.learn.lessons.lessons import chronological
 from reflect.learn.ranking import lesson_in
 from reflect.learn.review.card import ON_A_LESSON, Card, Kind, Said
 from reflect.learn.review.in_force import InForce
+from reflect.learn.review.skill_cards import skill_card
 from reflect.learn.review.widening import is_offer, persons_guard, persons_wording
+from reflect.learn.shortlist import Shortlist
 from reflect.model.coverage import Coverage
 from reflect.model.note import CONFLICTS_WITH, Note
 from reflect.text.strings import one_line
@@ -74,7 +76,7 @@ def _proposal(note: Note, named: Mapping[str, Note]) -> Proposal:
     return Proposal(note, "skill" if note.kind == "skill" else "lesson" if note.usable else "candidate")
 
 
-def proposal_cards(index: Index, waiting: Sequence[Proposal]) -> Iterator[Card]:
+def proposal_cards(index: Index, waiting: Sequence[Proposal], shortlist: Shortlist | None) -> Iterator[Card]:
     evidence = index.by_id(name for proposal in waiting for name in proposal.note.standing.evidence)
     for proposal in waiting:
         note = proposal.note
@@ -84,7 +86,7 @@ def proposal_cards(index: Index, waiting: Sequence[Proposal]) -> Iterator[Card]:
         elif note.kind == "correction":
             card = replace(card, text=_lesson_of_correction(note), actions=("edit",))
         elif note.kind == "skill":
-            card = replace(card, text=note.title, body=note.body)
+            card = skill_card(card, note, shortlist)
         else:
             card = replace(card, text=note.title, body=note.body, actions=("edit", "scope"))
         if proposal.kind == "widening":

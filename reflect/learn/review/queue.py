@@ -10,7 +10,9 @@ from reflect.learn.review.card import Card
 from reflect.learn.review.in_force import InForce
 from reflect.learn.review.order import in_order
 from reflect.learn.review.proposals import proposal_cards, proposals
+from reflect.learn.review.skill_cards import without_skills_jobs
 from reflect.learn.settled import Settled
+from reflect.learn.shortlist import Shortlist
 from reflect.model.note import Note
 from reflect.state.turn_log import open_turn_log
 
@@ -39,7 +41,7 @@ class Queue:
         others = [card for card in self._others(self.more) if not card.note or card.note.id not in proposed]
         with open_turn_log(str(self.index.store.root)) as log:
             candidates = CandidateCards(self.index, log, self.is_own).all()
-        return in_order([*notes, *others], candidates)
+        return in_order([*notes, *others], without_skills_jobs(candidates, self.index.notes("skill")))
 
     def by_id(self, ids: Sequence[str]) -> dict[str, Card]:
         """Those of these cards that still wait, complete."""
@@ -65,7 +67,8 @@ class Queue:
         waiting = proposals(self.index, self.in_force, among)
         notes = self.with_coverage([proposal.note for proposal in waiting])
         assessed = [replace(proposal, note=note) for proposal, note in zip(waiting, notes, strict=True)]
-        return list(proposal_cards(self.index, assessed))
+        with open_turn_log(str(self.index.store.root)) as log:
+            return list(proposal_cards(self.index, assessed, None if self.index.visibility else Shortlist(log)))
 
     def _others(self, starts: Iterable[str]) -> list[Card]:
         cards = [card for start in starts for card in self.more[start]()]

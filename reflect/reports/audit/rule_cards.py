@@ -31,9 +31,6 @@ def _card(row: Mapping[str, Any], project: str) -> Card:
         chosen = verdict.parsed_guard or guard
         lessons.include(add_tied_pattern(lessons.index, lessons.change, row["text"], project, source, chosen))
 
-    said = [
-        Said(each["text"], each["source"], each["at"] and datetime.fromisoformat(each["at"])) for each in row["repeats"]
-    ]
     breaks = [f"- {(each['at'] or '')[:10]} {code_span(each['text'], 60)}" for each in row["breaks"][-_BREAKS_SHOWN:]]
     return Card(
         f"{RULE_PREFIX}{digest(project, row['path'], row['text'], length=8)}",
@@ -41,7 +38,7 @@ def _card(row: Mapping[str, Any], project: str) -> Card:
         row["text"],
         project,
         f"{row['id']} was broken {row['broken']} of {row['applied']} times.",
-        said,
+        [_said(each) for each in row["repeats"]],
         body="\n".join(breaks),
         guard=guard,
         actions=("guard",),
@@ -49,3 +46,7 @@ def _card(row: Mapping[str, Any], project: str) -> Card:
         accept_label="Guard",
         accept=accept,
     )
+
+
+def _said(repeat: Mapping[str, Any]) -> Said:
+    return Said(repeat["text"], repeat["source"], repeat["at"] and datetime.fromisoformat(repeat["at"]))
