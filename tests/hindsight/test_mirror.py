@@ -198,7 +198,10 @@ def test_two_knowledge_bases_can_share_a_bank(stand_in, open_kb, home, monkeypat
 )
 def test_each_failure_names_its_cause(stand_in, open_kb, reply, cause):
     stand_in.fault = lambda *_: reply
-    with Client(open_kb("shadow").store.settings.hindsight, "bank") as client, pytest.raises(Unavailable) as raised:
+    with (
+        Client(open_kb("shadow").workspace.store.settings.hindsight, "bank") as client,
+        pytest.raises(Unavailable) as raised,
+    ):
         client.documents()
     assert cause in str(raised.value)
 

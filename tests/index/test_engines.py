@@ -64,7 +64,7 @@ def test_an_index_that_grew_answers_like_one_that_was_rebuilt(engine):
         engine.reindex()
     grown = answers(engine, "cold cache", "service 7", "days")
     assert all(grown)
-    shutil.rmtree(engine.store.cache_folder)
+    shutil.rmtree(engine.workspace.store.cache_folder)
     assert answers(engine, "cold cache", "service 7", "days") == grown
     assert engine.reindex(rebuild=True)["notes"] == 9
     assert answers(engine, "cold cache", "service 7", "days") == grown
