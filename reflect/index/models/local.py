@@ -27,6 +27,9 @@ class _Encoder:
     """
 
     def __init__(self, checkpoint: Checkpoint) -> None:
+        os.environ.setdefault(
+            "ORT_DISABLE_TELEMETRY", "1"
+        )  # Else it keeps a device id in the home folder, to report use.
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
