@@ -20,7 +20,7 @@ FIELDS = "<fields>"
 
 PYTHON = {
     "api.knowledge_base.KnowledgeBase": """__init__ close using root init
-        recall scope timeline ask get notes why log trace
+        recall scope timeline last ask get notes why log trace
         remember remember_many correct forget update ingest undo
         learn next_page answer_page pending cards review accept audit check doctor reindex
         guards tasks entities projects upkeep exchange team short_term""",
@@ -42,6 +42,7 @@ PYTHON = {
     "store.store.Applied": f"{FIELDS} to_json",
     "recall.request.Recall": f"{FIELDS} tokens to_json",
     "recall.request.Hit": "id note score text origin at to_json",
+    "recall.endings.Ending": f"{FIELDS} to_json",
     "recall.ask.Answer": "text sentences quoted notices to_json",
     "learn.report.Report": "sessions turns written repeats pending problems notices applied to_json",
     "learn.judge.in_session.PageToRead": FIELDS,

@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,7 @@ def home(homes, monkeypatch):
     monkeypatch.setenv("REFLECT_WATCH", "off")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
     monkeypatch.chdir(folder)
     return folder
 

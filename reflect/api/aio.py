@@ -95,6 +95,7 @@ class AsyncKnowledgeBase(_Face[KnowledgeBase]):
     close = _in_thread(KnowledgeBase.close)
     recall = _in_thread(KnowledgeBase.recall)  # type: ignore[arg-type]
     timeline = _in_thread(KnowledgeBase.timeline)  # type: ignore[arg-type]
+    last = _in_thread(KnowledgeBase.last)
     ask = _in_thread(KnowledgeBase.ask)  # type: ignore[arg-type]
     get = _in_thread(KnowledgeBase.get)
     notes = _in_thread(KnowledgeBase.notes)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from reflect.index.scope import Scope
+from reflect.model.dates import zone_named
 from reflect.model.note import Note, kind_named
 from reflect.model.problem import Problem
 from reflect.recall.filters import When, end_of, projects_meant, several, start_of
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from reflect.learn.report import Report
     from reflect.learn.review.proposals import Proposal
     from reflect.recall.ask import Answer
+    from reflect.recall.endings import Ending
     from reflect.reports.audit.findings import Audit
     from reflect.reports.doctor.finding import Finding
     from reflect.state.short_term import ShortTerm
@@ -141,6 +143,12 @@ class KnowledgeBase:
         """The notes on a topic, or the latest of all, in the order in which things happened."""
         return self.search(Request(topic, self.scope(**filters), limit, timeline=True))
 
+    def last(self, limit: int = 3, *, project: str | None = None) -> list["Ending"]:
+        """Where the latest sessions ended, the latest first. `project` is as for `scope`."""
+        from reflect.recall.last import last_sessions
+
+        return last_sessions(self.workspace, self.scope(project=project), limit)
+
     def search(self, request: Request) -> Recall:
         """Recall for a request that is built already."""
         from reflect.recall.answering import answer
@@ -171,22 +179,25 @@ class KnowledgeBase:
         learned_until: When | None = None,
         as_of: When | None = None,
         inactive: bool = False,
+        timezone: str | None = None,
     ) -> Scope:
         """The filters that `recall`, `timeline` and `ask` take. A time is a `date`, a `datetime` or text.
 
         `project` is a name, a folder or `*` for all. By default it is the working folder's, or all outside any project.
         `since` and `until` go by when a thing happened. `as_of` gives what was believed then. `inactive` adds what is
-        pending, superseded or expired.
+        pending, superseded or expired. Days are this machine's, or those of a `timezone` such as `Europe/Berlin`.
         """
+        zone = zone_named(timezone)
         return Scope(
             projects=projects_meant(self.workspace, project),
             kinds=tuple(map(kind_named, several(kinds))),
             types=several(types),
             tags=several(tags),
             contexts=None if contexts is None else several(contexts),
-            occurred=(start_of(since), end_of(until)),
-            learned=(start_of(learned_since), end_of(learned_until)),
-            as_of=end_of(as_of),
+            occurred=(start_of(since, zone), end_of(until, zone)),
+            learned=(start_of(learned_since, zone), end_of(learned_until, zone)),
+            as_of=end_of(as_of, zone),
+            zone=zone,
             inactive=inactive,
             outside_projects=project is None and self.current_project is None,
         )
@@ -223,11 +234,12 @@ class KnowledgeBase:
         return kept_trace(str(self.root), id)
 
     def log(self, id: str | None = None, limit: int = 20) -> list["Commit"]:
-        """The commits that touched one note, or any, newest first."""
+        """The commits that touched one note, which may be a deleted one, or any. Newest first."""
+        from reflect.index.deleted import present_or_deleted
         from reflect.store.git.history import commits
 
         self.workspace.store.require_folder()
-        return commits(self.root, self.workspace.readable().get(id).path if id else ".", limit)
+        return commits(self.root, present_or_deleted(self.workspace.readable(), id).path if id else ".", limit)
 
     def audit(self, *, judge: str | None = None) -> "Audit":
         """This project's rule files against its sessions. It changes no note. `judge` overrides `judge.backend`."""

@@ -1,7 +1,7 @@
 """Which commands there are, and where, so that running one imports no other."""
 
 MODULES = {
-    "notes.search": ("recall", "ask", "timeline"),
+    "notes.search": ("recall", "ask", "timeline", "last"),
     "notes.writing": ("remember", "correct", "forget", "undo"),
     "notes.reading": ("list", "show", "log"),
     "notes.why": ("why", "trace"),
@@ -38,7 +38,8 @@ EVERYDAY = {
     "audit": "Show which rules of your CLAUDE.md or AGENTS.md get broken.",
     "learn": "Learn from this project's new sessions. The default command.",
     "review": "Accept or reject the lessons, skills and guards that wait.",
-    "recall": "Search the notes.",
+    "recall": "Search the notes, and what past sessions found.",
+    "last": "Show where the latest sessions ended, and what was left open.",
     "remember": "Add a memory.",
     "why": "Show a note's evidence, history and use.",
     "forget": "Drop a note that is wrong.",

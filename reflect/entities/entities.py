@@ -19,7 +19,7 @@ class Entities:
         self._workspace = workspace
 
     def list(self) -> Sequence[Entity]:
-        """Those with a file of their own, and those that notes only name in `entities`, a wikilink or a relation."""
+        """Those with a file of their own, those that notes only name, and the names that recur in sessions."""
         return Register(self._workspace.readable()).all()
 
     def show(self, name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How entities are linked, as data, as text and as a Mermaid diagram."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -75,6 +76,8 @@ def graph(register: Register, around: str | None = None, depth: int = 2) -> Grap
                 said[next((name for name in names if name != target), note.title), verb, target].append(note.id)
         for one, other in combinations(sorted(names[:_MOST_NAMES]), 2):
             said[one, TOGETHER, other].append(note.id)
+    for pair, episodes in _together_in_sessions(register, node).items():
+        said[pair[0], TOGETHER, pair[1]] += episodes
     typed = {frozenset((source, target)) for source, verb, target in said if verb != TOGETHER}
     edges = [
         Edge(source, verb, target, tuple(ids))
@@ -83,12 +86,22 @@ def graph(register: Register, around: str | None = None, depth: int = 2) -> Grap
     ]
     if around is None:
         nodes = {entity.name for entity in register.filed} | {name for e in edges for name in (e.source, e.target)}
+        nodes |= {node(name) for names in register.in_sessions.values() for name in names}
         return Graph(sorted(nodes), edges)
     nodes, near = {register.get(around).name}, list[Edge]()
     for _ in range(min(depth, len(edges))):
         near = [edge for edge in edges if edge.source in nodes or edge.target in nodes]
         nodes |= {name for edge in near for name in (edge.source, edge.target)}
     return Graph(sorted(nodes), near)
+
+
+def _together_in_sessions(register: Register, node: Callable[[str], str]) -> dict[tuple[str, str], list[str]]:
+    """A session names much, so two names are linked only once several sessions have had both."""
+    pairs = defaultdict(list)
+    for episode, names in register.in_sessions.items():
+        for pair in combinations(sorted(set(map(node, names[:_MOST_NAMES]))), 2):
+            pairs[pair].append(episode)
+    return {pair: episodes for pair, episodes in pairs.items() if len(episodes) > 1}
 
 
 def _label(text: str) -> str:

@@ -5,11 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reflect.index.passages import link_name
+from reflect.index.links import holds_name, link_name, wikilinks
 from reflect.index.terms import STOP_WORDS
 from reflect.model.note import Note
 
-_WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
 _NAME = r"[A-Z][\w+#]+(?:[ -][A-Z][\w+#]+){0,3}"
 # A capital says nothing at the start of a sentence.
 _PROPER = re.compile(rf"(?<=[a-z0-9,] ){_NAME}")
@@ -46,16 +45,16 @@ def name_key(name: str) -> str:
 
 def declared_names(note: Note) -> list[str]:
     """The names in a note's `entities` and wikilinks."""
-    names = (name.strip() for name in (*note.entities, *_WIKILINK.findall(note.text)))
+    names = (name.strip() for name in (*note.entities, *wikilinks(note)))
     return [name for name in dict.fromkeys(names) if name_key(name)]
 
 
 def mentions(note: Note, names: Iterable[str]) -> bool:
     """Whether the note has any of these names in its text, its `entities` or its relations."""
-    text = f" {link_name(note.title)} {link_name(note.text)} "
+    text = link_name(f"{note.title} {note.text}")
     related = [target for targets in note.relations.values() for target in targets]
     keys = set(map(name_key, [*declared_names(note), *related]))
-    return any(name_key(name) in keys or f" {link_name(name)} " in text for name in names)
+    return any(name_key(name) in keys or holds_name(text, link_name(name)) for name in names)
 
 
 def gather(notes: Sequence[Note], *, from_text: bool) -> list[Named]:

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 from reflect.entities.names import Named, declared_names, gather, mentions, name_key
+from reflect.entities.sessions import recurring_names
 from reflect.errors import Conflict, InvalidInput, NotFound
 from reflect.index.index import Index
-from reflect.index.passages import link_name
+from reflect.index.links import link_name
 from reflect.model.ids import worded_ids
 from reflect.model.note import Note, digest
 from reflect.store.change import Change
@@ -54,11 +56,24 @@ class Register:
             for name in (*declared_names(note), *related):
                 self._by_key.setdefault(name_key(name), Entity(name))
 
+    @cached_property
+    def episodes(self) -> list[Note]:
+        return self.index.usable_notes("episode")
+
+    @cached_property
+    def in_sessions(self) -> dict[str, list[str]]:
+        """By episode, the names that recur in sessions. They are never filed: episodes may be kept out of git."""
+        return recurring_names(self.episodes)
+
+    @cached_property
+    def _from_sessions(self) -> dict[str, Entity]:
+        names = {name for own in self.in_sessions.values() for name in own}
+        return {name_key(name): Entity(name) for name in sorted(names)}
+
     def all(self) -> list[Entity]:
         """Each entity once, sorted by name."""
-        return sorted(
-            {each.name: each for each in self._by_key.values()}.values(), key=lambda each: each.name.casefold()
-        )
+        found = {each.name: each for each in (self._from_sessions | self._by_key).values()}
+        return sorted(found.values(), key=lambda each: each.name.casefold())
 
     def find(self, name: str) -> Entity | None:
         """The entity with this name, alias or id."""
@@ -66,7 +81,7 @@ class Register:
 
     def get(self, name: str) -> Entity:
         """As `find`, but a name in some note's text will do too. Raises `NotFound`."""
-        if entity := self.find(name):
+        if entity := self.find(name) or self._from_sessions.get(name_key(name)):
             return entity
         if name_key(name) and self.about(Entity(name)):
             return Entity(one_line(name))
@@ -76,12 +91,20 @@ class Register:
 
     def about(self, entity: Entity) -> list[Note]:
         """The notes that mention it under any of its names."""
-        return [note for note in self.notes if mentions(note, entity.names)]
+        found = [note for note in self.notes if mentions(note, entity.names)]
+        keys = {name_key(name) for name in entity.names}
+        recurring = {self._from_sessions[key].name for key in keys & self._from_sessions.keys()}
+        in_text = [name for name in entity.names if not (name in recurring and "#" in name)]  # "#12" is not any 12.
+        for note in self.episodes:
+            if not recurring.isdisjoint(self.in_sessions[note.id]) or (in_text and mentions(note, in_text)):
+                found.append(note)
+        return found
 
     def similar(self, entity: Entity) -> list[str]:
         """Other entities that may be the same. Only the person can tell: Java is not JavaScript."""
-        keys = get_close_matches(name_key(entity.name), self._by_key, n=5, cutoff=0.8)
-        return sorted({self._by_key[key].name for key in keys} - {entity.name})
+        known = self._by_key if "#" in entity.name else self._from_sessions | self._by_key  # #12 is not #121.
+        keys = get_close_matches(name_key(entity.name), known, n=5, cutoff=0.8)
+        return sorted({known[key].name for key in keys} - {entity.name})
 
 
 def resolve(register: Register, change: Change, *, from_text: bool) -> list[str]:

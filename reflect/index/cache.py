@@ -17,6 +17,8 @@ from reflect.index.catalogue import VERSION, Catalogue
 from reflect.index.embeddings import Embeddings
 from reflect.index.engines import CacheDamaged, Keywords
 from reflect.index.lazy_whoosh import LazyWhoosh
+from reflect.store.access import is_read_only, is_refusal
+from reflect.store.kb_folders import cache_folder
 from reflect.store.locks import Busy, locked
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
@@ -44,6 +46,7 @@ class _Open:
     keywords: Keywords | None = None
     failed: bool = False
     refused_work: bool = False
+    in_memory: bool = False
 
 
 class Cache:
@@ -64,16 +67,20 @@ class Cache:
         """Held by whoever uses the engines."""
         self._patience = patience
         self._hurried = hurried
-        self._folder = store.cache_folder / f"{__version__}-{VERSION}"
+        self.read_only = _is_read_only(store)
+        """What has changed since the cache was last written is then indexed in memory, and gets no vectors."""
+        self._folder = Path(cache_folder(str(store.root))) / f"{__version__}-{VERSION}"
         self._catalogue_file = self._folder / "catalogue.sqlite"
         self.keywords_folder = self._folder / "keywords"
         self._open = _Open()
-        vectors = store.cache_folder / "vectors"
+        vectors = self._folder.parent / "vectors"
         self.vectors = Embeddings(vectors, store, lambda: self.catalogue, self.lock, download=download)
 
     @property
     def catalogue(self) -> Catalogue:
         with self.lock:
+            if self._open.catalogue is None and self.read_only and not self._catalogue_file.exists():
+                return self._go_on_in_memory(Catalogue(":memory:"))
             if self._open.catalogue is None:
                 # Asking the store for its cache folder makes that again, and private, if it was deleted.
                 (self.store.cache_folder / self._folder.name).mkdir(exist_ok=True)
@@ -99,6 +106,7 @@ class Cache:
                 if part is not None:
                     part.close()
             self._open.catalogue = self._open.keywords = None
+            self._open.in_memory = False
             self.vectors.forget()
 
     def reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
@@ -123,6 +131,8 @@ class Cache:
 
     def embed(self, *, wait: bool = True, patient: bool = False, stop: Callable[[], bool] = lambda: False) -> int:
         """Gives a vector to each passage that lacks one, if there is a model, and returns how many that was."""
+        if self.read_only:
+            return 0
         return self.rebuild_if_corrupt(lambda: self.vectors.fill(self.progress, wait=wait, patient=patient, stop=stop))
 
     def rebuild_if_corrupt(self, read: Callable[[], _T]) -> _T:
@@ -159,6 +169,14 @@ class Cache:
             return LazyWhoosh(self.store, self.keywords_folder, lambda: self.catalogue)
         return open_keywords(self.store, self.keywords_folder)
 
+    def _go_on_in_memory(self, catalogue: Catalogue) -> Catalogue:
+        from reflect.index.keywords.unwritten import UnwrittenKeywords
+
+        self.close()
+        self._open.catalogue, self._open.keywords = catalogue, UnwrittenKeywords(catalogue)
+        self._open.inode, self._open.in_memory = _inode(self._catalogue_file), True
+        return catalogue
+
     def _before_work(self, files: int, passages: int) -> None:
         if self._hurried and (files > _HURRIED_FILES or passages > _HURRIED_PASSAGES):
             self._open.refused_work = True
@@ -169,6 +187,8 @@ class Cache:
         return _inode(self._catalogue_file) != self._open.inode
 
     def _locked(self) -> contextlib.AbstractContextManager[None]:
+        if self.read_only:
+            return contextlib.nullcontext()
         return locked(self.store.cache_folder / "update", "indexing", self._patience)
 
     def _reconcile(self, also: Collection[str] = ()) -> "Reconciled | None":
@@ -196,11 +216,20 @@ class Cache:
             if self._was_replaced():
                 self.close()
                 changes = None
+            if self.read_only and not self._open.in_memory:
+                self._go_on_in_memory(self.catalogue.copy_in_memory())
             reconciler = Reconciler(self.store.root, self.catalogue, self.keywords, self.progress, self._before_work)
             if changes is not None:
                 return reconciler.run({path: layout.look(root, path) for path in changes}, "", head, partial=True)
             on_disk = layout.scan(root)
             return reconciler.run(on_disk, _listing(on_disk), head, partial=False)
+
+
+def _is_read_only(store: Store) -> bool:
+    try:
+        return is_read_only(store.cache_folder)
+    except OSError as error:
+        return is_refusal(error)
 
 
 def _listing(on_disk: dict[str, str]) -> str:

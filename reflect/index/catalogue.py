@@ -14,7 +14,7 @@ from reflect.model.note import Note, Standing
 from reflect.model.problem import Problem
 from reflect.state.database import connect
 
-VERSION = 3
+VERSION = 4
 """Raise it when the tables, the passages or the terms change: a cache of another version is rebuilt."""
 
 _SCHEMA = """
@@ -32,9 +32,10 @@ CREATE INDEX IF NOT EXISTS notes_important ON notes (important) WHERE important;
 CREATE INDEX IF NOT EXISTS notes_undated ON notes (path) WHERE undated;
 CREATE INDEX IF NOT EXISTS notes_with_standing ON notes (id) WHERE standing IS NOT NULL;
 CREATE TABLE IF NOT EXISTS texts (key INTEGER PRIMARY KEY, length INTEGER, terms TEXT, searched TEXT);
+CREATE TABLE IF NOT EXISTS frequencies (term TEXT PRIMARY KEY, texts INTEGER) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS passages (
     note INTEGER, ordinal INTEGER, key INTEGER, thread TEXT, place INTEGER, turn TEXT, at REAL, text TEXT,
-    tells_time INTEGER);
+    tells_time INTEGER, voice TEXT);
 CREATE INDEX IF NOT EXISTS passages_by_note ON passages (note);
 CREATE INDEX IF NOT EXISTS passages_by_key ON passages (key);
 CREATE INDEX IF NOT EXISTS passages_by_thread ON passages (thread, place) WHERE thread IS NOT NULL;
@@ -82,6 +83,12 @@ class Catalogue:
         with self._lock:
             self._database.close()
 
+    def copy_in_memory(self) -> "Catalogue":
+        copy = Catalogue(":memory:")
+        with self._lock, _noticing_damage():
+            self._database.backup(copy._database)
+        return copy
+
     def rows(self, query: str, *values: object) -> list[Any]:
         with self._lock, _noticing_damage():
             return self._database.execute(query, values).fetchall()
@@ -98,6 +105,10 @@ class Catalogue:
     def meta(self) -> dict[str, Any]:
         """What the last reconcile recorded: `generation`, the totals of `texts` and `terms`, and how things stood."""
         return dict(self.rows("SELECT name, value FROM meta"))
+
+    def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many passages hold each term. An engine would have to read them all to leave out the deleted ones."""
+        return dict(self.rows(f"SELECT term, texts FROM frequencies WHERE term {AMONG}", among(terms)))
 
     def notes(self, where: str = "1", *values: object) -> list[Note]:
         """`where` is SQL of our own over `notes n`."""

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import sqlite3
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from reflect.errors import InvalidInput
 from reflect.index.catalogue import AMONG, among
-from reflect.index.passages import links, passages
+from reflect.index.links import links
+from reflect.index.passages import passages
 from reflect.index.terms import terms
 from reflect.model.note import Note
 from reflect.model.problem import Problem
@@ -81,7 +82,9 @@ class CatalogueWriter:
         """The texts that no passage holds any more, and the change in the total count of terms."""
         execute = self._database.execute
         unused = f"FROM texts WHERE key {AMONG} AND NOT EXISTS (SELECT 1 FROM passages p WHERE p.key = texts.key)"
-        lengths = dict(execute(f"SELECT key, length {unused}", (among(self._let_go),)))
+        removed = dict(execute(f"SELECT key, terms {unused}", (among(self._let_go),)))
+        lengths = {key: len(terms.split()) for key, terms in removed.items()}
+        self._count_terms(self.added.values(), removed.values())
         execute(f"DELETE FROM texts WHERE key {AMONG}", (among(lengths),))
         # A note's last few versions keep their vectors, so that a revert or a branch switch embeds nothing twice.
         retired = [(key, self._let_go[key], self._generation) for key in lengths]
@@ -95,6 +98,14 @@ class CatalogueWriter:
                 (_KEPT_VERSIONS, _KEPT_RETIRED),
             )
         return list(lengths), sum(len(text.split()) for text in self.added.values()) - sum(lengths.values())
+
+    def _count_terms(self, added: Iterable[str], removed: Iterable[str]) -> None:
+        changes = Counter(term for terms in added for term in set(terms.split()))
+        changes.subtract(term for terms in removed for term in set(terms.split()))
+        add = "INSERT INTO frequencies VALUES (?, ?) ON CONFLICT DO UPDATE SET texts = texts + excluded.texts"
+        self._database.executemany(add, changes.items())
+        fewer = among(term for term, change in changes.items() if change <= 0)
+        self._database.execute(f"DELETE FROM frequencies WHERE term {AMONG} AND texts <= 0", (fewer,))
 
     def _keep_unchanged_lines(self, table: str, path: str, lines: list[str]) -> dict[int | None, str]:
         """Blanks the lines that are filed already, drops the rows of those that are gone, and hashes the rest."""
@@ -152,8 +163,8 @@ class CatalogueWriter:
                 execute("INSERT INTO texts VALUES (?, ?, ?, ?)", (text_key, len(words), joined, passage.searched))
             where = (passage.thread, passage.place, passage.turn)
             execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (key, ordinal, text_key, *where, at, passage.text, passage.tells_time),
+                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (key, ordinal, text_key, *where, at, passage.text, passage.tells_time, passage.voice),
             )
 
 

@@ -23,9 +23,6 @@ class CacheDamaged(Unavailable):
 class KeywordSearch(Protocol):
     """What recall asks of a keyword engine."""
 
-    def frequency(self, term: str) -> int:
-        """How many passages hold the term. Deleted ones must not count, or a rebuild would change the scores."""
-
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         """Every passage that holds one of the terms, best first, produced only as far as it is consumed."""
 

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 
 from reflect.index.catalogue import AMONG, NOTE_COLUMNS, Catalogue, among, note_from_row
 from reflect.index.engines import KeywordSearch, Vectors
-from reflect.index.scope import Scope
+from reflect.index.passages import Voice
+from reflect.index.scope import Scope, compared
 from reflect.index.source import Source
 from reflect.model.note import Note
+from reflect.model.windows import Window
 
 if TYPE_CHECKING:
     from reflect.index.models.embedder import Embedder
 
 _JOINED = "passages p JOIN notes n ON n.key = p.note"
 _CANDIDATE = """p.rowid, p.note, n.id, n.kind, n.type, p.ordinal, p.key, p.thread, p.place, p.turn, p.at, p.text,
-    p.tells_time, t.terms"""
+    p.tells_time, p.voice, t.terms"""
 
 
 class Newest(Enum):
@@ -51,6 +53,7 @@ class FoundPassage:
     at: float
     text: str
     tells_time: bool
+    voice: Voice | None
     terms: str
     matched: dict[str, float] = field(default_factory=dict)
     """Each query term's share of its BM25 score."""
@@ -62,6 +65,11 @@ class FoundPassage:
     cosine: float | None = None
     lift: float = -1.0
     """How much nearer it is to the query than to any question at all. The similarity floor applies to this."""
+
+    @property
+    def by_agent(self) -> bool:
+        """Whether it tells what an agent said or did."""
+        return self.voice not in (None, "person")
 
     @property
     def order(self) -> tuple[str, int, int]:
@@ -104,11 +112,15 @@ class View:
         return found
 
     def add_neighbours(self, candidates: Sequence[FoundPassage], reach: int) -> None:
-        """Adds the passages up to `reach` places from these in their conversations or documents."""
+        """Adds the passages up to `reach` places from these in their conversations or documents.
+
+        In an episode, the agent's side comes only of these very exchanges.
+        """
         if not (spots := {(candidate.thread, candidate.place) for candidate in candidates if candidate.thread}):
             return
         thread, place = (f"json_extract(s.value, '$[{part}]')" for part in (0, 1))
         on = f"p.thread = {thread} AND p.place BETWEEN {place} - ? AND {place} + ?"
+        on += f" AND (p.place = {place} OR coalesce(p.voice, 'person') = 'person')"
         start = f"json_each(?) s CROSS JOIN passages p ON {on} JOIN notes n ON n.key = p.note"
         values = (among(spots), reach, reach, among(self.candidates))
         self._select(f"p.rowid NOT {AMONG}", *values, start=start, tail="GROUP BY p.rowid")
@@ -121,11 +133,25 @@ class View:
         newest = f"ORDER BY p.at DESC, n.id, p.ordinal LIMIT {limit}"
         return self._select(where, among(kinds), among(targets), tail=newest)
 
-    def between(self, start: float | None, end: float | None, limit: int) -> list[FoundPassage]:
+    def between(self, window: Window | None, limit: int) -> list[FoundPassage]:
         """The passages from a span of time, the nearest to its closed end first."""
-        direction = "ASC" if start and not end else "DESC"
-        tail = f"ORDER BY p.at {direction}, n.id, p.ordinal LIMIT {limit}"
-        return self._select("p.at >= ? AND p.at < ?", start or -1e12, end or 1e12, tail=tail)
+        where, values, order = _in_window(window)
+        return self._select(where, *values, tail=f"ORDER BY {order} LIMIT {limit}")
+
+    def one_of_each_note(self, window: Window | None, limit: int, kind: str | None = None) -> list[FoundPassage]:
+        """As `between`, but only the nearest passage of each note, however many a long session has."""
+        where, values, order = _in_window(window)
+        # The walk is along the index of time, so that it can stop early.
+        tables = "passages p INDEXED BY passages_by_time CROSS JOIN notes n ON n.key = p.note"
+        query = f"SELECT p.note, p.rowid FROM {tables} WHERE {where} AND n.kind = coalesce(?, n.kind) AND {self._where}"
+        for depth in (limit * 32 * 4**step for step in count()):
+            rows = self.catalogue.rows(f"{query} ORDER BY {order} LIMIT {depth}", *values, kind, *self._values)
+            nearest: dict[int, int] = {}
+            for note, row in rows:
+                nearest.setdefault(note, row)
+            if len(nearest) >= limit or len(rows) < depth:
+                break
+        return self._select(f"p.rowid {AMONG}", among(islice(nearest.values(), limit)), tail=f"ORDER BY {order}")
 
     def of_types(self, types: Iterable[str], limit: int) -> list[FoundPassage]:
         """The newest passages of the memories of these types."""
@@ -211,3 +237,18 @@ class View:
             for candidate in self._select("1", among(new), start=start):
                 self._passages_with[candidate.key] += 1
         return sum(self._passages_with[key] for key in set(keys))
+
+
+def _in_window(window: Window | None) -> tuple[str, list[object], str]:
+    """A condition, its parameters, and the order that starts at the window's closed end."""
+    start, end = window[:2] if window else (None, None)
+    # A day's margin lets SQLite use its index, and leaves the rest to the exact tests.
+    tests = ["p.at BETWEEN ? AND ?"]
+    values: list[object] = [start.timestamp() - 86400 if start else -1e12, end.timestamp() + 86400 if end else 1e12]
+    for operator, bound in ((">=", start), ("<", end)):
+        if bound:
+            test, *own = compared("p.at", operator, bound)
+            tests.append(test)
+            values += own
+    order = "p.at, n.id, p.ordinal" if start and not end else "p.at DESC, n.id, p.ordinal DESC"
+    return " AND ".join(tests), values, order

@@ -58,8 +58,7 @@ class TermWeights:
 
 
 def _frequency(index: Index, term: str) -> int:
-    with index.lock:
-        return index.keywords.frequency(term)
+    return index.catalogue.frequencies([term]).get(term, 0)
 
 
 class Relevance:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reflect.learn import intake
+from reflect.learn.episodes import FILLED_IN
 from reflect.learn.lessons.drafting import draft_guards
 from reflect.learn.lessons.lessons import Lessons, chronological
 from reflect.learn.projects.refiling import refile
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from reflect.learn.review.verdict import Verdict
 
 QUIET_WAIT_SECONDS = 2
+OwnTurns = dict[tuple[str, str], list[UserTurn]]
+"""By host and session: what the person typed there, and in no earlier session."""
 
 
 @dataclass(frozen=True)
@@ -66,12 +69,13 @@ def learn(workspace: Workspace, run: Run) -> Report:
         repair(lessons)
         restore_exceptions(lessons)
         _teach_hand_written(lessons)
-        spoken = _record_sessions(lessons, sessions, run) if (sessions := log.unlearned()) else []
+        own_turns = _record_sessions(lessons, sessions) if (sessions := log.unlearned()) else {}
+        _write_episodes(lessons, own_turns, run)
         if run.judge:
             from reflect.learn.judge.reader import Reader
 
             Reader(lessons, run.judge).read(run.project and run.project.names)
-        if spoken:
+        if spoken := [said for turns in own_turns.values() for said in turns]:
             from reflect.learn.lessons.without_judge import learn_unasked
 
             learn_unasked(lessons, spoken)
@@ -151,24 +155,22 @@ def _one_run_at_a_time(lock: Path, run: Run) -> Iterator[None]:
         yield
 
 
-def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]], run: Run) -> list[UserTurn]:
-    """Ranks their turns and writes their episodes. Returns the turns."""
+def _record_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> OwnTurns:
+    """Ranks their turns, and returns them."""
     from reflect.learn import discoveries, scoring
 
     by_session = _extract_sessions(lessons, sessions)
-    spoken = [said for turns in by_session for said in turns]
-    scoring.score(spoken, lessons)
+    scoring.score([said for turns in by_session.values() for said in turns], lessons)
     if lessons.report.written["discoveries"]:
         discoveries.offer_procedures(lessons)
-    _write_episodes(lessons, by_session, run)
-    return spoken
+    return by_session
 
 
-def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> list[list[UserTurn]]:
+def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> OwnTurns:
     """What the person said in each session, without the turns that it only copies from another."""
     from reflect.learn import discoveries, scoring
 
-    report, by_session = lessons.report, []
+    report, by_session = lessons.report, {}
     for done, (host, session) in enumerate(sessions):
         lessons.index.progress("Finding your turns", done, len(sessions))
         spoken: list[UserTurn] = []
@@ -179,27 +181,20 @@ def _extract_sessions(lessons: Lessons, sessions: Sequence[tuple[str, str]]) -> 
             discoveries.record_fixes(lessons, part)
             others = sum(turn.role != "user" for turn in part.turns)
             report.count_skipped("extract", "messages of the agent and its tools", others)
-        if own := scoring.without_copies(spoken, lessons):
-            by_session.append(own)
+        by_session[host, session] = scoring.without_copies(spoken, lessons)
         if report.turns > turns_before:
             report.sessions += 1
     return by_session
 
 
-def _write_episodes(lessons: Lessons, by_session: Sequence[Sequence[UserTurn]], run: Run) -> None:
-    from reflect.learn.episodes import Episodes
+def _write_episodes(lessons: Lessons, own_turns: OwnTurns, run: Run) -> None:
+    if lessons.index.store.settings.learn.episodes == "off" or not run.episodes:
+        sessions = sum(map(bool, own_turns.values()))
+        lessons.report.count_skipped("store", "episodes, which this knowledge base does not keep", sessions)
+    elif own_turns or not lessons.log.mark(FILLED_IN):
+        from reflect.learn.episodes.stage import write_episodes
 
-    where, change = lessons.index.store.settings.learn.episodes, lessons.change
-    if where == "off" or not run.episodes:
-        lessons.report.count_skipped("store", "episodes, which this knowledge base does not keep", len(by_session))
-        return
-    episodes = Episodes(lessons.index, change, lessons.report)
-    for done, spoken in enumerate(by_session):
-        lessons.index.progress("Writing episodes", done, len(by_session))
-        ranked = lessons.shortlist.by_id(said.id for said in spoken)
-        episodes.write(spoken, {key: each.score for key, each in ranked.items()})
-    if by_session:
-        episodes.keep_out_of_git(where == "local")
+        write_episodes(lessons, own_turns)
 
 
 def _teach_hand_written(lessons: Lessons) -> None:

@@ -53,6 +53,8 @@ def _subject(lessons: Lessons) -> str:
         return f"Judge {count(report.judged, 'turn')}"
     if report.sessions:
         return f"Record {count(report.sessions, 'session')}"
+    if filled := sum(entry.action == "episode" for entry in lessons.change.entries):
+        return f"Add what the agent did to {count(filled, 'episode')}"
     return report.refiled[0] if report.refiled else "Follow edits and deletions"
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from reflect.hosts.transcripts.cutting import GAP, cut
 from reflect.learn.written_down import Addition, additions
 from reflect.model.call import ToolCall
 from reflect.model.dates import format_time
@@ -16,6 +17,8 @@ from reflect.state.turn_log import Part, calls_from_json, calls_to_json
 from reflect.text.strings import one_line, printable, shorten
 
 _CONTEXT_CHARS = 300
+_MESSAGE_CHARS = 1200
+"""How much of each of the agent's messages goes into a turn's id. Ledgers store that, so this never changes."""
 _CALLS = 8
 _MAX_CHARS = 4000
 RESENT_SECONDS = 600
@@ -169,7 +172,12 @@ def extract(part: Part) -> Iterator[UserTurn]:
 
 def _prose(turns: Sequence[Turn], *, first: bool = False) -> str:
     texts = [turn.text.strip() for turn in turns if turn.role == "assistant" and turn.text.strip()]
-    return "\n".join(texts[:1] if first else texts)
+    return "\n".join(map(_both_ends, texts[:1] if first else texts))
+
+
+def _both_ends(message: str) -> str:
+    is_cut = GAP in message and len(message) <= _MESSAGE_CHARS + len(GAP)
+    return message if is_cut else cut(message, _MESSAGE_CHARS)
 
 
 def _acts(call: ToolCall) -> bool:

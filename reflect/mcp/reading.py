@@ -7,6 +7,7 @@ from pydantic import Field
 
 from reflect.api import KnowledgeBase
 from reflect.mcp.tools import Memory, Tools, as_recalled
+from reflect.model.dates import stored_day
 from reflect.state import watcher_client
 from reflect.text.strings import count, one_line, shorten
 
@@ -23,7 +24,7 @@ def register(tools: Tools) -> None:
         as_of: Annotated[str | None, Field(description="A date: what was believed then")] = None,
         all_projects: bool = False,
     ) -> str:
-        """Search the user's lessons, decisions and facts from earlier sessions."""
+        """Search earlier sessions: the user's lessons, decisions and facts, and what was found and done."""
         arguments: dict[str, Any] = {"query": query, "as_printed": True, "explain": False, "budget": budget}
         arguments |= {"as_of": as_of, "project": "*" if all_projects else None}
         if tools.use_watcher and isinstance(kb, KnowledgeBase):
@@ -46,6 +47,12 @@ def register(tools: Tools) -> None:
         hits = kb.timeline(topic, limit, since=since, until=until).results
         lines = (f"{hit.heading()}\n  {one_line(hit.text.removeprefix('# '), 160)}" for hit in hits)
         return as_recalled("\n".join(lines)) if hits else "Nothing found."
+
+    @tools.reads
+    def last(kb: Memory, limit: Annotated[int, Field(ge=1, le=10)] = 3) -> str:
+        """Show where this project's latest sessions ended, and what was left open."""
+        sessions = "\n\n".join(ending.printed() for ending in kb.last(limit))
+        return as_recalled(sessions) if sessions else "No sessions yet."
 
     @tools.reads
     def why(kb: Memory, id: str) -> str:
@@ -84,7 +91,7 @@ def _explained(why: Mapping[str, Any]) -> Iterator[str]:
 
 def _listed(notes: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     for note in notes[-_LISTED:]:
-        labels = filter(None, (note.get("occurred_at", "")[:10], note.get("fate")))
+        labels = filter(None, (stored_day(note.get("occurred_at")), note.get("fate")))
         yield f"- [{note['id']}] {' · '.join([*labels, one_line(note.get('quote') or note.get('title', ''), 240)])}"
     if len(notes) > _LISTED:
         yield f"- and {count(len(notes) - _LISTED, 'earlier one')}"

@@ -12,6 +12,7 @@ from mcp.types import ToolAnnotations
 from reflect.errors import ReflectError
 from reflect.learn.report import Report
 from reflect.model.wrapper import wrapped
+from reflect.recall.endings import Ending
 from reflect.recall.request import Recall
 from reflect.text.strings import printable
 from reflect.workspace.transaction import Saved
@@ -33,6 +34,8 @@ class Memory(Protocol):
     def recall_for_display(self, query: str, **options: Any) -> dict[str, Any]: ...
 
     def timeline(self, topic: str, limit: int, **filters: Any) -> Recall: ...
+
+    def last(self, limit: int) -> list[Ending]: ...
 
     def why(self, id: str) -> dict[str, Any]: ...
 

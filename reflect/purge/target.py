@@ -147,5 +147,6 @@ def _episode_titles(notes: Sequence[Note], turns: frozenset[tuple[str, int | Non
         lines = {f"line {line}" for session, line in turns if session == note.source.get("session")}
         for section in sections(note.text) if note.kind == "episode" and lines else ():
             title = note.title.removesuffix("…")
-            if section.headings and section.headings[-1].rpartition(" · ")[2] in lines and title in section.text:
+            is_named_after = title.casefold() in one_line(section.text).casefold()
+            if section.headings and section.headings[-1].rpartition(" · ")[2] in lines and is_named_after:
                 yield title

@@ -7,6 +7,7 @@ from typing import Any
 from reflect.errors import Unavailable
 from reflect.index.backends import FALLBACK_NOTICE, outage
 from reflect.index.engines import CacheDamaged
+from reflect.index.scope import Scope
 from reflect.index.source import Source
 from reflect.recall.request import Recall, Request
 from reflect.recall.trace import keep
@@ -24,9 +25,9 @@ def answer(workspace: Workspace, request: Request, search: Search, earlier: Sequ
     sources = workspace.sources(mounts=mounts)
     if request.vectors:
         notices += _fill_vectors(sources, wait=workspace.index.embeds_in_background)
-    found = search(sources, _widened(request, sources))
+    found = search(sources, replace(request, scope=widened(request.scope, sources)))
     notices += found.notices
-    if not_kept := keep(str(workspace.root), found):
+    if request.counted and not workspace.index.read_only and (not_kept := keep(str(workspace.root), found)):
         notices.append(not_kept)
     notices += workspace.index.trouble()
     if outage(workspace.store):
@@ -75,9 +76,8 @@ def _fill_vectors(sources: Sequence[Source], *, wait: bool) -> list[str]:
     return notices
 
 
-def _widened(request: Request, sources: Sequence[Source]) -> Request:
+def widened(scope: Scope, sources: Sequence[Source]) -> Scope:
     """A plain folder counts as a project only if some note names it."""
-    scope = request.scope
     if not scope.outside_projects or any(each.index.catalogue.has_project(scope.projects or ()) for each in sources):
-        return request
-    return replace(request, scope=replace(scope, projects=None))
+        return scope
+    return replace(scope, projects=None)

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 
-from reflect.model.dates import parse_time
+from reflect.model.dates import parse_bound
 from reflect.store import clock
 from reflect.store.projects.identity import identify, normalise_remote
 from reflect.workspace import Workspace
@@ -30,12 +30,12 @@ def projects_named(name: str | None) -> tuple[str, ...] | None:
     return name, normalise_remote(name)
 
 
-def start_of(when: When | None) -> datetime | None:
-    return parse_time(when, now=clock.now()) if when else None
+def start_of(when: When | None, zone: tzinfo | None = None) -> datetime | None:
+    return parse_bound(when, clock.now(), zone) if when else None
 
 
-def end_of(when: When | None) -> datetime | None:
-    return parse_time(when, now=clock.now(), end_of_day=True) if when else None
+def end_of(when: When | None, zone: tzinfo | None = None) -> datetime | None:
+    return parse_bound(when, clock.now(), zone, end=True) if when else None
 
 
 def several(values: Sequence[str]) -> tuple[str, ...]:

@@ -23,6 +23,9 @@ WEIGHTS: Mapping[str, float] = {
     "nearby keywords": 0.4,
     "neighbours": 0.15,
     "answers": 0.4,
+    "exchange": 0.25,
+    "conclusion": 0.7,
+    "deeds": -0.3,
     "session": 0.25,
     "session keywords": 1.5,
     "opening": 0.5,
@@ -34,7 +37,10 @@ WEIGHTS: Mapping[str, float] = {
 }
 """In standard deviations of the vector scores. docs/recall.md says how they were chosen."""
 _BY_PLAN: Mapping[Plan, Mapping[str, float]] = {"exact": {"keywords": 0.7, "vectors": 0.4, "phrase": 4.0}}
+_AMONG_AGENT_REPORTS = {"keywords": 1.0, "vectors": 0.6, "nearby keywords": 0.7, "neighbours": 0.05, "dated": 0.0}
+"""An agent's reports are all alike in tone, and differ in their names and numbers."""
 _WITHOUT_VECTORS = {"keywords": 0.5}
+_REPORTS_WITHOUT_VECTORS = {"keywords": 0.6, "nearby keywords": 0.4}
 _RANK_WEIGHTS = {
     "suggested": 1.0,
     "keywords": 1.0,
@@ -98,9 +104,10 @@ def _weights(
     keywords: Mapping[FoundPassage, float],
     rarity: Mapping[str, float],
 ) -> dict[str, float]:
-    weights = {**WEIGHTS, **_BY_PLAN.get(query.plan, {})}
+    has_reports = any(candidate.by_agent for candidate in candidates)
+    weights = {**WEIGHTS, **(_AMONG_AGENT_REPORTS if has_reports else {}), **_BY_PLAN.get(query.plan, {})}
     if not any(candidate.cosine is not None for candidate in candidates):
-        weights |= _WITHOUT_VECTORS
+        weights |= _REPORTS_WITHOUT_VECTORS if has_reports else _WITHOUT_VECTORS
     elif keywords and query.plan != "exact":
         # The only passage with one word of a long question stands far out, yet may have little to do with it.
         best = max(keywords, key=lambda candidate: (keywords[candidate], candidate.order))
@@ -147,24 +154,42 @@ def _context_in_thread(
 ) -> dict[FoundPassage, dict[str, float]]:
     at_place = {candidate.place: candidate for candidate in sorted(thread, key=match.__getitem__)}.get
     best_match, session_keywords = max(map(match.__getitem__, thread)), _covered(thread)
-    signals: dict[FoundPassage, dict[str, float]] = {}
+    exchanges: dict[int, list[FoundPassage]] = defaultdict(list)
     for candidate in thread:
-        place = candidate.place
+        exchanges[candidate.place].append(candidate)
+    signals: dict[FoundPassage, dict[str, float]] = {}
+    for place, exchange in exchanges.items():
         earlier, before, after, later = (
             at_place(place - 2),
             at_place(place - 1),
             at_place(place + 1),
             at_place(place + 2),
         )
-        signals[candidate] = {
+        shared = {
             "session": best_match,
             "session keywords": session_keywords,
             "neighbours": sum([match[other] for other in (earlier, before, after, later) if other]),
             "answers": match[before] if before and "?" in before.text else 0,
-            "opening": place <= (0 if candidate.turn else 2),
-            "nearby keywords": _covered([other for other in (earlier, before, candidate, after) if other]),
+            "opening": place <= (0 if exchange[0].turn else 2),
+            "nearby keywords": _covered([other for other in (earlier, before, *exchange, after) if other]),
         }
+        for candidate in exchange:
+            signals[candidate] = shared | _context_in_exchange(candidate, exchange, match)
     return signals
+
+
+def _context_in_exchange(
+    candidate: FoundPassage, exchange: Sequence[FoundPassage], match: Mapping[FoundPassage, float]
+) -> dict[str, float]:
+    """The question has the words that one searches with, and the agent's conclusion has the answer."""
+    if not candidate.voice:
+        return {}
+    conclusion = [each.ordinal for each in exchange if each.voice == "conclusion"]
+    return {
+        "exchange": max(match[each] for each in exchange) - match[candidate],
+        "conclusion": candidate.ordinal == min(conclusion, default=-1),
+        "deeds": candidate.voice == "deeds",
+    }
 
 
 def _covered(candidates: Sequence[FoundPassage]) -> float:

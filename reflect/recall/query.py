@@ -3,15 +3,16 @@
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any, Literal
 
-from reflect.index.passages import link_name
+from reflect.index.links import names_within
 from reflect.index.terms import STOP_WORDS, terms
 from reflect.model.windows import Window, find_window
+from reflect.text.strings import one_line
 
-Plan = Literal["exact", "semantic", "entity", "timeline"]
+Plan = Literal["exact", "semantic", "entity", "timeline", "last"]
 Lookup = Callable[[Collection[str]], Iterable[tuple[str, str, Collection[str]]]]
 """For names that a query may hold: the kind of link that has each, the name, and all the names of that entity."""
 
@@ -22,8 +23,22 @@ _QUOTED = re.compile(r'"([^"]{2,200})"|`([^`]{2,200})`|“([^”]{2,200})”')
 _IDENTIFIER = re.compile(r"\w_\w|[a-z][A-Z]|\w[./:]\w|\w(\+\+|#)|^--?\w|\d[A-Za-z]|[A-Za-z]-?\d|^\d{3,}$")
 _CHANGES = re.compile(
     r"(?i)\b(what(?:'s| has| have| had)? (?:been )?(?:changed|happened|was done|is new)|time ?line(?: of| for)?"
-    r"|history of|what did (?:we|i|you) (?:do|change|decide|learn)|in (?:chronological )?order(?! to)|^changes)\b"
+    r"|history of|what did (?:we|i|you) (?:do|change|decide|learn|work on|get done|ship)"
+    r"|in (?:chronological )?order(?! to)|^changes)\b"
 )
+_RESUMES = re.compile(
+    r"""(?xi)\b(?:
+        (?:(?:pick[ ]up|continue|resume|carry[ ]on)[ ](?:from[ ])?)?
+        where[ ](?:did[ ]|had[ ]|have[ ])?(?:i|we|you)[ ]
+        (?:(?:leave|left)[ ](?:off|things|it)|stop(?:ped)?\b(?![ ]\w+ing)|get[ ]to)
+      | where[ ](?:was[ ]i|were[ ]we)(?=\W*$)
+      | what[ ](?:was[ ]i|were[ ]we)[ ](?:last[ ])?(?:doing|working[ ]on)
+      | what(?:['’]s|[ ]is|[ ]was)[ ](?:left|still)[ ](?:open|to[ ]do)
+      | ^(?:let['’]s[ ]|please[ ])?(?:continue|resume|pick[ ]up)(?:[ ](?:with|from|on|my|our|the|last|previous|['’]s))*
+        (?:[ ](?:work|session|task)\b|(?=\W*$))
+    )"""
+)
+_ANY_WORK = re.compile(r"(?i)\b(?:last (?:time|session)|(?:this|the) (?:project|repo|repository)|here|let['’]s)\b")
 _ANCHOR = re.compile(r"(?i)\b(since|after|before|until)\s+(?:the\s+|we\s+|our\s+)?([^,;?!]{2,120}?)\s*(?:[,;?!]|\.?$)")
 _ASKS_WHEN = re.compile(
     r"(?i)^\W*(?:when|since when|(?:for )?how long|(?:in |on )?(?:which|what) (?:year|month|date|day))\b"
@@ -69,6 +84,15 @@ class Query:
     """The share of its words that are identifiers, numbers or quoted."""
     plan: Plan = "semantic"
 
+    @property
+    def only_lists(self) -> bool:
+        """It has no subject, so time alone decides."""
+        return self.plan in ("timeline", "last") and not terms(self.text)
+
+    def distance(self, moment: float) -> float:
+        """Sorts times from the window's closed end: the latest first, or after "since" the earliest."""
+        return moment if self.window and not self.window.end and self.plan != "last" else -moment
+
     def to_json(self) -> dict[str, Any]:
         parts = {
             **vars(self),
@@ -78,23 +102,34 @@ class Query:
         return {name: value for name, value in parts.items() if value and name != "plan"}
 
 
-def parse(question: str, now: datetime, lookup: Lookup, *, timeline: bool = False) -> Query:
-    """`now` is what "yesterday" is counted from. `timeline` forces that plan."""
+def parse(
+    question: str,
+    now: datetime,
+    lookup: Lookup,
+    *,
+    zone: tzinfo | None = None,
+    timeline: bool = False,
+    unasked: bool = False,
+) -> Query:
+    """`now` is what "yesterday" is counted from. `timeline` forces that plan, and `unasked` rules out `last`."""
     text = " ".join(question.split())
-    query = Query(text, window=find_window(text, now), asks_when=bool(_ASKS_WHEN.match(text)))
+    query = Query(text, window=find_window(text, now, zone), asks_when=bool(_ASKS_WHEN.match(text)))
     query.types = [name for name, hint in _TYPE_HINTS.items() if re.search(rf"(?i)\b(?:{hint})\b", text)]
     timeline = timeline or bool(_CHANGES.search(text))
     if query.window:
         text = text.replace(query.window.phrase, " ")
     elif (anchor := _ANCHOR.search(text)) and (timeline or anchor[1].lower() == "since") and terms(anchor[2]):
         query.anchor = anchor[1].lower(), anchor[2], anchor[0].rstrip(",;?!.")
+    resumes = not (timeline or unasked) and _RESUMES.search(one_line(text))
+    if resumes:
+        text = _ANY_WORK.sub(" ", one_line(text).replace(resumes[0], " "))
     text = _take_negations(query, _CHANGES.sub(" ", text) if timeline else text)
     query.text = " ".join(_take_names(query, text, lookup).split())
     query.weights = {**query.weights, **dict.fromkeys(terms(query.text)[:MAX_TERMS], 1.0)}
-    if query.window and not timeline:  # "Friday" and "2026-06-08" may be words of the note, too.
+    if query.window and not (timeline or resumes):  # "Friday" and "2026-06-08" may be words of the note, too.
         query.weights = {**dict.fromkeys(terms(query.window.phrase), _AUTHOR_WEIGHT), **query.weights}
     _take_phrases(query, text)
-    query.plan = _plan(query, timeline=timeline)
+    query.plan = "last" if resumes else _plan(query, timeline=timeline)
     return query
 
 
@@ -127,8 +162,7 @@ def _take_negations(query: Query, text: str) -> str:
 
 def _take_names(query: Query, text: str, lookup: Lookup) -> str:
     """Notes the entities, authors and tags that the text names, and returns it without the authors."""
-    words = link_name(re.sub(r"['’]s\b", "", text)).split()[: MAX_TERMS * 4]
-    names = {" ".join(words[start : start + size]) for start in range(len(words)) for size in (1, 2, 3, 4)}
+    names = names_within(re.sub(r"['’]s\b", "", text))
     found: Mapping[str, set[str]] = {"author": set(), "tag": set(), "entity": set()}
     for kind, name, aliases in lookup(names - STOP_WORDS):
         found.get(kind, found["entity"]).update((name, *aliases))

@@ -29,6 +29,8 @@ class Ranking:
     candidates: list[FoundPassage] = field(default_factory=list)
     rarity: dict[str, float] = field(default_factory=dict)
     """Each query term's inverse document frequency."""
+    size: int = 0
+    """How many passages there are in all."""
     floor: float = 0.0
     """The similarity floor in force."""
     milliseconds: dict[str, float] = field(default_factory=dict)
@@ -47,16 +49,19 @@ def rank(views: Sequence[View], query: Query, settings: Recalling) -> Ranking:
     ranking = Ranking(floor=settings.similarity_floor or family_of(model).similarity_floor)
     for view in views:
         view.forget_candidates()
-    size = _retrieve(views, query, ranking)
+    ranking.size = _retrieve(views, query, ranking)
     with ranking.timing("fusion"):
         candidates = ranking.candidates
         if settings.fusion == "rank":
             fusion.fuse_by_rank(candidates)
         else:
-            fusion.fuse_standardised(candidates, query, size, ranking.rarity)
+            fusion.fuse_standardised(candidates, query, ranking.size, ranking.rarity)
         fusion.apply_negations(candidates, query)
         relevant = _relevant(candidates, query, ranking.floor)
-        ranking.relevant = sorted(relevant, key=lambda each: (-each.score, each.order))
+        if query.only_lists:
+            ranking.relevant = sorted(relevant, key=lambda each: (query.distance(each.at), each.order))
+        else:
+            ranking.relevant = sorted(relevant, key=lambda each: (-each.score, each.order))
     return ranking
 
 
@@ -71,7 +76,7 @@ def _retrieve(views: Sequence[View], query: Query, ranking: Ranking) -> int:
         keywords = retrievers.Bm25(views, query)
         keywords.find()
     with ranking.timing("time"):
-        if query.window or query.plan == "timeline":
+        if query.window or query.only_lists or query.plan == "timeline":
             for view in views:
                 retrievers.by_time(view, query)
     with ranking.timing("labels"):
@@ -111,17 +116,21 @@ def _matches(candidate: FoundPassage, floor: float) -> bool:
 
 def _relevant(candidates: Sequence[FoundPassage], query: Query, floor: float) -> list[FoundPassage]:
     """Nothing relevant gives nothing: a passage needs a reason of its own, or to stand beside one that has."""
-    if query.plan == "timeline" and query.window:
+    if query.plan == "last":
+        candidates = [candidate for candidate in candidates if candidate.kind == "episode"]
+    if query.plan in ("timeline", "last") and query.window:
         candidates = [candidate for candidate in candidates if "time" in candidate.scores]
-    if query.plan == "timeline" and (query.anchor or not query.weights):
+    if query.only_lists or (query.plan == "timeline" and query.anchor):
         return [candidate for candidate in candidates if candidate.score > 0 or not query.negated]
     if query.plan == "exact":  # Every unknown identifier is near every other one, so nearness alone shows little.
         floor *= 3
     floor = max(floor, _NEAR_THE_BEST * max((candidate.lift for candidate in candidates), default=0))
     own = {each for each in candidates if _matches(each, floor) or not _OTHER_REASONS.isdisjoint(each.scores)}
     beside = {(each.view, each.thread, each.place + step) for each in own if each.thread for step in (-1, 1, 2)}
-    return [
-        each
-        for each in candidates
-        if each.score > 0 and (each in own or (each.view, each.thread, each.place) in beside)
-    ]
+    exchanges = {(each.view, each.thread, each.place) for each in own if each.voice}
+
+    def stands_near(passage: FoundPassage) -> bool:
+        spot = passage.view, passage.thread, passage.place
+        return spot in exchanges or (spot in beside and not passage.by_agent)
+
+    return [each for each in candidates if each.score > 0 and (each in own or stands_near(each))]

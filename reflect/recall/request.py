@@ -7,11 +7,12 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.index.scope import Scope
-from reflect.model.dates import format_day
+from reflect.model.dates import format_day, format_time
 from reflect.model.note import Note
 from reflect.text.strings import estimate_tokens, one_line
 
 MAX_QUERY_CHARS = 10_000
+_TITLE_CHARS = 60
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Request:
     """False answers from keywords alone, and never loads a model."""
     suggested: tuple[str, ...] = ()
     """Note ids from another search engine, best first. They join the fusion, if the scope allows them."""
+    counted: bool = True
+    """False keeps no trace and counts no use, for a search that is only shown again."""
 
     def __post_init__(self) -> None:
         if len(self.query) > MAX_QUERY_CHARS:
@@ -61,6 +64,8 @@ class Hit:
     """That passage's cosine with the query."""
     root: str = ""
     """The folder of the knowledge base that holds it."""
+    answers: bool = False
+    """Whether it is near enough to the question, in words or in meaning, to be offered as an answer."""
 
     @property
     def id(self) -> str:
@@ -68,14 +73,16 @@ class Hit:
         return self.note.id
 
     def heading(self) -> str:
-        """One line with the id, the type and both dates."""
+        """One line with the id, the type and both dates. For an episode, the day and the session's title."""
         note = self.note
         labels = [note.type or note.kind]
         if note.status != "active":
             labels.append(note.status)
-        if note.occurred_at:
-            labels.append(f"happened {format_day(self.at)}")
-        labels.append(f"learned {format_day(note.learned_at)}")
+        if note.kind == "episode":
+            labels += [format_day(self.at), one_line(note.title, _TITLE_CHARS)]
+        else:
+            labels += [f"happened {format_day(self.at)}"] if note.occurred_at else []
+            labels.append(f"learned {format_day(note.learned_at)}")
         if note.proof_count > 1:
             labels.append(f"proved {note.proof_count}×")
         if self.origin in ("project", "team"):
@@ -88,8 +95,14 @@ class Hit:
         return "\n  ".join([self.heading(), *lines]) + "\n\n"
 
     def to_json(self) -> dict[str, Any]:
-        """The note's JSON, with `score` and `origin`."""
-        return {**self.note.to_json(), "text": self.text, "score": round(self.score, 4), "origin": self.origin}
+        """The note's JSON, with `score`, `origin` and `at`."""
+        return {
+            **self.note.to_json(),
+            "text": self.text,
+            "score": round(self.score, 4),
+            "origin": self.origin,
+            "at": self.at and format_time(self.at),
+        }
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 DEPTH = 150
 """How many passages the keyword and vector retrievers each bring."""
-_POSTINGS = 4000
-"""The rarest terms are searched first, until they have about this many postings between them."""
+_POSTINGS, _ENOUGH = 6000, DEPTH // 3
+"""The rarest terms are searched, up to so many postings between them. More are added only until enough is found."""
 _LINKED = 100
 _LINK_SEEDS = 5
 _HOP = 0.5
@@ -52,7 +52,8 @@ class Bm25:
         self.size = sum(total.get("texts", 0) for total in totals)
         self._mean_length = max(sum(total.get("terms", 0) for total in totals) / max(self.size, 1), 1)
         self._views = [view for view, total in zip(views, totals, strict=True) if total.get("texts")]
-        frequencies = {term: sum(view.keywords.frequency(term) for view in self._views) for term in query.weights}
+        counted = [view.catalogue.frequencies(query.weights) for view in self._views]
+        frequencies = {term: sum(own.get(term, 0) for own in counted) for term in query.weights}
         self._frequencies = frequencies
         self._scored: set[FoundPassage] = set()
         self.rarity = {term: math.log(1 + (self.size - n + 0.5) / (n + 0.5)) for term, n in frequencies.items()}
@@ -61,16 +62,13 @@ class Bm25:
     def find(self) -> None:
         """With the rarer terms, if they find enough. The common ones take most of the time, and add little."""
         rarest = sorted(self._weights, key=self._frequencies.__getitem__)
-        before = accumulate(map(self._frequencies.__getitem__, rarest), initial=0)
-        rare = {
-            term: self._weights[term] for term, postings in zip(rarest, before, strict=False) if postings < _POSTINGS
-        }
-        if not rare:
-            return
+        postings = accumulate(map(self._frequencies.__getitem__, rarest))
+        affordable = max(sum(total <= _POSTINGS for total in postings), 1)
         for view in self._views:
-            found = view.add_best(view.keywords.ranked(rare, self._mean_length), DEPTH)
-            if found < DEPTH and rare != self._weights:
-                view.add_best(view.keywords.ranked(self._weights, self._mean_length), DEPTH)
+            for count in range(affordable, len(rarest) + 1):
+                weights = {term: self._weights[term] for term in rarest[:count]}
+                if view.add_best(view.keywords.ranked(weights, self._mean_length), DEPTH) >= _ENOUGH:
+                    break
 
     def score_new(self, candidates: Sequence[FoundPassage]) -> None:
         """Scores those that it has not seen before."""
@@ -156,8 +154,10 @@ def by_graph(view: View, query: Query, best: Sequence[FoundPassage]) -> None:
 
 def by_time(view: View, query: Query) -> None:
     """Passages from the query's window, the nearest to its closed end first."""
-    start, end = (moment.timestamp() if moment else None for moment in (query.window or (None, None))[:2])
-    view.between(start, end, DEPTH)
+    if query.only_lists:
+        view.one_of_each_note(query.window, DEPTH, "episode" if query.plan == "last" else None)
+    else:
+        view.between(query.window, DEPTH)
 
 
 def by_label(view: View, query: Query) -> None:

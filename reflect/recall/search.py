@@ -6,6 +6,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from reflect.errors import Unavailable
@@ -14,8 +15,10 @@ from reflect.index.engines import CacheDamaged
 from reflect.index.source import Source
 from reflect.index.terms import terms
 from reflect.index.view import View
-from reflect.model.windows import Window
+from reflect.model.windows import Window, unread_time
 from reflect.recall import selection
+from reflect.recall.budget import within_budget
+from reflect.recall.endings import ending_of, started_by_a_program, what_was_done
 from reflect.recall.query import Query, parse
 from reflect.recall.ranking import Ranking, rank
 from reflect.recall.request import Recall, Request
@@ -28,6 +31,9 @@ from reflect.store.settings.sections import Recalling
 from reflect.text.strings import count, printable
 
 _RERANKED = 24
+_SESSIONS = 3
+_ON_THE_SUBJECT = 0.75
+"""Of the best score. Among the sessions that reach it, the latest is where the person left that subject."""
 
 
 def search(sources: Sequence[Source], request: Request) -> Recall:
@@ -44,15 +50,15 @@ def _open_views(sources: Sequence[Source], request: Request, notices: list[str])
     with contextlib.ExitStack() as stack:
         for source in sorted(sources, key=lambda source: source.index.store.root):
             stack.enter_context(source.index.lock)
-        views = []
+        views, scope = [], replace(request.scope, through_corrections=True)
         for source in sources:
-            views.append(view := View(source, source.index.catalogue, source.index.keywords, request.scope))
+            views.append(view := View(source, source.index.catalogue, source.index.keywords, scope))
             if request.vectors:
                 _add_vectors(view, notices)
-            if request.scope.as_of:
+            if scope.as_of:
                 from reflect.index.past import past_view
 
-                if past := past_view(view, request.scope, request.scope.as_of):
+                if past := past_view(view, scope, scope.as_of):
                     views.append(past)
                     stack.callback(past.catalogue.close)
         for view in views:  # It and its candidates refer to each other, which only the cycle collector would free.
@@ -79,8 +85,7 @@ def _search(sources: Sequence[Source], request: Request) -> Recall:
     dropped: dict[str, str] = {}
     with _open_views(sources, request, notices) as views:
         moment = request.scope.as_of or now
-        query = parse(printable(request.query), moment, partial(names_in, views), timeline=request.timeline)
-        query.suggested = request.suggested
+        query = _parsed(request, moment, views, notices)
         try:
             ranking = _rank_with_anchor(views, query, settings.recall, notices)
         except CacheDamaged:
@@ -92,17 +97,58 @@ def _search(sources: Sequence[Source], request: Request) -> Recall:
             ranking = _rank_with_anchor(views, query, settings.recall, notices)
         with ranking.timing("selection"):
             wanted = max(request.limit + 4, _RERANKED * request.rerank)
-            picks = selection.choose(ranking.relevant, moment, wanted, dropped)
+            picks = selection.choose(ranking.relevant, request.scope, moment, wanted, dropped)
+            picks = _as_sessions(picks, query)
         if request.rerank and picks:
             with ranking.timing("rerank"):
                 picks = _reranked(picks, printable(request.query), settings.recall, notices)
-        hits = selection.within_budget(picks, request, ranking.rarity, dropped)
+        hits = within_budget(picks, request, ranking, dropped)
     if query.plan == "timeline":
         hits.sort(key=lambda hit: (hit.at, hit.note.learned_at, hit.id))
     ranking.milliseconds["total"] = round((time.perf_counter() - started) * 1000, 2)
     trace = new_trace_id()
     explanation = explain(trace, request, query, ranking, picks, hits, dropped, settings)
     return Recall(hits, trace, explanation, tuple(dict.fromkeys(notices)))
+
+
+def _parsed(request: Request, now: datetime, views: Sequence[View], notices: list[str]) -> Query:
+    scope, question = request.scope, printable(request.query)
+    lookup = partial(names_in, views)
+    query = parse(question, now, lookup, zone=scope.zone, timeline=request.timeline, unasked=scope.unasked)
+    query.suggested = request.suggested
+    if not query.window and (phrase := unread_time(question, now)):
+        notices.append(f"{phrase!r} is not understood as a time, so the answer is not limited to it")
+    if (
+        query.plan == "last"
+        and query.window
+        and not any(view.one_of_each_note(query.window, 1, "episode") for view in views)
+    ):
+        notices.append(f"there was no session {query.window.phrase}, so these are the latest")
+        query.window = None
+    return query
+
+
+def _as_sessions(picks: list[Pick], query: Query) -> list[Pick]:
+    """A list goes by time, and tells of each session as a whole: what it did, or where it ended."""
+    if query.plan == "last" and not query.only_lists:
+        picks = [pick for pick in picks if pick.final >= _ON_THE_SUBJECT * picks[0].final]
+    if query.only_lists or query.plan == "last":
+        picks = sorted(picks, key=lambda pick: query.distance(pick.best.at))
+    if query.plan == "last":
+        picks = sorted(picks, key=lambda pick: started_by_a_program(pick.note))
+        return [
+            replace(pick, summary=ending_of(pick.note, _exchanges(pick, query)).summary()) for pick in picks[:_SESSIONS]
+        ]
+    for pick in picks:
+        if query.only_lists and pick.note.kind == "episode":
+            pick.summary = what_was_done(pick.note, _exchanges(pick, query))
+    return picks
+
+
+def _exchanges(pick: Pick, query: Query) -> int | None:
+    """How far into its session a list has reached. A session may have gone on after the window or the day asked for."""
+    from_the_end = query.only_lists and query.distance(1) < 0
+    return pick.best.place + 1 if from_the_end else None
 
 
 def _rank_with_anchor(views: Sequence[View], query: Query, settings: Recalling, notices: list[str]) -> Ranking:
@@ -137,7 +183,9 @@ def _reranked(picks: list[Pick], question: str, settings: Recalling, notices: li
     from reflect.index.models.loading import open_reranker
 
     try:
-        logits = open_reranker(settings.rerank_model).score(question, [pick.text(1) for pick in picks[:_RERANKED]])
+        logits = open_reranker(settings.rerank_model).score(
+            question, [pick.text([pick.best]) for pick in picks[:_RERANKED]]
+        )
     except Unavailable as error:
         notices.append(f"not reranked: {error}")
         return picks

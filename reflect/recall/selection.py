@@ -1,26 +1,25 @@
-"""From ranked passages to the notes that are shown: boosts, collapsing, and the budget."""
+"""From ranked passages to the notes that are shown: boosts, and collapsing."""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from reflect.errors import Unavailable
-from reflect.index.catalogue import as_datetime
 from reflect.index.passages import PASSAGE_CHARS
+from reflect.index.scope import Scope
 from reflect.index.view import FoundPassage, View
 from reflect.model.confidence import freshness
 from reflect.model.note import Note
 from reflect.model.substance import same_substance
-from reflect.recall.request import Hit, Request
 from reflect.state.activity import Activity
-from reflect.text.strings import estimate_tokens
 
 COLD_EPISODE_DAYS = 60
-_PASSAGES = 3
+_PASSAGES, _PASSAGES_OF_EPISODE = 3, 6
 _PASSAGE_SHARE = 0.6
+_REQUEST_CHARS = 120
 _COLD, _TAGGED = 0.85, 1.05
 _BY_KIND = {"pattern": 1.15, "episode": 0.9, "skill": 0.9}
 """A lesson counts for more than the talk that it came from, or the skill that repeats it."""
@@ -35,6 +34,8 @@ class Pick:
     """Best first."""
     score: float
     boosts: dict[str, float] = field(default_factory=dict)
+    summary: str = ""
+    """Shown in the place of its passages, where the question is about a session as a whole."""
 
     @property
     def best(self) -> FoundPassage:
@@ -45,29 +46,52 @@ class Pick:
         """The score with its boosts."""
         return math.prod(self.boosts.values(), start=self.score)
 
-    def shown(self, passages: int = _PASSAGES) -> list[FoundPassage]:
-        """The passages that are worth showing, in the note's own order."""
-        good = [candidate for candidate in self.candidates if candidate.score >= _PASSAGE_SHARE * self.best.score]
-        if not self.best.turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
-            good = [each for each in good if each is self.best or each.matched or each.lift >= self.best.lift > -1]
-        return sorted(good[:passages], key=lambda candidate: candidate.ordinal)
+    def offered(self) -> list[tuple[FoundPassage, float]]:
+        """The passages that are worth showing, best first, each with its share of the best one's worth."""
+        best = self.best
+        if self.summary or self._is_short:
+            return [(best, 1.0)]
+        good = [each for each in self.candidates if each.score >= _PASSAGE_SHARE * best.score]
+        if not best.turn:  # In a conversation the turn beside a match is often the answer. In a document, not.
+            good = [each for each in good if each is best or each.matched or each.lift >= best.lift > -1]
+        shares: dict[FoundPassage, float] = {}
+        for passage in good:
+            for each in (passage, *self._answer_to(passage, shares)):
+                shares.setdefault(each, passage.score / best.score if best.score else 1.0)
+        return list(shares.items())[: _PASSAGES_OF_EPISODE if best.voice else _PASSAGES]
 
-    def text(self, passages: int = _PASSAGES) -> str:
-        """The whole of a short note, or else its best passages."""
-        if self.note.kind != "episode" and len(self.note.text) <= PASSAGE_CHARS:
-            return self.note.text or self.note.title
-        parts = [candidate.text for candidate in self.shown(passages)]
+    def text(self, passages: Sequence[FoundPassage] = ()) -> str:
+        """The whole of a short note, or else these passages in its own order: by default, all that it offers."""
+        if self.summary or self._is_short:
+            return self.summary or self.note.text or self.note.title
+        shown = passages or [passage for passage, _ in self.offered()]
+        parts = [passage.text for passage in sorted(shown, key=lambda passage: passage.ordinal)]
         if self.note.kind != "episode" and self.note.title not in self.best.text:
             parts.insert(0, f"# {self.note.title}")
         return "\n\n".join(parts)
 
+    @property
+    def _is_short(self) -> bool:
+        return self.note.kind != "episode" and len(self.note.text) <= PASSAGE_CHARS
 
-def choose(candidates: Sequence[FoundPassage], now: datetime, wanted: int, dropped: dict[str, str]) -> list[Pick]:
+    def _answer_to(self, passage: FoundPassage, taken: Collection[FoundPassage]) -> list[FoundPassage]:
+        """What the person asked is no answer, so it comes with the best of the agent's reply."""
+        if passage.voice != "person" or not (len(passage.text) < _REQUEST_CHARS or "?" in passage.text):
+            return []
+        replies = [each for each in self.candidates if each.place == passage.place and each.by_agent]
+        return [] if any(reply in taken for reply in replies) else replies[:1]
+
+
+def choose(
+    candidates: Sequence[FoundPassage], scope: Scope, now: datetime, wanted: int, dropped: dict[str, str]
+) -> list[Pick]:
     """At least `wanted` different notes if there are so many, however many collapse into one."""
     count = wanted + wanted // 2
-    while len(picks := collapse(_pick_notes(candidates, now, count), dropped)) < wanted and count < len(candidates):
+    while True:
+        picks = [pick for pick in collapse(_pick_notes(candidates, now, count), dropped) if scope.shows(pick.note)]
+        if len(picks) >= wanted or count >= len(candidates):
+            return picks
         count *= 3
-    return picks
 
 
 def _pick_notes(candidates: Sequence[FoundPassage], now: datetime, count: int) -> list[Pick]:
@@ -189,34 +213,3 @@ def _quoted_turns(picks: Sequence[Pick]) -> dict[str, str]:
         if pick.note.kind in ("pattern", "correction"):
             quoted |= dict.fromkeys(pick.best.view.quoted_turns(pick.note), pick.note.id)
     return quoted
-
-
-def within_budget(
-    picks: Sequence[Pick], request: Request, rarity: Mapping[str, float], dropped: dict[str, str]
-) -> list[Hit]:
-    """Whole items only, by rank. A long note gives up passages before it is left out."""
-    hits: list[Hit] = []
-    characters = float("inf") if request.budget is None else request.budget
-    tokens = float("inf") if request.max_tokens is None else request.max_tokens
-    for pick in picks:
-        if len(hits) == request.limit:
-            break
-        whole = _hit(pick, rarity)
-        for passages in range(_PASSAGES, 0, -1):
-            at = as_datetime(pick.shown(passages)[0].at)
-            hit = replace(whole, text=pick.text(passages), at=at)
-            text = hit.printed() if request.as_printed else hit.text
-            if len(text) <= characters and estimate_tokens(text) <= tokens:
-                characters, tokens = characters - len(text), tokens - estimate_tokens(text)
-                hits.append(hit)
-                break
-        else:
-            dropped[pick.note.id] = "over the budget"
-    return hits
-
-
-def _hit(pick: Pick, rarity: Mapping[str, float]) -> Hit:
-    best, source = pick.best, pick.best.view.source
-    coverage = sum(rarity[term] for term in best.matched) / (sum(rarity.values()) or 1)
-    similarity, root = best.cosine, str(source.index.store.root)
-    return Hit(pick.note, pick.final, "", source.origin, None, coverage, similarity, root)

@@ -13,6 +13,9 @@ Names = Annotated[list[Name], Field(max_length=100)]
 Text = Annotated[str, Field(min_length=1)]
 When = Annotated[str, Field(max_length=100, description="Such as `2026-06-08` or `last Tuesday`.")]
 Amount = Annotated[int, Field(ge=0, le=10**7)]
+Counted = Annotated[
+    bool, Field(description="False keeps no trace and counts no use, for a search that is shown again.")
+]
 Type = Literal["fact", "preference", "event", "entity", "relation", "procedure", "observation"]
 
 
@@ -31,6 +34,9 @@ class Filters(Body):
     learned_until: When | None = None
     as_of: When | None = None
     inactive: bool = False
+    timezone: Name | None = Field(
+        None, description="Whose days are meant, as `Europe/Berlin`. By default the server's."
+    )
 
 
 class RecallRequest(Filters):
@@ -40,11 +46,13 @@ class RecallRequest(Filters):
     max_tokens: Amount | None = None
     rerank: bool = False
     explain: bool = False
+    counted: Counted = True
 
 
 class TimelineRequest(Filters):
     topic: Annotated[str, Field(max_length=MAX_QUERY_CHARS)] = ""
     limit: Annotated[int, Field(ge=1, le=200)] = 30
+    counted: Counted = True
 
 
 class AskRequest(Filters):

@@ -15,6 +15,24 @@ def connect(path: str, schema: str, timeout: float = 30) -> sqlite3.Connection:
 
     `user_version` is only a checksum that saves running those statements again. `formats.STATE_FORMAT` is the version.
     """
+    try:
+        return _connect_to_write(path, schema, timeout)
+    except sqlite3.OperationalError as error:
+        refused = error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY"))
+        if not (refused and os.path.isfile(path)):
+            raise
+    return connect_to_read(path, timeout)
+
+
+def connect_to_read(path: str, timeout: float = 30) -> sqlite3.Connection:
+    """Needs no write. Without a log beside it nobody has the file open, and SQLite must not try to make one."""
+    from pathlib import Path
+
+    mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
+    return sqlite3.connect(f"{Path(path).absolute().as_uri()}?{mode}", timeout, check_same_thread=False, uri=True)
+
+
+def _connect_to_write(path: str, schema: str, timeout: float) -> sqlite3.Connection:
     from zlib import crc32
 
     database = sqlite3.connect(path, timeout=timeout, check_same_thread=False)

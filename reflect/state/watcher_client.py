@@ -5,6 +5,7 @@ import os
 import socket
 import stat
 import sys
+import time
 from typing import Any
 
 from reflect import __version__
@@ -34,7 +35,7 @@ def environment() -> dict[str, str]:
     chosen = {
         name: value for name, value in os.environ.items() if name.startswith("REFLECT_") and name not in _PER_REQUEST
     }
-    return {"version": __version__, **chosen}
+    return {"version": __version__, "zone": str(time.localtime().tm_gmtoff), **chosen}
 
 
 def ask(root: str, operation: str, arguments: dict[str, Any], timeout: float) -> dict[str, Any] | None:

@@ -8,7 +8,8 @@ from zlib import crc32
 from reflect.entities.names import declared_names
 from reflect.entities.register import Register
 from reflect.index.index import Index
-from reflect.index.passages import link_name, passages
+from reflect.index.links import link_name
+from reflect.index.passages import passages
 from reflect.index.terms import terms
 from reflect.model.note import Note
 from reflect.store import clock

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from scripts import freeze, interface
-from tests.support.product import git, run, run_json
+from tests.support.product import git, run, run_json, write
 
 FORMATS = sorted(freeze.FROZEN.glob("format-*"))
 TUNED = {"confidence", "confidence_parts", "strength", "freshness", "history"}
@@ -50,6 +50,36 @@ def test_what_a_release_stored_can_be_searched_and_changed(released, home):
     assert run_json("show", "rack-1")["status"] == "superseded"
     run("check")
     assert git(home / ".reflect/kb", "status", "--porcelain") == ""
+
+
+def test_its_episodes_gain_their_outcomes_in_one_commit_that_keeps_hand_edits(released, home):
+    root = home / ".reflect/kb"
+    [carrier], [client] = root.glob("episodes/*/*carrier-keeps*"), root.glob("episodes/*/*add-a-client*")
+    edited = carrier.read_text().replace("Three is too few. We measured it: seven", "Seven")
+    write(carrier, edited.replace("polling after seven attempts'`.", "polling after seven attempts'`.\n\nAsk Kim."))
+    git(root, "commit", "-qam", "By hand")
+    before = git(root, "rev-parse", "HEAD")
+
+    run("learn", "--all")
+    assert git(root, "rev-list", "--count", f"{before}..HEAD", "--", "episodes") == "1"
+    assert carrier.read_text().partition("\n---\n")[2] == (
+        "# The carrier keeps answering 429 when we poll for tracking updates\n\n"
+        "## 2026-06-11 10:30 · line 1\n\n> The carrier keeps answering 429 when we poll for tracking updates.\n\n"
+        "- Agent: I lowered `MAX_ATTEMPTS` in `shop/tracking.py` to 3.\n\n"
+        "## 2026-06-11 10:32 · line 3\n\n> Seven attempts fit in their window, eight trips it.\n\n"
+        "The agent wrote about `format_price`.\n\n"
+        "## 2026-06-11 10:33 · line 5\n\n> hm, isn't there already a helper for that?\n\n"
+        "- Agent: There is, `money.display`. I'll use it and commit.\n"
+        "- Commit: Stop after seven attempts, because an eighth one crosses the rate limit of the carrier\n\n"
+        "## 2026-06-11 10:35 · line 8\n\n> Always keep commit messages under 72 characters.\n\n"
+        "- Commit: Stop polling after seven attempts\n- Stopped: in the middle of the work\n\nAsk Kim.\n"
+    )
+    assert "- Agent: " in client.read_text() and "The agent ran" not in client.read_text()
+    assert "MAX_ATTEMPTS" in run("recall", "what did you lower?", "--all-projects").stdout
+
+    after = git(root, "rev-parse", "HEAD")
+    run("learn", "--all")
+    assert (git(root, "rev-parse", "HEAD"), git(root, "status", "--porcelain")) == (after, "")
 
 
 def test_every_released_method_flag_route_tool_and_setting_is_still_offered():

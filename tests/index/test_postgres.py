@@ -80,7 +80,7 @@ def test_what_is_written_during_an_outage_is_found_in_it_and_after_it(home, post
 
 
 @pytest.mark.services
-@pytest.mark.parametrize("step", ["update", "frequency", "ranked"])
+@pytest.mark.parametrize("step", ["update", "ranked"])
 def test_the_database_may_go_down_in_the_middle_of_a_step(no_vectors, home, postgres, monkeypatch, step):
     from reflect.index.postgres.keywords import PostgresKeywords
 

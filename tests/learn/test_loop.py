@@ -48,9 +48,8 @@ def test_the_same_correction_in_three_hosts_is_one_pattern_that_why_traces(kb):
     for source in (piece["source"] for piece in evidence):
         assert "don't use pip" in Path(source["file"]).read_text().split("\n")[source["line"] - 1]
     assert (pattern.proof_count, len(kb.log()), kb.check()) == (3, 2, [])
-    assert [hit.note.kind for hit in kb.recall("pip", kinds=["patterns", "corrections", "episodes"]).results] == [
-        "pattern"
-    ]
+    first, *others = kb.recall("pip", kinds=["patterns", "corrections", "episodes"]).results
+    assert first.id == pattern.id and not any("don't use pip" in hit.text for hit in others)
 
 
 def test_a_correction_holds_the_quote_and_what_the_agent_did_and_drafts_a_guard(kb):
@@ -122,7 +121,9 @@ def test_only_the_persons_lasting_words_become_corrections(kb):
         "no default exports in this repo",
     )
     assert [note.quote for note in kb.notes("corrections")] == ["no default exports in this repo"]
-    assert not any(text in everything_stored(kb.root) for text in (b"skip the tests", b"not retry", b"Never push"))
+    assert [note.kind for note in kb.notes() if order in note.text] == ["episode"]
+    assert f"- Agent: Understood. {order}." in kb.notes("episodes")[0].text
+    assert not any(text in everything_stored(kb.root) for text in (b"not retry", b"Never push"))
 
 
 def test_other_languages_are_kept_as_written(kb):
@@ -196,7 +197,7 @@ def test_a_file_that_is_no_transcript_is_reported_and_stops_nothing(no_vectors, 
     assert "no such file" in run("learn", "", code=1).stderr
 
 
-def test_an_episode_drops_what_was_pasted_and_keeps_its_best_turns_within_32_kb(no_vectors, kb):
+def test_an_episode_drops_what_was_pasted_and_keeps_its_best_turns_within_64_kb(no_vectors, kb):
     log = (
         "It fails:\n"
         + "".join(f'  File "app.py", line {n}, in main\n' for n in range(40))
@@ -204,12 +205,12 @@ def test_an_episode_drops_what_was_pasted_and_keeps_its_best_turns_within_32_kb(
         + "x = 1\n" * 40
         + "```\nWhy?"
     )
-    chatter = [each for n in range(90) for each in (f"Step {n}: " + "look at the next screen " * 40, agent(f"Ok {n}"))]
+    chatter = [each for n in range(120) for each in (f"Step {n}: " + "look at the next screen " * 40, agent(f"Ok {n}"))]
     teach(kb, "long", log, *chatter, "Never push to main")
     [episode] = kb.notes("episodes")
     assert "> It fails:\n> […]\n> […]\n> Why?" in episode.text
     assert "> Never push to main" in episode.text
-    assert 25_000 < (kb.root / episode.path).stat().st_size <= 32_000
+    assert 57_000 < (kb.root / episode.path).stat().st_size <= 64_000
 
 
 def test_an_edited_episode_is_only_added_to_and_a_deleted_one_stays_gone(no_vectors, kb):

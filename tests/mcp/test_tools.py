@@ -46,7 +46,7 @@ def turn(kb, home, call):
 
 def test_only_the_tools_that_read_say_that_they_are_read_only(kb):
     tools = asyncio.run(build_server(lambda _: kb).list_tools())
-    assert {"recall", "timeline", "why", "pending"} <= {t.name for t in tools if t.annotations.read_only_hint}
+    assert {"recall", "timeline", "last", "why", "pending"} <= {t.name for t in tools if t.annotations.read_only_hint}
     writing = {t.name for t in tools if t.annotations.read_only_hint is False}
     assert {"remember", "correct", "forget", "apply_verdicts"} <= writing
     assert not {"kb", "context"} & {name for tool in tools for name in tool.input_schema["properties"]}
@@ -62,6 +62,7 @@ def test_a_memory_is_the_agents_even_if_the_knowledge_base_was_opened_for_the_pe
     (new,) = kb.notes("memory", status="active")
     assert f"Supersedes:\n- [{old.id}]" in call("why", id=new.id)
     assert new.id in call("timeline")
+    assert call("last") == "No sessions yet."
     call("forget", id=new.id)
     assert call("recall", query="staging postgres") == "Nothing found."
     assert git(kb.root, "status", "--porcelain") == ""

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from reflect.model.substance import same_substance
-from reflect.model.windows import find_window
+from reflect.model.windows import find_window, unread_time
 
 WEDNESDAY = datetime(2026, 6, 10, 15, tzinfo=UTC)
 
@@ -28,6 +28,19 @@ WEDNESDAY = datetime(2026, 6, 10, 15, tzinfo=UTC)
         ("two days ago", "2026-06-08", "2026-06-09"),
         ("in 2024", "2024-01-01", "2025-01-01"),
         ("during Q1", "2026-01-01", "2026-04-01"),
+        ("in the week of 11 March", "2026-03-09", "2026-03-16"),
+        ("the week of March 9th, 2026", "2026-03-09", "2026-03-16"),
+        ("the week after 9 March", "2026-03-10", "2026-03-17"),
+        ("the second week of March", "2026-03-08", "2026-03-15"),
+        ("in the last week of March", "2026-03-25", "2026-04-01"),
+        ("the week before last", "2026-05-25", "2026-06-01"),
+        ("the month before last", "2026-04-01", "2026-05-01"),
+        ("the day before yesterday", "2026-06-08", "2026-06-09"),
+        ("this morning", "2026-06-10", "2026-06-11"),
+        ("last weekend", "2026-06-06", "2026-06-08"),
+        ("last quarter", "2026-01-01", "2026-04-01"),
+        ("in mid-March", "2026-03-11", "2026-03-21"),
+        ("since the end of May", "2026-05-21", None),
     ],
 )
 def test_a_window_is_found(question, start, end):
@@ -39,7 +52,15 @@ def test_a_window_is_found(question, start, end):
     "question", ["may I push?", "a 2048 bit key", "port 2020", "in 2048 bit mode", "logs/2026-05-02.txt"]
 )
 def test_no_window_is_invented(question):
-    assert find_window(question, WEDNESDAY) is None
+    assert (find_window(question, WEDNESDAY), unread_time(question, WEDNESDAY)) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "phrase", ["last sprint", "a while ago", "around Easter", "30 February", "week 12", "two days before 9 March"]
+)
+def test_a_time_that_is_not_understood_is_named(phrase):
+    question = f"what broke, {phrase}?"
+    assert (find_window(question, WEDNESDAY), unread_time(question, WEDNESDAY)) == (None, phrase)
 
 
 @pytest.mark.parametrize(

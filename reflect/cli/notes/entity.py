@@ -81,4 +81,4 @@ def graph(session: Invocation, name: str | None, depth: int, form: str, as_json:
     elif graph.nodes:
         say(graph.text())
     else:
-        tell("No links yet. They come from `entities`, `relations` and [[wikilinks]] in notes.")
+        tell("No links yet. They come from sessions, and from `entities`, `relations` and [[wikilinks]] in notes.")

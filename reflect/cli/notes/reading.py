@@ -5,7 +5,7 @@ import click
 from reflect.cli.options import NOTES, Invocation, json_option, reflect_command
 from reflect.cli.output import print_diff, print_json, print_table, say, say_styled, styled, tell, warn
 from reflect.errors import InvalidInput
-from reflect.model.dates import format_day
+from reflect.model.dates import format_day, format_minute
 from reflect.model.note import STATUSES, kind_named
 
 _LABELS = {None: "  (by hand)", "background": "  (background)"}
@@ -58,17 +58,21 @@ def show(session: Invocation, note_id: str, as_json: bool) -> None:
 @json_option
 def log(session: Invocation, note_id: str | None, limit: int, patch: bool, as_json: bool) -> None:
     """Show the history of the knowledge base, or of one note."""
+    from reflect.index.deleted import present_or_deleted
     from reflect.store.git import history
 
     kb = session.open()
-    commits, path = kb.log(note_id, limit), kb.get(note_id).path if note_id else "."
+    commits, path = (
+        kb.log(note_id, limit),
+        present_or_deleted(kb.workspace.readable(), note_id).path if note_id else ".",
+    )
     diffs = {commit.id: history.patch(kb.root, commit.id, path) for commit in commits if patch}
     if as_json:
         print_json([commit.to_json() | ({"diff": diffs[commit.id]} if patch else {}) for commit in commits])
         return
     for commit in commits:
         origin = styled(_LABELS.get(commit.origin, ""), dim=True)
-        say_styled(styled(commit.id[:7], fg="yellow"), styled(f" {commit.at:%Y-%m-%d %H:%M} {commit.subject}"), origin)
+        say_styled(styled(commit.id[:7], fg="yellow"), styled(f" {format_minute(commit.at)} {commit.subject}"), origin)
         if patch:
             say(f"\n{commit.body}\n" if commit.body else "")
             print_diff(diffs[commit.id])

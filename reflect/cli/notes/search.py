@@ -1,6 +1,7 @@
-"""Searching the notes: `recall`, `ask` and `timeline`."""
+"""Searching the notes: `recall`, `ask`, `timeline` and `last`."""
 
 import os
+import re
 from typing import Any
 
 import click
@@ -100,10 +101,34 @@ def timeline(session: Invocation, /, words: tuple[str, ...], limit: int, as_json
 
     Without a TOPIC, it shows the latest notes of all.
     """
+    from reflect.recall.endings import what_was_done
+
     found = session.open().timeline(" ".join(words), limit, **filters(**options))
     warn(found.notices)
     rows = []
     for hit in found.results:
         happened = format_day(hit.note.occurred_at and hit.at)
         rows.append((happened, format_day(hit.note.learned_at), hit.id, one_line(hit.note.title, 90)))
+        if hit.note.kind == "episode" and not (done := what_was_done(hit.note)).startswith(">"):
+            beyond_title = re.sub(rf":? {re.escape(hit.note.title)}", "", done)
+            rows.append(("", "", "", one_line(f"↳ {beyond_title}", 90)))
     print_listing(found.to_json(), rows, ("happened", "learned", "id", "note"), empty="Nothing found.", as_json=as_json)
+
+
+@reflect_command("last", NOTES, "last", "last -n 1 --json")
+@click.option("-n", "--limit", type=click.IntRange(min=1), default=3, metavar="N", help="So many sessions (3).")
+@click.option("--project", metavar="NAME", help="Another project than this one, by name or folder.")
+@click.option("--all-projects", is_flag=True, help="Every project.")
+@json_option
+def last(session: Invocation, /, limit: int, as_json: bool, **options: Any) -> None:
+    """Show where this project's latest sessions ended, and what was left open."""
+    endings = session.open().last(limit, **filters(**options))
+    if as_json:
+        print_json([ending.to_json() for ending in endings])
+        return
+    for ending in endings:
+        heading, _, text = ending.printed().partition("\n")
+        say(heading, dim=True)
+        say(f"{text}\n")
+    if not endings:
+        tell("No sessions yet. `reflect learn` reads this project's, and --all-projects looks further.")

@@ -7,6 +7,7 @@ import click
 
 from reflect.cli.options import NOTES, Invocation, json_option, reflect_command
 from reflect.cli.output import print_json, print_result, say, say_styled, styled
+from reflect.model.dates import stored_day
 from reflect.text.strings import one_line
 
 
@@ -106,7 +107,7 @@ def _print_why(why: Mapping[str, Any]) -> None:
     if why["history"]:
         say("\nHistory", bold=True)
     for commit in why["history"][:10]:
-        say(f"  {commit['id'][:7]} {commit['at'][:10]} {commit['subject']}")
+        say(f"  {commit['id'][:7]} {stored_day(commit['at'])} {commit['subject']}")
     _use(why["use"])
 
 
@@ -114,7 +115,7 @@ def _use(use: Mapping[str, Any]) -> None:
     counts = {name: use[name] or None for name in ("recalled", "shown", "watched", "warned", "blocked")}
     say("\nUse on this machine", bold=True)
     say(
-        f"  {_pairs(counts, '{} {}×')}; {use['tokens']:,} tokens; last {use['last'][:10]}"
+        f"  {_pairs(counts, '{} {}×')}; {use['tokens']:,} tokens; last {stored_day(use['last'])}"
         if use["last"]
         else "  none yet"
     )
@@ -132,7 +133,7 @@ def _evidence(pieces: Sequence[Mapping[str, Any]], indent: str) -> None:
     for piece in pieces:
         words = f"“{one_line(piece['quote'], 140)}”" if piece.get("kind") == "correction" else piece.get("title", "")
         fate = styled(f"  [{piece['fate']}]", fg="red") if "fate" in piece else ""
-        say_styled(styled(f"{indent}{piece.get('occurred_at', '')[:10]} {words}".rstrip() or indent), fate)
+        say_styled(styled(f"{indent}{stored_day(piece.get('occurred_at'))} {words}".rstrip() or indent), fate)
         say(f"{indent}  {piece['id']}{' · ' + _place(piece['source']) if piece.get('source') else ''}", dim=True)
         _evidence(piece.get("evidence", ()), indent + "    ")
 

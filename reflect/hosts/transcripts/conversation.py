@@ -16,7 +16,7 @@ from reflect.model.call import FileWrite, ToolCall
 from reflect.model.turn import Outcome, Place, Role, Session, Turn, Usage
 
 USER_CHARS = 20_000
-ASSISTANT_CHARS = 1_200
+ASSISTANT_CHARS = 4_000
 OUTPUT_CHARS = 600
 WRITE_CHARS = 4_000
 COMMAND_CHARS = 8_000

@@ -5,7 +5,7 @@ import re
 from reflect.hosts.storable import storable
 from reflect.store.redaction.redact import without_private
 
-_GAP = "\n[…]\n"
+GAP = "\n[…]\n"
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]+-----|\Z)", re.DOTALL)
 # Chinese and Japanese have no spaces, but none of their characters is part of a token either.
 _BREAK = r"[\s\u3000-\u9fff\uff00-\uffef]"
@@ -20,7 +20,7 @@ def cut(text: str, limit: int) -> str:
         # These are only recognisable by their opening line, which may be about to go.
         text = _KEY_BLOCK.sub("[private key]", without_private(text))
     if len(text) > limit:
-        text = f"{_head(text, limit // 2)}{_GAP}{_tail(text, limit // 2)}"
+        text = f"{_head(text, limit // 2)}{GAP}{_tail(text, limit // 2)}"
     return storable(text)
 
 

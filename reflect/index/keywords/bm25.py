@@ -21,9 +21,6 @@ class PostingsSearch(ABC):
     @abstractmethod
     def postings(self, term: str) -> Postings: ...
 
-    def frequency(self, term: str) -> int:
-        return len(self.postings(term))
-
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         scores: dict[int, float] = defaultdict(float)
         for term, weight in weights.items():

@@ -40,9 +40,6 @@ class TantivyKeywords:
         writer.garbage_collect_files()
         writer.wait_merging_threads()
 
-    def frequency(self, term: str) -> int:
-        return int(self._open().search(self._term(term), 1, count=True).count)  # type: ignore[attr-defined]
-
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         searcher = self._open()
         query = tantivy.Query.boolean_query([(tantivy.Occur.Should, self._term(term)) for term in weights])

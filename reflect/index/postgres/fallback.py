@@ -61,10 +61,6 @@ class KeywordsWithFallback:
                 self._engine(name).update(added, removed)
                 replace_atomically(self._marker, name.encode(), durable=False)
 
-    def frequency(self, term: str) -> int:
-        with _again_if_down():
-            return self._engine(self._complete()).frequency(term)
-
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         with _again_if_down():
             yield from self._engine(self._complete()).ranked(weights, mean_length)

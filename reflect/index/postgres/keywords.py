@@ -56,9 +56,6 @@ class PostgresKeywords:
         self._seal = seal
         self._patch(rows, removed)
 
-    def frequency(self, term: str) -> int:
-        return len(self._postings(term))
-
     def ranked(self, weights: Mapping[str, float], mean_length: float) -> Iterator[int]:
         lists: list[tuple[Any, float]] = [(self._postings(term), weight) for term, weight in weights.items()]
         if not lists:

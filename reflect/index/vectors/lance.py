@@ -5,7 +5,7 @@ import re
 import shutil
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 from reflect.index.engines import CacheDamaged, widening
 from reflect.index.models.embedder import Matrix
 from reflect.index.vectors.in_memory import MemoryVectors
+from reflect.store.access import is_read_only
 from reflect.store.locks import locked
 
 _TABLE = "vectors"
@@ -29,6 +30,7 @@ class LanceVectors:
     def __init__(self, folder: Path, index_from: int) -> None:
         self._folder = folder
         self._index_from = index_from
+        self._read_only = is_read_only(folder.parent.parent)
         self._loaded: str | None = None
         self._table: Any = None
         self._keys: set[int] = set()
@@ -159,7 +161,7 @@ class LanceVectors:
     @contextmanager
     def _using(self) -> Iterator[None]:
         """Compaction deletes old files at once, so reading takes the lock too."""
-        with locked(self._folder.with_suffix(".lock"), "writing vectors"):
+        with nullcontext() if self._read_only else locked(self._folder.with_suffix(".lock"), "writing vectors"):
             try:
                 yield
             except (OSError, RuntimeError, ValueError) as error:

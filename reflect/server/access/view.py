@@ -11,6 +11,7 @@ from reflect.api import KnowledgeBase
 from reflect.api.review import Review
 from reflect.errors import InvalidInput, NotFound
 from reflect.guard.replay.results import Replay
+from reflect.index.deleted import present_or_deleted
 from reflect.index.index import Clock
 from reflect.index.scope import Scope
 from reflect.index.visibility import Reader
@@ -25,7 +26,9 @@ from reflect.model.note import Note, kind_named
 from reflect.model.problem import Problem
 from reflect.recall.answering import for_display
 from reflect.recall.ask import Answer, ask_and_count
+from reflect.recall.endings import Ending
 from reflect.recall.filters import ALL_PROJECTS, When, projects_named
+from reflect.recall.last import last_sessions
 from reflect.recall.request import Recall, Request
 from reflect.server.access import mirroring, posted, write_rules
 from reflect.server.access.caller import Caller, Forbidden
@@ -107,15 +110,20 @@ class CallerView:
         max_tokens: int | None = None,
         rerank: bool = False,
         as_printed: bool = False,
+        counted: bool = True,
         **filters: Any,
     ) -> Recall:
-        return self._search(Request(query, self._scope(**filters), limit, budget, max_tokens, as_printed, rerank))
+        scope = self._scope(**filters)
+        return self._search(Request(query, scope, limit, budget, max_tokens, as_printed, rerank, counted=counted))
 
     def recall_for_display(self, query: str, **options: Any) -> dict[str, Any]:
         return for_display(self._seen, self.recall, query, **options)
 
-    def timeline(self, topic: str = "", limit: int = 30, **filters: Any) -> Recall:
-        return self._search(Request(topic, self._scope(**filters), limit, timeline=True))
+    def timeline(self, topic: str = "", limit: int = 30, *, counted: bool = True, **filters: Any) -> Recall:
+        return self._search(Request(topic, self._scope(**filters), limit, timeline=True, counted=counted))
+
+    def last(self, limit: int = 3, *, project: str | None = None) -> list[Ending]:
+        return last_sessions(self._seen, self._scope(project=project), limit)
 
     def ask(self, question: str, **filters: Any) -> Answer:
         return ask_and_count(self._seen, question, partial(self.recall, **filters))
@@ -135,6 +143,15 @@ class CallerView:
 
     def get(self, id: str) -> Note:
         return self._kb.get(id)
+
+    def present_or_deleted(self, id: str) -> Note:
+        """A note of this knowledge base or, if it has been deleted, its last committed version."""
+        return present_or_deleted(self._seen.readable(), id)
+
+    def titles(self, ids: Iterable[str]) -> dict[str, str]:
+        """Of those of these notes that exist, here or in a knowledge base that is searched with this one."""
+        wanted = list(ids)
+        return {note.id: note.title for each in self._seen.sources() for note in each.index.by_id(wanted).values()}
 
     def holds(self, id: str) -> bool:
         """Whether a note is in this knowledge base, and not in a project's or a team's."""
@@ -190,7 +207,7 @@ class CallerView:
     def diff(self, commit: Commit, id: str | None = None) -> str:
         """The patch of a commit that `log` gave, for one note or all."""
         if id or self.caller.sees_all:
-            return history.patch(self._seen.root, commit.id, self._seen.index.get(id).path if id else ".")
+            return history.patch(self._seen.root, commit.id, self.present_or_deleted(id).path if id else ".")
         if not (paths := note_paths(commit.paths)):
             return ""
         return history.patch(self._seen.root, commit.id, *paths, renames=False)

@@ -181,6 +181,17 @@ def first_committed(root: Path, paths: Sequence[str]) -> dict[str, datetime]:
     return {path: dates[path] for path in paths if path in dates}
 
 
+def removals(root: Path, text: str) -> list[tuple[str, str]]:
+    """Newest first: each file that was deleted, has lost this text or is changed now, with a commit that had it."""
+    if not has_commits(root):
+        return []
+    found = [("HEAD", file.path) for file in listings.diff(root, "diff", "--relative", "--no-renames", "HEAD")]
+    for options in (["--diff-filter=D"], ["--diff-filter=M", f"-S{text}"]):
+        entries = listings.log_with_files(root, *options, paths=["."])
+        found += [(f"{entry.id}^", file.path) for entry in entries for file in entry.files]
+    return found
+
+
 def ever_added(root: Path, paths: Sequence[str], *, timeout: float) -> set[str]:
     """The files that any commit has added at these paths, or below them."""
     entries = listings.log_with_files(root, "--diff-filter=A", paths=paths, timeout=timeout)

@@ -31,6 +31,12 @@ def kind_of(path: str) -> str | None:
     return kind or "memory"
 
 
+def is_adopted(path: str) -> bool:
+    """Whether a note lies outside our own folders, where another tool may have written it."""
+    folder, slash, _ = path.lower().partition("/")
+    return not (slash and folder in _KINDS)
+
+
 def signature(status: os.stat_result) -> str:
     """Changes with a file's content. The change time is in it because no program can set that back."""
     return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ino}:{status.st_ctime_ns}"

@@ -14,7 +14,7 @@ from reflect.model.ledger import Entry
 from reflect.model.note import Note, digest
 from reflect.model.problem import Problem
 from reflect.store.notes import header
-from reflect.store.notes.layout import kind_of
+from reflect.store.notes.layout import is_adopted, kind_of
 from reflect.store.redaction.hashed_text import hashed_text
 from reflect.store.redaction.redact import redact, redact_fields
 from reflect.text.decoding import decode, restore_line_ends, text_of, unix_lines
@@ -162,7 +162,14 @@ def _note(
     problems: list[Problem],
 ) -> Note:
     text = redact(text)
-    known, extra, mistakes = clean_fields(redact_fields(dict(written)))
+    written = redact_fields(dict(written))
+    known, extra, mistakes = clean_fields(written)
+    if is_adopted(path) and (mistakes or "project" in known):
+        from reflect.model.foreign_fields import foreign_fields
+
+        foreign = foreign_fields(written)
+        known, extra, mistakes = clean_fields({key: value for key, value in written.items() if key not in foreign})
+        extra |= foreign
     problems += (Problem(path, field_lines.get(name, line), message) for name, message in mistakes)
     first = text.partition("\n")[0]
     title = one_line(first[2:]) if first.startswith("# ") else one_line(first.lstrip("#>-* "), 80)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from reflect.errors import InvalidInput
+from reflect.model.episode import goes_on
 from reflect.model.fields import clean_fields, field_name
 from reflect.model.note import LIST_FIELDS
 from reflect.model.skill import DO, DO_NOT, RULES, is_as_written, metadata_value, rule_in, with_line
@@ -147,6 +148,8 @@ def _merge_body(kind: str, base: str, mine: str, theirs: str) -> str:
         return longer
     if base and (merged := merge_text(base.encode(), mine.encode(), theirs.encode())) is not None:
         return merged.decode()
+    if kind == "episode" and (goes_on(mine, theirs) or goes_on(theirs, mine)):
+        return theirs if goes_on(mine, theirs) else mine
     if kind == "skill" and _prose(mine) in (_prose(theirs), _prose(base)):
         return _with_rules_of(base, mine, theirs)
     if kind == "skill" and _prose(theirs) == _prose(base):
