@@ -59,6 +59,11 @@ def note(kb: Kb, id: str) -> Json:
     return _rendered(notes.note(kb, id))
 
 
+@router.get("/trace")
+def trace(kb: Kb, id: str) -> Json:
+    return Json(notes.trace(kb, id))
+
+
 @router.get("/outcomes")
 def outcomes(whole: Whole, id: str) -> Json:
     return Json(notes.outcomes(whole, id))

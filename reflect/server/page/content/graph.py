@@ -6,6 +6,7 @@ from typing import Any
 
 from reflect.entities.graph import TOGETHER, Edge, Graph, graph
 from reflect.entities.register import Entity, Register
+from reflect.errors import NotFound
 from reflect.index.index import Index
 from reflect.reports.sessions import card
 from reflect.workspace import Workspace
@@ -18,8 +19,12 @@ def picture(workspace: Workspace, around: str) -> dict[str, Any]:
     """The best-linked entities, or one entity with its notes and its best-linked neighbours."""
     index = workspace.readable()
     register = _register(index, repr(index.catalogue.meta()))
-    entity = register.get(around) if around else None
-    whole = graph(register, around or None, _STEPS)
+    entity, unknown = None, None
+    try:
+        entity = register.get(around) if around else None
+    except NotFound:
+        unknown = {"name": around, "similar": register.similar(Entity(around))}
+    whole = graph(register, around if entity else None, _STEPS)
     weights, edges = _best_linked(whole, entity.name if entity else None)
     # A relation may start or end at a note, which the graph names by its title.
     note_ids = {
@@ -31,6 +36,7 @@ def picture(workspace: Workspace, around: str) -> dict[str, Any]:
         "total": len(whole.nodes),
         "names": [each.name for each in register.all()[:_MOST_NAMES]],
         "entity": _with_notes(register, entity) if entity else None,
+        "unknown": unknown,
     }
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from reflect.api.guards import Guards
+from reflect.errors import NotFound
 from reflect.reports.sessions import KINDS, SessionActivity, card, sessions_of
 from reflect.reports.stats import outcomes as stats
 from reflect.server.access import CallerView
@@ -31,7 +32,12 @@ def browse(view: CallerView, **options: Any) -> dict[str, Any]:
 
 def note(view: CallerView, id: str) -> dict[str, Any]:
     """`why`, with the text and the guards of its chain. One that is not `own` is a project's or a team's."""
-    found, why = view.get(id), view.why(id)
+    try:
+        found = view.get(id)
+    except NotFound:
+        gone = view.present_or_deleted(id)
+        return {"note": gone.to_json(), "body": gone.body, "deleted": True}
+    why = view.why(id)
     del why["history"], why["ledger"]
     patterns = [view.get(each["id"]) for each in (*why["evidence"], *why["derived"]) if each.get("kind") == "pattern"]
     return {
@@ -41,6 +47,12 @@ def note(view: CallerView, id: str) -> dict[str, Any]:
         "guarded": [card(each) for each in (found, *patterns) if each.guard],
         "own": view.holds(found.id),
     }
+
+
+def trace(view: CallerView, id: str) -> dict[str, Any]:
+    """With the title of each note that it names."""
+    found = view.trace(id)
+    return {**found, "titles": view.titles([*(result["id"] for result in found["results"]), *found.get("dropped", ())])}
 
 
 def outcomes(workspace: Workspace, id: str) -> dict[str, Any]:

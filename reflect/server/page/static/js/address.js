@@ -33,7 +33,7 @@ export function go(address) {
 }
 
 /** Changes the address without a new entry in the history, and without drawing anything. */
-export const replace = (address) => history.replaceState(null, "", address);
+export const replace = (address) => history.replaceState(history.state, "", address);
 
 /** Asks for the present view to be drawn again from fresh data. */
 export const refresh = () => dispatchEvent(new Event("refresh"));

@@ -7,7 +7,7 @@ import { listenToKeys, showKeys } from "./keys.js";
 import { follow, markSeen } from "./live.js";
 import { empty, problem, settled } from "./parts/basics.js";
 import { undo } from "./parts/changing.js";
-import { keepingPlace } from "./place.js";
+import { earlierTop, keepingPlace, leavePlace, takePlace } from "./place.js";
 import { offerThemes } from "./theme.js";
 import { audit } from "./views/audit.js";
 import { entities } from "./views/entities.js";
@@ -54,7 +54,7 @@ async function build() {
     if (!Object.hasOwn(PAGES, address.page)) return empty("There is no such page", "Choose one above.");
     if (!arrived) drawNavigation(PAGES[address.page].under ?? address.page);
     await markSeen();
-    return await PAGES[address.page].view(address);
+    return await PAGES[address.page].view({ ...address, again: arrived });
   } catch (error) {
     if (!(error instanceof Failure)) reportError(error);
     return lockedOut(error) ? signIn(visit) : problem(error);
@@ -65,7 +65,8 @@ async function draw() {
   const turn = ++drawing;
   const address = location.hash;
   const content = await build();
-  if (arrived) await settled(content);
+  const top = earlierTop();
+  if (arrived || top) await settled(content);
   if (turn !== drawing) return;
   // The person has moved on within the view meanwhile, to another item of the review.
   if (arrived && address !== location.hash) return draw();
@@ -73,7 +74,7 @@ async function draw() {
   if (arrived) keepingPlace(main, () => put(main, content));
   else {
     put(main, content);
-    scrollTo(0, 0);
+    takePlace(top);
     (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
   }
   arrived = true;
@@ -82,6 +83,7 @@ async function draw() {
 }
 
 function visit() {
+  leavePlace();
   [arrived, main.ariaBusy] = [false, "true"];
   return draw();
 }

@@ -18,3 +18,27 @@ export function keepingPlace(root, redraw) {
   }
   scrollTo(0, top);
 }
+
+// A view is drawn after the browser would restore its scrolling, so the page does that itself.
+history.scrollRestoration = "manual";
+let entry = null;
+
+/** Notes how far down the view is that the person is leaving. */
+export function leavePlace() {
+  if (entry) sessionStorage.setItem(`top ${entry}`, scrollY);
+  entry = null;
+}
+
+/** How far down they were when they left this entry of the browser's history. A new entry starts at the top. */
+export function earlierTop() {
+  if (!history.state?.entry) history.replaceState({ entry: `${Date.now()} ${Math.random()}` }, "");
+  return Number(sessionStorage.getItem(`top ${history.state.entry}`));
+}
+
+/** From now on, the scrolling belongs to the present entry. */
+export function takePlace(top) {
+  scrollTo(0, top);
+  entry = history.state.entry;
+}
+
+addEventListener("pagehide", leavePlace);

@@ -1,5 +1,5 @@
 // The small pieces that every view is made of.
-import { changed } from "../address.js";
+import { changed, refresh, replace } from "../address.js";
 import { Failure } from "../api.js";
 import { h, put } from "../dom.js";
 import { number } from "../format.js";
@@ -74,11 +74,25 @@ export function table(columns, rows) {
 export const tally = (value, tone) => (!value ? h("span.muted", "–") : tone ? badge(value, tone) : number(value));
 export const offsetOf = (query) => Math.max(0, Number.parseInt(query.offset, 10) || 0);
 
-export function pager(offset, size, more) {
-  const link = (label, start) => h("a.button", { href: changed({ offset: Math.max(start, 0) }) }, label);
+export function pager(offset, size, hasOlder) {
+  const link = (label, start) => h("a.button", { href: changed({ offset: Math.max(start, 0), commit: "" }) }, label);
   return (
-    (offset > 0 || more) && h(".row", offset > 0 && link("Newer", offset - size), more && link("Older", offset + size))
+    (offset > 0 || hasOlder) &&
+    h(".row", offset > 0 && link("Newer", offset - size), hasOlder && link("Older", offset + size))
   );
+}
+
+const MOST_RESULTS = 200;
+
+/** How many results of a search the address asks for. */
+export const limitOf = (query, first) => Math.min(Math.max(Number.parseInt(query.limit, 10) || 0, first), MOST_RESULTS);
+
+/** Below the results of a search, if there may be more. They are added in place. */
+export function more(shown, limit) {
+  if (shown < limit) return null;
+  if (limit === MOST_RESULTS) return meta(`These are the best ${limit}. Add words or filters to reach others.`);
+  const widen = () => (replace(changed({ limit: Math.min(limit * 3, MOST_RESULTS) })), refresh());
+  return h(".row", button("More results", null, widen));
 }
 
 export const range = (offset, shown, total) =>

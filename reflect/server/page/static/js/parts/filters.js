@@ -7,6 +7,12 @@ import { field } from "./basics.js";
 const KINDS = ["memory", "correction", "pattern", "skill", "episode", "knowledge", "task", "discovery"];
 const TYPES = ["fact", "preference", "event", "entity", "relation", "procedure", "observation"];
 
+/** The browser's, since the server may be elsewhere. A browser that does not know its own says `Etc/Unknown`. */
+function timezone() {
+  const name = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return name && name !== "Etc/Unknown" ? name : null;
+}
+
 /** The address's values as the API takes them. */
 export function filtersOf({ kind, type, tag, project, since, until, as_of, inactive }) {
   const several = (value) => (value ? [value] : []);
@@ -20,6 +26,7 @@ export function filtersOf({ kind, type, tag, project, since, until, as_of, inact
     types: several(type),
     tags,
     inactive: Boolean(inactive),
+    timezone: timezone(),
     ...Object.fromEntries(given),
   };
 }

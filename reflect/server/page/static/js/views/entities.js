@@ -2,7 +2,7 @@
 import { go, to } from "../address.js";
 import { get } from "../api.js";
 import { h, svg } from "../dom.js";
-import { count, number, shorten } from "../format.js";
+import { count, dotted, number, shorten } from "../format.js";
 import { empty, heading, list, meta, panel } from "../parts/basics.js";
 import { place } from "../parts/forces.js";
 import { noteRow } from "../parts/notes.js";
@@ -35,8 +35,9 @@ function picture({ nodes, edges, entity }) {
     svg(
       "a",
       { href: addressOf(node), "aria-label": node.name, "aria-current": node.name === entity?.name && "true" },
+      svg("title", node.name),
       svg("circle", { cx: points[position].x, cy: points[position].y, r: radius(position) }),
-      svg("text", { x: points[position].x, y: points[position].y + radius(position) + 14 }, shorten(node.name, 20)),
+      svg("text", { x: points[position].x, y: points[position].y + radius(position) + 14 }, shorten(node.name.split("/").at(-1), 20)),
     );
   const arrow = { id: "arrow", refX: 7, refY: 4, markerWidth: 8, markerHeight: 8, orient: "auto" };
   return svg(
@@ -53,6 +54,11 @@ function chosen({ id, name, aliases, notes, total }) {
   const rows = [aliases.length > 0 && meta(`Also called ${aliases.join(", ")}`), ...notes.map((note) => noteRow(note))];
   const more = total > notes.length && h("a", { href: to("notes", "", { q: name }) }, `Search all ${number(total)}`);
   return panel(`Notes about ${name}`, total ? list([...rows, more].filter(Boolean)) : empty("No note names it"), file);
+}
+
+function unknown({ name, similar }) {
+  const links = similar.map((other) => h("a", { href: to("entities", other) }, other));
+  return h("p.notice.warn", `No note or session names “${name}”. `, links.length > 0 && ["Similar: ", dotted(...links)]);
 }
 
 function bestLinked(nodes) {
@@ -84,12 +90,13 @@ export async function entities({ id }) {
     everything,
     h("form", { role: "search", onsubmit }, box, names),
   );
+  const notice = found.unknown && unknown(found.unknown);
   if (!found.nodes.length) {
     const advice =
-      "Name them in a note's `entities` or as `[[wikilinks]]`. `reflect upkeep` files the names that recur.";
-    return h(".stack", head, panel("Graph", empty("No linked entities yet", advice)));
+      "They come from the files, components and issues that recur in sessions, and from `entities` and `[[wikilinks]]`.";
+    return h(".stack", head, notice, panel("Graph", empty("No linked entities yet", advice)));
   }
   const extent = `${number(found.nodes.length)} of ${number(found.total)} · dashed: named in the same note`;
   const side = found.entity ? chosen(found.entity) : bestLinked(found.nodes);
-  return h(".stack", head, h(".columns", panel("Graph", picture(found), extent), side));
+  return h(".stack", head, notice, h(".columns", panel("Graph", picture(found), extent), side));
 }

@@ -12,8 +12,8 @@ const SIZE = 25;
 export async function history({ id, query }) {
   const offset = offsetOf(query);
   const found = await get("page/history", { id, limit: SIZE, offset });
-  const open = (commit, place) => (query.commit ? commit.id === query.commit : place === 0);
-  const content = found.commits.length ? commits(found, id, open) : empty("No commits yet", "Each change is one.");
+  const any = found.commits.length > 0 || found.uncommitted.diff;
+  const content = any ? commits(found, id, 1) : empty("No commits yet", "Each change is one.");
   const undoable = caller.writes && found.commits.length > 0;
   return h(
     ".stack",

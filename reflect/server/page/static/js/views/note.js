@@ -2,7 +2,7 @@
 import { caller } from "../access.js";
 import { to } from "../address.js";
 import { get } from "../api.js";
-import { h } from "../dom.js";
+import { h, put } from "../dom.js";
 import { count, day, dotted, moment } from "../format.js";
 import { badge, button, empty, facts, figures, later, list, meta, panel } from "../parts/basics.js";
 import { chain } from "../parts/chain.js";
@@ -85,14 +85,36 @@ function outcomes({ stats, replay: trial, sessions }) {
 function history(id) {
   const show = (found) =>
     found.commits.length || found.uncommitted.diff
-      ? commits(found, id, (_, place) => place < UNFOLDED)
+      ? commits(found, id, UNFOLDED)
       : empty("No commits");
   const all = h("a", { href: to("history", id) }, "All");
   return panel("History", later(get("page/history", { id, limit: COMMITS }), show), all);
 }
 
+/** An episode's file has each exchange's time in UTC. Here it goes by the person's clock. */
+function text({ note, body }) {
+  const drawn = markdown(body);
+  for (const heading of note.kind === "episode" ? drawn.querySelectorAll("h3") : []) {
+    const [, date, time, rest] = heading.textContent.match(/^(\d{4}-\d\d-\d\d) (\d\d:\d\d)( · line \d+)$/) ?? [];
+    if (date) put(heading, moment(`${date}T${time}:00Z`), rest);
+  }
+  return body.length > 0 && h("section.panel.pad", { "aria-label": "Text" }, drawn);
+}
+
+function deleted(found) {
+  const { id, title } = found.note;
+  return h(
+    ".stack",
+    h(".row", h("h1", title || id), badge("deleted", "bad")),
+    h("p.notice.warn", "This note has been deleted. This is its last committed text."),
+    text(found),
+    history(id),
+  );
+}
+
 export async function note({ id }) {
   const found = await get("page/note", { id });
+  if (found.deleted) return deleted(found);
   const { note: shown, use, own } = found;
   const evidence = chain(found);
   const numbers = {
@@ -115,7 +137,7 @@ export async function note({ id }) {
       ".columns",
       h(
         ".stack",
-        found.body.length > 0 && h("section.panel.pad", { "aria-label": "Text" }, markdown(found.body)),
+        text(found),
         evidence &&
           panel("Why it is believed", evidence, found.evidence.length ? count(found.proof_count, "proof") : null),
         own && history(shown.id),

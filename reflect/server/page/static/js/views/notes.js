@@ -2,7 +2,7 @@
 import { post } from "../api.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
-import { empty, heading, later, list, offsetOf, pager, panel, range, withCode } from "../parts/basics.js";
+import { empty, heading, later, limitOf, list, more, offsetOf, pager, panel, range, withCode } from "../parts/basics.js";
 import { filterForm, filtersOf, isFiltered } from "../parts/filters.js";
 import { noteRow } from "../parts/notes.js";
 import { leftOut, traceFacts, why } from "../parts/trace.js";
@@ -21,19 +21,25 @@ export function nothing(query) {
 const excerptOf = (hit) =>
   hit.text
     .replace(`# ${hit.title}`, "")
+    .replace(/(^|\n\n)> /g, hit.kind === "episode" ? "$1You: " : "$1")
     .replace(/^(#+ .*|> ?)/gm, "")
     .trim()
-    .slice(0, 400);
+    .slice(0, 600);
 
 function results({ results: hits, explain, notices }, query) {
-  const rows = hits.map((hit, place) => noteRow({ ...hit, excerpt: excerptOf(hit) }, why(explain.results[place])));
+  const card = (hit) => ({ ...hit, excerpt: excerptOf(hit), occurred_at: hit.occurred_at && hit.at });
+  const rows = hits.map((hit, place) => noteRow(card(hit), why(explain.results[place])));
   const asOf = query.as_of ? `as believed on ${query.as_of}` : "best first";
   return h(
     ".stack",
     notices.map((notice) => h("p.notice.warn", withCode(notice))),
     h(
       ".columns",
-      panel("Results", rows.length ? list(rows) : nothing(query), `${count(rows.length, "note")}, ${asOf}`),
+      h(
+        ".stack",
+        panel("Results", rows.length ? list(rows) : nothing(query), `${count(rows.length, "note")}, ${asOf}`),
+        more(rows.length, limitOf(query, RESULTS)),
+      ),
       panel("Trace", h(".pad.stack.tight", traceFacts(explain), leftOut(explain))),
     ),
   );
@@ -50,12 +56,20 @@ function listing({ notes: found, total }, query) {
   );
 }
 
+let keptTrace;
+
+/** A search that is only drawn `again` is no new use of its results, and keeps the trace of the first time. */
+async function search(filters, { query, again }) {
+  const limit = limitOf(query, RESULTS);
+  const found = await post("recall", { ...filters, query: query.q, limit, explain: true, counted: !again });
+  if (!again) keptTrace = found.trace;
+  return { ...found, explain: { ...found.explain, id: keptTrace ?? found.trace } };
+}
+
 export async function notes(address) {
   const [{ query }, filters] = [address, filtersOf(address.query)];
   const content = query.q?.trim()
-    ? later(post("recall", { ...filters, query: query.q, limit: RESULTS, explain: true }), (found) =>
-        results(found, query),
-      )
+    ? later(search(filters, address), (found) => results(found, query))
     : later(post("page/browse", { ...filters, limit: SIZE, offset: offsetOf(query) }), (found) =>
         listing(found, query),
       );

@@ -3,7 +3,7 @@ import { changed, go } from "../address.js";
 import { post } from "../api.js";
 import { h } from "../dom.js";
 import { count, day, dayText } from "../format.js";
-import { button, heading, later, offsetOf, pager, panel, range } from "../parts/basics.js";
+import { button, heading, later, limitOf, more, offsetOf, pager, panel, range } from "../parts/basics.js";
 import { filterForm, filtersOf } from "../parts/filters.js";
 import { badges, noteLink } from "../parts/notes.js";
 import { nothing } from "./notes.js";
@@ -47,12 +47,13 @@ export async function timeline(address) {
     filtersOf(query),
   ];
   const answer = query.q?.trim()
-    ? post("timeline", { ...filters, topic: query.q, limit: SIZE })
+    ? post("timeline", { ...filters, topic: query.q, limit: limitOf(query, SIZE), counted: !address.again })
     : post("page/browse", { ...filters, clock, limit: SIZE, offset });
   const show = ({ results, notes = results.toSorted((a, b) => timeOn(b, clock) - timeOn(a, clock)), total }) => {
     const extent = results ? `the best ${count(notes.length, "match", "matches")}` : range(offset, notes.length, total);
     const content = notes.length ? panel("Latest first", chart(notes), extent) : panel("Latest first", nothing(query));
-    return h(".stack", content, !results && pager(offset, SIZE, offset + SIZE < total));
+    const onwards = results ? more(notes.length, limitOf(query, SIZE)) : pager(offset, SIZE, offset + SIZE < total);
+    return h(".stack", content, onwards);
   };
   const order = ([name, label]) =>
     button(label, null, () => go(changed({ clock: name, offset: 0 })), { "aria-pressed": String(name === clock) });

@@ -7,8 +7,10 @@ import { noteLink, sessionLink } from "../parts/notes.js";
 import { givenText, leftOut, traceFacts, why } from "../parts/trace.js";
 
 export async function trace({ id }) {
-  const found = await get(`traces/${encodeURIComponent(id)}`);
-  const rows = found.results.map((result) => [noteLink(result), Object.assign(why(result), { open: true })]);
+  const found = await get("page/trace", { id });
+  const notes = Object.fromEntries(Object.entries(found.titles).map(([name, title]) => [name, { id: name, title }]));
+  const row = (result) => [noteLink(notes[result.id] ?? result), Object.assign(why(result), { open: true })];
+  const rows = found.results.map(row);
   return h(
     ".stack",
     heading("Trace", meta(moment(found.at)), found.injected && sessionLink(found.injected.session, "Its session")),
@@ -17,7 +19,7 @@ export async function trace({ id }) {
     h(
       ".columns",
       panel("Results", rows.length ? list(rows) : empty(found.injected ? "No note was given" : "It found nothing")),
-      panel("How", h(".pad.stack.tight", traceFacts(found), leftOut(found))),
+      panel("How", h(".pad.stack.tight", traceFacts(found), leftOut(found, notes))),
     ),
   );
 }
