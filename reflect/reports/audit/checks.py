@@ -54,7 +54,8 @@ def give_checks(
     for rule in rules:
         judged = drafting.drafts.get(questions.get(rule, ""))
         plain = guard_for(rule.rule, history.inventory)
-        guard = judged.guard if judged else plain and with_other_ways(plain, history.inventory)
+        guard = judged.guard if judged else plain
+        guard = guard and with_other_ways(guard, history.inventory)
         if guard := guard and within_scope(guard, rule.file, history.inventory):
             delegates = bool(guard.paths and _DELEGATES.search(question_for(rule)))
             rule.check = Check(guard, "judge" if judged else "wording", delegates)

@@ -19,6 +19,7 @@ _HAS_EXCEPTIONS = re.compile(
 _IS_FOR_A_PART = re.compile(r"(?i)\W*(?:in|for|on|inside|under|only|during|examples?|option \w+)\b")
 _RUN_BY_GIT = ("pre-commit", "prek", "lefthook", "husky", "lint-staged")
 _RUNS_ALL_CHECKS = re.compile(r"[ :_-](?:check|checks|ci|verify|validate|all|pre-?commit|preflight)$")
+_KINDS = {"test": "tests", "lint": "lint", "fmt": "format", "format": "format", "typecheck": "typecheck"}
 _BEFORE_EDITING = re.compile(
     r"(?i)\bbefore (?:(?:you|we|any|start\w*|begin\w*|to) )*"
     r"(?:cod(?:e|ing)\b|implement\w*"
@@ -79,15 +80,20 @@ def _has_a_condition_above(rule: Rule, governor: str) -> bool:
 
 
 def with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
-    """`make check` may well run the linter. What git's own hooks run shows in no transcript."""
+    """`make check` may well run the linter, and `vitest` may be all that `yarn test` runs.
+
+    What git's own hooks run shows in no transcript, so that makes no guard.
+    """
     if not (wanted := guard.unless.ran):
         return guard
-    if any(command.partition(" ")[0] in _RUN_BY_GIT for command in wanted):
+    if all(command.partition(" ")[0] in _RUN_BY_GIT for command in wanted):
         return None
     runners = {command.partition(" ")[0] for command in wanted}
     wider = [each for each in inventory.commands if _RUNS_ALL_CHECKS.search(each) and each.partition(" ")[0] in runners]
     wider = [each for each in wider if ":" not in each or each.partition(":")[0] in wanted]  # As `test:ci` for `test`.
-    return guard._replace(unless=guard.unless._replace(ran=tuple(dict.fromkeys([*wanted, *wider]))))
+    kinds = [_KINDS[name] for command in wanted if (name := command.rpartition(" ")[2]) in _KINDS]
+    tools = [each for kind in kinds for each in commands_in(kind, inventory) if each.partition(" ")[0] not in runners]
+    return guard._replace(unless=guard.unless._replace(ran=tuple(dict.fromkeys([*wanted, *wider, *tools]))))
 
 
 def _before_editing(sentence: str, inventory: Inventory) -> Guard | None:
