@@ -117,6 +117,7 @@ def _matches(glob: str, path: str, root: str | None, folder: bool, whole: bool) 
     return True
 
 
+@lru_cache(maxsize=1 << 14)
 def _name_matches(pattern: str, name: str) -> bool:
     # Brackets are taken literally first, for routes such as app/[id]/page.tsx.
     if pattern == name:

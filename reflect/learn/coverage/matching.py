@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from heapq import nsmallest
+from itertools import chain
 from typing import NamedTuple
 
 from reflect.hosts.rule_files.meaning import gives_an_order, is_order, meaning_of
@@ -20,7 +22,8 @@ from reflect.text.sentences import split_sentences
 from reflect.text.words import fold
 
 # Shares of the terms, each weighted by its rarity.
-_OF_THE_LESSON, _OF_THE_LINE, _OF_AN_ORDER = 0.8, 0.35, 0.4
+_OF_THE_LESSON, _OF_THE_LINE, _OF_AN_ORDER = 0.8, 0.35, 0.5
+_NEAREST = 8
 _LONGEST_WHOLE = 700
 _REASON = re.compile(r"(?i)\s*(?:[,;(]|[-–—]+)?\s*\b(?:because|since|so that|otherwise)\b.*")
 _NEGATION = re.compile(
@@ -81,12 +84,19 @@ class RuleIndex:
 
     def restated_by(self, sentence: str) -> list[Said]:
         """The orders that the person gives again in this sentence, as a reminder, a complaint or a step of a task."""
+        if not (gives_an_order(sentence) or pushes_back(sentence) or "?" in sentence):
+            return []
         near = (passage for passage in self._near(sentence, 2) if passage.is_order and passage.is_one_sentence)
         return self._rules(passage for passage in near if _gives_again(sentence, passage.text))
 
     def _near(self, text: str, fewest: int) -> list[_Passage]:
-        shared = Counter(number for term in set(comparable_terms(text)) for number in self._holders.get(term, ()))
-        return [self._passages[number] for number in sorted(shared) if shared[number] >= fewest]
+        """The few that share the most terms with it, the shortest first among equals. Comparing two takes long."""
+        shared = Counter(chain.from_iterable(self._holders.get(term, ()) for term in set(comparable_terms(text))))
+        enough = (number for number, terms_shared in shared.items() if terms_shared >= fewest)
+        best = nsmallest(
+            _NEAREST, enough, key=lambda number: (-shared[number], len(self._passages[number].text), number)
+        )
+        return [self._passages[number] for number in sorted(best)]
 
     def _rules(self, passages: Iterable[_Passage]) -> list[Said]:
         return [self._said[place] for place in dict.fromkeys(passage.place for passage in passages)]
@@ -121,12 +131,16 @@ def _is_narrower(line: str, lesson: str, known: Iterable[str]) -> bool:
 
 def _gives_again(sentence: str, order: str) -> bool:
     """It must name what the order asks for. "Open a PR" names only the occasion of an order about pull requests."""
-    demand = " ".join(_CONDITION.sub("", _ASIDE.sub("", fold(_REASON.sub("", order)))).split()).strip(" ,")
+    demand = _demand_of(order)
     wanted, said = _weighted(demand), _weighted(sentence)
     shared = _shared(wanted, sentence)
-    if len(wanted.keys() & said.keys()) < 2 or shared < _OF_AN_ORDER * sum(wanted.values()):
-        return False
-    return (gives_an_order(sentence) or pushes_back(sentence) or "?" in sentence) and restates(sentence, demand)
+    names_it = len(wanted.keys() & said.keys()) > 1 and shared >= _OF_AN_ORDER * sum(wanted.values())
+    return names_it and restates(sentence, demand)
+
+
+@lru_cache(maxsize=1 << 12)
+def _demand_of(order: str) -> str:
+    return " ".join(_CONDITION.sub("", _ASIDE.sub("", fold(_REASON.sub("", order)))).split()).strip(" ,")
 
 
 def _contradicts(order: str, lesson: str) -> bool:

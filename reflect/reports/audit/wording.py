@@ -7,11 +7,14 @@ from reflect.guard.checking import check_guard
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.draft.naming import commands_in, helpers_in
-from reflect.hosts.rule_files.meaning import meaning_of, occasion_in
+from reflect.hosts.rule_files.meaning import gives_an_order, meaning_of, occasion_in
 from reflect.hosts.rule_files.rules import Rule
 from reflect.model.guard import Guard, Unless
 from reflect.text.sentences import split_sentences
 
+_MAY_BE_AN_ORDER = re.compile(
+    r"(?i)\b(?:before|after|instead of|rather than|package manager|uses? `?\w*(?:npm|yarn|bun))"
+)
 _HAS_EXCEPTIONS = re.compile(
     r"(?i)\b(?:except(?:ion)?s?|(?:is|are) (?:fine|ok|okay|allowed|acceptable)|optional\w*|where possible|when possible"
     r"|as needed|ideally|try to|e\.g\. for|non-trivial|significant|major)\b"
@@ -55,6 +58,8 @@ _MANAGERS = ("npm", "pnpm", "yarn", "bun")
 def guard_for(rule: Rule, inventory: Inventory) -> Guard | None:
     """For the first sentence of the rule that a program can check."""
     meaning = meaning_of(rule)
+    if not (gives_an_order(meaning.text) or _MAY_BE_AN_ORDER.search(meaning.text)):
+        return None
     if _HAS_EXCEPTIONS.search(re.sub(r"`[^`]*`", "", meaning.text)) or _has_a_condition_above(rule, meaning.governor):
         return None
     if rule.kind == "row" or (rule.kind == "command" and not meaning.governor and meaning.text.startswith("`")):
@@ -126,8 +131,10 @@ def _glob_for(language: str, inventory: Inventory) -> str | None:
 
 
 def _in_the_venv(sentence: str, inventory: Inventory) -> Guard | None:
+    if not _IN_THE_VENV.search(sentence):
+        return None
     tools = tuple(tool for tool in _PYTHON_TOOLS if any(each.partition(" ")[0] == tool for each in inventory.commands))
-    return Guard(tools, instead=f".venv/bin/{tools[0]}") if tools and _IN_THE_VENV.search(sentence) else None
+    return Guard(tools, instead=f".venv/bin/{tools[0]}") if tools else None
 
 
 def _one_package_manager(sentence: str, inventory: Inventory) -> Guard | None:
