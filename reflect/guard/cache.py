@@ -18,7 +18,7 @@ from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
 from reflect.store.sha import hex_digest
 
-_FORMAT = f"{__version__}-4"
+_FORMAT = f"{__version__}-5"
 _SAVE_EVERY_SECONDS = 0.2
 
 

@@ -29,11 +29,9 @@ def read_rules(root: str, path: str, signature: str) -> list[Rule]:
     for note in notes:
         if note.guard and note.stored_status == "active":
             guard = note.guard._replace(catches=(), allows=())
-            rules.append(
-                Rule(
-                    note.id, note.path, note.lesson, note.project, note.context, note.accepted, note.fingerprint, guard
-                )
-            )
+            tied_to = f"{note.source.get('file')}\n{note.source['rule']}" if "rule" in note.source else None
+            standing = (note.project, note.context, note.accepted, note.fingerprint)
+            rules.append(Rule(note.id, note.path, note.lesson, *standing, tied_to, guard))
     return rules
 
 

@@ -34,7 +34,7 @@ class Enforcer:
         self, mounts_in: Callable[[Project], Sequence[Mount]], places: Sequence[Project], agents: Sequence[str]
     ) -> None:
         """`places` starts with the session's own project. `agents` are the names that the caller goes by."""
-        self.project = places[0]
+        self.project, self._places = places[0], places
         self._contexts = {f"agent:{name}" for name in agents}
         self._names = {name for place in places for name in place.names}
         by_root: dict[str, Mount] = {}
@@ -98,13 +98,16 @@ class Enforcer:
             from reflect.guard.snoozes import snoozed
 
             asleep = snoozed(cache.root)
-            awake = [rule for rule in fired if rule.id not in asleep]
+            awake = [rule for rule in fired if rule.id not in asleep and rule.holds_in(self._checkout_of(rule))]
             for rule, grounds in zip(awake, cache.grounds(awake).values(), strict=True):
                 # A lesson that was shared stands in two knowledge bases. The stricter copy counts, once.
                 twin = found.get(rule.id)
                 if grounds.status == "active" and not (twin and _rank(twin.rule) <= _rank(rule)):
                     found[rule.id] = Breach(rule, grounds, fired[rule].matched, fired[rule].because)
         return sorted(found.values(), key=lambda breach: _rank(breach.rule))
+
+    def _checkout_of(self, rule: Rule) -> str:
+        return next((place.root for place in self._places if rule.project in place.names), self.project.root)
 
     def enforced(self) -> list[tuple[GuardCache, list[Rule]]]:
         """The rules that warn or block, in any project."""

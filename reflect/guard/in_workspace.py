@@ -7,6 +7,7 @@ from reflect.errors import InvalidInput
 from reflect.guard import snoozes
 from reflect.guard.enforcing import Enforcer
 from reflect.guard.sentence import describe, sentence
+from reflect.hosts.rule_files.lines import still_says
 from reflect.model.dates import format_time
 from reflect.model.guard import Guard
 from reflect.model.note import Note
@@ -101,6 +102,9 @@ def _why_idle(workspace: Workspace, mount: trust.Mount, note: Note) -> str | Non
         return "waits for `reflect trust`" if mount.trusted else "not trusted"
     if note.project and note.project not in workspace.project.names:
         return f"only in {note.project}"
+    file, words = str(note.source.get("file")), note.source.get("rule")
+    if words and not still_says(workspace.project.root, file, str(words)):
+        return f"{file} no longer has its rule"
     own_context = f"agent:{workspace.store.settings.agent}"
     if (note.context or "").startswith("agent:") and note.context != own_context:
         return f"only for {note.context}"

@@ -34,7 +34,18 @@ class Rule(NamedTuple):
     context: str | None
     accepted: bool
     fingerprint: str | None
+    tied_to: str | None
+    """A rule file and, on the next line, the words of the rule in it that the guard stands for."""
     guard: Guard
+
+    def holds_in(self, checkout: str) -> bool:
+        """A guard that is tied to a rule ends with it."""
+        if not self.tied_to:
+            return True
+        from reflect.hosts.rule_files.lines import still_says
+
+        file, _, words = self.tied_to.partition("\n")
+        return still_says(checkout, file, words)
 
     @property
     def action(self) -> str:

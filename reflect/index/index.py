@@ -117,6 +117,14 @@ class Index(Cache):
         """The files of the memories that may have an `applies_to`."""
         return self.catalogue.column("SELECT path FROM notes WHERE kind = 'memory' AND instr(fields, 'applies_to')")
 
+    def imported_memories(self, projects: Sequence[str]) -> list[tuple[str, str, str | None, str]]:
+        """The id, the file, the host and the writer of those in force that are for these projects, or for all."""
+        query = f"""SELECT id, json_extract(fields, '$[0].source.file') AS file,
+                        json_extract(fields, '$[0].source.host'), writer
+                    FROM notes WHERE id IN (SELECT id FROM ledger WHERE action = 'import') AND kind = 'memory'
+                        AND usable AND NOT important AND file NOT NULL AND (project IS NULL OR project {AMONG})"""
+        return self.catalogue.rows(query, among(projects))
+
     def events(self) -> list[Note]:
         """The memories in force that are events, or have no type."""
         return self._notes("n.usable AND coalesce(n.type, 'event') = 'event'", kinds=["memory"])

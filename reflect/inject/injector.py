@@ -12,6 +12,7 @@ from reflect.index.source import Source
 from reflect.inject.block import for_the_person
 from reflect.inject.compose import Composer
 from reflect.inject.notes import unasked_scope
+from reflect.inject.rule_files import spared_by_rule_files
 from reflect.inject.start import IMPORTANT_BUT_TOO_LONG, Start
 from reflect.inject.trace import Given, record
 from reflect.inject.trigger_cache import list_memories_with_triggers, triggers_of
@@ -58,7 +59,8 @@ class Injector:
         starting = window.owed or (kind != "prompt" and not window.exists)
         if sources:
             scope = unasked_scope(project.names, session, agent)
-            start = Start(sources, scope, project.branch, clock.now(), takes_tool_context(host))
+            spared = spared_by_rule_files(workspace, sources, scope, host) if starting else {}
+            start = Start(sources, scope, project.branch, clock.now(), takes_tool_context(host), spared)
             composer = Composer(start, window, workspace.store.settings.inject)
             for source in sources:
                 _tell_the_tool_hook(source)
@@ -77,8 +79,10 @@ class Injector:
         return {"text": text, "notice": notice, "faults": faults}
 
     def prepare(self) -> None:
-        """Compiles the triggers now, so that the next tool call need not."""
-        for source in self._workspace.sources(unasked=True):
+        """Compiles the triggers and reads the rule files now, so that the next hook need not."""
+        sources = self._workspace.sources(unasked=True)
+        spared_by_rule_files(self._workspace, sources, unasked_scope(self._workspace.project.names, "", ""), "")
+        for source in sources:
             _tell_the_tool_hook(source)
             triggers_of(GuardCache(str(source.index.store.root)), source.origin)
 

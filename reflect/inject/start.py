@@ -14,6 +14,7 @@ from reflect.index.view import Newest
 from reflect.inject.block import OVER_BUDGET, Block
 from reflect.inject.cues import comes_in_time, needed_at
 from reflect.inject.notes import Found, newest
+from reflect.inject.rule_files import Spared
 from reflect.inject.twins import says_no_more
 from reflect.model.note import Note
 from reflect.state.activity import Activity
@@ -41,6 +42,8 @@ class Start:
     now: datetime
     sees_tools: bool
     """Its host takes text at a tool call."""
+    spared: Mapping[str, Spared]
+    """The notes that its rule files say already, or overrule."""
 
 
 class _Use(NamedTuple):
@@ -65,6 +68,7 @@ def add_important(block: Block, start: Start) -> None:
 
 def add_lessons(block: Block, start: Start) -> None:
     """Fills the block, and says how many more there are."""
+    block.covered.update(note_id for note_id, spared in start.spared.items() if spared.for_good)
     chosen = choose_lessons(start, block.dropped)
     spare = len(_more_line(len(chosen) + len(block.dropped))) + 1
     for found, reasons in chosen:
@@ -82,7 +86,9 @@ def choose_lessons(start: Start, left_out: dict[str, str]) -> list[tuple[Found, 
     lessons = _of_groups(start, Newest.PATTERNS, Newest.LONE_CORRECTIONS)
     wanted = []
     for found in (each for each in lessons if not each.note.important):
-        if start.sees_tools and _frees_its_place(found.note):
+        if spared := start.spared.get(found.note.id):
+            left_out[found.note.id] = spared.why
+        elif start.sees_tools and _frees_its_place(found.note):
             left_out[found.note.id] = _COMES_LATER
         else:
             wanted.append(found)
@@ -99,8 +105,9 @@ def add_memories(block: Block, start: Start) -> None:
     """A few, where the lessons have left room. The others come with a prompt that they bear on."""
     use, groups = _use(start), (Newest.PROJECT_MEMORIES, Newest.PREFERENCES, Newest.MEMORIES)
     hot = [key for key, tier in use.tiers.items() if tier == "hot"]
-    memories = _of_groups(start, *groups, limit=_MEMORIES_WEIGHED)
+    memories = _of_groups(start, *groups, limit=_MEMORIES_WEIGHED + len(start.spared))
     memories += newest(start.sources, start.scope, Newest.MEMORIES, _MEMORIES_WEIGHED, ids=hot) if hot else []
+    memories = [each for each in memories if each.note.id not in start.spared]
     wanted = {each.note.id: each for each in memories if not (start.sees_tools and _frees_its_place(each.note))}
     places = _MEMORIES
     for found, reasons in _ranked(wanted.values(), start, use, {}):

@@ -23,10 +23,8 @@ class Coverage(NamedTuple):
     contradicted_by: tuple[RuleLine, ...] = ()
     exported_to: tuple[str, ...] = ()
     """The hosts that have it from the block of `reflect export`."""
-
-    def is_given_to(self, host: str) -> bool:
-        """Whether each of this host's sessions starts with it anyway."""
-        return host in self.exported_to or any(host in line.hosts for line in self.covered_by)
+    said_again: bool = False
+    """The person has had to say it since those lines were written."""
 
     def to_json(self) -> dict[str, Any]:
         """The keys that it adds to a note."""

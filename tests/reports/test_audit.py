@@ -1,10 +1,13 @@
+import json
+
 import pytest
 
 from reflect.guard.draft.inventory import Inventory
 from reflect.hosts.rule_files.rules import rules_in
+from reflect.reports.audit.broken import broken_rules
 from reflect.reports.audit.wording import guard_for
 from tests.reports.auditing import PROJECT, audited, bash, commit, counts, edit, failed, session
-from tests.support.product import git, repository, run, run_json, write
+from tests.support.product import git, repository, run, run_json, spawn, write
 from tests.support.scripted_model import ScriptedModel
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -167,3 +170,27 @@ def test_a_judge_checks_other_wordings_and_is_paid_once_for_each_rule(shop, monk
         first, second = (request.text for request in model.drafting)
     assert "Zq7" not in first and "Rules:\n1. Be kind." in second and "Delegate the code" not in second
     assert "stop the sub-agents too" in run("audit", "CLAUDE.md:3", "--guard", "block", code=1).stderr
+
+
+def denies_amending(shop):
+    call = {"tool_name": "Bash", "tool_input": {"command": "git commit --amend"}}
+    event = {"hook_event_name": "PreToolUse", "session_id": "live", "cwd": str(shop), **call}
+    return '"deny"' in spawn("hook", "claude-code", stdin=json.dumps(event), env={"REFLECT_HOOK_SECONDS": "60"}).stdout
+
+
+def test_a_rule_enforces_nothing_until_accepted_and_then_only_while_its_line_stands(kb, shop):
+    commit(shop, "2026-01-01", CLAUDE_md="- Never use `--amend`.\n")
+    session(shop, "2026-02-01", AMEND)
+    run("learn")
+    assert [row["id"] for row in broken_rules(kb.using(cwd=shop).workspace)] == ["CLAUDE.md:1"]
+    assert "+  action: block" in run("audit", "CLAUDE.md:1", "--guard", "block", "--dry-run").stdout
+    assert not denies_amending(shop)
+    run("audit", "CLAUDE.md:1", "--guard", "warn")
+    saved = run_json("audit", "CLAUDE.md:1", "--guard", "block")
+    assert [note.id for note in kb.notes("pattern")] == [saved["id"]]
+    assert broken_rules(kb.using(cwd=shop).workspace) == []
+    write(shop / "CLAUDE.md", "# Git\n\n* **Never** use\n  `--amend`.\n")
+    assert denies_amending(shop) and audited()["rules"]["CLAUDE.md:3"]["guard_id"] == saved["id"]
+    write(shop / "CLAUDE.md", "<!-- Never use `--amend`. -->\n")
+    assert not denies_amending(shop) and f"the guard {saved['id']} is off" in run("audit").stderr
+    assert "no longer" in run_json("guard", "list")[0]["idle"]

@@ -12,7 +12,7 @@ from reflect.model.note import Note
 
 
 class Assessor:
-    """Git is asked only about a line that contradicts a lesson."""
+    """Git is asked only about a line that says a lesson, or its opposite."""
 
     def __init__(self, files: Sequence[RuleFile], index: RuleIndex | None = None, dating: Dating | None = None) -> None:
         self._files = files
@@ -24,7 +24,9 @@ class Assessor:
         against = [] if saying else [said for said in self._index.contradicting(note.lesson) if self._wins(said, note)]
         words = plain_words(note.lesson)
         exported = [host for file in self._files if words in plain_words(file.exported) for host in _given_block(file)]
-        return Coverage(tuple(map(_line, saying)), tuple(map(_line, against)), tuple(dict.fromkeys(exported)))
+        said_again = note.proof_count > 0 and any(self._is_older(said, note) for said in saying)
+        covered_by, contradicted_by = tuple(map(_line, saying)), tuple(map(_line, against))
+        return Coverage(covered_by, contradicted_by, tuple(dict.fromkeys(exported)), said_again)
 
     def outdates(self, note: Note) -> list[Said]:
         """The rules whose opposite the person has said since they were written."""
@@ -37,8 +39,10 @@ class Assessor:
         """What is for one project outranks what is for all. Between equals, the later word does."""
         if not _is_for_the_same(said, note):
             return not said.file.is_users
-        written = self._dating.written(said.file, said.rule)
-        return (last := last_said(note)) is None or last <= written
+        return not self._is_older(said, note)
+
+    def _is_older(self, said: Said, note: Note) -> bool:
+        return (last := last_said(note)) is not None and self._dating.written(said.file, said.rule) < last
 
 
 def last_said(note: Note) -> datetime | None:

@@ -45,7 +45,7 @@ class KeptCoverage:
         return {note.id: _from_row(known[key]) for key, note in keys.items()}
 
     def hosts_loading(self, shown: str) -> Sequence[str]:
-        """Those whose every session starts with this file."""
+        """Those that load this file, at the start or when it is needed. Files in sub-folders are not known."""
         return list(self._kept["hosts"].get(shown, ()))
 
     @cached_property
@@ -57,7 +57,7 @@ class KeptCoverage:
 
         stamps = {str(path): _stamp(path) for path in places.to_watch(self._root)}
         read = [*(file.path for file in self._found.files), *self._found.missing]
-        hosts = {file.shown: file.hosts for file in self._found.files if file.is_always_loaded}
+        hosts = {file.shown: file.hosts for file in self._found.files}
         kept = {"stamps": {str(path): _stamp(path) for path in read} | stamps, "hosts": hosts, "lessons": {}}
         self._save(kept)
         return kept
@@ -98,4 +98,4 @@ def _from_row(row: Sequence[Any]) -> Coverage:
     covered, contradicted = (
         tuple(RuleLine(path, line, tuple(hosts)) for path, line, hosts in part) for part in row[:2]
     )
-    return Coverage(covered, contradicted, tuple(row[2]))
+    return Coverage(covered, contradicted, tuple(row[2]), row[3])
