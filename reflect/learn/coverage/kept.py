@@ -26,7 +26,7 @@ class KeptCoverage:
 
     def __init__(self, workspace: Workspace) -> None:
         self._root = Path(workspace.project.root) if workspace.current_project else None
-        name = f"coverage-{digest(str(self._root), __version__)}.json"
+        name = f"coverage-{digest(str(self._root), __version__, *Coverage._fields)}.json"
         self._path = os.path.join(kb_folders.cache_folder(str(workspace.root)), name)
 
     def of(self, notes: Iterable[Note]) -> dict[str, Coverage]:
