@@ -14,6 +14,7 @@ import tempfile
 from pathlib import Path
 
 TRANSCRIPTS = Path(__file__).with_name("transcripts")
+RELEASES = Path(__file__).with_name("releases")
 PROJECT = "/home/dev/shop"
 
 
@@ -48,6 +49,12 @@ class Demo:
         payload = json.dumps({**event, "tool_input": {"command": command}})
         answer = json.loads(self.reflect("hook", "claude-code", stdin=payload, shown=False))
         print(answer["hookSpecificOutput"]["permissionDecisionReason"])
+
+        print("\nThree earlier sessions each asked for a release. The job becomes a skill:")
+        shutil.copytree(RELEASES, self.home / "releases")
+        self.reflect("learn", "releases")
+        self.reflect("show", "s-release")
+        self.reflect("accept", "s-release")
 
         self.reflect("stats")
         self.reflect("recall", "how many attempts does the carrier allow?", "-k", "1")

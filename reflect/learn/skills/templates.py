@@ -19,6 +19,7 @@ _FIXED_AFTER = ("--json", "--format", "--state", "--limit", "-X", "--method")
 """What follows these is a choice of the agent's that any run could make again."""
 _VALUE_OF = {
     "-m": "message",
+    "-am": "message",
     "-b": "branch",
     "-B": "branch",
     "-c": "branch",
@@ -27,7 +28,7 @@ _VALUE_OF = {
     "-t": "title",
     "--head": "branch",
 }
-_TEXT_FLAGS = ("-m", "--message", "--title", "--body", "--notes", "--body-file", "--notes-file")
+_TEXT_FLAGS = ("-m", "-am", "--message", "--title", "--body", "--notes", "--body-file", "--notes-file")
 _NAMING_FLAGS = ("--job", "--branch", "--head", "--base", "--filter", "--repo")
 _OPERAND_OF = {
     r"git (?:checkout|branch|push|pull|fetch|rebase|merge)": "branch",
@@ -112,7 +113,7 @@ def _form(key: str, words: Words, common: set[str]) -> Words:
             before.startswith("--") and before not in _NAMING_FLAGS and word.isalpha() and not key.startswith("git ")
         )
         flag, equals, value = word.partition("=")
-        if stays or is_setting or (word.startswith("-") and not equals) or "repos/" in word:
+        if stays or is_setting or (word.startswith("-") and (not equals or value.isalpha())) or "repos/" in word:
             form.append(word)
         elif word.startswith("-"):
             form.append(f"{flag}={_placeholder(key, flag, value)}")

@@ -38,9 +38,11 @@ _PURPOSES = {
     r"gh issue view": "Read the issue with",
     r"gh pr create": "Open the pull request with",
     r"gh release create": "Create the release with",
+    r"(?:npm|pnpm|yarn|uv|poetry) version": "Set the version with",
     r".*publish": "Publish with",
     r".*install": "Install the dependencies with",
-    r".*(?:test|lint|check|fmt|format|build|\bvet|ruff|mypy|tsc|pre-commit|prek)": _CHECK,
+    r".*build": "Build with",
+    r".*(?:test|lint|check|fmt|format|\bvet|ruff|mypy|tsc|pre-commit|prek)": _CHECK,
 }
 
 
