@@ -27,6 +27,7 @@ class Newest(Enum):
 
     IMPORTANT = "n.important AND n.kind != 'episode'"
     PATTERNS = "n.kind = 'pattern'"
+    SKILLS = "n.kind = 'skill'"
     LONE_CORRECTIONS = "n.kind = 'correction' AND json_extract(n.fields, '$.supports') IS NULL"
     MEMORIES = "n.kind = 'memory'"
     PROJECT_MEMORIES = "n.kind = 'memory' AND n.project NOT NULL"

@@ -6,6 +6,7 @@ from reflect.hosts.transcripts.typed import typed_text
 from reflect.inject import start
 from reflect.inject.at_prompt import add_called_for
 from reflect.inject.relevance import topic
+from reflect.inject.skills import add_skill
 from reflect.inject.trace import Given
 from reflect.inject.window import Window
 from reflect.store.settings.sections import Injecting
@@ -41,15 +42,15 @@ class Composer:
         return Given("start", block)
 
     def prompt(self, text: str, *, vectors: bool) -> Given:
-        """The block for one prompt: lessons first, then other notes, then decisions."""
+        """The block for one prompt: a skill and lessons first, then other notes, then decisions."""
         session, window, limits = self._session, self._window, self._limits
         block, search = window.block(limits.prompt_chars, limits.window_tokens), None
         text = typed_text(text)  # A host sends its own notices as prompts too.
         if window.behind:
             start.add_newly_learned(block, session, window.behind)
+        add_skill(block, session.sources, session.scope, text[:_PROMPT_CHARS])
         add_called_for(block, session.sources, session.scope, text, window.due)
         window.due = {}
-        # A line that names a skill for this prompt belongs here, with `block.add_line`.
         block.tokens_left -= int(limits.window_tokens * _KEPT_FOR_LESSONS)
         query = text[:_PROMPT_CHARS]
         if (subject := topic(query)) and block.fits(" " * 40):

@@ -130,6 +130,11 @@ def skill_name(skill: Note) -> str:
     return slug(str(called or skill.path.split("/")[1]), _LONGEST_NAME) or f"skill-{skill.hash[:8]}"
 
 
+def asks_of(skill: Note) -> list[str]:
+    """The requests that its description quotes."""
+    return re.findall('[“"]([^“”"]+)[”"]', str(skill.extra.get("description", "")))
+
+
 def host_fields(skill: Note) -> dict[str, Any]:
     """Those of its header that are not the format's, such as `disable-model-invocation`."""
     fields = skill.extra.get(HOST_FIELDS)
