@@ -10,9 +10,12 @@ from reflect.learn.coverage.kept import with_coverage
 from reflect.learn.report import Report
 from reflect.learn.review.card import Card
 from reflect.learn.review.deciding import opposites_of, require_waiting
+from reflect.learn.review.patch_cards import patch_cards
 from reflect.learn.review.queue import Queue
 from reflect.learn.review.replays import replay_cards
+from reflect.learn.review.skill_cards import RETIRE_ID, retire_cards
 from reflect.learn.review.verdict import Verdict, parse_verdict
+from reflect.learn.skills.patches import PATCH_PREFIX
 from reflect.model.note import Note
 from reflect.reports.audit.rule_cards import RULE_PREFIX, rule_cards
 from reflect.reports.stats.suggestion_cards import suggestion_cards
@@ -22,6 +25,8 @@ from reflect.workspace import Workspace
 _MORE_KINDS: dict[str, Callable[[Workspace], Iterable[Card]]] = {
     RULE_PREFIX: rule_cards,
     CARD_PREFIX: suggestion_cards,
+    PATCH_PREFIX: patch_cards,
+    RETIRE_ID: retire_cards,
 }
 """One function for each kind of card that is no note and no candidate, by how its ids start."""
 

@@ -3,6 +3,7 @@
 import shlex
 from typing import TYPE_CHECKING
 
+from reflect.cli.learning.export_offer import offer_export
 from reflect.cli.output import end_dry_run, print_diff, print_json, say, say_styled, styled, warn, where_written
 from reflect.text.strings import count, one_line
 
@@ -47,6 +48,8 @@ def present(kb: "KnowledgeBase", report: "Report", *, as_json: bool, read: str =
         say(f"Saved in {kb.root} ({where_written(report.applied)}).")
         if suggested := len(kb.guards.suggestions()) if report.repeats else 0:
             say(f"`reflect stats` has {count(suggested, 'suggestion')} about lessons that do not work.")
+    if not report.applied.branch:
+        offer_export(kb, [*report.accepted, *report.updated])
     if step := _next_step(kb, report):
         say_styled(styled("Next: ", bold=True), styled(step))
 

@@ -39,7 +39,14 @@ def project_for(workspace: Workspace, scope: str | None) -> Project | None:
 
 
 def export(
-    workspace: Workspace, hosts: Sequence[str], project: Project | None, *, remove: bool, force: bool, dry_run: bool
+    workspace: Workspace,
+    hosts: Sequence[str],
+    project: Project | None,
+    *,
+    remove: bool = False,
+    force: bool = False,
+    dry_run: bool = False,
+    only_skills: bool = False,
 ) -> Exported:
     """Into a project's files go its own lessons; with no project, those for everywhere go into the user's.
 
@@ -60,10 +67,11 @@ def export(
             skills[skill_name(note)] = _Skill(files, folder)
             done.skills.append(note.id)
     plan, own = _Plan(done, root, force), OwnEntries(workspace, sources)
-    blocks = RuleBlocks(patterns, own, root, done, force=force)
-    plan.rules(blocks, chosen or ["codex"])
+    if not only_skills:
+        blocks = RuleBlocks(patterns, own, root, done, force=force)
+        plan.rules(blocks, chosen or ["codex"])
+        own.record([] if dry_run else blocks.entries)
     plan.skills(chosen, skills)
-    own.record([] if dry_run else blocks.entries)
     plan.carry_out()
     return done
 

@@ -21,7 +21,7 @@ _WHY: dict[Kind, str] = {
     "conflict": "It contradicts a lesson that also holds.",
     "widening": "You have taught this in more than one project. Accept it for all of them?",
     "lesson": IN_FORCE,
-    "skill": "Once accepted, it can be exported to your agents.",
+    "skill": "Once accepted, `reflect export` puts it into your agents' folders.",
     "candidate": "It is not in use until you accept it.",
 }
 

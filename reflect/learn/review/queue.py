@@ -10,7 +10,7 @@ from reflect.learn.review.card import Card
 from reflect.learn.review.in_force import InForce
 from reflect.learn.review.order import in_order
 from reflect.learn.review.proposals import proposal_cards, proposals
-from reflect.learn.review.skill_cards import without_skills_jobs
+from reflect.learn.review.skill_cards import without_old_skills, without_skills_jobs
 from reflect.learn.settled import Settled
 from reflect.learn.shortlist import Shortlist
 from reflect.model.note import Note
@@ -41,7 +41,9 @@ class Queue:
         others = [card for card in self._others(self.more) if not card.note or card.note.id not in proposed]
         with open_turn_log(str(self.index.store.root)) as log:
             candidates = CandidateCards(self.index, log, self.is_own).all()
-        return in_order([*notes, *others], without_skills_jobs(candidates, self.index.notes("skill")))
+        return in_order(
+            without_old_skills([*notes, *others]), without_skills_jobs(candidates, self.index.notes("skill"))
+        )
 
     def by_id(self, ids: Sequence[str]) -> dict[str, Card]:
         """Those of these cards that still wait, complete."""

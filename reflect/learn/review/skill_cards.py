@@ -1,15 +1,22 @@
-"""A skill's card, and the candidates that only ask for its job."""
+"""A skill's card, the card for those of release 0.1.0, and the candidates that only ask for a skill's job."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
 from reflect.index.terms import terms
+from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.review.card import Card, Said
+from reflect.learn.review.verdict import Verdict
+from reflect.learn.review.verdicts import expire
 from reflect.learn.shortlist import Shortlist
 from reflect.model.note import Note
-from reflect.model.skill import skill_name
-from reflect.text.strings import one_line
+from reflect.model.skill import skill_name, without_markers
+from reflect.text.strings import count, one_line
+from reflect.workspace import Workspace
+
+RETIRE_ID = "retire-old-skills"
+_OLD_DESCRIPTION = "Standing rules that the user gave in earlier sessions."
 
 
 def skill_card(card: Card, skill: Note, shortlist: Shortlist | None) -> Card:
@@ -22,7 +29,35 @@ def skill_card(card: Card, skill: Note, shortlist: Shortlist | None) -> Card:
         session = {"session": PurePath(source["file"]).stem, **(turn.source if turn else {})}
         said.append(Said(turn.text if turn else "", {**source, **session}, turn.at if turn else None))
     text = f"/{skill_name(skill)}: {one_line(str(skill.extra.get('description') or skill.title))}"
-    return replace(card, text=text, body=skill.body, said=said)
+    return replace(card, text=text, body=without_markers(skill.body), said=said)
+
+
+def retire_cards(workspace: Workspace) -> list[Card]:
+    """One for all the skills that release 0.1.0 made and the person never accepted."""
+    if not (old := list(filter(_is_old, workspace.index.usable_notes("skill")))):
+        return []
+
+    def retire(lessons: Lessons, verdict: Verdict) -> None:
+        for skill in old:
+            expire(lessons, lessons.notes[skill.id])
+
+    text = f"{count(len(old), 'skill')} that an earlier release made, and that you never accepted"
+    why = "They only repeat lessons, which stay in force. The files stay too."
+    body = "\n".join(f"- {one_line(skill.title)}" for skill in old)
+    return [Card(RETIRE_ID, "skill", text, None, why, body=body, accept_label="Retire", accept=retire)]
+
+
+def without_old_skills(cards: Sequence[Card]) -> list[Card]:
+    """They get cards of their own only if the person declines to retire them all."""
+    if all(card.id != RETIRE_ID for card in cards):
+        return list(cards)
+    return [card for card in cards if not (card.note and _is_old(card.note))]
+
+
+def _is_old(note: Note) -> bool:
+    return (
+        note.kind == "skill" and not note.accepted and str(note.extra.get("description")).startswith(_OLD_DESCRIPTION)
+    )
 
 
 def without_skills_jobs(candidates: Sequence[Card], skills: Sequence[Note]) -> list[Card]:

@@ -40,7 +40,7 @@ def _keep(lessons: Lessons, shelf: Shelf, activity: Activity, patterns: Sequence
         shelf.join(skill, patterns)
     elif skill:
         _offer(lessons, OwnSkill.of_note(skill), shelf.new_to(skill, patterns))
-    elif not made and len(patterns) >= _ENOUGH:
+    elif not made and len(_in_no_accepted_skill(shelf, patterns)) >= _ENOUGH:
         theirs = [*map(OwnSkill.of_note, shelf.skills), *own_skills(checkouts_of(lessons.log, project))]
         if own := next((each for each in theirs if each.name == activity.name), None):
             _offer(lessons, own, shelf.new_to(own.note, patterns) if own.note else patterns)
@@ -48,6 +48,11 @@ def _keep(lessons: Lessons, shelf: Shelf, activity: Activity, patterns: Sequence
             does = f"{activity.does}, by the rules that the user has given for it"
             done = f"Each rule is kept, or you have said why it does not apply. {activity.done}"
             shelf.join(shelf.add(Draft(activity.name, does, (), (), done), activity, None), patterns)
+
+
+def _in_no_accepted_skill(shelf: Shelf, patterns: Sequence[Note]) -> list[Note]:
+    taken = {name for skill in shelf.skills if skill.accepted for name in skill.derived_from}
+    return [pattern for pattern in patterns if pattern.id not in taken]
 
 
 def _offer(lessons: Lessons, skill: OwnSkill, patterns: Sequence[Note]) -> None:

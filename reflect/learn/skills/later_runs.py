@@ -77,7 +77,7 @@ class LaterRuns:
             action = usual.action
             is_plain = action.kind == "command" and not (action.only_looks or action.risk or UNKNOWN in action.words)
             if is_plain and not action.key.startswith("git ") and action.key not in skill.text:
-                words = f"Then run {code_span(usual.text, 300)}, as {usual.runs} of {len(routine.runs)} runs did"
+                words = f"Run {code_span(usual.text, 300)} too, as {usual.runs} of {len(routine.runs)} runs did"
                 yield Patch.to(skill, self._project, words, turns=sorted(routine.turns), after=earlier)
             elif action.key in skill.text:
                 earlier = action.key

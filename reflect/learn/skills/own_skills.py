@@ -74,7 +74,8 @@ def own_skill_for(routine: Routine, name: str, skills: Sequence[OwnSkill]) -> Ow
         return None
     theirs = (skill for skill in skills if not (skill.file and _is_of_a_plugin(skill.file)))
     telling = [key for key in keys if key not in _ANY_JOB_HAS]
-    having = [skill for skill in theirs if len(telling) > 1 and all(key in skill.text for key in telling)]
+    enough = max(2, 2 * len(telling) / 3)
+    having = [skill for skill in theirs if sum(key in skill.text for key in telling) >= enough]
     return min(having, key=lambda skill: len(skill.text), default=None)
 
 

@@ -7,6 +7,7 @@ import click
 
 from reflect.api import KnowledgeBase
 from reflect.api.review import Review
+from reflect.cli.learning.export_offer import offer_export
 from reflect.cli.learning.summary import present
 from reflect.cli.learning.terminal.asking import ask_key, ask_numbers
 from reflect.cli.learning.terminal.questions import Questions
@@ -38,6 +39,8 @@ def hold_sitting(kb: KnowledgeBase, *, dry_run: bool, as_json: bool) -> None:
     elif writer.verdicts:
         kb.guards.prepare()
         say(f"{_tally(writer.verdicts)}. `reflect log` has each decision, and `reflect undo COMMIT` takes one back.")
+        report = writer.report()
+        offer_export(kb, [*report.accepted, *report.updated])
     else:
         tell("Nothing was decided." if sitting.cards else "Nothing is waiting.")
 
