@@ -32,7 +32,7 @@ class Demo:
             print(f"\n$ reflect {shlex.join(arguments)}", flush=True)
         command, output = [sys.executable, "-m", "reflect", *arguments], None if shown else subprocess.PIPE
         return subprocess.run(
-            command, input=stdin, stdout=output, text=True, env=self.env, cwd=self.home, check=True
+            command, input=stdin or "", stdout=output, text=True, env=self.env, cwd=self.home, check=True
         ).stdout
 
     def run(self) -> None:
@@ -55,6 +55,11 @@ class Demo:
         self.reflect("learn", "releases")
         self.reflect("show", "s-release")
         self.reflect("accept", "s-release")
+        print("\nThe next time that a prompt asks for it, the agent is told:")
+        event = {"hook_event_name": "UserPromptSubmit", "session_id": "monday", "cwd": PROJECT}
+        payload = json.dumps({**event, "prompt": "Cut a release"})
+        answer = json.loads(self.reflect("hook", "claude-code", stdin=payload, shown=False))
+        print(next(line for line in answer["hookSpecificOutput"]["additionalContext"].split("\n") if "skill" in line))
 
         self.reflect("stats")
         self.reflect("recall", "how many attempts does the carrier allow?", "-k", "1")
