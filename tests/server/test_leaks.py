@@ -57,6 +57,7 @@ def table(names, traces, turns, files, commits):
         **{f"GET /api/page/{name}": [("", None)] for name in PAGE_LISTS},
         "POST /api/page/browse": [("", {}), ("", past)],
         "GET /api/page/note": [(f"?id={name}", None) for name in names],
+        "GET /api/page/trace": [(f"?id={trace}", None) for trace in traces],
         "GET /api/page/outcomes": [("?id=p-zqteam", None)],
         "GET /api/page/session": [("?id=alice", None)],
         "GET /api/page/diff": [(f"?commit={commit}", None) for commit in commits],
@@ -70,6 +71,7 @@ def table(names, traces, turns, files, commits):
             for call in (
                 tool("recall", query="deploy", budget=9000),
                 tool("timeline"),
+                tool("last"),
                 tool("pending"),
                 *(tool("why", id=name) for name in names),
                 *(tool("apply_verdicts", verdicts=[{"id": turn, "lasting": True}], **DRY) for turn in turns),
