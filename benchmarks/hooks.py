@@ -26,6 +26,7 @@ from reflect.store.locks import locked
 
 REFLECT = str(Path(sys.executable).with_name("reflect"))
 SESSIONS = count()
+LESSONS = 200
 
 
 def timed(command: list[str], stdin: str = "") -> tuple[float, float, bytes]:
@@ -49,10 +50,24 @@ def measure(name: str, event: str, prompts: list[str], pause: float = 0.0) -> No
     print(json.dumps({"hook": name, **figures, "faults": len(health.faults()) - faults}), flush=True)
 
 
+def write_lessons(root: Path) -> None:
+    """Far more than fit a start, each with two corrections, and every other one with a trigger."""
+    files = {}
+    for n in range(LESSONS):
+        trigger = f"applies_to: {{paths: part{n}/**}}\n" * (n % 2)
+        files[f"patterns/p-{n}.md"] = f"---\nid: p-{n}\n{trigger}by: reflect\n---\n# Keep widget{n} out of layer{n}\n"
+        for name in (f"c-{n}-a", f"c-{n}-b"):
+            files[f"corrections/{name}.md"] = f"---\nsupports: [p-{n}]\nby: reflect\n---\n> No widget{n} there.\n"
+    for name, text in files.items():
+        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).write_text(text)
+
+
 def main(size: int = 10_000, runs: int = 15) -> None:
     root = home.personal_root()
     subprocess.run([REFLECT, "init"], check=True, capture_output=True)
     write_notes(Path(root), size)
+    write_lessons(Path(root))
     prompts = [" ".join(str(note["text"]).split()[:20]) for note in list(notes(size))[:: size // runs][:runs]]
     subprocess.run([REFLECT, "index"], check=True, capture_output=True)
     # With the waiting worker's place taken, each new worker exits at once and does not load the machine.
