@@ -100,7 +100,7 @@ def _turns(episode: Note, source: Source, scope: Scope) -> list[QuotedTurn]:
     turns = []
     for passage in view_of(source, scope).of_note(episode):
         words = "\n".join(line[1:].strip() for line in passage.text.splitlines() if line.startswith(">")).strip()
-        if words and passage.text.startswith(">"):  # The agent's words may hold a quotation too, further down.
+        if words and not passage.by_agent:  # An agent's words can hold a quotation too.
             turns.append(QuotedTurn(passage.turn or f"{episode.id}:{passage.ordinal}", words, passage.at))
     return turns
 
