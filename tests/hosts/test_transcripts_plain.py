@@ -181,7 +181,7 @@ def test_cutting_never_exposes_the_inside_of_a_private_span(span, read):
 
 
 def test_long_text_without_spaces_keeps_its_ends(read):
-    [turn] = read(line("开头" + "依赖" * 2000 + "结尾", "assistant"))
+    [turn] = read(line("开头" + "依赖" * 4000 + "结尾", "assistant"))
     assert (turn.text[:2], turn.text[-2:], len(turn.text) < 4020) == ("开头", "结尾", True)
 
 
