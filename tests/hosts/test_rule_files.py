@@ -59,6 +59,11 @@ def test_steps_and_code_stay_with_their_rule_and_keep_their_lines():
     ]
 
 
+def test_a_caption_leads_into_its_list_and_a_sentence_does_not():
+    captioned, sentence, alone = rules_in("**Cart** (`cart.py`)\n\n- Holds cents\n\nIt is small.\n\n- Be kind\n")
+    assert (captioned.steps[0].labels, sentence.steps, alone.labels) == (("**Cart** (`cart.py`)",), (), ())
+
+
 def test_a_description_is_no_order():
     text = "- The cache is always rebuilt\n- Tests live in `t/`\n- Use `t/` for tests\n- No globals\n"
     assert [is_order(rule) for rule in statements(text)] == [False, False, True, True]

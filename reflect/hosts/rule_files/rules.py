@@ -23,6 +23,8 @@ _COMMAND_LINE = re.compile(r"\s*(?:\$ )?((?:[A-Za-z]|\./)[^│├└─]*)")
 _CELL_BREAK = re.compile(r"(?<!\\)\|")
 _ORDERS = re.compile(r"(?i)\b(?:never|always|must|do not|don'?t)\b")
 _FEWEST_WORDS_OF_A_RULE = 3
+_LONGEST_CAPTION = 8
+_STOPS = (".", "!", "?", "。")
 
 
 class Rule(NamedTuple):
@@ -160,7 +162,10 @@ def _leads_into(paragraph: Block, following: Block | None) -> bool:
     if following.kind in ("paragraph", "quote"):
         return _is_label(paragraph.words) and not _is_label(following.words)
     is_attached = following.kind == "table" or following.line == paragraph.last_line + 1
-    return is_attached or _ends_in_a_colon(paragraph.words) or _is_label(paragraph.words)
+    is_a_caption = len(paragraph.words.split()) <= _LONGEST_CAPTION and not paragraph.words.rstrip("*_").endswith(
+        _STOPS
+    )
+    return is_attached or is_a_caption or _ends_in_a_colon(paragraph.words)
 
 
 def _ends_in_a_colon(words: str) -> bool:

@@ -22,7 +22,7 @@ from reflect.text.sentences import split_sentences
 from reflect.text.words import fold
 
 # Shares of the terms, each weighted by its rarity.
-_OF_THE_LESSON, _OF_THE_LINE, _OF_AN_ORDER = 0.8, 0.35, 0.5
+_OF_THE_LESSON, _OF_THE_LINE, _OF_AN_ORDER = 0.75, 0.35, 0.5
 _NEAREST = 8
 _LONGEST_WHOLE = 700
 _REASON = re.compile(r"(?i)\s*(?:[,;(]|[-–—]+)?\s*\b(?:because|since|so that|otherwise)\b.*")

@@ -1,5 +1,6 @@
 """What an audit finds, and its JSON."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -82,6 +83,8 @@ class AuditedRule:
 
     @property
     def text(self) -> str:
+        if self.rule.kind == "command" and self.rule.governor and re.fullmatch("`.*`", self.meaning.text):
+            return redact(f"{self.rule.governor.replace('**', '').rstrip(': ')}: {self.meaning.text}")
         return redact(self.meaning.text)
 
     @property
