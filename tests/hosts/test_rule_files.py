@@ -126,6 +126,11 @@ def test_a_file_as_windows_saves_it_gives_the_same_rules(shop):
     assert (saved.rules, saved.scope) == (clean.rules, ("src/**",)) and saved.rules[0].line == 5
 
 
+def test_a_private_passage_holds_no_rules(shop):
+    write(shop / "CLAUDE.md", "<private>\n- Never call Ana\n</private>\n- Be kind\n")
+    assert [(rule.line, rule.words) for rule in read_rule_files(shop).files[0].statements] == [(4, "Be kind")]
+
+
 def test_a_loop_a_link_out_and_a_huge_file_cost_only_themselves(home, shop):
     write(shop / "CLAUDE.md", "- One\n\n@a.md\n@~/diary.md\n@gone.md\n@huge.md\n")
     write(shop / "a.md", "- Two\n\n@CLAUDE.md\n")

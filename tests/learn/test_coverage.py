@@ -81,6 +81,16 @@ def test_a_lesson_that_a_later_rule_contradicts_is_held_back_until_it_is_said_ag
     assert "Always use npm" in at_start(kb, shop) and run_json("audit")["outdated"] == ["CLAUDE.md:1"]
 
 
+def test_a_rule_for_one_part_neither_covers_nor_overrules_a_lesson_for_all(kb, shop):
+    taught(kb, "npm", "Always use npm, never yarn", "2026-01-01")
+    taught(kb, "cents", "Store money in whole cents", "2026-01-01")
+    rules = "# Shop\n## Mobile\n- Always use yarn, never npm.\n## Web\n- Always use npm, never yarn, here.\n"
+    commit(shop, "2026-02-01", CLAUDE_md=f"{rules}## In exports\n- Store money in whole cents.\n")
+    assert run_json("audit")["outdated"] == [] and "cents" in at_start(kb, shop)
+    write(shop / "CLAUDE.md", rules.partition("## Web")[0])
+    assert "Always use npm" in at_start(kb, shop)
+
+
 def test_what_was_imported_from_a_file_or_exported_to_it_is_not_given_beside_it(kb, shop):
     write(shop / "CLAUDE.md", "- Hats are sold in pairs.\n")
     taught(kb, "cents", "Store money in whole cents", "2026-01-01")

@@ -59,7 +59,8 @@ def print_rule(rule: "AuditedRule") -> None:
 
 def _print_heading(result: "Audit") -> None:
     if not result.files:
-        say(f"{result.project} has no CLAUDE.md, AGENTS.md or other rule file.", bold=True)
+        which = "that can be read" if result.problems else "yet"
+        say(f"{result.project} has no CLAUDE.md, AGENTS.md or other rule file {which}.", bold=True)
         return
     names = [file.shown for file in result.files]
     files = ", ".join(names) if len(names) <= 3 else f"{', '.join(names[:2])} and {len(names) - 2} more files"

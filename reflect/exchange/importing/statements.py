@@ -6,8 +6,7 @@ from textwrap import dedent
 
 from reflect.exchange.importing.item import DAY, Item, dated, led_by
 from reflect.hosts.rule_files.meaning import gives_an_order, meaning_of
-from reflect.hosts.rule_files.rules import TAG_LINE, Rule, rules_in
-from reflect.text.markdown import blocks
+from reflect.hosts.rule_files.rules import TAG_LINE, Rule, rules_in, title_of
 from reflect.text.strings import one_line
 
 _BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d+[.)])[ \t]+(?:\[[ x]\] )?")
@@ -24,7 +23,7 @@ def statements(markdown: str, file_name: str, rules: Iterable[Rule] | None = Non
     """Of the whole text, or of these rules of it."""
     lines = TAG_LINE.sub("", markdown).split("\n")
     found = rules_in(markdown) if rules is None else list(rules)
-    title = _title(markdown) if _TITLE_SAYS_NOTHING.fullmatch(file_name.partition(".")[0]) else None
+    title = title_of(markdown) if _TITLE_SAYS_NOTHING.fullmatch(file_name.partition(".")[0]) else None
     governing = {rule.headings[-1] for rule in found if rule.headings}
     for rule in found:
         if rule.kind != "heading" or rule.words not in governing:  # Or else it stands in the notes below it.
@@ -58,11 +57,6 @@ def _governs(heading: str, rule: Rule, title: str | None) -> bool:
     if heading != title:
         return _ADDED_BY_GEMINI not in heading.lower()
     return gives_an_order(heading) or any(meaning_of(each).governor == heading for each in rule.statements())
-
-
-def _title(markdown: str) -> str | None:
-    titles = [block.words for block in blocks(markdown) if block.level == 1]
-    return titles[0] if len(titles) == 1 else None
 
 
 def without_day(heading: str) -> str:

@@ -21,6 +21,7 @@ _RECURS = re.compile(r"(?i)before |.*\b(?:chang|edit|modif)")
 _CHECKLIST = re.compile(r"(?i)(?:\w+ )?pre-?(commit|push|pr) (?:checklist|checks|steps|requirements|verification)")
 _CHECKLIST_OCCASIONS = {"commit": "Before committing", "push": "Before pushing", "pr": "Before opening a PR"}
 _IS_NEGATIVE = re.compile(r"(?i)(?:never|do not|don'?t|no|not|avoid)\b|.*\b(?:instead|rather than)\b")
+_IS_FOR_A_PART = re.compile(r"(?i)\W*(?:in|for|on|inside|under|only|during|examples?|option \w+)\b")
 _OUTRIGHT = re.compile(r"(?i)\b(?:never|always|must|forbidden|do not)\b")
 _CROSSED_OUT = re.compile(r"[❌🚫⛔✗]\ufe0f? *")
 _ORDERS = re.compile(
@@ -68,6 +69,12 @@ def occasion_in(governor: str) -> str | None:
         return None
     words = [word.lower() if word.istitle() and found[1].istitle() else word for word in found[1].split()]
     return " ".join([words[0].capitalize(), *words[1:]])
+
+
+def has_a_condition_above(rule: Rule) -> bool:
+    """A label or heading such as "For a release", which its meaning does not show."""
+    above = [each for each in (*rule.headings[-1:], *rule.labels) if each != meaning_of(rule).governor]
+    return any(occasion_in(each) or _IS_FOR_A_PART.match(each) for each in above)
 
 
 def is_order(rule: Rule) -> bool:

@@ -11,10 +11,11 @@ from typing import Any
 from reflect.errors import InvalidInput
 from reflect.hosts.rule_files import places
 from reflect.hosts.rule_files.generated import EXPORTED_BLOCK, GeneratedBlock, generated_blocks, without_blocks
-from reflect.hosts.rule_files.rules import Rule, rules_in
+from reflect.hosts.rule_files.rules import Rule, rules_in, title_of
 from reflect.model.problem import Problem
 from reflect.store.git.working_tree import unignored
 from reflect.store.projects.identity import switched_off
+from reflect.store.redaction.private_passages import find_private
 from reflect.text.decoding import text_of
 from reflect.text.front_matter import read_front_matter
 from reflect.text.markdown import mask_fences, without_comments
@@ -61,12 +62,19 @@ class RuleFile:
 
     @cached_property
     def text(self) -> str:
-        """What people wrote for the agent, with every line in its place."""
-        return without_comments(read_front_matter(without_blocks(self.written, self.generated)).body)
+        """What people wrote for the agent, without private passages, and with every line in its place."""
+        text = without_blocks(self.written, self.generated)
+        for start, end, _ in reversed(find_private(text)):
+            text = text[:start] + "\n" * text.count("\n", start, end) + text[end:]
+        return without_comments(read_front_matter(text).body)
 
     @cached_property
     def rules(self) -> list[Rule]:
         return rules_in(self.text)
+
+    @cached_property
+    def title(self) -> str | None:
+        return title_of(self.text)
 
     @property
     def statements(self) -> list[Rule]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from reflect.text.markdown import Block, Section, sections
+from reflect.text.markdown import Block, Section, blocks, sections
 from reflect.text.strings import one_line
 
 Kind = Literal["prose", "heading", "row", "command", "group"]
@@ -70,6 +70,12 @@ def rules_in(markdown: str) -> list[Rule]:
     return rules
 
 
+def title_of(markdown: str) -> str | None:
+    """Its one heading of the first level, which mostly names the project."""
+    titles = [block.words for block in blocks(markdown) if block.level == 1]
+    return titles[0] if len(titles) == 1 else None
+
+
 def rules_of(section: Section) -> list[Rule]:
     """Those under one heading."""
     return _Cutter(section.headings).cut(section.blocks, ())
@@ -87,10 +93,10 @@ class _Cutter:
     def __init__(self, headings: tuple[str, ...]) -> None:
         self._headings = headings
 
-    def cut(self, blocks: Sequence[Block], labels: tuple[str, ...]) -> list[Rule]:
+    def cut(self, parts: Sequence[Block], labels: tuple[str, ...]) -> list[Rule]:
         rules: list[Rule] = []
         leads, numbered = False, False
-        for block, following in zip(blocks, (*blocks[1:], None), strict=False):
+        for block, following in zip(parts, (*parts[1:], None), strict=False):
             is_numbered = block.kind == "item" and bool(_NUMBERED.match(block.source))
             belongs = leads or block.kind == "code" or (is_numbered and numbered)
             if block.kind in ("comment", "rule"):

@@ -8,7 +8,7 @@ from heapq import nsmallest
 from itertools import chain
 from typing import NamedTuple
 
-from reflect.hosts.rule_files.meaning import gives_an_order, is_order, meaning_of
+from reflect.hosts.rule_files.meaning import gives_an_order, has_a_condition_above, is_order, meaning_of
 from reflect.hosts.rule_files.reading import RuleFile
 from reflect.hosts.rule_files.rules import Rule
 from reflect.learn.likeness import comparable_terms, opposed, other_choice, restates
@@ -31,6 +31,12 @@ _NEGATION = re.compile(
 )
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|after|before|while|during|until)\b((?:[^,.;:(]|\.\w)*)")
 _PULL_REQUEST = re.compile(r"(?i)pull[ _-]requests?|\bprs\b")
+_GENERAL_HEADINGS = """
+    rules conventions guidelines instructions standards practices principles preferences notes important critical
+    general key core project repository code coding style formatting development workflow process git commits branches tools
+    tooling stack tech commands setup dependencies package management manager testing tests build linting communication
+"""
+_LIMITS_NOTHING = frozenset(terms(_GENERAL_HEADINGS))
 _ASIDE = re.compile(r" \([^()]*\)")
 _EXCEPTION = re.compile(r"\b(?:unless|except)\b")
 
@@ -69,7 +75,8 @@ class RuleIndex:
     def saying(self, lesson: str) -> list[Said]:
         """The rules that say all that the lesson does, for every case that it is meant for."""
         near = self._near(lesson, min(2, len(set(terms(lesson)))))
-        return self._rules(passage for passage in near if says(passage.text, lesson, is_order=passage.is_order))
+        found = self._rules(passage for passage in near if says(passage.text, lesson, is_order=passage.is_order))
+        return [said for said in found if not has_a_condition_above(said.rule)]
 
     def resembling(self, lesson: str) -> list[Said]:
         """The orders that hold half of the lesson or more, and so may well mean it."""
@@ -80,7 +87,8 @@ class RuleIndex:
     def contradicting(self, lesson: str) -> list[Said]:
         """The orders that cannot be followed together with it."""
         near = (passage for passage in self._near(lesson, 1) if passage.is_order and passage.is_one_sentence)
-        return self._rules(passage for passage in near if _contradicts(passage.text, lesson))
+        found = self._rules(passage for passage in near if _contradicts(passage.text, lesson))
+        return [said for said in found if holds_throughout(said, lesson)]
 
     def restated_by(self, sentence: str) -> list[Said]:
         """The orders that the person gives again in this sentence, as a reminder, a complaint or a step of a task."""
@@ -115,6 +123,13 @@ def says(line: str, lesson: str, *, is_order: bool = True) -> bool:
     if not given.keys() >= set(named) or _is_narrower(fold(line), fold(core), wanted):
         return False
     return bool(_NEGATION.search(fold(line))) >= bool(_NEGATION.search(fold(core))) and not at_odds(line, core)
+
+
+def holds_throughout(said: Said, other: str) -> bool:
+    """Nothing above it may limit it to other work than the text is about, as "Mobile" does for "Use yarn"."""
+    rule, title, meaning = said.rule, said.file.title, meaning_of(said.rule)
+    above = " ".join(each for each in (*rule.headings, *rule.labels) if each not in (meaning.governor, title))
+    return _LIMITS_NOTHING.union(terms(meaning.text), terms(other)).issuperset(terms(above))
 
 
 def _shared(wanted: Mapping[str, float], line: str) -> float:

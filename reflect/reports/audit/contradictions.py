@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from reflect.hosts.rule_files.dating import Dating
-from reflect.hosts.rule_files.meaning import gives_an_order, occasion_in
+from reflect.hosts.rule_files.meaning import gives_an_order
 from reflect.learn.coverage.assessing import Assessor, last_said
-from reflect.learn.coverage.matching import RuleIndex
+from reflect.learn.coverage.matching import RuleIndex, Said, holds_throughout
 from reflect.model.dates import format_day
 from reflect.model.note import Note
 from reflect.reports.audit.findings import AuditedRule, Conflict
@@ -45,11 +45,7 @@ def held_back(rules: Mapping[str, AuditedRule], lessons: Sequence[Note]) -> list
 
 
 def _hold_together(one: AuditedRule, other: AuditedRule) -> bool:
-    """A narrower file, or a label such as "In tests:", makes an exception, which is no contradiction."""
+    """A narrower file, or a heading such as "Mobile", makes an exception, which is no contradiction."""
     if one is other or (one.file.scope, one.file.is_users) != (other.file.scope, other.file.is_users):
         return False
-    if one.rule.labels != other.rule.labels and not all(
-        each.meaning.governor or not each.rule.labels for each in (one, other)
-    ):
-        return False
-    return not any(occasion_in(each.rule.governor) and not each.meaning.governor for each in (one, other))
+    return holds_throughout(Said(one.file, one.rule), other.meaning.text)

@@ -7,7 +7,7 @@ from reflect.guard.checking import check_guard
 from reflect.guard.draft.from_wording import guard_from_wording
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.draft.naming import commands_in, helpers_in
-from reflect.hosts.rule_files.meaning import gives_an_order, meaning_of, occasion_in
+from reflect.hosts.rule_files.meaning import gives_an_order, has_a_condition_above, meaning_of
 from reflect.hosts.rule_files.rules import Rule
 from reflect.model.guard import Guard, Unless
 from reflect.text.sentences import split_sentences
@@ -19,7 +19,6 @@ _HAS_EXCEPTIONS = re.compile(
     r"(?i)\b(?:except(?:ion)?s?|(?:is|are) (?:fine|ok|okay|allowed|acceptable)|optional\w*|where possible|when possible"
     r"|as needed|ideally|try to|e\.g\. for|non-trivial|significant|major)\b"
 )
-_IS_FOR_A_PART = re.compile(r"(?i)\W*(?:in|for|on|inside|under|only|during|examples?|option \w+)\b")
 _RUN_BY_GIT = ("pre-commit", "prek", "lefthook", "husky", "lint-staged")
 _RUNS_ALL_CHECKS = re.compile(r"[ :_-](?:check|checks|ci|verify|validate|all|pre-?commit|preflight)$")
 _KINDS = {"test": "tests", "lint": "lint", "fmt": "format", "format": "format", "typecheck": "typecheck"}
@@ -60,7 +59,7 @@ def guard_for(rule: Rule, inventory: Inventory) -> Guard | None:
     meaning = meaning_of(rule)
     if not (gives_an_order(meaning.text) or _MAY_BE_AN_ORDER.search(meaning.text)):
         return None
-    if _HAS_EXCEPTIONS.search(re.sub(r"`[^`]*`", "", meaning.text)) or _has_a_condition_above(rule, meaning.governor):
+    if _HAS_EXCEPTIONS.search(re.sub(r"`[^`]*`", "", meaning.text)) or has_a_condition_above(rule):
         return None
     if rule.kind == "row" or (rule.kind == "command" and not meaning.governor and meaning.text.startswith("`")):
         return None
@@ -76,12 +75,6 @@ def gives_the_same_check(earlier: Rule, guard: Guard, inventory: Inventory) -> b
     if not (theirs := guard_for(earlier, inventory)) or not set(guard.unless.ran) <= set(theirs.unless.ran):
         return False
     return theirs._replace(unless=theirs.unless._replace(ran=guard.unless.ran)).check == guard.check
-
-
-def _has_a_condition_above(rule: Rule, governor: str) -> bool:
-    """A label or heading such as "For a release", which the rule's own words do not show."""
-    above = [each for each in (*rule.headings[-1:], *rule.labels) if each != governor]
-    return any(occasion_in(each) or _IS_FOR_A_PART.match(each) for each in above)
 
 
 def with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
