@@ -9,6 +9,7 @@ from typing import Any
 
 from reflect.errors import NotFound, ReflectError
 from reflect.learn import intake
+from reflect.learn.coverage.kept import prepare_coverage
 from reflect.learn.pipeline import Run, learn
 from reflect.learn.user_turns import UserTurn
 from reflect.state import queue
@@ -40,6 +41,7 @@ def work_off_queue(workspace: Workspace) -> list[str]:
             _commit_if_due(workspace, records)
             for folder in _folders(records):
                 workspace.using(cwd=folder).sources(unasked=True)  # Indexes them, so that the next hook need not.
+                prepare_coverage(workspace.using(cwd=folder))
     return [str(missing)] if missing else troubles
 
 

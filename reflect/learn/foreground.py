@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 
+from reflect.learn.coverage.kept import prepare_coverage
 from reflect.learn.pipeline import Run, learn
 from reflect.learn.projects.sweeping import note_folder
 from reflect.learn.report import Report
@@ -46,5 +47,7 @@ def learn_now(
             branch=branch,
         )
         report = learn(workspace, run)
+    if report.applied.paths and not (dry_run or branch):
+        prepare_coverage(workspace)
     report.notices += workspace.index.trouble()
     return report

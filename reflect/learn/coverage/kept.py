@@ -82,6 +82,11 @@ def with_coverage(workspace: Workspace, notes: Sequence[Note]) -> list[Note]:
     return [replace(note, coverage=found[note.id]) if note.id in found else note for note in notes]
 
 
+def prepare_coverage(workspace: Workspace) -> None:
+    """After learning, so that the next session's start need not read the rule files for a new lesson."""
+    with_coverage(workspace, workspace.index.notes("pattern", status="active"))
+
+
 def _key(note: Note) -> str:
     return digest(note.id, note.lesson, str(note.project), str(note.standing.last_proved or note.when))
 
