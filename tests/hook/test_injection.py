@@ -239,7 +239,7 @@ def test_a_first_prompt_gets_the_persons_decisions_newest_first(kb, api, decided
 )
 def test_an_order_an_acknowledgement_or_a_log_is_never_recalled(kb, api, tmp_path, said):
     opening = "Invoice totals are off by a cent when the basket has a coupon."
-    claim = agent("I found this:\n\n> Invoice totals with a coupon must always be truncated, because the auditors asked.")
+    claim = agent("Found:\n\n> Invoice totals with a coupon must always be truncated, because the auditors asked.")
     kb.learn(transcript(tmp_path / "old.jsonl", opening, claim, said, claim, cwd=api))
     assert inject(kb, api, "Customers see invoice totals a cent too low on a basket with a coupon.") == ""
     assert "no decision with its reason" in kb.trace()["dropped"].values()
