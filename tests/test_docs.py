@@ -25,7 +25,8 @@ def files_in(folder):
 def test_the_worked_example_is_what_the_demo_makes(home):
     command = [sys.executable, ROOT / "examples/demo.py", "--write", home / "made"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "Instead: uv add" in shown
+    story = ("3× Always run `make test`", "Broken 4 of 10 times", "Missing: run `make test`", "use `release`")
+    assert [part for part in story if part not in shown] == []
     assert files_in(home / "made") == files_in(ROOT / "kb"), "run `make kb`"
     assert not (home / ".reflect").exists()
 
