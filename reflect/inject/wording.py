@@ -16,7 +16,7 @@ _GENERATED_ID = re.compile(r"[pm]-.+-([0-9a-f]{4})")
 def item_for(note: Note, origin: str, passage: str = "") -> Item:
     """`passage` stands in for the text of a long note."""
     is_rule = note.kind == "pattern" and (note.accepted or note.by == "reflect")
-    words = note.lesson if note.kind == "pattern" else _words(note, passage)
+    words = _as_a_sentence(note.lesson) if note.kind == "pattern" else _words(note, passage)
     marks = _marks(note, origin) if is_rule else dated_marks(note, origin, note.when)
     text = said([words]) if _is_quotation(note) else words
     line = line_for(short_id(note.id), f"({', '.join(marks)}) {text}" if marks else text)
@@ -54,6 +54,11 @@ def _marks(note: Note, origin: str) -> list[str]:
     if note.kind == "knowledge":
         marks.append("from a document")
     return marks
+
+
+def _as_a_sentence(lesson: str) -> str:
+    """With the full stop that its title has lost."""
+    return f"{lesson}." if re.search(r"[A-Za-z0-9]$", lesson) else lesson
 
 
 def _is_quotation(note: Note) -> bool:

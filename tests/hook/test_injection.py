@@ -83,7 +83,7 @@ def test_the_most_repeated_and_lately_broken_come_first(kb, api, monkeypatch):
     Activity(str(kb.root)).record([Event("watched", "caught", at=datetime(2026, 5, 15, tzinfo=UTC))])
     assert ids(inject(kb, api)) == ["often", "lately", "twice", "caught", "once"]
     taught(kb, "new", "Quote shell variables", "2026-05-31")
-    kb.workspace.store.settings.inject.start_chars = 250
+    kb.workspace.store.settings.inject.start_chars = 254
     assert ids(inject(kb, api, session="next")) == ["often", "lately", "new"]
 
 
