@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from reflect.errors import Unavailable
+from reflect.learn.skills.by_judge import forget_answers
 from reflect.purge.target import Target
 from reflect.purge.words import Words
 from reflect.state.turn_log import open_turn_log
@@ -41,8 +42,11 @@ def purge_turn_log(root: str, target: Target) -> list[str]:
             "DELETE FROM candidates WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE instr(said, value))",
             (json.dumps(doomed),),
         )
+        for turn in doomed:
+            execute("DELETE FROM skill_patches WHERE instr(patch, ?)", (turn,))
         if transcripts:
             execute("DELETE FROM vectors")
+    forget_answers(root, doomed)
     for path in Path(kb_folders.state_folder(root)).glob("judge.sqlite"):
         with closing(sqlite3.connect(path, timeout=30)) as database, database:
             for (table,) in database.execute(

@@ -141,7 +141,8 @@ def collapse(picks: Sequence[Pick], dropped: dict[str, str]) -> list[Pick]:
     for pick in picks:
         if pick.note.kind in ("pattern", "skill") and any(other.note.id == pick.note.id for other in kept):
             continue  # The copy that was shared with a team.
-        if pick.note.kind == "skill" and (rules := set(pick.note.standing.evidence)) and rules <= found:
+        is_checklist = pick.note.kind == "skill" and not pick.note.sources
+        if is_checklist and (rules := set(pick.note.standing.evidence)) and rules <= found:
             dropped[pick.note.id] = "shown as its patterns"
             continue
         if pick.note.kind == "episode":

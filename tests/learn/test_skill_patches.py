@@ -1,12 +1,14 @@
 """A skill that the person has accepted or written is only ever offered patches."""
 
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
 
 from tests.support.manual import ROOT
-from tests.support.product import repository, run, shell, write
+from tests.support.product import REFLECT, repository, run, shell, write
 from tests.support.routines import release
 
 pytestmark = pytest.mark.usefixtures("no_vectors")
@@ -42,6 +44,18 @@ def test_a_correction_in_a_later_run_is_offered_as_a_diff_of_its_step(kb, home, 
     release(4, cwd=shop)
     kb.learn(home / "chats")
     assert patches(kb) == []
+
+
+def test_accepting_at_a_terminal_offers_to_export_the_skill_alone(kb, home, shop):
+    kb.learn(home / "chats")
+    write(kb.root / "patterns/uv.md", "---\nproject: github.com/acme/shop\n---\n# Use uv\n")
+    keyboard, terminal = os.openpty()
+    os.write(keyboard, b"y\n")
+    done = subprocess.run([REFLECT, "accept", "s-release"], stdin=terminal, capture_output=True, text=True, check=True)
+    os.close(keyboard), os.close(terminal)
+    assert "Put /release into your agents' folders now?" in done.stdout
+    assert sorted(file.name for file in shop.iterdir()) == [".agents", ".claude", ".git"]
+    assert (shop / ".claude/skills/release/SKILL.md").is_file()
 
 
 def test_a_new_pattern_of_its_activity_waits_before_it_enters_an_accepted_skill(kb, home, shop):

@@ -71,6 +71,23 @@ def test_an_answer_with_no_evidence_gives_way_to_the_commands(kb, judge, answer)
     assert learn(judge, answer)[1] == []
 
 
+def test_rejudge_asks_again_only_after_a_useless_answer(kb, judge):
+    assert "--rejudge" in learn(judge, Reply("Sorry"))[0]["notices"][-1]
+    assert [len(learn(judge, writes(*STEPS), "--rejudge")[1]) for _ in range(2)] == [1, 0]
+    assert "and stop if it fails" in kb.get("s-release").text
+
+
+def test_a_purged_session_leaves_nothing_in_the_kept_answers(kb, judge, home):
+    def kept():
+        return b"".join(file.read_bytes() for file in home.glob(".reflect/state/*/skills.sqlite*"))
+
+    learn(judge, writes(*STEPS))
+    [episode] = [note for note in kb.notes("episodes") if note.source["session"] == "r1"]
+    assert b"Ship a version" in kept()
+    run("purge", episode.id, "--yes")
+    assert b"Ship a version" not in kept()
+
+
 def test_what_the_judge_takes_for_no_job_gets_no_skill(kb, judge, home):
     learn(judge, {"skills": []})
     release(3)

@@ -27,6 +27,12 @@ Job = tuple[Routine, Sequence[Line]]
 _SCHEMA = "CREATE TABLE IF NOT EXISTS skills (project TEXT, turns TEXT, answer TEXT)"
 
 
+def forget_answers(root: str, turns: Sequence[str]) -> None:
+    """Those about a routine that one of these turns asked for: they hold its words, or a judge's for them."""
+    with state_database(root, "skills", _SCHEMA) as database:
+        database.executemany("DELETE FROM skills WHERE instr(turns, ?)", [(turn,) for turn in turns])
+
+
 class JudgeSkills:
     """One project's answers. They are committed at once, so they outlive a dry run or a crash."""
 

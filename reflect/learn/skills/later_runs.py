@@ -38,8 +38,8 @@ class LaterRuns:
 
     def follow(self, skill: OwnSkill, routine: Routine | None, rules: Sequence[Note]) -> None:
         """Its runs are those that started it, and those of the routine that it is for."""
-        used = [run for run in self._runs if run.uses(skill.name)]
-        by_hand = [run for run in routine.runs if not run.uses(skill.name)] if routine else []
+        used = [run for run in self._runs if skill.name in run.skills]
+        by_hand = [run for run in routine.runs if skill.name not in run.skills] if routine else []
         if skill.note:
             record_runs(self._lessons.log, skill.note.id, used, by_hand)
         known = {
@@ -49,26 +49,34 @@ class LaterRuns:
         patches = [patch for run in later for patch in self._corrections(skill, run)][-_SMALL_PATCH:]
         if routine and not (skill.note and skill.note.sources):
             missing = [Patch.to(skill, self._project, rule.lesson, pattern=rule.id) for rule in rules]
-            patches += [*missing, *self._missing_commands(skill, routine)][:_SMALL_PATCH]
+            patches += [*missing, *self._missing_commands(skill, routine)][: _SMALL_PATCH + 1 - len(patches)]
         taken = skill.note.derived_from if skill.note else ()
         offer(self._lessons.log, skill, [patch for patch in patches if patch.pattern not in taken])
 
     def _corrections(self, skill: OwnSkill, run: Run) -> Iterator[Patch]:
-        """What the person said against a run, or straight after it. Once a judge has read it, only what may last."""
+        """What the person said against a run, or straight after it, and that may hold for the next."""
         for reply in run.replies:
             if not (reply.interrupted or is_pushback(reply) or reply.id in self._pattern_of):
                 continue
             before = [action.key for action, said in run.done if said is None or said.order < reply.order]
+            if not run.via and f"skill {skill.name}" in run.keys and f"skill {skill.name}" not in before:
+                continue  # The skill had not begun.
             after = run.refused[-1].key if reply.refusal and run.refused else "".join(before[-1:])
             pattern, own = self._pattern_of.get(reply.id), own_words(reply)
-            is_unread = reply.id not in self._lessons.read_turns and is_pushback(reply)
             words = pattern.lesson if pattern else self._maybe_of.get(reply.id)
-            if not words and is_unread and (len(own.split()) in _QUOTED_WORDS or not own.isascii()):
+            if not words and self._may_last(reply) and (len(own.split()) in _QUOTED_WORDS or not own.isascii()):
                 words = f"The user has said here: “{own}”"
             if words:
                 yield Patch.to(
                     skill, self._project, words, pattern=pattern.id if pattern else "", turns=[reply.id], after=after
                 )
+
+    def _may_last(self, reply: UserTurn) -> bool:
+        """By the ranking, where no judge has read it."""
+        ranked = self._lessons.shortlist.by_id([reply.id]).values()
+        return (
+            reply.id not in self._lessons.read_turns and is_pushback(reply) and any(each.shortlisted for each in ranked)
+        )
 
     def _missing_commands(self, skill: OwnSkill, routine: Routine) -> Iterator[Patch]:
         """Those that nearly every run needed, and that the skill does not name. None that publishes or deletes."""

@@ -64,7 +64,7 @@ def own_skills(roots: Iterable[str]) -> list[OwnSkill]:
 def own_skill_for(routine: Routine, name: str, skills: Sequence[OwnSkill]) -> OwnSkill | None:
     """One by which they have asked for the job, one with the name that ours would have, or one with its commands."""
     for skill in skills:
-        if sum(run.uses(skill.name) for run in routine.runs) >= len(routine.runs) / 2 or skill.name == name:
+        if sum(skill.name in run.skills for run in routine.runs) >= len(routine.runs) / 2 or skill.name == name:
             return skill
         if sum(run.via == skill.name for run in routine.runs) >= len(routine.runs) / 4:
             return skill

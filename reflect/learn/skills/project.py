@@ -15,7 +15,7 @@ from reflect.learn.skills.history import checkouts_of, project_runs
 from reflect.learn.skills.later_runs import LaterRuns
 from reflect.learn.skills.own_skills import OwnSkill, own_skill_for, own_skills
 from reflect.learn.skills.routines import Noted, Routine, find_routines
-from reflect.learn.skills.rules import step_of
+from reflect.learn.skills.rules import MOST_RULES, step_of
 from reflect.learn.skills.runs import is_pushback
 from reflect.learn.skills.shelf import MOST_WAITING, Shelf
 from reflect.learn.skills.steps import usual_actions
@@ -126,7 +126,7 @@ class ProjectSkills:
         if not (draft := draft_from_commands(routine)):
             return None
         body, at = body_of(draft), dict[str, int | None]()
-        for rule in self._rules(routine):
+        for rule in self._rules(routine)[: MOST_RULES // 2]:
             step = step_of(body, rule)
             at[rule.id] = steps_in(body).index(step) if step else step_after(draft, routine, self._said_in[rule.id])
         steps = [step._replace(rules=[key for key in at if at[key] == n]) for n, step in enumerate(draft.steps)]

@@ -62,10 +62,11 @@ class Run:
         """Of what passed, each once."""
         return list(dict.fromkeys(action.key for action, _ in self.done))
 
-    def uses(self, skill: str) -> bool:
-        """Whether the person or the agent started the skill or slash command of this name."""
+    @cached_property
+    def skills(self) -> set[str]:
+        """The skills and slash commands that the person or the agent started, without their plugins' names."""
         started = [self.via or "", *(key.removeprefix("skill ") for key in self.keys if key.startswith("skill "))]
-        return skill.lower() in (name.rpartition(":")[2].lower() for name in started)
+        return {name.rpartition(":")[2].lower() for name in started if name}
 
     @cached_property
     def _tried(self) -> list[tuple[Action, UserTurn | None, str | None]]:

@@ -41,7 +41,7 @@ _PURPOSES = {
     r"(?:npm|pnpm|yarn|uv|poetry) version": "Set the version with",
     r".*publish": "Publish with",
     r".*install": "Install the dependencies with",
-    r".*build": "Build with",
+    r"(?:.* )?build": "Build with",
     r".*(?:test|lint|check|fmt|format|\bvet|ruff|mypy|tsc|pre-commit|prek)": _CHECK,
 }
 
@@ -51,6 +51,8 @@ def draft_from_commands(routine: Routine) -> Draft | None:
     activity = routine.activity
     if not (activity or routine.stands_out) or routine.likeness < _AGREEING:
         return None
+    if usual_slash_command(routine) and not activity:
+        return None  # The command is not on this machine, and its bare actions would be a poor copy of it.
     work = activity.work if activity else "Make the changes that the request calls for"
     usual = [each for each in usual_actions(routine.runs, _USUAL) if _is_step(each)]
     usual = [each for each in usual if work or each.action.key != ANY_EDIT]
