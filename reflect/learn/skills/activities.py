@@ -125,6 +125,7 @@ ACTIVITIES = (
         deed=r"^git diff \.\.\.|^gh pr diff|^(?:agent|skill) (?!.*plan).*review",
         rule=rf"\b{_WHEN}(?:code |pr )?review(?:s|ing)?\b(?! and approval)|^run .{{0,20}}\breviews?\b",
         done="You have reported each finding with its file, or said that there is none.",
+        work="If you were asked to, fix what the review has found",
     ),
     Activity(
         "open-pr",

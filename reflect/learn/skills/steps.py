@@ -41,9 +41,15 @@ def usual_actions(runs: Sequence[Run], share: float) -> list[Usual]:
 
 
 def _order(run: Run, keys: set[str]) -> dict[str, int]:
-    """Where each of these first stands in a run."""
-    named = (ANY_EDIT if key.startswith("edit ") and key not in keys else key for key in run.keys)
-    return {key: place for place, key in enumerate(dict.fromkeys(named))}
+    """Where each action first stands in a run. A push counts where it last does, after what it is to carry."""
+    order: dict[str, int] = {}
+    for place, (action, _) in enumerate(run.done):
+        key = ANY_EDIT if action.kind == "edit" and action.key not in keys else action.key
+        if key not in order or key == "git push":
+            order[key] = place
+    if order.get("gh pr create", len(run.done)) < order.get("git push", 0):  # Then the first push was for that.
+        order["git push"] = next(place for place, (action, _) in enumerate(run.done) if action.key == "git push")
+    return order
 
 
 def _lateness(key: str, others: Sequence[str], orders: Sequence[dict[str, int]]) -> tuple[int, float]:

@@ -14,7 +14,7 @@ from reflect.text.markdown import code_span
 from reflect.text.sentences import split_sentences
 from reflect.text.strings import slug
 
-_USUAL = 0.51
+_USUAL, _OFTEN = 0.51, 0.34
 _AGREEING = 0.15
 _ASKS = 3
 _LONGEST_ASK = 90
@@ -54,8 +54,7 @@ def draft_from_commands(routine: Routine) -> Draft | None:
     if usual_slash_command(routine) and not activity:
         return None  # The command is not on this machine, and its bare actions would be a poor copy of it.
     work = activity.work if activity else "Make the changes that the request calls for"
-    usual = [each for each in usual_actions(routine.runs, _USUAL) if _is_step(each)]
-    usual = [each for each in usual if work or each.action.key != ANY_EDIT]
+    usual = [each for each in _usual_steps(routine) if work or each.action.key != ANY_EDIT]
     commands = [each for each in usual if each.action.kind == "command"]
     if len(commands) < FEWEST_STEPS or (activity and not activity.is_done_by(each.action.key for each in usual)):
         return None
@@ -106,6 +105,18 @@ def typical_asks(routine: Routine) -> list[str]:
     for sentence in sorted(short, key=lambda sentence: -usualness(sentence)):
         asks.setdefault(frozenset(request_terms(sentence)), sentence.rstrip(". "))
     return list(asks.values())[:_ASKS]
+
+
+def _usual_steps(routine: Routine) -> list[Usual]:
+    """What most sessions did. A cleanup removes a branch in one and a worktree in another, so a deletion needs fewer."""
+    most = {each.action.key for each in usual_actions(routine.runs, _USUAL)}
+    activity, often = routine.activity, filter(_is_step, usual_actions(routine.runs, _OFTEN))
+    return [
+        each
+        for each in often
+        if each.action.key in most
+        or (each.action.risk == "deletes" and activity and activity.is_done_by([each.action.key]))
+    ]
 
 
 def _is_step(usual: Usual) -> bool:
