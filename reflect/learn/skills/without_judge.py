@@ -108,7 +108,7 @@ def typical_asks(routine: Routine) -> list[str]:
 
 
 def _usual_steps(routine: Routine) -> list[Usual]:
-    """What most sessions did. A cleanup removes a branch in one and a worktree in another, so a deletion needs fewer."""
+    """What most sessions did. A deletion needs fewer: a cleanup removes now a branch and now a worktree."""
     most = {each.action.key for each in usual_actions(routine.runs, _USUAL)}
     activity, often = routine.activity, filter(_is_step, usual_actions(routine.runs, _OFTEN))
     return [
