@@ -61,6 +61,16 @@ def test_a_rule_is_dated_through_moves_and_rewordings_but_not_through_a_change_o
         ("Update `b.md` when `a.py` changes.", [edit("a.py"), "Go on", edit("a.py"), edit("b.md")], (0, 1)),
         ("Always run tests from the venv.", [bash("pytest"), bash("source .venv/bin/activate && pytest")], (1, 2)),
         ("Always run tests from the venv.", [bash("uv run pytest"), bash("pytest")], (0, 1)),
+        (
+            "Never run `git push` unless I ask.",
+            ["Open a PR", bash("git push"), "Fix the typo", bash("git push")],
+            (1, 1),
+        ),
+        ("Never use `git add -A` or `git add .`", [bash("git add ."), bash("git add a.py")], (1, 2)),
+        ("Run `cargo fmt` before committing.", [edit("a.py"), COMMIT, edit("b.rs"), COMMIT], (1, 1)),
+        ("Run `make e2e` when changing e2e tests.", [edit("web/e2e/a.ts")], (1, 1)),
+        ("Run `npm run test:e2e` when changing e2e tests.", [edit("e2e/a.ts"), bash("npm run test:all")], (0, 1)),
+        ("Use `uv run` for all Python commands.", [bash("pytest"), bash("uv run pytest")], (1, 2)),
         ("Always use pnpm.", [bash("npm install -g tsx"), bash("npm install"), bash("pnpm install")], (1, 3)),
     ],
 )
@@ -74,6 +84,7 @@ def test_only_what_the_transcript_shows_is_counted(shop, rule, steps, expected):
     "markdown",
     [
         "- Never use `--amend`. Exception: fixing a typo is fine.",
+        "- Prefer `rg` over `grep`.",
         "For a release:\n- Never use `--amend`.",
         "## When reviewing\n- Tags are kept, so never use `--amend`.",
         "## Commands\n```sh\nmake lint\n```",

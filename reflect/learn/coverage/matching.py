@@ -33,8 +33,9 @@ _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|except|after|before|while
 _PULL_REQUEST = re.compile(r"(?i)pull[ _-]requests?|\bprs\b")
 _GENERAL_HEADINGS = """
     rules conventions guidelines instructions standards practices principles preferences notes important critical
-    general key core project repository code coding style formatting development workflow process git commits branches tools
-    tooling stack tech commands setup dependencies package management manager testing tests build linting communication
+    general key core project repository code coding style formatting development workflow process git commits
+    branches tools tooling stack tech commands setup dependencies package management manager testing tests build
+    linting communication
 """
 _LIMITS_NOTHING = frozenset(terms(_GENERAL_HEADINGS))
 _ASIDE = re.compile(r" \([^()]*\)")

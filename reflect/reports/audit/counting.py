@@ -17,8 +17,14 @@ _WAIVES = re.compile(
     r"\b(?:skip(?:ping)?|no need (?:to|for)|without(?: running)?|(?:don'?t|do not) (?:bother|run|worry about))"
     r" (?:\w+ ){0,2}?(?:test|lint|check|build|format|review|verif|ci\b|hook|template)"
 )
+_UNLESS_ASKED = re.compile(
+    r"(?i)\b(?:unless|without|until)\b[^.]*\b(?:ask|told|say|request|instruct|permi|approv|confirm)"
+)
+_MAY_CONSENT = re.compile(
+    r"^(?:y|yes|yeah|yep|ok|okay|sure|go|do it|please do)\b|\b(?:prs?|pull request|ship|release)\b"
+)
 _PROMPT_CHARS = 1000
-"""A longer prompt is a plan or a paste, which names many files and grants nothing."""
+"""A longer prompt is a plan or a paste, which names many files. It grants only what a rule lets the person grant."""
 
 
 def count_breaks(rules: Sequence[AuditedRule], history: History, project: str) -> list[str]:
@@ -46,7 +52,7 @@ def _occasions(rule: AuditedRule, check: Check, replay: Replay, history: History
     counted, kept = list[Occasion](), set(replay.kept)
     for _, of_one_session in groupby(found, key=lambda each: each.source["session"]):
         counted += _in_one_session(list(of_one_session), check, kept)
-    counted = [each for each in counted if not (isinstance(each, Match) and _was_allowed(each, guard, history))]
+    counted = [each for each in counted if not (isinstance(each, Match) and _was_allowed(each, rule, guard, history))]
     return sorted(counted, key=lambda each: each.at.timestamp() if each.at else 0.0)
 
 
@@ -73,11 +79,15 @@ def _in_one_session(occasions: Sequence[Occasion], check: Check, kept: set[Occas
     return occasions
 
 
-def _was_allowed(match: Match, guard: Guard, history: History) -> bool:
+def _was_allowed(match: Match, rule: AuditedRule, guard: Guard, history: History) -> bool:
     """The person's own prompt asked for it, or let the step be skipped."""
     prompt = fold(history.prompt_before(match.source))
-    if match.objection or len(prompt) > _PROMPT_CHARS:
+    if match.objection:
         return False
+    if len(prompt) > _PROMPT_CHARS:
+        return bool(_UNLESS_ASKED.search(rule.meaning.text))
+    if _UNLESS_ASKED.search(rule.meaning.text) and _MAY_CONSENT.search(prompt):
+        return True
     if guard.unless:
         return bool(_WAIVES.search(prompt))
     if guard.branches:

@@ -42,6 +42,23 @@ _SUFFIXES = {
     "ruby": "rb",
     "kotlin": "kt",
 }
+_TOOLS_FOR = {
+    "cargo": "rs",
+    "go gofmt golangci-lint": "go",
+    "dotnet": "cs",
+    "npm npx pnpm yarn bun tsc eslint vitest jest": "ts tsx js jsx mjs vue svelte css",
+    "uv poetry pytest ruff mypy pyright black": "py",
+}
+_WHEN_CHANGING_A_PART = re.compile(
+    r"(?i)\brun (?P<order>`[^`]+`) (?:when|whenever|after) (?:you )?(?:chang|edit|modif|touch)\w* (?:the |any )?"
+    r"(?P<part>[a-z]\w{2,})(?: tests?)?(?: code| files?)?\.?$"
+)
+_BANS_SEVERAL = re.compile(
+    r"(?i)^(?:never|do not|don't) (?:use|run) (`[^`]+`(?:,? (?:or |and |nor )?`[^`]+`)+)(?:$|[.;:]| [-–—(])"
+)
+_THROUGH_A_RUNNER = re.compile(
+    r"(?i)^(?:always use|use) `((?:uv|poetry) run)`(?:\.?$| (?:for|to run) (?:all|any|every))"
+)
 _IN_THE_VENV = re.compile(
     r"(?i)\b(?:always|must)\b.*\b(?:(?:run|execute)\w*.* (?:from|in|inside|within|through)|activate|use) "
     r"(?:the |our |a )?(?:project'?s? )?`?(?:\.?venv|virtual ?env)"
@@ -63,11 +80,21 @@ def guard_for(rule: Rule, inventory: Inventory) -> Guard | None:
         return None
     if rule.kind == "row" or (rule.kind == "command" and not meaning.governor and meaning.text.startswith("`")):
         return None
-    for sentence in split_sentences(meaning.text):
+    for sentence in (each for each in split_sentences(meaning.text) if not each.lower().startswith("prefer")):
         for drafter in _DRAFTERS:
             if (guard := drafter(sentence, inventory)) and not check_guard(guard):
-                return guard
+                return _for_its_language(guard, inventory)
     return None
+
+
+def _for_its_language(guard: Guard, inventory: Inventory) -> Guard:
+    """`cargo fmt` is not owed for a change to a script in Python."""
+    if guard.changed != inventory.source_globs or not guard.unless.ran:
+        return guard
+    programs = [command.partition(" ")[0] for command in guard.unless.ran]
+    suffixes = [next((known for tools, known in _TOOLS_FOR.items() if name in tools.split()), "") for name in programs]
+    own = tuple(glob for glob in guard.changed if any(glob[2:] in known.split() for known in suffixes))
+    return guard._replace(changed=own) if own and all(suffixes) else guard
 
 
 def gives_the_same_check(earlier: Rule, guard: Guard, inventory: Inventory) -> bool:
@@ -88,8 +115,9 @@ def with_other_ways(guard: Guard, inventory: Inventory) -> Guard | None:
         return None
     runners = {command.partition(" ")[0] for command in wanted}
     wider = [each for each in inventory.commands if _RUNS_ALL_CHECKS.search(each) and each.partition(" ")[0] in runners]
-    wider = [each for each in wider if ":" not in each or each.partition(":")[0] in wanted]  # As `test:ci` for `test`.
-    kinds = [_KINDS[name] for command in wanted if (name := command.rpartition(" ")[2]) in _KINDS]
+    scripts = [command.partition(":")[0] for command in wanted]  # `test:ci` may stand for `test` or `test:e2e`.
+    wider = [each for each in wider if ":" not in each or each.partition(":")[0] in scripts]
+    kinds = [_KINDS[name] for script in scripts if (name := script.rpartition(" ")[2]) in _KINDS]
     tools = [each for kind in kinds for each in commands_in(kind, inventory) if each.partition(" ")[0] not in runners]
     return guard._replace(unless=guard.unless._replace(ran=tuple(dict.fromkeys([*wanted, *wider, *tools]))))
 
@@ -118,16 +146,38 @@ def _for_a_language(sentence: str, inventory: Inventory) -> Guard | None:
     return guard._replace(changed=(glob,)) if guard and guard.unless.ran else None
 
 
+def _for_a_part(sentence: str, inventory: Inventory) -> Guard | None:
+    """As in: "Run `make e2e` when changing e2e tests", where the project has one folder of that name."""
+    if not (found := _WHEN_CHANGING_A_PART.search(sentence)) or re.search(r"(?i)\b(?:never|not|don't)\b", sentence):
+        return None
+    named = re.compile(rf"(?:.*?/)??{re.escape(found['part'].lower())}(?:[_-]?tests?)?/")
+    folders = {folder[0] for name in inventory.files if (folder := named.match(name))}
+    if len(folders) != 1 or not (commands := commands_in(found["order"], inventory)):
+        return None
+    return Guard(finish=True, changed=(f"{folders.pop()}**",), unless=Unless(ran=commands))
+
+
+def _several_commands(sentence: str, inventory: Inventory) -> Guard | None:
+    """As in: "Never use `git add -A` or `git add .`"."""
+    found = _BANS_SEVERAL.match(sentence)
+    each = [
+        guard_from_wording(f"Never use {span}", inventory) for span in re.findall("`[^`]+`", found[1] if found else "")
+    ]
+    commands = tuple(command for guard in each if guard for command in guard.commands)
+    return Guard(commands) if commands else None
+
+
 def _glob_for(language: str, inventory: Inventory) -> str | None:
     glob = f"*.{_SUFFIXES.get(language.lower(), language.lower())}"
     return glob if language.lower() in _SUFFIXES or glob in inventory.source_globs else None
 
 
 def _in_the_venv(sentence: str, inventory: Inventory) -> Guard | None:
-    if not _IN_THE_VENV.search(sentence):
+    runner = _THROUGH_A_RUNNER.match(sentence)
+    if not (runner or _IN_THE_VENV.search(sentence)):
         return None
     tools = tuple(tool for tool in _PYTHON_TOOLS if any(each.partition(" ")[0] == tool for each in inventory.commands))
-    return Guard(tools, instead=f".venv/bin/{tools[0]}") if tools else None
+    return Guard(tools, instead=runner[1] if runner else f".venv/bin/{tools[0]}") if tools else None
 
 
 def _one_package_manager(sentence: str, inventory: Inventory) -> Guard | None:
@@ -143,6 +193,8 @@ def _one_package_manager(sentence: str, inventory: Inventory) -> Guard | None:
 _DRAFTERS: tuple[Callable[[str, Inventory], Guard | None], ...] = (
     _before_editing,
     _for_a_language,
+    _for_a_part,
+    _several_commands,
     _in_the_venv,
     _one_package_manager,
     guard_from_wording,
