@@ -58,6 +58,9 @@ def draft_from_commands(routine: Routine) -> Draft | None:
     commands = [each for each in usual if each.action.kind == "command"]
     if len(commands) < FEWEST_STEPS or (activity and not activity.is_done_by(each.action.key for each in usual)):
         return None
+    keys = {each.action.key for each in commands}
+    if any(key.endswith(" --continue") and key.removesuffix(" --continue") not in keys for key in keys):
+        return None  # The runs agree on how it goes on, and not on how it starts.
     steps = [_step(purpose or work, list(same)) for purpose, same in groupby(usual, key=_purpose)]
     phrase = "" if activity else _common_phrase(routine)
     name = usual_slash_command(routine) or (activity.name if activity else slug(phrase))
