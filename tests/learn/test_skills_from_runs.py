@@ -1,5 +1,6 @@
 """A routine becomes a skill, and so do the patterns of one activity."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -76,6 +77,20 @@ def test_a_job_of_the_persons_own_is_named_in_their_words(kb, home):
     [skill] = kb.notes("skills")
     assert skill.path == "skills/refresh-translations/SKILL.md"
     assert "1. Run `make extract`, then `crowdin download`." in skill.text
+
+
+@pytest.mark.parametrize(
+    ("ask", "script", "steps"),
+    [
+        ("open a PR", "git push; git commit -m x; git push; gh pr create", ["commit", "push", "pr"]),
+        ("fix the conflicts", "git fetch; git rebase --continue; make test", []),
+    ],
+)
+def test_steps_come_in_an_order_that_can_work_or_not_at_all(kb, home, ask, script, steps):
+    for number in range(3):
+        transcript(home / f"chats/{number}.jsonl", ask, shell(script), day=f"2026-06-0{number + 1}")
+    learn(kb)
+    assert [word for skill in kb.notes("skills") for word in re.findall(r"`\w+ (\w+)", skill.text)] == steps
 
 
 def test_what_the_person_does_themselves_is_left_to_them(kb, home):

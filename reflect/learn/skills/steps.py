@@ -37,19 +37,22 @@ def usual_actions(runs: Sequence[Run], share: float) -> list[Usual]:
     usual = [_usual(key, runs) for key in sorted(keys)]
     if (editing := sum(ANY_EDIT in order for order in orders)) >= max(share * len(runs), 2):
         usual.append(Usual(Action("edit", ANY_EDIT, ("",)), editing))
-    return sorted(usual, key=lambda each: _lateness(each.action.key, [other.action.key for other in usual], orders))
+    others = [each.action.key for each in usual]
+    return _with_push_after_commit(sorted(usual, key=lambda each: _lateness(each.action.key, others, orders)))
 
 
 def _order(run: Run, keys: set[str]) -> dict[str, int]:
-    """Where each action first stands in a run. A push counts where it last does, after what it is to carry."""
-    order: dict[str, int] = {}
-    for place, (action, _) in enumerate(run.done):
-        key = ANY_EDIT if action.kind == "edit" and action.key not in keys else action.key
-        if key not in order or key == "git push":
-            order[key] = place
-    if order.get("gh pr create", len(run.done)) < order.get("git push", 0):  # Then the first push was for that.
-        order["git push"] = next(place for place, (action, _) in enumerate(run.done) if action.key == "git push")
-    return order
+    """Where each of these first stands in a run."""
+    named = (ANY_EDIT if key.startswith("edit ") and key not in keys else key for key in run.keys)
+    return {key: place for place, key in enumerate(dict.fromkeys(named))}
+
+
+def _with_push_after_commit(usual: list[Usual]) -> list[Usual]:
+    """A long run may push once before it commits, but a skill that has each step once must not."""
+    keys = [each.action.key for each in usual]
+    if "git commit" in keys and "git push" in keys[: keys.index("git commit")]:
+        usual.insert(keys.index("git commit"), usual.pop(keys.index("git push")))
+    return usual
 
 
 def _lateness(key: str, others: Sequence[str], orders: Sequence[dict[str, int]]) -> tuple[int, float]:
