@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from reflect.guard.shell.environments import names_an_environment
 from reflect.model.guard import Guard
 
 _VERBS = {"watch": "Counts", "warn": "Warns about", "block": "Blocks"}
@@ -15,6 +16,8 @@ def sentence(guard: Guard) -> str:
 def describe(guard: Guard) -> str:
     """What the guard catches, as a phrase: "running `pip install`"."""
     phrase = _trigger(guard)
+    if guard.commands and names_an_environment(guard.instead):
+        phrase += " outside the virtual environment"
     if guard.branches:
         phrase += f" on the branch {_any_of(guard.branches)}"
     if guard.changed:

@@ -98,10 +98,11 @@ function report(found) {
     broken: found.broken.length,
     sessions: found.sessions,
   };
+  const files = found.files.map((file) => file.path).join(", ") || "No rule file";
   const wasted = `${count(totals.never_applied_tokens, "token")} in every session`;
   return h(
     ".stack",
-    panel(found.project, figures(overall), found.files.map((file) => file.path).join(", ") || "No rule file"),
+    panel(found.project, h(".pad", figures(overall)), files),
     warnings.map((text) => h("p.notice.warn", withCode(text))),
     part("Broken", found.broken_together.map(rules).map(broken)),
     part("Written down, and you still had to say it", rules(found.repeated).map(repeated)),
