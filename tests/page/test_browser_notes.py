@@ -39,8 +39,7 @@ def test_three_clicks_lead_from_the_front_page_to_a_correction(tab, shop):
 
     tab.settle()
     tab.toast.get_by_role("button", name="Undo").click()
-    tab.dialog.get_by_role("button", name="Undo it").click()
-    expect(tab.panel("Commits")).to_contain_text("Undo: Correct: Use uv, but pip")
+    tab.shows(old.title)
     assert shop.get(old.id).status == "active"
 
 
