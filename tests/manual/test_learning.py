@@ -23,7 +23,7 @@ def test_the_daily_loop(no_vectors, kb, home):
     turn = kb.pending()[0]["id"]
     assert turn in run(*pending).stdout
 
-    [shown] = json.loads(re.search(r"(?s)```json\n(.*?)```", text_of("learning"))[1])
+    [shown] = json.loads(re.search(r"(?s)```json\n(.*?)```", text_of("review"))[1])
     write(home / "verdicts.json", json.dumps([{**shown, "id": turn, "same_as": pip.id}]))
     run(*review)
     assert kb.get(pip.id).proof_count == pip.proof_count + 1

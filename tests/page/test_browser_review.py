@@ -38,8 +38,8 @@ def lessons(kb, *texts):
 
 
 def say(kb, home, text, cwd="/home/dev/shop"):
-    for day in (1, 2, 3):
-        messages = (agent(f"Ready {day}."), f"Add field{day}. {text}.", agent("Done."))
+    for day, task in enumerate(("Add coupons", "Rename the basket", "Translate the footer"), start=1):
+        messages = (agent(f"Ready {day}."), f"{task}. {text}.", agent("Done."))
         transcript(home / f"chats/s{day}.jsonl", *messages, day=f"2026-06-0{day}", cwd=cwd)
     kb.learn(home / "chats")
 

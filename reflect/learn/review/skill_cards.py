@@ -28,7 +28,9 @@ def skill_card(card: Card, skill: Note, shortlist: Shortlist | None) -> Card:
         turn = turns.get(_place(source))
         session = {"session": PurePath(source["file"]).stem, **(turn.source if turn else {})}
         said.append(Said(turn.text if turn else "", {**source, **session}, turn.at if turn else None))
-    text = f"/{skill_name(skill)}: {one_line(str(skill.extra.get('description') or skill.title))}"
+    # The rest of a description repeats the requests, which the quotes show.
+    purpose = one_line(str(skill.extra.get("description") or skill.title)).partition(" Use when ")[0]
+    text = f"/{skill_name(skill)}: {purpose}"
     return replace(card, text=text, body=without_markers(skill.body), said=said)
 
 
@@ -62,13 +64,18 @@ def _is_old(note: Note) -> bool:
 
 def without_skills_jobs(candidates: Sequence[Card], skills: Sequence[Note]) -> list[Card]:
     """A skill that the person has rejected counts too: its job has been decided."""
-    jobs = [(set(map(_place, skill.sources)), set(terms(str(skill.extra.get("description"))))) for skill in skills]
+    jobs = [(set(map(_place, skill.sources)), _job_terms(skill)) for skill in skills]
 
     def asks_for(card: Card, places: set[tuple[str, int]], words: set[str]) -> bool:
         shared = sum(_place(said.source) in places for said in card.said)
-        return 2 * shared >= len(card.said) > 1 and len(words.intersection(terms(card.text))) > 1
+        own = set(terms(card.text))  # A rule that is given along with the request has other words.
+        return 2 * shared >= len(card.said) > 1 and 2 * len(own & words) >= len(own)
 
     return [card for card in candidates if not any(asks_for(card, *job) for job in jobs)]
+
+
+def _job_terms(skill: Note) -> set[str]:
+    return set(terms(f"{skill_name(skill)} {skill.extra.get('description', '')}"))
 
 
 def _place(source: Mapping[str, object]) -> tuple[str, int]:
