@@ -3,6 +3,7 @@
 import os
 import select
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,7 @@ from reflect.reports.replay import read_parts
 from reflect.state.turn_log import open_turn_log
 from reflect.store.home import personal_root
 from tests.guard.scenes import denied, enter_shop, pattern, teach_uv
-from tests.support.product import REFLECT, eventually, git, run, run_json, shell, transcript
+from tests.support.product import REFLECT, eventually, git, run, run_json, shell, transcript, write
 
 termios = pytest.importorskip("termios")
 PROPOSED = "by: agent"
@@ -153,3 +154,13 @@ def test_a_suggestion_is_offered_and_a_dry_run_leaves_it():
     assert patterns()["p-uv"]["guard"]["action"] == "block"
     review("a")
     assert patterns()["p-uv"]["guard"]["action"] == "warn"
+
+
+def test_a_skill_shows_the_start_of_its_steps_and_can_be_read_whole():
+    propose("Be brief")
+    step = "1. Tag the commit once the changelog names every change, and push the tag."
+    header = "name: release\ndescription: Cuts a release.\nmetadata: {by: reflect, status: pending}"
+    write(Path(personal_root(), "skills/release/SKILL.md"), f"---\n{header}\n---\n# Release\n\n{step}\n")
+    before, after = review("s", "v", "q").split("[v]iew it whole", 1)
+    assert "/release: Cuts a release." in before
+    assert ("1. Tag the commit" in before, step in before, step in after) == (True, False, True)

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from reflect.index.terms import terms
 from reflect.learn.lessons.lessons import Lessons
+from reflect.learn.review.candidate_cards import NOTED
 from reflect.learn.review.card import Card, Said
 from reflect.learn.review.verdict import Verdict
 from reflect.learn.review.verdicts import expire
@@ -69,7 +70,8 @@ def without_skills_jobs(candidates: Sequence[Card], skills: Sequence[Note]) -> l
     def asks_for(card: Card, places: set[tuple[str, int]], words: set[str]) -> bool:
         shared = sum(_place(said.source) in places for said in card.said)
         own = set(terms(card.text))  # A rule that is given along with the request has other words.
-        return 2 * shared >= len(card.said) > 1 and 2 * len(own & words) >= len(own)
+        is_the_job = card.id.startswith(NOTED) or 2 * len(own & words) >= len(own)
+        return 2 * shared >= len(card.said) > 1 and is_the_job
 
     return [card for card in candidates if not any(asks_for(card, *job) for job in jobs)]
 

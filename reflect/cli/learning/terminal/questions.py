@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from reflect.cli.learning.terminal.asking import ask_choice, ask_key, ask_line
-from reflect.cli.learning.terminal.showing import show_opposites
+from reflect.cli.learning.terminal.showing import outline, show_opposites
 from reflect.cli.output import say, warn
 from reflect.errors import InvalidInput
 from reflect.guard.replay.results import Replay
@@ -40,6 +40,7 @@ class Questions:
         label = self.card.accept_label
         accept = "[a]ccept" if label == "Accept" else f"[a] {label.lower()}"
         own = [accept, *(keys for action, keys in _KEYS.items() if action in self.card.actions), "[r]eject"]
+        own += ["[v]iew it whole"] if outline(self.card.body) != self.card.body else []
         menu = "  ".join([*own, "[s]kip  [l]ist  [u]ndo  [q]uit"])
         return f"{menu}\nor accept, and have its guard {_GUARD_KEYS}" if self._guard else menu
 
@@ -55,6 +56,9 @@ class Questions:
             return self.plain(lasting=False)
         if key == "m":
             return self._merge()
+        if key == "v":
+            say(self.card.body)
+            return None
         if key == "p":
             self._choose_project()
             return None

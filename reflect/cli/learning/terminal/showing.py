@@ -1,5 +1,6 @@
 """Prints cards."""
 
+import re
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -13,10 +14,11 @@ from reflect.learn.review.order import SITTING
 from reflect.learn.review.proposals import IN_FORCE
 from reflect.model.guard import Guard
 from reflect.model.note import Note
-from reflect.text.strings import count
+from reflect.text.strings import count, one_line
 from reflect.workspace import Workspace
 
 _WIDEST = 100
+_STEPS, _STEP_CHARS = 6, 50
 
 
 def list_cards(workspace: Workspace, *, everything: bool) -> None:
@@ -43,7 +45,7 @@ def show_card(card: Card, place: str, replay: Replay | None, *, brief: bool = Fa
         marked = (styled(piece, fg="green") if number % 2 else styled(piece) for number, piece in enumerate(pieces))
         say_styled("  “", *marked, "”")
     if card.body and not brief:
-        say(textwrap.indent(card.body, "  "))
+        say(textwrap.indent(outline(card.body), "  "))
     if guard := replay.guard if replay else card.guard:
         _show_guard(guard, replay)
     for note in card.replaces:
@@ -51,6 +53,13 @@ def show_card(card: Card, place: str, replay: Replay | None, *, brief: bool = Fa
     show_opposites(card.opposes)
     if card.why != IN_FORCE and not (brief and card.kind == "candidate"):
         say(_wrapped(card.why, "  "), dim=True)
+
+
+def outline(body: str) -> str:
+    """The start of each numbered step. A text with none, such as a diff, is shown whole."""
+    steps = [one_line(step, _STEP_CHARS) for step in re.findall(r"(?m)^\d+\. .*", body)]
+    more = [f"… and {len(steps) - _STEPS} more"] if len(steps) > _STEPS else []
+    return "\n".join([*steps[:_STEPS], *more]) or body
 
 
 def show_opposites(opposites: Sequence[Note]) -> None:

@@ -15,6 +15,7 @@ from reflect.cli.learning.terminal.showing import show_card
 from reflect.cli.learning.terminal.writer import Writer
 from reflect.cli.output import say, tell, warn
 from reflect.errors import ReflectError
+from reflect.index.cache import silently
 from reflect.learn.review.card import Card
 from reflect.learn.review.deciding import opposites_of
 from reflect.learn.review.order import SITTING
@@ -28,6 +29,7 @@ def hold_sitting(kb: KnowledgeBase, *, dry_run: bool, as_json: bool) -> None:
     """Quitting, with Ctrl-C too, keeps what has been decided."""
     writer = Writer(kb, dry_run=dry_run)
     sitting = _Sitting(Review(kb.workspace), writer)
+    kb.workspace.index.progress = silently  # A write in the background must not draw over a card.
     try:
         sitting.run()
     except (KeyboardInterrupt, EOFError, click.Abort):
@@ -68,7 +70,7 @@ class _Sitting:
                 pass
 
     def follow_writes(self, *, wait: bool = False) -> None:
-        """A card whose verdict was refused is opened again, and one that a verdict has superseded is closed."""
+        """A card whose verdict was refused is opened again. The others follow what a verdict did to their notes."""
         for decision in self._writer.finished(wait=wait):
             ids = [verdict.id for verdict in decision.verdicts]
             if isinstance(decision.outcome, ReflectError):
@@ -78,6 +80,8 @@ class _Sitting:
             else:
                 warn(decision.outcome.notices)
                 self._close([*decision.outcome.superseded, *decision.outcome.retired])
+                if edited := [name for name in decision.outcome.updated if name in self._open]:
+                    self._reopen(edited)
 
     def _take_up(self) -> None:
         batch, self._later = self._later[:SITTING], self._later[SITTING:]
@@ -132,7 +136,7 @@ class _Sitting:
         for number in ask_numbers("Accept" if key == "a" else "Reject", list(numbered)):
             card, verdict = numbered[number].card, numbered[number].plain(lasting=key == "a")
             if verdict.lasting and (card.needs_a_look or self._opposites(card, verdict)):
-                warn([f"{number} is left for you to look at: its line does not show all that accepting it does"])
+                warn([f"{number} does more than its line says, so it is left for its own card"])
             else:
                 verdicts.append(verdict)
         if verdicts:
@@ -169,9 +173,12 @@ class _Sitting:
         self._queue = self._review.queue()
         self._ended.difference_update(ids)
         waiting = self._queue.by_id([name for name in ids if name in self.cards])
-        replays = self._review.replays(list(waiting.values()))
+        rearmed = [card for name, card in waiting.items() if card.guard != self.cards[name].card.guard]
+        replays = self._review.replays(rearmed)
+        for card in rearmed:
+            self.cards[card.id].replay = replays.get(card.id)
         for name, card in waiting.items():
-            self.cards[name].card, self.cards[name].replay = card, replays.get(name)
+            self.cards[name].card = card
             self._open.add(name)
 
     def _current_queue(self) -> Queue:
