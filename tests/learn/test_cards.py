@@ -242,10 +242,17 @@ def test_the_order_is_by_kind_and_then_by_how_often():
 
 def test_many_lessons_that_were_said_once_leave_room_for_what_came_up_often():
     lessons = [made("lesson", 1, f"p{number}") for number in range(30)]
-    skills = [made("skill", 12 - number, f"s{number}") for number in range(7)]
+    skills = [made("skill", 12 - number, f"s{number}") for number in range(9)]
     ids = [card.id for card in in_order([*lessons, *skills], [made("candidate", 1, "turn")])]
-    assert ids[9:16] == ["p9", "s0", "s1", "s2", "s3", "s4", "p10"]
-    assert ids[-3:] == ["s5", "s6", "turn"]
+    assert ids[7:16] == ["p7", "s0", "s1", "s2", "s3", "s4", "s5", "s6", "p8"]
+    assert ids[-3:] == ["s7", "s8", "turn"]
+
+
+def test_a_full_sitting_has_only_the_worst_broken_rule():
+    rules = [made("rule", 9, "worst"), made("rule", 8, "next")]
+    turns = [made("candidate", 1, n) for n in "abcdefghijklmn"]
+    assert [card.id for card in in_order(rules, turns)] == ["worst", *"abcdefghijklmn", "next"]
+    assert [card.id for card in in_order(rules, turns[:1])] == ["worst", "next", "a"]
 
 
 @pytest.mark.parametrize(

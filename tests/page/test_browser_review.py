@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.page import scene
 from tests.page.browsing import Tab, ui
-from tests.support.product import agent, eventually, git, repository, run, transcript, write
+from tests.support.product import agent, eventually, git, repository, spawn, transcript, write
 
 pytestmark = pytest.mark.browser
 LONG = "Before you open a pull request, run the linter and the type checker, and update the changelog and the README"
@@ -244,10 +244,12 @@ def test_back_closes_a_dialog_and_a_quote_offers_to_correct_its_lesson(kb, home,
         assert (kb.get(pattern.id).status, pattern.id in tab.page.url) == ("active", True)
 
 
-def test_a_lesson_accepted_on_the_page_is_injected_in_the_repository_and_its_worktree(kb, home, page):
+def test_a_lesson_accepted_on_the_page_is_injected_in_the_repository_and_its_worktree(kb, home, page, monkeypatch):
+    monkeypatch.setenv("REFLECT_HOOK_SECONDS", "60")
+
     def given(folder):
         event = {"hook_event_name": "SessionStart", "session_id": uuid4().hex, "cwd": str(folder)}
-        return run("hook", "claude-code", stdin=json.dumps(event)).stdout
+        return spawn("hook", "claude-code", stdin=json.dumps(event)).stdout
 
     shop = repository(home / "shop", "git@github.com:acme/shop.git")
     git(shop, "commit", "--allow-empty", "-qm", "Start")

@@ -77,7 +77,8 @@ def without_skills_jobs(candidates: Sequence[Card], skills: Sequence[Note]) -> l
 
 
 def _job_terms(skill: Note) -> set[str]:
-    return set(terms(f"{skill_name(skill)} {skill.extra.get('description', '')}"))
+    steps = " ".join(line for line in skill.body.split("\n") if line[:1].isdigit())
+    return set(terms(f"{skill_name(skill)} {skill.extra.get('description', '')} {steps}"))
 
 
 def _place(source: Mapping[str, object]) -> tuple[str, int]:
