@@ -115,6 +115,20 @@ def test_five_rejections_reach_the_sixth_card_and_the_order_stays(kb, page):
         assert subjects(kb, 1)[0].startswith("Accept 10: Keep module5 small")
 
 
+def test_the_next_card_waits_for_no_commit_and_a_redraw_meanwhile_does_no_harm(kb, page):
+    lessons(kb, "Be brief", "Ask first")
+    with page() as tab:
+        held = []
+        tab.page.route("**/api/review", lambda route: held.append(route))
+        tab.press("r")
+        shows(tab, "Ask first")
+        with tab.page.expect_response("**/api/page/cards"):
+            tab.page.evaluate("dispatchEvent(new Event('refresh'))")
+        tab.page.evaluate("new Promise(resolve => setTimeout(resolve, 300))")
+        held[0].continue_()
+        expect(tab.toast).to_contain_text("Rejected: Be brief")
+
+
 def test_undo_on_a_message_undoes_that_very_change(kb, page):
     lessons(kb, "Be brief", "Ask first")
     with page() as tab:

@@ -71,7 +71,7 @@ def without_skills_jobs(candidates: Sequence[Card], skills: Sequence[Note]) -> l
         shared = sum(_place(said.source) in places for said in card.said)
         own = set(terms(card.text))  # A rule that is given along with the request has other words.
         is_the_job = card.id.startswith(NOTED) or 2 * len(own & words) >= len(own)
-        return 2 * shared >= len(card.said) > 1 and is_the_job
+        return 4 * shared >= len(card.said) > 1 and is_the_job
 
     return [card for card in candidates if not any(asks_for(card, *job) for job in jobs)]
 

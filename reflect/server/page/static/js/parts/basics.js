@@ -117,5 +117,6 @@ export function later(answer, show) {
 
 /** Resolves when every `later` inside this element has its content. */
 export async function settled(element) {
-  for (let slot; (slot = element.querySelector("[aria-busy]"));) await loading.get(slot);
+  const next = () => [...element.querySelectorAll("[aria-busy]")].find((slot) => loading.has(slot));
+  for (let slot; (slot = next());) await loading.get(slot);
 }
