@@ -11,9 +11,8 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["reflect"]):
-    from reflect.guard.draft.from_correction import draft_guard
-
     from reflect.guard.checking import check_guard
+    from reflect.guard.correction.drafting import draft_guard
     from reflect.guard.evaluate import matches
     from reflect.guard.shell.script import read_script
     from reflect.guard.subject import Subject
