@@ -31,7 +31,7 @@ CALLS = [
 ]
 SUBJECTS = [Subject(call, "/repo", "/repo") for call in CALLS]
 SEEDS = [
-    "guard:\n  command: [pip install, npm i]\n  instead: uv add\n  except: ['pip install -e .']\n  catches: pip install x",
+    "guard:\n  command: [pip install, npm i]\n  instead: uv\n  except: ['pip install -e .']\n  catches: pip install x",
     "guard: {command: git commit, branch: [main, 'rel/*'], changed: 'src/**', unless: {ran: make test}, action: block}",
     "guard:\n  command: gh pr create\n  text: '(?i)fixes #\\d+'\n  unless: {text: '^--draft$', used: review}",
     "guard:\n  finish: yes\n  changed: ['*.{py,ts}']\n  except: docs/\n  unless:\n    changed: 'tests/[a-z]*'",

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 _OPENS_WITH_FIELD = re.compile(r"\s*[\w-]+:")
-_FIELD_LINE = re.compile(r"(?m)^\s*([\w-]+): (.+)$")
+_FIELD_LINE = re.compile(r"(?m)^[ \t]*([\w-]+): (.+)$")
 
 
 class FrontMatter(NamedTuple):

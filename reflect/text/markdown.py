@@ -29,6 +29,8 @@ _KINDS: dict[str, Kind] = {
     "hr": "rule",
 }
 _TYPED_BULLET = re.compile(r"(?m)^([ \t]*)•(?=[ \t])")
+_PASTED_MARKER = re.compile(r"(?m)^[ \t\xa0]*+(?:[-*+•]|\d{1,9}[.)]|#{1,6})[ \xa0]++")
+"""Word and web pages put no-break spaces around a bullet."""
 _CLOSED_FENCE = re.compile(r" {0,3}(`{3,}+|~{3,}+).*\n {0,3}\1[`~]*[ \t]*", re.DOTALL)
 _LONGEST_HEADING = 500
 # People also type `---` straight under a paragraph to end it, which CommonMark takes for an underline.
@@ -67,7 +69,10 @@ def blocks(markdown: str) -> list[Block]:
     """The top-level blocks, in order."""
     from markdown_it.tree import SyntaxTreeNode
 
-    tokens = _parser().parse(_TYPED_BULLET.sub(r"\1-", markdown), {"last_comment_end": markdown.rfind("-->")})
+    plain = markdown
+    if "\xa0" in plain:
+        plain = _PASTED_MARKER.sub(lambda marker: marker[0].replace("\xa0", " "), plain)
+    tokens = _parser().parse(_TYPED_BULLET.sub(r"\1-", plain), {"last_comment_end": markdown.rfind("-->")})
     return _blocks_of(SyntaxTreeNode(tokens).children, markdown.split("\n"))
 
 

@@ -11,9 +11,14 @@ _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+(?:'[a-z]+)?|[?!]")
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 
+def plain_quotes(text: str) -> str:
+    """With straight quotes for curly ones, and no invisible spaces."""
+    return text.translate(_QUOTES)
+
+
 def fold(text: str) -> str:
     """One spelling for matching: lower case, plain quotes and spaces, no emphasis marks."""
-    plain = unicodedata.normalize("NFKC", text).translate(_QUOTES).lower()
+    plain = plain_quotes(unicodedata.normalize("NFKC", text)).lower()
     return " ".join(plain.replace("**", "").replace("`", "").split())
 
 

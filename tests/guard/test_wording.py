@@ -27,6 +27,7 @@ ON_COMMITS, ON_REQUESTS = "command: git commit", "command: gh pr create"
         ("Never commit plans", f"{ON_COMMITS}, changed: docs/plans/**"),
         ("Do not commit `.env` or `*.pem`, because they hold keys", f"{ON_COMMITS}, changed: [.env, '*.pem']"),
         ("No Co-Authored-By lines in commits", f"{ON_COMMITS}, text: '(?i)co-authored-by'"),
+        ("Never add “WIP” to a commit message", f"{ON_COMMITS}, text: WIP"),
         ("Link the issue in every pull request", ON_REQUESTS + r", unless: {text: '#\d+|/issues/\d+'}"),
         ("Use the PR template", ON_REQUESTS + ", unless: {text: '(?i)# *(?:Why)'}"),
         ("Run the linter before committing", ON_COMMITS + ", changed: '*.go', unless: {ran: make lint}"),

@@ -41,6 +41,11 @@ def loaded(root, host):
         ("## Prices are whole cents\n## Other", ["Prices are whole cents"]),
         ("| Path | Owner |\n|---|---|\n| `db/` | Ana |", ["Path: `db/`; Owner: Ana"]),
         ("<rules>\n- Be brief\n</rules>\n\n@more.md", ["Be brief"]),
+        (
+            "##\xa0Never\n1.\xa0 Force-push\n2.\xa0Amend\n\n•\xa0Rebase",
+            ["Never force-push", "Never amend", "Never rebase"],
+        ),
+        (f"- {'@a' * 60} reviews", [f"{'@a' * 60} reviews"]),
         ("Like so:\n\n```js\neval(x)\n```", []),
     ],
 )
@@ -78,6 +83,8 @@ def test_a_description_is_no_order():
         ("<!-- MANUAL ADDITIONS START -->\nb\n<!-- MANUAL ADDITIONS END -->", []),
         ("```\n<!-- x:start -->\nb\n<!-- x:end -->\n```", []),
         ("<!-- x:start -->\nnever closed", []),
+        ("<skills_system>\nmine\n<skills_system>\nb\n</skills_system>", [("skills_system", 3, 5)]),
+        ("<!-- reflect:begin -->\nmine\n<!-- reflect:begin -->\nb\n<!-- reflect:end 1a -->", [("reflect", 3, 5)]),
     ],
 )
 def test_generated_blocks(markdown, found):

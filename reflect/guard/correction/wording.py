@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from reflect.text.words import plain_quotes
+
 _NEGATION = (
     r"(?<![\w`.-])(?:don'?t|do not|never|must not|mustn'?t|should not|shouldn'?t|stop|avoid|instead of|rather than"
     r"|no more|not|no(?! (?:use|run|add|do|put|call|please)\b)|niemals|nie|nicht|keine?n?|anstatt|statt)[ ]+"
@@ -78,6 +80,6 @@ def find_requests(correction: str) -> list[str]:
 
 def _prepare(correction: str) -> tuple[str, str]:
     """The text, and a copy with its code spans blanked so that nothing in them ends a clause."""
-    text = correction[:2000].replace("’", "'").replace("\r", "")
+    text = plain_quotes(correction[:2000]).replace("\r", "")
     text = re.sub(r"(?<!\w)(['\"])([^'\"`\n]{1,80})\1(?!\w)", r"`\2`", text)
     return text, re.sub(r"`[^`\n]+`", lambda span: "`" * len(span[0]), text)

@@ -8,6 +8,7 @@ from reflect.guard.correction.drafting import draft_guard
 from reflect.guard.draft.inventory import Inventory
 from reflect.guard.draft.naming import commands_in, files_in, folders_called, helpers_in
 from reflect.model.guard import Guard, Unless
+from reflect.text.words import plain_quotes
 
 COMMIT, PUSH, PULL_REQUEST = ("git commit",), ("git push",), ("gh pr create",)
 
@@ -34,7 +35,7 @@ _CHANGES = r"(?:chang|edit|modif|updat|touch)\w*"
 
 def guard_from_wording(rule: str, inventory: Inventory) -> Guard | None:
     """A `watch` guard for the first sentence of the rule that a program can check, if there is one."""
-    text = re.sub(r"\*\*|__", "", rule[:2000].replace("’", "'"))
+    text = re.sub(r"\*\*|__", "", plain_quotes(rule[:2000]))
     for sentence in re.split(r"(?<=[\w`)]{2}[.!;])\s+|\n", text):
         sentence = re.sub(rf"(?i){_IF_ASKED}|{_REASON}", "", sentence).strip(" -*.;!")
         if _find(_NO_ORDER, sentence):

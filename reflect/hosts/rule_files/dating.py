@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 
-from reflect.hosts.rule_files.lines import COMMENT, holds_whole, plain_words
+from reflect.hosts.rule_files.lines import holds_whole, plain_words, uncommented
 from reflect.hosts.rule_files.meaning import meaning_of
 from reflect.hosts.rule_files.reading import RuleFile
 from reflect.hosts.rule_files.rules import Rule, rules_in
@@ -130,7 +130,7 @@ def _snapshots(checkout: Path, paths: Sequence[str]) -> Iterator[_Snapshot]:
     texts: dict[str, _Text] = {}
     try:
         for at, changed in history.mainline_versions(checkout, paths, _COMMITS):
-            texts |= {path: _Text(re.sub(COMMENT, "", searchable_text(data))) for path, data in changed.items()}
+            texts |= {path: _Text(uncommented(searchable_text(data))) for path, data in changed.items()}
             yield _Snapshot(at, list(texts.values()))
     except GitError:  # As in a partial clone that is offline. The files' own dates remain.
         return

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from reflect.text.markdown import mask_fences
 
 EXPORTED_BLOCK = re.compile(
-    r"(?ms)^<!-- reflect:begin\b[^\r\n]*-->[ \t]*\r?\n(?P<text>.*?)^<!-- reflect:end ?(?P<hash>\w*) -->"
+    r"(?m)^<!-- reflect:begin\b[^\r\n]*-->[ \t]*\r?\n(?P<text>(?:(?!<!-- reflect:begin\b).*\n)*?)"
+    r"<!-- reflect:end ?(?P<hash>\w*) -->"
 )
 """What `reflect export` wrote."""
-_TOOLS_TAG = re.compile(r"(?ms)^<(claude-mem-context|laravel-boost-guidelines|skills_system)\b[^>\n]*>.*?^</\1>")
+_TOOLS_TAG = re.compile(
+    r"(?m)^<(claude-mem-context|laravel-boost-guidelines|skills_system)\b[^>\n]*>.*\n(?:(?!<\1\b).*\n)*?</\1>"
+)
 _MARKER = re.compile(r"(?m)^[ \t]*<!--(?P<words>[^\n]{1,200}?)-->[ \t]*$")
 _EDGE = re.compile(r"(?i)(?<![a-z])(?:(?P<opens>begin|start)|end)(?![a-z])")
 _KEPT_FOR_PEOPLE = re.compile(r"(?i)manual|custom|user|local")

@@ -5,7 +5,7 @@ import re
 
 from reflect.text.decoding import searchable_text
 
-COMMENT = r"(?ms)^[ \t]*<!--.*?-->"
+_COMMENT = r"(?ms)^[ \t]*<!--.*?-->"
 _STARTS = r"(?:^|[.!?;:|\]#。])[^\w\n]{0,40}"
 _ENDS = r"(?=[^\w\n]*(?:[.!?;:|#。]|$(?!\n[ \t]*(?:if|when|unless|except|after|before|until|without|on|in|for)\b)))"
 
@@ -13,6 +13,12 @@ _ENDS = r"(?=[^\w\n]*(?:[.!?;:|#。]|$(?!\n[ \t]*(?:if|when|unless|except|after|
 def plain_words(text: str) -> str:
     """Only the words, with a space at either end, so that one text is found in another only as whole words."""
     return " " + " ".join(re.findall(r"\w+", text.lower())) + " "
+
+
+def uncommented(text: str) -> str:
+    """Without its HTML comments. None can start after the last `-->`, and trying each there would take very long."""
+    before, end, after = text.rpartition("-->")
+    return re.sub(_COMMENT, "", before + end) + after
 
 
 def holds_whole(text: str, words: str) -> bool:
@@ -28,4 +34,4 @@ def still_says(root: str, shown: str, words: str) -> bool:
             text = searchable_text(file.read())
     except OSError:
         return False
-    return holds_whole(re.sub(COMMENT, "", text), words)
+    return holds_whole(uncommented(text), words)

@@ -113,7 +113,7 @@ def _is_only_code(words: str) -> bool:
 def _bare(governor: str) -> str:
     """Without emphasis, emoji, numbering, a closing remark in brackets or a colon."""
     text = re.sub(r"\s*\([^)]*\)\W*$", "", _unmarked(governor))
-    return re.sub(r"^[^A-Za-z`]+|[^\w`)]+$", "", text)
+    return re.sub(r"^[^A-Za-z`]+|(?<=[\w`)])[^\w`)]+$", "", text)
 
 
 def _unmarked(words: str) -> str:

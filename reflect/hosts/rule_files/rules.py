@@ -15,7 +15,7 @@ _NUMBERED = re.compile(r"\s*\d+[.)]")
 _CHECKBOX = re.compile(r"\[[ xX]\] ")
 _QUOTE_MARK = re.compile(r"(?m)^[ \t]*> ?")
 _SAYS_NOTHING = re.compile(
-    r"(?:@\S+\s*)+|\[[^\]]*\]\([^):]+\.md\)(?:\s*[-–—:].*)?|\W*|_?\(?(?:none|empty)(?: yet)?\)?_?\.?", re.IGNORECASE
+    r"(?:@\S++\s*)+|\[[^\]]*\]\([^):]+\.md\)(?:\s*[-–—:].*)?|\W*|_?\(?(?:none|empty)(?: yet)?\)?_?\.?", re.IGNORECASE
 )
 _FENCE = re.compile(r"\s*(?:`{3,}|~{3,})[ \t]*(\w*)")
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "fish", "console", "terminal", "powershell", "pwsh", "text")
