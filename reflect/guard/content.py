@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from reflect.errors import InvalidInput, ReflectError
+from reflect.text.accents import composed
 
 TIME_LIMIT = 0.1
 """Seconds for one pattern over one text."""
@@ -46,8 +47,8 @@ def check_pattern(pattern: str, field: str) -> None:
 
 @cache
 def required_text(pattern: str) -> str:
-    """Text that every match starts with. Most writes lack it, which saves importing `regex` and compiling."""
-    start = re.match(r"(?:\^|\\b|\\s[*+])*((?:[\w @#:=<>/'\"!,;-]|\\[^\w\s])*)(.?)", pattern)
+    """ASCII that every match starts with. Most writes lack it, which saves importing `regex` and compiling."""
+    start = re.match(r"(?:\^|\\b|\\s[*+])*((?:[\w @#:=<>/'\"!,;-]|\\[^\w\s])*)(.?)", composed(pattern), re.ASCII)
     if not start or "|" in pattern or "(?" in pattern:
         return ""
     text = re.sub(r"\\(.)", r"\1", start[1])
@@ -68,7 +69,7 @@ def _without_a_time_limit(pattern: str) -> re.Pattern[str] | None:
 
 
 def _find_all(pattern: str, text: str) -> list[str]:
-    text = text.replace("\r\n", "\n")
+    pattern, text = composed(pattern), composed(text).replace("\r\n", "\n")
     if len(text) <= _SHORT_TEXT and (simple := _without_a_time_limit(pattern)):
         return [match[0] for match in simple.finditer(text)]
     import regex

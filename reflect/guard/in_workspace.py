@@ -14,6 +14,7 @@ from reflect.model.note import Note
 from reflect.state import trust
 from reflect.state.activity import Activity, Event
 from reflect.store import clock
+from reflect.store.notes.layout import kind_of
 from reflect.store.projects.identity import Project, switched_off
 from reflect.workspace import Workspace
 
@@ -62,6 +63,10 @@ def left_out(workspace: Workspace) -> Iterator[str]:
     for mount in workspace.mounts():
         if not mount.trusted:
             yield f"the guards of {mount.root} are left out until `reflect trust` is run on it, or --kb names it"
+    for source in workspace.sources():
+        for problem in source.index.catalogue.problems():
+            if problem.severity == "error" and kind_of(problem.path) == "pattern":
+                yield f"a mistake in {source.index.store.root} may keep a guard from working: {problem}"
 
 
 def snooze(workspace: Workspace, id: str, duration: str, *, dry_run: bool) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 
+from reflect.text.accents import composed
+
 
 def resolve(path: str, cwd: str | None) -> str:
     """`path` with forward slashes and no dot segments, joined to `cwd` unless it has a beginning of its own."""
@@ -50,7 +52,7 @@ def glob_matches(
     """
     if not whole and literal_part(glob) not in path.lower():
         return False
-    glob = glob.strip().replace("\\", "/")
+    glob, path, root = composed(glob.strip().replace("\\", "/")), composed(path), root and composed(root)
     if fold or has_drive(path):
         glob, path, root = glob.lower(), path.lower(), root and root.lower()
     return any(_matches(variant, path, root, folder or whole, whole) for variant in expand_braces(glob))
@@ -72,8 +74,8 @@ def _names(glob: str, name: str, fold: bool) -> bool:
 
 @cache
 def literal_part(glob: str) -> str:
-    """Text that every path of the glob holds, in lower case. Most paths lack it, and need no closer look."""
-    return max(re.split(r"\{.*\}|\[.*\]|[*?/\\~]", glob.strip().lower()), key=len).strip(".")
+    """ASCII that every path of the glob holds, in lower case. Most paths lack it, and need no closer look."""
+    return max(re.split(r"\{.*\}|\[.*\]|[*?/\\~]|[^\0-\x7f]", composed(glob).strip().lower()), key=len).strip(".")
 
 
 def expand_braces(glob: str) -> list[str]:

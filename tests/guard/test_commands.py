@@ -109,6 +109,13 @@ def test_an_agent_cannot_set_or_snooze():
                 change()
 
 
+@pytest.mark.parametrize("guard", ["  command: pip install\n  action: block.", "\tcommand: pip install"])
+def test_list_and_test_name_a_guard_that_cannot_be_read(guard):
+    write(Path(personal_root(), "patterns/uv.md"), f"---\nguard:\n{guard}\n---\n# Use uv\n")
+    assert "patterns/uv.md:" in run("guard", "list").stderr
+    assert "patterns/uv.md:" in run_json("guard", "test", "pip install x")["problems"][0]
+
+
 def test_list_and_test_say_what_would_happen_and_count_nothing():
     pattern()
     pattern("p-other", head="project: elsewhere")

@@ -71,6 +71,9 @@ def test_an_exception_lets_only_its_own_command_through():
         ("src/**/*.{ts,tsx}", "src/b.tsx", True),
         ("app/[id]/*", "app/[id]/page.tsx", True),
         ("v[0-9].sql", "db/v2.sql", True),
+        ("café/**", "cafe\u0301/a", True),
+        ("cafe\u0301/**", "café/a", True),
+        ("cafe/**", "cafe\u0301/a", False),
         ("/etc/**", "/etc/hosts", True),
         ("/repo/a/**", "a/b", True),
         ("~/.ssh/**", "~/.ssh/config", True),
@@ -108,6 +111,11 @@ def test_windows_paths():
 )
 def test_shell_writes(script, path):
     assert matches(Guard(paths=("src/gen/**",), exceptions=("*.md",)), shell(script)) == path
+
+
+@pytest.mark.parametrize(("pattern", "added"), [("café", "cafe\u0301"), ("cafe\u0301", "café"), ("café?s", "cafs")])
+def test_content_is_found_however_its_accents_are_stored(pattern, added):
+    assert matches(Guard(content=pattern), write("a.ts", added)) == "a.ts"
 
 
 def test_content_counts_only_when_added():
