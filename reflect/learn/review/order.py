@@ -35,5 +35,12 @@ def _first_sitting(ordered: Sequence[Card], contenders: int) -> set[str]:
         lessons = [each for each in first if each.kind == "lesson"]
         if len(lessons) <= SITTING - _ROOM_FOR_OTHERS or lessons[-1].occasions >= card.occasions:
             break
-        first[first.index(lessons[-1])] = card
+        if not any(_share_their_turns(card, other) for other in first):
+            first[first.index(lessons[-1])] = card
     return {card.id for card in first}
+
+
+def _share_their_turns(card: Card, other: Card) -> bool:
+    """Then the sitting has that subject already."""
+    own, theirs = ({(said.session, said.source.get("line")) for said in each.said} for each in (card, other))
+    return bool(own) and 2 * len(own & theirs) >= len(own)
