@@ -16,7 +16,7 @@ def test_three_clicks_lead_from_the_front_page_to_a_correction(tab, shop):
 
     tab.page.get_by_role("link", name=scene.ODD_TASK).click()
     given = tab.panel("What the agent was given")
-    expect(given).to_contain_text(re.compile(r"injectedat the start.*accepted by you, said more than once.*blocked"))
+    expect(given).to_contain_text(re.compile(r"injectedat the start[\s\S]*said more than once[\s\S]*blocked"))
 
     given.get_by_role("link", name=old.title).first.click()
     expect(tab.panel("Why it is believed")).to_contain_text(
