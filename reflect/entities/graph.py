@@ -72,7 +72,9 @@ def graph(register: Register, around: str | None = None, depth: int = 2) -> Grap
         itself = [note.title] if note.type == "entity" else []
         names = list(dict.fromkeys([*itself, *map(node, declared_names(note))]))
         for verb, targets in note.relations.items():
-            for target in dict.fromkeys(map(node, targets)) if verb != "contradicts" else ():
+            if verb == "contradicts":
+                continue
+            for target in dict.fromkeys(map(node, targets)):
                 said[next((name for name in names if name != target), note.title), verb, target].append(note.id)
         for one, other in combinations(sorted(names[:_MOST_NAMES]), 2):
             said[one, TOGETHER, other].append(note.id)

@@ -100,9 +100,10 @@ def _example_faults(guard: Guard) -> Iterator[str]:
     for example in guard.catches:
         if not is_caught(example):
             yield f"guard should catch {example!r}, but lets it through"
-    for example in guard.allows if alone == guard else ():
-        if is_caught(example):
-            yield f"guard should allow {example!r}, but catches it"
+    if alone == guard:
+        for example in guard.allows:
+            if is_caught(example):
+                yield f"guard should allow {example!r}, but catches it"
 
 
 def _example_path(glob: str) -> str:

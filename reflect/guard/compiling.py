@@ -101,7 +101,8 @@ class _LinkedNotes:
                 found = set(range(len(pieces)))
             else:
                 found = {place for name in others for place, text in enumerate(pieces) if name in text}
-                found.update(n for n, text in enumerate(pieces if plain else ()) if plain & set(_WORD.findall(text)))
+                if plain:
+                    found.update(place for place, text in enumerate(pieces) if plain & set(_WORD.findall(text)))
             if not found:
                 continue
             parsed = notefile.parse_file(path, "\n".join(pieces[place] for place in sorted(found)).encode())

@@ -44,7 +44,9 @@ class Sieve(Generic[T]):
         for guard, item in guards:
             for command in guard.commands:
                 self._by_words.setdefault(telltale_words(command), []).append(item)
-            for glob in guard.paths or ([""] if guard.content else []):
+            if not guard.paths and not guard.content:
+                continue
+            for glob in guard.paths or [""]:
                 self._by_write.setdefault((literal_part(glob), required_text(guard.content or "")), []).append(item)
 
     def possible(self, subject: Subject) -> list[T]:
@@ -53,11 +55,12 @@ class Sieve(Generic[T]):
             for words, items in self._by_words.items():
                 if words[0] in text and words[-1] in text:
                     found += items
-        for write in subject.writes if self._by_write else ():
-            path = write.path.lower()
-            for (in_path, in_text), items in self._by_write.items():
-                if (write.whole or in_path in path) and in_text in write.added:
-                    found += items
+        if self._by_write:
+            for write in subject.writes:
+                path = write.path.lower()
+                for (in_path, in_text), items in self._by_write.items():
+                    if (write.whole or in_path in path) and in_text in write.added:
+                        found += items
         return list(dict.fromkeys(found))
 
 
@@ -83,7 +86,9 @@ def _command_hits(guard: Guard, subject: Subject, project: str | None) -> Iterat
     text = subject.bare_text
     possible = [each for each in guard.commands if all(word in text for word in telltale_words(each))]
     patterns = list(map(split_command, possible))
-    for number, command in enumerate(subject.script.commands if patterns else ()):
+    if not patterns:
+        return
+    for number, command in enumerate(subject.script.commands):
         if any(fits(pattern, command.words) and not _is_let_through(guard, pattern, command) for pattern in patterns):
             if names_an_environment(guard.instead) and runs_in_an_environment(
                 command, subject.script.commands[:number]

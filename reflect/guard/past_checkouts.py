@@ -68,7 +68,9 @@ class PastCheckouts(Checkouts):
 
     def note_named_files(self, subject: Subject) -> None:
         """A file that `git add` names has changed, even if it was a sub-agent or the person who changed it."""
-        for command in subject.script.commands if "git" in subject.bare_text and "add" in subject.bare_text else ():
+        if "git" not in subject.bare_text or "add" not in subject.bare_text:
+            return
+        for command in subject.script.commands:
             if (git := git_arguments(command)) and git.operands[0] == "add":
                 named = {resolve(name, command.folder) for name in git.operands[1:] if _FILE_NAME.fullmatch(name)}
                 self._uncommitted[subject.checkout_of_command(command).root].modified.update(named - self._removed)

@@ -35,7 +35,9 @@ def disarms(subject: Subject, enforcer: Enforcer, home: str) -> str | None:
     if undos and enforcer.mounts and _undoes_a_guard(enforcer, undos, subject.cwd):
         return "`reflect undo` would change a guard or its evidence, so only the person may run it."
     enforced = [(cache, rules) for cache, rules in enforcer.enforced() if rules]
-    for arguments in commands if enforced else ():
+    if not enforced:
+        return None
+    for arguments in commands:
         verb, names = arguments.operands[:1], arguments.operands[1:2]
         if verb in (("forget",), ("correct",), ("purge",)) and (lost := _taken_out(enforcer, names, subject.cwd)):
             return f"`reflect {verb[0]}` could take out the guard {lost}, so only the person may run it."
@@ -44,7 +46,7 @@ def disarms(subject: Subject, enforcer: Enforcer, home: str) -> str | None:
         for cache, _ in enforced
         for name in ("corrections", "ledger", "reflect.toml")
     ]
-    places += [write.path for write in subject.writes if enforced and write.path.rpartition("/")[2] in _MARKERS]
+    places += [write.path for write in subject.writes if write.path.rpartition("/")[2] in _MARKERS]
     return _touched(subject, places, home)
 
 
@@ -53,9 +55,11 @@ def _changed(subject: Subject) -> list[Write]:
 
     A path guard lets the latter through, since that is how an agent takes back an edit.
     """
-    restored = []
     may_restore = "git" in subject.bare_text and any(verb in subject.bare_text for verb in _RESTORING)
-    for command in subject.script.commands if may_restore else ():
+    if not may_restore:
+        return list(subject.writes)
+    restored = []
+    for command in subject.script.commands:
         git = read_arguments(command.words)
         verb, *paths = git.operands or ("",)
         only_unstages = "--staged" in git.flags and not git.flags & {"--worktree", "-W"}
@@ -84,7 +88,9 @@ def _reaches(path: str, place: str, *, whole: bool) -> bool:
 
 def _own_commands(subject: Subject) -> Iterator[Arguments]:
     """The call's `reflect` commands that may change something."""
-    for command in subject.script.commands if "reflect" in subject.bare_text else ():
+    if "reflect" not in subject.bare_text:
+        return
+    for command in subject.script.commands:
         if family(command.words[0]) in _PROGRAMS:
             arguments = read_arguments(["reflect", *command.words[1:]])
             if not arguments.flags & {"--help", "-h", "--dry-run"}:

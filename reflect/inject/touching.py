@@ -31,9 +31,10 @@ class Touching:
 
     def why(self, trigger: Trigger, project: str | None) -> str | None:
         """What calls for the trigger of this project, or of all. None if nothing does."""
-        for glob in trigger.paths if self._files else ():
-            if literal_part(glob) in self._names and self._touches(glob, project):
-                return f"touches {glob}"
+        if self._files:
+            for glob in trigger.paths:
+                if literal_part(glob) in self._names and self._touches(glob, project):
+                    return f"touches {glob}"
         if not self._subject.bare_text:
             return None
         for command in trigger.commands:
@@ -42,9 +43,10 @@ class Touching:
         for step in trigger.steps_before:
             if self._runs(step, project):
                 return f"runs {step}, the step before"
-        for step in _LAST_LOOKS if "git add" in trigger.steps_before else ():
-            if self._runs(step, project) and self._has_edited():
-                return f"runs {step} after an edit, the step before"
+        if "git add" in trigger.steps_before:
+            for step in _LAST_LOOKS:
+                if self._runs(step, project) and self._has_edited():
+                    return f"runs {step} after an edit, the step before"
         return None
 
     @cached_property
@@ -52,8 +54,9 @@ class Touching:
         """Those that it reads too."""
         subject = self._subject
         read = [resolve(path, subject.cwd) for path in self._reads]
-        for command in subject.script.commands if subject.call.command else ():
-            read += [resolve(path, command.cwd) for path in _files_read(command)]
+        if subject.call.command:
+            for command in subject.script.commands:
+                read += [resolve(path, command.cwd) for path in _files_read(command)]
         return [*subject.writes, *map(Write, read)]
 
     @cached_property

@@ -14,8 +14,10 @@ def read_triggers(root: str, origin: str, path: str, signature: str) -> list[Tri
     if layout.kind_of(path) == "memory":
         pieces = text.split("\n") if notefile.is_jsonl(path) else [text]
         text = "\n".join(piece if "applies_to" in piece.lower() else "" for piece in pieces)
+    if not text.strip():
+        return []
     triggers = []
-    for note in notefile.parse_file(path, text.encode()).notes if text.strip() else ():
+    for note in notefile.parse_file(path, text.encode()).notes:
         if note.stored_status == "active" and any(needed := needed_at(note)):
             item = item_for(note, origin)
             who = (note.project, note.context, note.fingerprint)

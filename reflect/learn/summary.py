@@ -72,10 +72,10 @@ def _reasons(lessons: Lessons) -> list[str]:
         if name in notes and (pattern := notes[name]).kind == "pattern":
             new = "Pattern" if name in report.written["patterns"] else "Updated"
             lines.append(f"{'Proposed' if pattern.status == 'pending' else new}: {pattern.lesson}")
-            for note in lessons.supporters(pattern)[-_QUOTES:] if pattern.usable else ():
-                lines.append(
-                    f'- {format_day(note.when)}, {note.source.get("host", "by hand")}: "{one_line(note.quote, 100)}"'
-                )
+            if pattern.usable:
+                for note in lessons.supporters(pattern)[-_QUOTES:]:
+                    host = note.source.get("host", "by hand")
+                    lines.append(f'- {format_day(note.when)}, {host}: "{one_line(note.quote, 100)}"')
             lines.append("")
     others = [name for name in report.updated if name in notes and notes[name].kind != "pattern"]
     listed = {

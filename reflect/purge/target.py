@@ -145,7 +145,9 @@ def _episode_titles(notes: Sequence[Note], turns: frozenset[tuple[str, int | Non
     """An episode is named after one of its turns, which may be one that goes."""
     for note in notes:
         lines = {f"line {line}" for session, line in turns if session == note.source.get("session")}
-        for section in sections(note.text) if note.kind == "episode" and lines else ():
+        if note.kind != "episode" or not lines:
+            continue
+        for section in sections(note.text):
             title = note.title.removesuffix("…")
             is_named_after = title.casefold() in one_line(section.text).casefold()
             if section.headings and section.headings[-1].rpartition(" · ")[2] in lines and is_named_after:

@@ -27,7 +27,9 @@ def all_uses(index: Index) -> dict[str, list[datetime]]:
     found = defaultdict(list, _local_uses(index))
     for entry in index.entries("use"):
         last_used = entry.detail.get("notes")
-        for note_id, day in last_used.items() if isinstance(last_used, dict) else ():
+        if not isinstance(last_used, dict):
+            continue
+        for note_id, day in last_used.items():
             if moment := _moment(day):
                 found[note_id].append(moment)
     return dict(found)

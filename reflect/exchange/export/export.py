@@ -53,7 +53,11 @@ def export(
     `remove` withdraws all that is ours. What an earlier export wrote is kept current whichever hosts are named.
     """
     done, root = Exported(dry_run=dry_run), Path(project.root) if project else None
-    chosen = [host_named(name).name for name in hosts] or [*found_hosts(), *(hosts_in_use(root) if root else ())]
+    chosen = [host_named(name).name for name in hosts]
+    if not chosen:
+        chosen = list(found_hosts())
+        if root:
+            chosen += hosts_in_use(root)
     sources, patterns, skills = workspace.sources(unasked=True), [], dict[str, _Skill]()
     for source, note in _in_scope([] if remove else sources, project):
         if not note.accepted:

@@ -146,6 +146,7 @@ def _add(
 
 def _conflicts(workspace: Workspace) -> Iterator[Problem]:
     for note in with_coverage(workspace, workspace.index.notes("pattern", status="active")):
-        for line in note.coverage.contradicted_by[:1] if note.coverage else ():
+        if note.coverage and note.coverage.contradicted_by:
+            line = note.coverage.contradicted_by[0]
             message = f"this contradicts the older lesson {note.id}, which is held back: {one_line(note.lesson, 80)}"
             yield Problem(line.path, line.line, message, "warning")

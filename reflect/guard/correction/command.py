@@ -45,7 +45,9 @@ def command_guards(
         if (pattern := _spelled_out(ban, requests)) and not any(fits(pattern, later.words) for later in after):
             yield _guard(pattern, None, requests, after)
     # A ban that fits nothing is a condition or another subject, and then the request may be narrower than it looks.
-    for request in requests if not bans else ():
+    if bans:
+        return
+    for request in requests:
         for command in before:
             if _is_replaced(command, request, after):
                 yield _guard(_head(command.words), command, [request], after)

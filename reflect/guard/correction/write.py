@@ -72,14 +72,19 @@ def content_guards(bans: Sequence[Ban], writes: Sequence[Write]) -> Iterator[Gua
         phrase = " ".join(ban.terms).lower()
         construct = _CONSTRUCTS.get(phrase.removesuffix("()").removesuffix("s"))
         pattern = construct[0] if construct else _WRITTEN_CONSTRUCTS.get(phrase.removesuffix("s")) or _literal(ban)
-        for write in writes if pattern else ():
-            lines = [line.strip() for line in write.added.splitlines() if pattern and re.search(pattern, line)]
-            suffix = posixpath.splitext(write.path)[1]
-            if pattern and lines and suffix and adds(pattern, write.added, write.removed):
-                glob = _SCRIPTS if suffix in _SCRIPT_SUFFIXES else f"*{suffix}"
-                yield Guard(paths=(glob,), content=pattern, catches=(min(lines, key=len)[:200],))
+        if pattern:
+            yield from _guards_on_what_was_written(pattern, writes)
         if construct:
             yield Guard(paths=(construct[1],), content=construct[0], catches=(construct[2],))
+
+
+def _guards_on_what_was_written(pattern: str, writes: Sequence[Write]) -> Iterator[Guard]:
+    for write in writes:
+        lines = [line.strip() for line in write.added.splitlines() if re.search(pattern, line)]
+        suffix = posixpath.splitext(write.path)[1]
+        if lines and suffix and adds(pattern, write.added, write.removed):
+            glob = _SCRIPTS if suffix in _SCRIPT_SUFFIXES else f"*{suffix}"
+            yield Guard(paths=(glob,), content=pattern, catches=(min(lines, key=len)[:200],))
 
 
 def _literal(ban: Ban) -> str | None:

@@ -31,7 +31,9 @@ _READ_ONLY_AGENTS = ("explore", "plan")
 def run(replays: Sequence[Replay], sessions: Iterable[Sequence[Part]]) -> None:
     """Fills in each replay's results. `sessions` come from `timeline.logged_sessions` or `timeline.by_session`."""
     trials, seen = list(map(_Trial, replays)), set[object]()
-    for parts in sessions if replays else ():
+    if not replays:
+        return
+    for parts in sessions:
         _PastSession(parts).replay(trials, seen)
     for replay in replays:
         replay.matches.sort(key=lambda match: match.at.timestamp() if match.at else 0.0)
@@ -88,7 +90,9 @@ class _PastSession(Session):
         self._wider = Sieve((trial.occasions, trial) for trial in trials if trial.occasions)
         self._at_finish = [trial for trial in trials if trial.replay.guard.finish]
         self._needs_facts = any(trial.replay.guard.has_conditions for trial in trials)
-        for place, moment in enumerate(self._moments if trials else ()):
+        if not trials:
+            return
+        for place, moment in enumerate(self._moments):
             if moment.kind == "prompt":
                 self.facts.turn_began = self.facts.position
                 self.facts.add_used(skills_called(moment.turn.text))

@@ -116,7 +116,9 @@ def inner_script(words: Words, stdin: str | None) -> str | None:
 def inner_folder(words: Words) -> str | None:
     """The folder that a wrapper changes to before it runs its command."""
     flags = {"env": ("-C", "--chdir"), "sudo": ("-D", "--chdir")}.get(family(words[0]), ())
-    for flag, value in pairwise(words[1:5] if flags else ()):
+    if not flags:
+        return None
+    for flag, value in pairwise(words[1:5]):
         if flag in flags:
             return value
         if flag.startswith("--chdir="):

@@ -68,8 +68,10 @@ def settings_files(root: Path | None) -> list[Path]:
 def to_watch(root: Path | None) -> list[Path]:
     """The paths at which a new file, or a change, alters what is loaded at the start of a session."""
     names = [*_CLAUDES_OWN, *codex_names(root), *gemini_names(root), *_OTHER_NAMES]
-    paths = [folder / name for folder in ([root] if root else []) for name in names]
-    paths += [folder / name for folder in (root.parents if root else ()) for name in _CLAUDES_OWN]
+    paths = []
+    if root:
+        paths += [root / name for name in names]
+        paths += [folder / name for folder in root.parents for name in _CLAUDES_OWN]
     homes = [host_named(host).home() for host in ("claude-code", "codex", "gemini", "copilot")]
     paths += [home / name for home in homes for name in (*USERS_NAMES.values(), "AGENTS.override.md", "rules")]
     return [*paths, *settings_files(root)]

@@ -126,8 +126,9 @@ def read_rule_files(root: Path | None, hosts: Sequence[str] = places.HOSTS, *, n
             assert root
             for path in places.in_a_folder(host, root, folder):
                 reader.load(host, path, inside=root, folder=folder.relative_to(root).as_posix().removesuffix("."))
-        for path in places.above_the_project(host, root) if root else ():
-            reader.load(host, path)
+        if root:
+            for path in places.above_the_project(host, root):
+                reader.load(host, path)
         for path in places.of_the_user(host):
             reader.load(host, path, is_users=True)
     return reader.result()
@@ -208,7 +209,9 @@ class _Reader:
         if host in file.hosts:
             return
         file.hosts.append(host)
-        for line, target in _imports(file, path) if host in places.FOLLOW_IMPORTS else ():
+        if host not in places.FOLLOW_IMPORTS:
+            return
+        for line, target in _imports(file, path):
             if reason := self._why_not_followed(target, inside, (*chain, real)):
                 self._leave_out(real, line, f"its import of {self._shown(target)} is not followed: {reason}")
             else:

@@ -24,8 +24,10 @@ def written(question: Record, answer: str) -> str:
 
 def from_lists(questions: list[Record], answers: object) -> list[str]:
     """Out of a list of answers for each question, in order. Codex marks what was written as a note."""
+    if not isinstance(answers, list):
+        return []
     found = []
-    for question, given in zip(questions, answers if isinstance(answers, list) else [], strict=False):
+    for question, given in zip(questions, answers, strict=False):
         for answer in texts(given):
             if answer.startswith(_NOTE):
                 found.append(answer.removeprefix(_NOTE))

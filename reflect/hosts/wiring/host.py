@@ -88,8 +88,10 @@ class Host(ABC):
     def our_hooks(self, settings: SettingsFile) -> list[Hook]:
         """In the order of the file."""
         events = settings.get("hooks")
+        if not isinstance(events, dict):
+            return []
         found = []
-        for event in events if isinstance(events, dict) else ():
+        for event in events:
             for index, entry in _mappings(events[event]):
                 for inner_keys, handler in self._handlers(entry):
                     if program := hook_program(handler.get(self.command_key), self.name):

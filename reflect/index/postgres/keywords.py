@@ -107,12 +107,14 @@ class PostgresKeywords:
         return self._kept[term]
 
     def _patch(self, added: Sequence[tuple[int, str]], removed: Collection[int]) -> None:
+        if not self._kept:
+            return
         if removed:
             gone = np.fromiter(removed, np.int64)
             for term, postings in self._kept.items():
                 self._kept[term] = postings[~np.isin(postings["key"], gone)]
         new = defaultdict(list)
-        for key, terms in added if self._kept else ():
+        for key, terms in added:
             for term, count in Counter(terms.split()).items():
                 if term in self._kept:
                     new[term].append((key, count, terms.count(" ") + 1))

@@ -16,10 +16,12 @@ def project_runs(log: TurnLog, project: str) -> list[Run]:
     runs = []
     for parts in logged_sessions(log, project, latest=_SESSIONS_READ):
         own = [part.session.id for part in parts if not (part.session.headless and part.swept)]
+        if not own:
+            continue
         query = "SELECT id FROM said WHERE session = ?"
         ids = [key for session in dict.fromkeys(own) for (key,) in log.database.execute(query, (session,))]
         turns = (ranked.said for ranked in Shortlist(log).by_id(ids).values())
-        runs += runs_of(parts, {(turn.file, turn.line): turn for turn in turns}) if own else []
+        runs += runs_of(parts, {(turn.file, turn.line): turn for turn in turns})
     return runs
 
 

@@ -42,12 +42,11 @@ class LaterRuns:
         by_hand = [run for run in routine.runs if skill.name not in run.skills] if routine else []
         if skill.note:
             record_runs(self._lessons.log, skill.note.id, used, by_hand)
-        known = {
-            (source["file"].rpartition("/")[2], source["line"]) for source in (skill.note.sources if skill.note else ())
-        }
+        sources = skill.note.sources if skill.note else ()
+        known = {(source["file"].rpartition("/")[2], source["line"]) for source in sources}
         later = [run for run in (*used, *by_hand) if not (run.request and _place(run.request) in known)]
         patches = [patch for run in later for patch in self._corrections(skill, run)][-_SMALL_PATCH:]
-        if routine and not (skill.note and skill.note.sources):
+        if routine and not sources:
             missing = [Patch.to(skill, self._project, rule.lesson, pattern=rule.id) for rule in rules]
             patches += [*missing, *self._missing_commands(skill, routine)][: _SMALL_PATCH + 1 - len(patches)]
         taken = skill.note.derived_from if skill.note else ()

@@ -87,9 +87,8 @@ def outcomes(taught: Sequence[Lesson], replays: Sequence[Replay], events: Iterab
         note, replay = lesson.note, by_id.get(lesson.note.id)
         since = switched_on(lesson.root, note)
         counts = {kind: times[note.id, kind] for kind in COUNTED}
-        counts["broken"] = sum(
-            bool(match.ran and match.follows(*lesson.learned)) for match in (replay.matches if replay else ())
-        )
+        matches = replay.matches if replay else []
+        counts["broken"] = sum(1 for match in matches if match.ran and match.follows(*lesson.learned))
         counts["repeated"] = len(lesson.repeats)
         # A call that was let through is in the transcript as well, and is one occasion.
         calls = counts["blocked"] + max(counts["broken"], counts["warned"] + counts["watched"])

@@ -28,7 +28,9 @@ class Derived:
         self._endings = {e.id: e for e in in_force(entries) if e.action in ("forget", "retire", "expire")}
         self._resting_on: dict[tuple[str, str], set[str]] = defaultdict(set)
         for entry in entries:
-            for source in entry.sources if entry.id in self._written else ():
+            if entry.id not in self._written:
+                continue
+            for source in entry.sources:
                 self._resting_on[str(self._written[entry.id].detail.get("type")), source].add(entry.id)
 
     def plan(self, groups: Sequence[Recurrence]) -> Iterator[tuple[Draft, Note | None]]:
