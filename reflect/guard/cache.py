@@ -16,7 +16,7 @@ from reflect.store import kb_folders
 from reflect.store.json_state import read_record, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import head_stamp
-from reflect.store.sha import hex_digest
+from reflect.store.sha import text_hash
 
 _FORMAT = f"{__version__}-5"
 _SAVE_EVERY_SECONDS = 0.2
@@ -97,7 +97,7 @@ class GuardCache:
         elsewhere = {path: layout.look(self.root, path) for each in known.values() for path in each.elsewhere}
         indexed = [_written(path + ending) for path in catalogues(self.root) for ending in ("", "-wal")]
         state = (sorted({**on_disk, **elsewhere}.items()), indexed, head_stamp(self.root))
-        return hex_digest(repr(state).encode("utf-8", "replace"))
+        return text_hash(repr(state))
 
     def _load(self, name: str) -> dict[str, Any]:
         content = read_record(os.path.join(self._folder, name)).get(_FORMAT)

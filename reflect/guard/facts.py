@@ -18,7 +18,7 @@ NEVER = -1
 _UNNAMED = "*"
 _DELEGATING = ("skill", "task", "agent", "slashcommand", "activate_skill")
 _CHECK_NOTHING = frozenset({"cd", "echo", "head", "tail", "wc", "sleep", "printf", "true"})
-_SKILL_FILE = r"skills/([\w.:-]+)/SKILL\.md"
+SKILL_FILE = r"skills/([\w.:-]+)/SKILL\.md"
 
 
 class Edit(NamedTuple):
@@ -112,7 +112,7 @@ def names_used(subject: Subject) -> list[str]:
     if call.starts or call.name.lower() in _DELEGATING:
         names.append(call.starts or _UNNAMED)
     if call.command and "SKILL.md" in call.command:
-        names += re.findall(_SKILL_FILE, call.command)
+        names += re.findall(SKILL_FILE, call.command)
     return [name.lower() for name in names]
 
 

@@ -11,7 +11,7 @@ from reflect.hosts.dialects import HookEvent
 from reflect.model.call import ToolCall
 from reflect.state import activity
 from reflect.state.database import state_database
-from reflect.store.sha import hex_digest
+from reflect.store.sha import text_hash
 from reflect.text.strings import estimate_tokens, one_line
 
 _SCHEMA = """
@@ -87,7 +87,7 @@ class Tally:
 
     def _key(self, *more: str) -> str:
         parts = (self._event.session, *more, self._call.writes or self._call.command)
-        return hex_digest(repr(parts).encode("utf-8", "replace"))[:24]
+        return text_hash(repr(parts))[:24]
 
     def _as_event(self, kind: str, breach: Breach) -> activity.Event:
         tokens = 0 if kind == "watched" else estimate_tokens(lesson(breach))

@@ -1,7 +1,6 @@
 """One knowledge base's catalogue, keywords and vectors, and keeping them in line with its files."""
 
 import contextlib
-import hashlib
 import logging
 import shutil
 import threading
@@ -17,6 +16,7 @@ from reflect.index.catalogue import VERSION, Catalogue
 from reflect.index.embeddings import Embeddings
 from reflect.index.engines import CacheDamaged, Keywords
 from reflect.index.lazy_whoosh import LazyWhoosh
+from reflect.model.note import digest
 from reflect.store.access import is_read_only, is_refusal
 from reflect.store.kb_folders import cache_folder
 from reflect.store.locks import Busy, locked
@@ -234,7 +234,7 @@ def _is_read_only(store: Store) -> bool:
 
 def _listing(on_disk: dict[str, str]) -> str:
     """One hash of every file's signature."""
-    return hashlib.sha256(repr(sorted(on_disk.items())).encode("utf-8", "replace")).hexdigest()[:20]
+    return digest(repr(sorted(on_disk.items())), length=20)
 
 
 def _scan_matches(root: str, meta: dict[str, object]) -> bool:

@@ -1,6 +1,5 @@
 """Puts one file's notes into the catalogue, touching only the rows that differ."""
 
-import hashlib
 import json
 import sqlite3
 from collections import Counter, defaultdict
@@ -11,7 +10,7 @@ from reflect.index.catalogue import AMONG, among
 from reflect.index.links import links
 from reflect.index.passages import passages
 from reflect.index.terms import terms
-from reflect.model.note import Note
+from reflect.model.note import Note, digest
 from reflect.model.problem import Problem
 from reflect.store.notes import notefile
 from reflect.store.notes.layout import kind_of
@@ -116,7 +115,7 @@ class CatalogueWriter:
         contents: dict[int | None, str] = {}
         moved = []
         for number, text in enumerate(lines, start=1):
-            content = hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:20]
+            content = digest(text, length=20)
             if filed.get(content):
                 key, line = filed[content].pop()
                 if line != number:

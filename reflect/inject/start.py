@@ -94,8 +94,8 @@ def choose_lessons(start: Start, left_out: dict[str, str]) -> list[tuple[Found, 
             wanted.append(found)
     ranked = _ranked(wanted, start, use, left_out)
     # A lesson of the last days gets a place whatever its rank: it has had no time to prove itself.
-    new = [pair for pair in ranked if _age(_last_said(pair[0].note), start.now) < _NEW_DAYS]
-    if latest := min(new, key=lambda pair: _age(_last_said(pair[0].note), start.now), default=None):
+    new = [pair for pair in ranked if _age(pair[0].note.last_said, start.now) < _NEW_DAYS]
+    if latest := min(new, key=lambda pair: _age(pair[0].note.last_said, start.now), default=None):
         ranked.remove(latest)
         ranked.insert(min(2, len(ranked)), latest)
     return _without_twins(ranked, [found for found in lessons if found.note.important], left_out)
@@ -149,7 +149,7 @@ def _ranked(
     notes: Iterable[Found], start: Start, use: _Use, left_out: dict[str, str]
 ) -> list[tuple[Found, dict[str, float]]]:
     def best_first(pair: tuple[Found, dict[str, float]]) -> tuple[float, float, str]:
-        return -sum(pair[1].values()), _age(_last_said(pair[0].note), start.now), pair[0].note.id
+        return -sum(pair[1].values()), _age(pair[0].note.last_said, start.now), pair[0].note.id
 
     ranked = sorted(((found, _reasons(found.note, start, use)) for found in notes), key=best_first)
     left_out |= {found.note.id: OVER_BUDGET for found, _ in ranked[_WEIGHED:]}
@@ -159,7 +159,7 @@ def _ranked(
 def _reasons(note: Note, start: Start, use: _Use) -> dict[str, float]:
     reasons = {
         "proof": math.log2(max(note.proof_count, 1)),
-        "recent": _recency(_last_said(note), start.now),
+        "recent": _recency(note.last_said, start.now),
         "broken": _recency(use.broken.get(note.id), start.now),
         "hot": {"hot": 1.0, "cold": -1.0}.get(use.tiers.get(note.id, ""), 0.0),
         "lesson": {"pattern": 1.0, "correction": 0.75}.get(note.kind, 0.5 * (note.type == "preference")),
@@ -211,10 +211,6 @@ def _use(start: Start) -> _Use:
 
 def _more_line(more: int) -> str:
     return f"{count(more, 'more rule')}: `reflect recall TOPIC`. `reflect why ID` shows where a rule came from."
-
-
-def _last_said(note: Note) -> datetime | None:
-    return datetime.fromisoformat(note.standing.last_proved) if note.standing.last_proved else note.when
 
 
 def _age(moment: datetime | None, now: datetime) -> float:

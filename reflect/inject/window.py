@@ -3,11 +3,11 @@
 import contextlib
 import json
 import os
-import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from reflect.state import queue
+from reflect.store.home import remove_old_files
 from reflect.store.json_state import read_record, write_json
 from reflect.store.kb_folders import state_folder
 from reflect.store.sha import hex_digest
@@ -98,7 +98,4 @@ def unlearned_since(root: str, session: str) -> float:
 
 def drop_old_windows(root: str) -> None:
     """Deletes those that no hook has saved for a month."""
-    with contextlib.suppress(FileNotFoundError), os.scandir(os.path.join(state_folder(root), "windows")) as files:
-        for file in files:
-            if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86400:
-                os.unlink(file.path)
+    remove_old_files(os.path.join(state_folder(root), "windows"), _KEPT_DAYS)

@@ -134,6 +134,12 @@ class Note:
         return self.occurred_at or self.learned_at
 
     @property
+    def last_said(self) -> datetime | None:
+        """When its latest evidence came, else `when`."""
+        proved = self.standing.last_proved
+        return datetime.fromisoformat(proved) if proved else self.when
+
+    @property
     def audience(self) -> tuple[str | None, ...]:
         """Notes may be merged or built on together only where this is equal. A personal note is its author's."""
         return self.project, self.context, self.author if self.context == "personal" else None

@@ -129,9 +129,8 @@ def as_lesson(words: str) -> str:
 
 
 def _bare(sentence: str) -> str:
-    folded = fold(sentence)
-    opening = _OPENING.match(folded)
-    return folded[opening.end() if opening else 0 :].rstrip(".!。 ")
+    """Also without a label such as "new rule:" at its start."""
+    return without_lead_in(sentence, _OPENING)
 
 
 def _is_rule(sentence: str, *, short: bool, brief: bool) -> bool:

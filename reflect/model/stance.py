@@ -69,11 +69,12 @@ _LONGEST_RULE = 300
 _MOST_SENTENCES = 6
 
 
-def without_lead_in(sentence: str) -> str:
+def without_lead_in(sentence: str, lead_in: re.Pattern[str] = _LEAD_IN) -> str:
     """The folded sentence without its "no, wait" or "ok so", and without its full stop."""
     folded = fold(sentence)
-    lead_in = _LEAD_IN.match(folded)
-    return folded[lead_in.end() if lead_in else 0 :].rstrip(".!。 ")
+    if found := lead_in.match(folded):
+        folded = folded[found.end() :]
+    return folded.rstrip(".!。 ")
 
 
 def is_standing(sentence: str) -> bool:

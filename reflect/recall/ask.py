@@ -12,7 +12,7 @@ from reflect.llm import BadAnswer, Llm
 from reflect.model.dates import format_day
 from reflect.recall.quoting import lessons_first, quotes
 from reflect.recall.request import Hit, Recall
-from reflect.state.activity import Activity, Event
+from reflect.state.activity import Activity
 from reflect.text.sentences import split_sentences
 from reflect.text.strings import one_line
 from reflect.workspace import Workspace
@@ -77,7 +77,7 @@ def ask_and_count(workspace: Workspace, question: str, recall: Callable[..., Rec
     llm = workspace.llm()
     answer = ask(question, lambda query: recall(query, budget=_ASKING_CHARS), llm)
     if llm and (spent := answer.input_tokens + answer.output_tokens):
-        Activity(str(workspace.root)).record([Event("spent", host=llm.name, tokens=spent, detail="ask")])
+        Activity(str(workspace.root)).record_spent(llm.name, spent, "ask")
     return answer
 
 

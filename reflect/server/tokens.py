@@ -1,6 +1,5 @@
 """The tokens that a server accepts. Only their hashes are kept."""
 
-import hashlib
 import json
 import os
 import secrets
@@ -13,6 +12,7 @@ from reflect.server.access import ROLES, Caller, require_name
 from reflect.store import clock, home
 from reflect.store.atomic import replace_atomically
 from reflect.store.locks import locked
+from reflect.store.sha import text_hash
 from reflect.text.decoding import decode
 
 PREFIX = "rfl_"
@@ -44,7 +44,7 @@ class Token:
 
 def _hash(secret: str) -> str:
     """A token is 256 random bits, so a slow hash would add nothing."""
-    return hashlib.sha256(secret.encode("utf-8", "replace")).hexdigest()
+    return text_hash(secret)
 
 
 class Tokens:

@@ -66,6 +66,10 @@ class Activity:
                 row = database.execute("INSERT INTO traces VALUES (?, ?)", (trace["id"], json.dumps(trace))).lastrowid
                 database.execute("DELETE FROM traces WHERE rowid <= ?", ((row or 0) - KEPT_TRACES,))
 
+    def record_spent(self, llm: str, tokens: int, purpose: str, project: str = "") -> None:
+        """Adds what one request to an LLM cost."""
+        self.record([Event("spent", host=llm, project=project, tokens=tokens, detail=purpose)])
+
     def events(
         self,
         kinds: Sequence[str] = (),

@@ -10,10 +10,8 @@ A line is written with one system call, so parallel hooks and sub-agents need no
     ["finish", guards, held]         a turn ended, these guards fired, and the agent was sent back or not
 """
 
-import contextlib
 import json
 import os
-import time
 from typing import Any
 
 from reflect.store import home
@@ -53,11 +51,7 @@ def has_lately(host: str, session: str, start: list[Any]) -> bool:
 
 def remove_old() -> None:
     """Those of sessions that have been silent for longer than hosts keep them."""
-    oldest = time.time() - KEPT_DAYS * 86400
-    with contextlib.suppress(FileNotFoundError):  # Another hook was first.
-        for entry in list(os.scandir(_folder())):
-            if entry.stat().st_mtime < oldest:
-                os.unlink(entry.path)
+    home.remove_old_files(_folder(), KEPT_DAYS)
 
 
 def _folder() -> str:

@@ -2,7 +2,8 @@
 
 import json
 import os
-from hashlib import sha256
+
+from reflect.store.sha import text_hash
 
 
 class Purged:
@@ -14,16 +15,12 @@ class Purged:
     def with_text(self, text: str) -> str:
         """The stored form, with one more text. Its first two characters are kept, to know where to look."""
         salt, text = os.urandom(8).hex(), text.casefold()
-        return json.dumps([*self._marks, (text[:2], len(text), salt, _hash(salt, text))])
+        return json.dumps([*self._marks, (text[:2], len(text), salt, text_hash(salt + text))])
 
     def found_in(self, text: str) -> bool:
         for start, length, salt, hashed in self._marks:
             folded, place = text.casefold(), -1
             while (place := folded.find(start, place + 1)) >= 0:
-                if _hash(salt, folded[place : place + length]) == hashed:
+                if text_hash(salt + folded[place : place + length]) == hashed:
                     return True
         return False
-
-
-def _hash(salt: str, text: str) -> str:
-    return sha256((salt + text).encode("utf-8", "replace")).hexdigest()

@@ -10,6 +10,7 @@ from reflect.store.json_state import read_json, write_json
 from reflect.store.notes import layout
 from reflect.store.projects.identity import Project, find_checkout, git_folders
 from reflect.store.settings import Settings
+from reflect.store.sha import hex_digest
 
 _REFLOG_BYTES = 1 << 16
 
@@ -171,9 +172,7 @@ def _shared() -> frozenset[str]:
 
 def mirror_folder(url: str) -> str:
     """Where the notes of a mounted server are kept, so that they answer like any team's, and while it is down."""
-    from hashlib import sha256
-
-    return home.state_path("servers", sha256(url.rstrip("/").encode()).hexdigest()[:12])
+    return home.state_path("servers", hex_digest(url.rstrip("/").encode())[:12])
 
 
 def mounts(root: str, named: bool, project: Project | None, settings: Settings, cwd: str) -> list[Mount]:

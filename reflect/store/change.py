@@ -1,6 +1,7 @@
 """A `Change`: the file edits and ledger lines of one decision, gathered before anything is written."""
 
 import difflib
+import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping
@@ -227,6 +228,11 @@ class Change:
         parsed = notefile.parse_file(path, data)
         if not parsed.notes and parsed.problems:
             raise Conflict(str(parsed.problems[0]), "Mend the file by hand first.")
+
+
+def content_hash(data: bytes | None) -> str | None:
+    """The SHA-256 of one side of an edit. None for a file that is not there."""
+    return None if data is None else hashlib.sha256(data).hexdigest()
 
 
 def read_inside(root: Path, path: str) -> bytes | None:

@@ -1,6 +1,7 @@
 """Where things live on this machine. Import-light, because every hook starts here."""
 
 import os
+import time
 
 from reflect.errors import InvalidInput
 from reflect.store.formats import STATE_FORMAT, require_format
@@ -62,6 +63,17 @@ def make_private(folder: str) -> str:
             with open(state_path("format"), "w", encoding="ascii") as file:
                 file.write(f"{STATE_FORMAT}\n")
     return folder
+
+
+def remove_old_files(folder: str, days: int) -> None:
+    """Deletes the files of a folder of the local state that nothing has written for so long."""
+    oldest = time.time() - days * 86400
+    try:
+        for entry in list(os.scandir(folder)):
+            if entry.stat().st_mtime < oldest:
+                os.unlink(entry.path)
+    except FileNotFoundError:  # There is no such folder yet, or another process was first.
+        return
 
 
 def ancestors(folder: str) -> list[str]:

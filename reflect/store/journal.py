@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -11,7 +10,7 @@ from typing import Any
 
 from reflect.errors import InvalidInput
 from reflect.store.atomic import TEMPORARY_SUFFIX, replace_atomically
-from reflect.store.change import Edit, read_inside
+from reflect.store.change import Edit, content_hash, read_inside
 from reflect.store.formats import JOURNAL_FORMAT, require_format
 
 
@@ -34,7 +33,9 @@ class Journal:
 
     def write(self, edits: Mapping[str, Edit], commit: PendingCommit) -> None:
         """Writes every file, or puts back those that it had written and raises. `close` ends the change."""
-        files = {path: {"before": _hash(edit.before), "after": _pack(edit.after)} for path, edit in edits.items()}
+        files = {
+            path: {"before": content_hash(edit.before), "after": _pack(edit.after)} for path, edit in edits.items()
+        }
         _save(self._plan, files=files, commit=asdict(commit))
         written = []
         try:
@@ -52,7 +53,7 @@ class Journal:
         plan = _load(self._plan)
         try:
             for path, file in plan["files"].items():
-                if _hash(read_inside(self._root, path)) == file["before"]:
+                if content_hash(read_inside(self._root, path)) == file["before"]:
                     self._put(path, None if file["after"] is None else base64.b64decode(file["after"]))
                 for leftover in (self._root / path).parent.glob(f".*{TEMPORARY_SUFFIX}"):
                     leftover.unlink()
@@ -102,10 +103,6 @@ def _load(file: Path) -> dict[str, Any]:
         return {}
     require_format(file, found, JOURNAL_FORMAT)
     return content
-
-
-def _hash(data: bytes | None) -> str | None:
-    return None if data is None else hashlib.sha256(data).hexdigest()
 
 
 def _pack(data: bytes | None) -> str | None:

@@ -1,4 +1,4 @@
-"""SHA-256 for a hook's few short texts. `hashlib` would load OpenSSL, which takes a twentieth of the hook's time."""
+"""SHA-256 for short texts. `hashlib` would load OpenSSL, which takes a twentieth of a hook's time."""
 
 import sys
 
@@ -10,3 +10,8 @@ else:
 
 def hex_digest(data: bytes) -> str:
     return str(sha256(data).hexdigest())
+
+
+def text_hash(text: str) -> str:
+    """The SHA-256 of its UTF-8, in hex. Local state stores it, so it never changes."""
+    return hex_digest(text.encode("utf-8", "replace"))

@@ -5,7 +5,6 @@ ignores.
 """
 
 import base64
-import hashlib
 import json
 import os
 import shutil
@@ -16,7 +15,7 @@ from pathlib import Path
 from reflect.errors import Conflict
 from reflect.model.dates import format_time
 from reflect.store.atomic import replace_atomically
-from reflect.store.change import Change, Edit
+from reflect.store.change import Change, Edit, content_hash
 from reflect.store.notes.layout import kind_of
 from reflect.store.redaction.redact import redact
 from reflect.text.strings import one_line
@@ -43,15 +42,15 @@ class Reversal:
         start = _common_start(before, after)
         end = _common_start(before[start:][::-1], after[start:][::-1])
         between = base64.b64encode(before[start : len(before) - end]).decode()
-        return cls(_hash(edit.before), _hash(edit.after), start, end, between)
+        return cls(content_hash(edit.before), content_hash(edit.after), start, end, between)
 
     def fits(self, data: bytes | None) -> bool:
         """Whether this is the file as the change left it."""
-        return _hash(data) == self.after
+        return content_hash(data) == self.after
 
     def leads_to(self, data: bytes | None) -> bool:
         """Whether this is the file as the change found it."""
-        return _hash(data) == self.before
+        return content_hash(data) == self.before
 
     def apply(self, after: bytes | None) -> bytes | None:
         if self.before is None:
@@ -129,7 +128,3 @@ class UndoLog:
 
 def _common_start(one: bytes, other: bytes) -> int:
     return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - these are no paths.
-
-
-def _hash(data: bytes | None) -> str | None:
-    return None if data is None else hashlib.sha256(data).hexdigest()

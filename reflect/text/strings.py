@@ -57,6 +57,11 @@ def slug(text: str, limit: int = 40) -> str:
     return f"{name}-note" if _WINDOWS_DEVICES.fullmatch(name) else name
 
 
+def path_slug(text: str) -> str:
+    """As Cursor spells a path: letters and digits in lower case, with a hyphen for whatever stands between them."""
+    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+
+
 def count(number: int, noun: str, plural: str = "") -> str:
     """`1 file`, `1,200 files`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -15,7 +15,7 @@ from reflect.guard.draft.judge_prompt import Draft, read_draft
 from reflect.llm import BadAnswer, CutOff, Llm
 from reflect.llm.answer import with_schema
 from reflect.model.note import digest
-from reflect.state.activity import Activity, Event
+from reflect.state.activity import Activity
 from reflect.state.database import state_database
 from reflect.store.redaction.redact import redact_fields
 from reflect.text.strings import count, estimate_tokens, one_line
@@ -107,10 +107,7 @@ class JudgeDrafts:
     def _spend(self, llm: Llm, input_tokens: int, output_tokens: int, result: Drafting) -> None:
         result.input_tokens += input_tokens
         result.output_tokens += output_tokens
-        spent = Event(
-            "spent", host=llm.name, project=self._project, tokens=input_tokens + output_tokens, detail="judge"
-        )
-        Activity(self._root).record([spent])
+        Activity(self._root).record_spent(llm.name, input_tokens + output_tokens, "judge", self._project)
 
     def _answers(self, rules: Sequence[str]) -> dict[str, Any]:
         keys = {rule: self._key(rule) for rule in rules}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from reflect.model.call import ToolCall
+from reflect.model.call import SLASH_COMMAND, ToolCall
 from reflect.model.turn import Turn
 from reflect.state.turn_log import Part, TurnLog
 
@@ -74,7 +74,7 @@ def _moments(part: Part) -> Iterator[Moment]:
             last_words = None
             yield Moment("prompt", part, turn)
         elif turn.calls:
-            if last_words and _is_typed_command(turn.calls[0]):
+            if last_words and is_typed_command(turn.calls[0]):
                 yield Moment("finish", part, last_words)
             last_words = None
             yield from (Moment("call", part, turn, call, outcomes.get((place, call.id))) for call in turn.calls)
@@ -84,9 +84,9 @@ def _moments(part: Part) -> Iterator[Moment]:
         yield Moment("finish", part, last_words)
 
 
-def _is_typed_command(call: ToolCall) -> bool:
-    """The person's `/name` starts a turn, though it may come with no words."""
-    return call.name == "SlashCommand" and call.id is None
+def is_typed_command(call: ToolCall) -> bool:
+    """The person's `/name` starts a turn, though it may come with no words. A model's call of that name has an id."""
+    return call.name == SLASH_COMMAND and call.id is None
 
 
 def _outcomes(turns: Sequence[Turn]) -> dict[tuple[int, str | None], str | None]:

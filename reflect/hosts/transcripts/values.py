@@ -1,6 +1,5 @@
 """Values out of JSON that no schema vouches for: a field of the wrong type reads as absent."""
 
-import hashlib
 import json
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -8,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from reflect.store.sha import text_hash
 from reflect.text.decoding import decode_any
 
 Record = dict[str, Any]
@@ -104,4 +104,4 @@ def _written_moment(text: str) -> datetime | None:
 
 def digest(text: str) -> str:
     """Stands for a text where the text itself may not be kept."""
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:12]
+    return text_hash(text)[:12]

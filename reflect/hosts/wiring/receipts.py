@@ -4,7 +4,6 @@ A receipt holds no copy of the settings, which may hold keys. Without one, unins
 """
 
 import difflib
-import hashlib
 import os
 import re
 from pathlib import Path
@@ -12,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from reflect.store.home import state_path
+from reflect.store.sha import text_hash
 
 
 class Receipt(msgspec.Struct, frozen=True):
@@ -27,7 +27,7 @@ class Receipt(msgspec.Struct, frozen=True):
 
     def restore(self, stripped: str) -> str:
         """The original if nothing else has changed since; otherwise the text as it is."""
-        if _digest(stripped) == self.digest:
+        if text_hash(stripped) == self.digest:
             for start, end, text in reversed(self.repairs):
                 stripped = stripped[:start] + text + stripped[end:]
         return stripped
@@ -37,11 +37,11 @@ def receipt_for(path: Path, earlier: Receipt, original: str | None, stripped: st
     """`original` is the text before our first install, and `stripped` what removing our entries would leave."""
     folders = {*earlier.folders, *(str(folder) for folder in path.parents if not folder.exists())}
     repairs = () if original is None else _repairs(stripped, original)
-    return Receipt(original is not None, tuple(sorted(folders)), _digest(stripped), repairs)
+    return Receipt(original is not None, tuple(sorted(folders)), text_hash(stripped), repairs)
 
 
 def receipt_path(path: Path) -> Path:
-    return Path(state_path("wiring", f"{_digest(os.path.realpath(path))[:16]}.json"))
+    return Path(state_path("wiring", f"{text_hash(os.path.realpath(path))[:16]}.json"))
 
 
 def load_receipt(path: Path) -> Receipt:
@@ -50,10 +50,6 @@ def load_receipt(path: Path) -> Receipt:
         return msgspec.json.decode(receipt_path(path).read_bytes(), type=Receipt)
     except (OSError, msgspec.DecodeError):
         return Receipt()
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()
 
 
 def _common_length(one: str, other: str) -> int:

@@ -1,7 +1,6 @@
 """Holds lessons against the rule files that sessions start with."""
 
 from collections.abc import Sequence
-from datetime import datetime
 
 from reflect.hosts.rule_files.dating import Dating
 from reflect.hosts.rule_files.lines import plain_words
@@ -42,12 +41,7 @@ class Assessor:
         return not self._is_older(said, note)
 
     def _is_older(self, said: Said, note: Note) -> bool:
-        return (last := last_said(note)) is not None and self._dating.written(said.file, said.rule) < last
-
-
-def last_said(note: Note) -> datetime | None:
-    proved = note.standing.last_proved
-    return datetime.fromisoformat(proved) if proved else note.when
+        return (last := note.last_said) is not None and self._dating.written(said.file, said.rule) < last
 
 
 def _is_for_the_same(said: Said, note: Note) -> bool:

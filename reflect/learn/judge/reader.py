@@ -14,7 +14,7 @@ from reflect.learn.judge.readings import Reading, resolve
 from reflect.learn.lessons.lessons import Lessons
 from reflect.learn.user_turns import UserTurn
 from reflect.llm import BadAnswer, CutOff, Llm
-from reflect.state.activity import Activity, Event
+from reflect.state.activity import Activity
 from reflect.text.strings import count
 
 _SMALLEST_PAGE = 300
@@ -136,9 +136,8 @@ class Reader:
     def _spend(self, page: Page, input_tokens: int, output_tokens: int) -> None:
         self._report.input_tokens += input_tokens
         self._report.output_tokens += output_tokens
-        project, tokens = page.turns[0].project or "", input_tokens + output_tokens
-        spent = Event("spent", host=self._judge.llm.name, project=project, tokens=tokens, detail="judge")
-        Activity(self._root).record([spent])
+        project = page.turns[0].project or ""
+        Activity(self._root).record_spent(self._judge.llm.name, input_tokens + output_tokens, "judge", project)
 
     def _apply(self, reading: Reading) -> None:
         apply_reading(self._lessons, self._notebook(reading.project), reading)

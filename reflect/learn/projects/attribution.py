@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from reflect.learn.projects.clues import Clues
 from reflect.learn.projects.folders import UNKNOWN, is_folder_name
-from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, slug, suffixes_after
+from reflect.learn.projects.layouts import Layout, layouts, named_for_branch, suffixes_after
 from reflect.learn.projects.links import Links
 from reflect.learn.projects.repositories import Repository, neighbours, recorded_repositories
 from reflect.model.note import digest
 from reflect.state import sightings
 from reflect.store.projects import project_records
 from reflect.store.projects.identity import Project, after_merges, identify, last_part, real_folder
+from reflect.text.strings import path_slug
 
 _TRUNKS = ("main", "master", "trunk", "develop", "dev")
 _IN_ANY_REPOSITORY = re.compile(
@@ -198,13 +199,13 @@ class Attributor:
     def _by_slug(self, folder_slug: str) -> Attribution:
         """Cursor keeps only a slug of the path, which cannot be turned back but can be compared."""
         known = [*self._successors, *self._clues["origin"], *self._clues["branch"], *self._clues["remote"]]
-        same = {self.attribute(folder).name for folder in known if slug(folder) == folder_slug}
+        same = {self.attribute(folder).name for folder in known if path_slug(folder) == folder_slug}
         if names := {name for name in same if name}:
             return _sole(names)
         worktree = _CURSOR_WORKTREE.search(folder_slug)
         if worktree:
-            return _sole({each.name for each in self.repositories if worktree[1] in map(slug, each.short_names)})
-        near = (each.name for each in self.repositories if folder_slug.startswith(f"{slug(each.folder)}-"))
+            return _sole({each.name for each in self.repositories if worktree[1] in map(path_slug, each.short_names)})
+        near = (each.name for each in self.repositories if folder_slug.startswith(f"{path_slug(each.folder)}-"))
         return Attribution(None, frozenset(near))
 
     def _branches(self, folder: str) -> set[str]:

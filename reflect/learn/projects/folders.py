@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import PurePath, PureWindowsPath
 
-from reflect.learn.projects.layouts import slug
 from reflect.model.turn import Session, Turn
 from reflect.state import sightings
+from reflect.text.strings import path_slug
 
 UNKNOWN = "unknown:"
 """Starts the name that stands for an unknown folder. As a project, it applies nowhere until it is merged."""
@@ -24,7 +24,7 @@ def session_folder(file: str, session: Session, turns: Sequence[Turn] = ()) -> s
     if seen := sightings.session_record(session.id):
         return seen["cwd"]
     group = next((above.parent.name for above in PurePath(file).parents if above.name in _FOLDERS_OF_SESSIONS), "")
-    return f"{UNKNOWN}{session.host}/{slug(group) or session.id}"
+    return f"{UNKNOWN}{session.host}/{path_slug(group) or session.id}"
 
 
 def is_folder_name(project: str) -> bool:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from reflect.text.strings import path_slug
+
 _TOOL_FOLDERS = (
     r"\.[\w-]+/worktrees",  # Warp, Cursor, Superset
     r"\.[\w-]+-worktrees",  # Claude's desktop app
@@ -50,11 +52,6 @@ def suffixes_after(name: str, folder: str) -> list[str]:
 
 def named_for_branch(suffix: str, branch: str) -> bool:
     """Whether a folder's suffix is the branch's name, as people and tools shorten that for a worktree."""
-    words = slug(suffix)
-    whole = words in (slug(branch), slug(branch.rpartition("/")[2]))
-    return bool(words) and (whole or ("-" in words and f"-{words}-" in f"-{slug(branch)}-"))
-
-
-def slug(text: str) -> str:
-    """As Cursor spells a path: letters and digits in lower case, with a hyphen for whatever stands between them."""
-    return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")
+    words = path_slug(suffix)
+    whole = words in (path_slug(branch), path_slug(branch.rpartition("/")[2]))
+    return bool(words) and (whole or ("-" in words and f"-{words}-" in f"-{path_slug(branch)}-"))

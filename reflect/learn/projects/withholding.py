@@ -8,9 +8,9 @@ from pathlib import Path
 from reflect.hosts.transcripts.format import entries
 from reflect.learn.projects.attribution import Attributor
 from reflect.learn.projects.folders import UNKNOWN
-from reflect.learn.projects.layouts import slug
 from reflect.state.opt_outs import folders_once_marked, opted_out_until, record_opt_out, was_opted_out
 from reflect.store.projects.identity import identify, marked_folder
+from reflect.text.strings import path_slug
 
 
 class Withholding:
@@ -53,13 +53,13 @@ def _folders_with_slug_above(folder_slug: str) -> Iterator[str]:
     """The folders, there or once marked, that a folder with this slug may have been in."""
 
     def leads_there(folder: str) -> bool:
-        return f"{folder_slug}-".startswith(f"{slug(folder)}-")
+        return f"{folder_slug}-".startswith(f"{path_slug(folder)}-")
 
     yield from filter(leads_there, folders_once_marked())
     waiting = [Path.home().anchor]
     while waiting:
         above = waiting.pop()
-        below = [each.path for each in entries(Path(above)) if slug(each.name) and leads_there(each.path)]
+        below = [each.path for each in entries(Path(above)) if path_slug(each.name) and leads_there(each.path)]
         waiting += filter(os.path.isdir, below)
         if not below:
             yield above

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from reflect.guard.facts import SKILL_FILE
 from reflect.guard.shell.arguments import family, read_arguments
 from reflect.guard.shell.script import Command, read_script
 from reflect.model.call import SLASH_COMMAND, ToolCall
@@ -26,7 +27,7 @@ _TWO_WORDS = ("gh", "glab", "aws", "gcloud", "az", "kubectl", "git worktree", "g
 _NO_SUBCOMMAND = ("rm", "cp", "mv", "ln", "open", "curl", "wget", "pytest", "ssh", "scp", "kill", "pkill")
 _WORD = re.compile(r"[a-z][a-z:_-]*")
 _SCRATCH = re.compile(r"^(?:/private)?/tmp/(?!tmp)|/\.(?:claude|codex|gemini)/(?:projects|plans|tmp|memories)/")
-_SKILL_FILE = re.compile(r"skills/([\w.:-]+)/SKILL\.md")
+_SKILL_FILE = re.compile(SKILL_FILE)
 _VARIANTS = {
     "git branch": ("git branch -d", {"--delete", "-D"}),
     "git checkout": ("git checkout -b", {"-b", "-B"}),

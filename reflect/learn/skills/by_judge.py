@@ -13,7 +13,7 @@ from reflect.learn.skills.cost import ANSWER_TOKENS, FIXED_TOKENS
 from reflect.learn.skills.judge_prompt import Line
 from reflect.learn.skills.routines import Routine
 from reflect.llm import BadAnswer, CutOff
-from reflect.state.activity import Activity, Event
+from reflect.state.activity import Activity
 from reflect.state.database import state_database
 from reflect.store.redaction.redact import redact_fields
 from reflect.text.strings import count, estimate_tokens
@@ -103,9 +103,7 @@ class JudgeSkills:
     def _spend(self, judge: "Judge", input_tokens: int, output_tokens: int, report: Report) -> None:
         report.input_tokens += input_tokens
         report.output_tokens += output_tokens
-        tokens = input_tokens + output_tokens
-        spent = Event("spent", host=judge.llm.name, project=self._project, tokens=tokens, detail="judge")
-        Activity(self._root).record([spent])
+        Activity(self._root).record_spent(judge.llm.name, input_tokens + output_tokens, "judge", self._project)
 
     def _open(self) -> AbstractContextManager[sqlite3.Connection]:
         return state_database(self._root, "skills", _SCHEMA)

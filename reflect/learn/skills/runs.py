@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from reflect.guard.replay.timeline import Moment, timeline
+from reflect.guard.replay.timeline import Moment, is_typed_command, timeline
 from reflect.learn.skills.actions import Action, actions_of
 from reflect.learn.user_turns import UserTurn
-from reflect.model.call import SLASH_COMMAND, skills_called
+from reflect.model.call import skills_called
 from reflect.state.turn_log import Part
 
 _MOST_REPLIES = 4
@@ -125,8 +125,7 @@ def _is_reply(turn: UserTurn, run: Run) -> bool:
 
 
 def _is_slash_command(moment: Moment) -> bool:
-    """The person's own. A model's call of that name has an id."""
-    return bool(moment.call and moment.call.name == SLASH_COMMAND and moment.call.id is None)
+    return moment.call is not None and is_typed_command(moment.call)
 
 
 def _place(moment: Moment) -> tuple[str, int]:

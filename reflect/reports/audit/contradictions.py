@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reflect.hosts.rule_files.dating import Dating
 from reflect.hosts.rule_files.meaning import gives_an_order
-from reflect.learn.coverage.assessing import Assessor, last_said
+from reflect.learn.coverage.assessing import Assessor
 from reflect.learn.coverage.matching import RuleIndex, Said, holds_throughout
 from reflect.model.dates import format_day
 from reflect.model.note import Note
@@ -35,7 +35,7 @@ def overturned_by_lessons(
     for note in lessons:
         for said in assessor.outdates(note):
             lesson = one_line(note.lesson, _QUOTE_CHARS)
-            yield rules[said.id], f"on {format_day(last_said(note))} you said the opposite: {lesson}"
+            yield rules[said.id], f"on {format_day(note.last_said)} you said the opposite: {lesson}"
 
 
 def held_back(rules: Mapping[str, AuditedRule], lessons: Sequence[Note]) -> list[Conflict]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from reflect.store.home import make_private, state_path
 from reflect.store.json_state import read_record, write_json
+from reflect.store.sha import text_hash
 
 Kind = Literal["repositories", "checkouts", "sessions", "opt-outs", "merges"]
 
@@ -39,6 +40,4 @@ def write(kind: Kind, key: str, record: dict[str, Any]) -> None:
 
 def key_of(*words: str) -> str:
     """A file name for any text."""
-    from hashlib import sha256
-
-    return sha256("\0".join(words).encode("utf-8", "replace")).hexdigest()[:20]
+    return text_hash("\0".join(words))[:20]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from reflect.errors import Unavailable
 from reflect.index.index import Index
-from reflect.state.activity import Activity, Event
+from reflect.state.activity import Activity
 from reflect.state.database import state_database
 from reflect.text.strings import estimate_tokens, one_line
 from reflect.upkeep.consolidate.drafts import Draft
@@ -50,7 +50,7 @@ def word_headlines(index: Index, llm: "Llm", drafts: Iterable[Draft]) -> tuple[d
         except Unavailable as error:
             return headlines, [*notices, f"notes keep their plain wording: {error}"]
         left -= spent
-        Activity(root).record([Event("spent", host=llm.name, tokens=spent, detail="upkeep")])
+        Activity(root).record_spent(llm.name, spent, "upkeep")
         with state_database(root, "wording", _SCHEMA) as database:
             database.execute("REPLACE INTO asked VALUES (?)", (draft.basis,))
         if _grounded(sentence, draft.body()):

@@ -9,6 +9,7 @@ from reflect.hosts.transcripts.conversation import Conversation, label, tool_use
 from reflect.hosts.transcripts.format import JUDGE_FOLDER_PREFIX, Format, LineReader, Projects, entries, files_under
 from reflect.hosts.transcripts.values import Record, moment, record, text_of
 from reflect.model.turn import Session
+from reflect.text.strings import path_slug
 
 NAME = "cursor"
 _QUERY = re.compile(r"(?:\A|(?<=[\n>]))<user_query>")
@@ -60,30 +61,26 @@ def _stamped_time(context: str) -> datetime | None:
     return moment(f"{time['day']} {time['month']} {time['year']} {hour:02}{time['rest']} {zone}")
 
 
-def _slug(path: object) -> str:
-    return re.sub(r"[^a-z0-9]+", "-", str(path).lower()).strip("-")
-
-
 def _project(path: Path) -> str | None:
     slug = next((folder.parent.name for folder in path.parents if folder.name == "agent-transcripts"), None)
-    return _folder_with_slug(Path(path.anchor), _slug(slug)) if slug else None
+    return _folder_with_slug(Path(path.anchor), path_slug(slug)) if slug else None
 
 
 def _folder_with_slug(folder: Path, slug: str) -> str | None:
     """A slug cannot be reversed, but it can be followed through the folders that exist."""
-    if _slug(folder) == slug:
+    if path_slug(str(folder)) == slug:
         return str(folder)
     for entry in entries(folder):
-        leads_there = _slug(entry.name) and f"{slug}-".startswith(f"{_slug(entry.path)}-") and entry.is_dir()
+        leads_there = path_slug(entry.name) and f"{slug}-".startswith(f"{path_slug(entry.path)}-") and entry.is_dir()
         if leads_there and (found := _folder_with_slug(Path(entry.path), slug)):
             return found
     return None
 
 
 def find(projects: Projects) -> Iterator[Path]:
-    slugs = tuple(f"{_slug(project)}-" for project in projects or ())
+    slugs = tuple(f"{path_slug(str(project))}-" for project in projects or ())
     for folder in entries(Path.home() / ".cursor" / "projects"):
-        slug = f"{_slug(folder.name)}-"
+        slug = f"{path_slug(folder.name)}-"
         nearby = projects is None or slug.startswith(slugs)
         if slug in slugs or (nearby and f"-{JUDGE_FOLDER_PREFIX}" not in slug):
             yield from files_under(Path(folder.path, "agent-transcripts"), (".jsonl",), depth=2)

@@ -1,6 +1,5 @@
 """Gemini CLI: a log of changes to a list of messages, or in older versions that list as one document."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -32,6 +31,7 @@ from reflect.hosts.transcripts.values import (
 )
 from reflect.model.problem import Problem
 from reflect.model.turn import Outcome, Session, Usage
+from reflect.store.sha import text_hash
 
 NAME = "gemini"
 _FAILED_COMMAND = re.compile(
@@ -139,7 +139,7 @@ class Reader(LineReader):
         for known in (*self._mentioned, *_known_projects(), os.path.abspath(os.curdir)):
             path = PurePosixPath(known) if known.startswith("/") else PureWindowsPath(known)
             for candidate in map(str, (path, *path.parents)):
-                if _project_hash(candidate) == self._header.get("projectHash"):
+                if text_hash(candidate) == self._header.get("projectHash"):
                     return candidate
         return None
 
@@ -185,10 +185,6 @@ def read_document(path: Path, document: Document, problems: list[Problem]) -> li
 
 def _home() -> Path:
     return home_folder("GEMINI_CLI_HOME", "") / ".gemini"
-
-
-def _project_hash(folder: str) -> str:
-    return hashlib.sha256(folder.encode("utf-8", "replace")).hexdigest()
 
 
 def _project_root(folder: Path) -> str | None:
