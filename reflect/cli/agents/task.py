@@ -27,8 +27,10 @@ _data = click.option("--data", metavar="JSON", help="An object to keep with the 
 
 
 def _parsed(data: str | None) -> Any:
+    if data is None:
+        return None
     try:
-        return None if data is None else json.loads(decode(sys.stdin.buffer.read())[0] if data == "-" else data)
+        return json.loads(decode(sys.stdin.buffer.read())[0] if data == "-" else data)
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"--data is not valid JSON: {error}", "Write it like this: '{\"batch\": 3}'.") from None
 

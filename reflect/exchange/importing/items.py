@@ -83,7 +83,9 @@ def _one_note(document: FrontMatter) -> Item | None:
     body = document.body.strip() or str(written.get("description") or "").strip()
     title = written.get("title") or written.get("description") or written.get("name")
     fields = _fields({**written, **(metadata if isinstance(metadata, dict) else {})})
-    return Item(body, 1, {**fields, "title": one_line(str(title), 120) if title else None}) if body else None
+    if not body:
+        return None
+    return Item(body, 1, {**fields, "title": one_line(str(title), 120) if title else None})
 
 
 def _fields(written: Mapping[str, Any]) -> dict[str, Any]:

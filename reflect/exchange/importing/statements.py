@@ -36,7 +36,8 @@ def _items(rule: Rule, lines: Sequence[str], title: str | None) -> Iterator[Item
         yield from (item for step in rule.steps for item in _items(step, lines, title))
         return
     bullet = _BULLET.match(written) if rule.words else None
-    bare = rule.words if rule.kind == "heading" else written[bullet.end() if bullet else 0 :]
+    start = bullet.end() if bullet else 0
+    bare = rule.words if rule.kind == "heading" else written[start:]
     nearest = rule.headings[-1] if rule.headings else ""
     topic = [one_line(nearest, 60)] if len(rule.headings) > 1 and not DAY.search(nearest) else None
     headings = [without_day(heading) for heading in rule.headings if _governs(heading, rule, title)]

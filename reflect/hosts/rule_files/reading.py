@@ -120,13 +120,14 @@ class RuleFiles:
 def read_rule_files(root: Path | None, hosts: Sequence[str] = places.HOSTS, *, nested: bool = True) -> RuleFiles:
     """The project's files and the user's. Without `nested`, git is not run, and sub-folders are not looked into."""
     reader = _Reader(root)
-    folders = [root, *(_folders_with_rules(root) if nested else ())] if root else []
+    folders = [root] if root else []
+    if root and nested:
+        folders += _folders_with_rules(root)
     for host in hosts:
-        for folder in folders:
-            assert root
-            for path in places.in_a_folder(host, root, folder):
-                reader.load(host, path, inside=root, folder=folder.relative_to(root).as_posix().removesuffix("."))
         if root:
+            for folder in folders:
+                for path in places.in_a_folder(host, root, folder):
+                    reader.load(host, path, inside=root, folder=folder.relative_to(root).as_posix().removesuffix("."))
             for path in places.above_the_project(host, root):
                 reader.load(host, path)
         for path in places.of_the_user(host):

@@ -98,7 +98,9 @@ class Card:
     def how_often(self) -> str:
         if self.sessions > 1:
             return f"said in {count(self.sessions, 'session')}"
-        return "" if not self.said else "said once" if len(self.said) == 1 else f"said {len(self.said)} times"
+        if not self.said:
+            return ""
+        return "said once" if len(self.said) == 1 else f"said {len(self.said)} times"
 
     @property
     def needs_a_look(self) -> bool:

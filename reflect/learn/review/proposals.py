@@ -73,7 +73,9 @@ def _proposal(note: Note, named: Mapping[str, Note]) -> Proposal:
     rivals = tuple(named[name] for name in _rival_ids(note) if name in named and named[name].current)
     if rivals:
         return Proposal(note, "widening" if is_offer(note) else "conflict", rivals)
-    return Proposal(note, "skill" if note.kind == "skill" else "lesson" if note.usable else "candidate")
+    if note.kind == "skill":
+        return Proposal(note, "skill")
+    return Proposal(note, "lesson" if note.usable else "candidate")
 
 
 def proposal_cards(index: Index, waiting: Sequence[Proposal], shortlist: Shortlist | None) -> Iterator[Card]:

@@ -36,5 +36,9 @@ def _draft(card: Card) -> Guard | None:
 
 def _trial(card: Card, guard: Guard) -> Replay:
     places = [(said.session, said.source["line"]) for said in card.said if "line" in said.source]
-    taught = card.said[0].at if card.said else card.note.when if card.note else None
+    taught = None
+    if card.said:
+        taught = card.said[0].at
+    elif card.note:
+        taught = card.note.when
     return Replay(card.id, guard, card.project, taught, places, next(iter(places), None))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from reflect.learn.lessons.lessons import Lessons
@@ -149,7 +149,7 @@ class Shelf:
     def _free_folder(self, name: str) -> str:
         place = slug(re.split(r"[/\\]", (self._project or "").rstrip("/\\"))[-1], 20)
         longer = f"{name}-{place}" if place else name
-        folders = (name if number == 0 else longer if number == 1 else f"{longer}-{number}" for number in count())
+        folders = chain([name, longer], (f"{longer}-{number}" for number in count(2)))
         change, ever_used = self._lessons.change, self._lessons.ever_used
         return next(
             each for each in folders if not ever_used(f"s-{each}") and not change.read(f"skills/{each}/SKILL.md")

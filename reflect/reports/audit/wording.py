@@ -177,7 +177,9 @@ def _in_the_venv(sentence: str, inventory: Inventory) -> Guard | None:
     if not (runner or _IN_THE_VENV.search(sentence)):
         return None
     tools = tuple(tool for tool in _PYTHON_TOOLS if any(each.partition(" ")[0] == tool for each in inventory.commands))
-    return Guard(tools, instead=runner[1] if runner else f".venv/bin/{tools[0]}") if tools else None
+    if not tools:
+        return None
+    return Guard(tools, instead=runner[1] if runner else f".venv/bin/{tools[0]}")
 
 
 def _one_package_manager(sentence: str, inventory: Inventory) -> Guard | None:

@@ -63,5 +63,9 @@ def _rendered(note: Note, source_of: Callable[[str], str]) -> str:
             return source_of(note.id) if note.usable else ""
         except Forbidden:
             return ""
-    status = "active" if note.usable else "expired" if note.status == "stale" else note.status
+    status = note.status
+    if note.usable:
+        status = "active"
+    elif status == "stale":
+        status = "expired"
     return json.dumps({**note.extra, **note.fields(), "status": status, "text": note.text}, default=str) + "\n"

@@ -60,8 +60,11 @@ def numbers_in(typed: str, offered: Sequence[int]) -> list[int]:
     """A range may span numbers that are not offered, but must hold one that is."""
     chosen: set[int] = set()
     for part in re.sub(r"\s*[-–]\s*", "-", typed.lower()).replace(",", " ").split():
-        ends = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part)
-        meant = range(int(ends[1]), int(ends[2] or ends[1]) + 1) if ends else offered if part == "all" else ()
+        meant: Sequence[int] = ()
+        if part == "all":
+            meant = offered
+        elif ends := re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part):
+            meant = range(int(ends[1]), int(ends[2] or ends[1]) + 1)
         if not (found := {number for number in offered if number in meant}):
             raise InvalidInput(f"{part!r} is no card that is still open")
         chosen |= found

@@ -47,8 +47,14 @@ def hold_sitting(kb: KnowledgeBase, *, dry_run: bool, as_json: bool) -> None:
         tell("Nothing was decided." if sitting.cards else "Nothing is waiting.")
 
 
+def _outcome(verdict: Verdict) -> str:
+    if verdict.same_as:
+        return "merged"
+    return "accepted" if verdict.lasting else "rejected"
+
+
 def _tally(verdicts: Iterable[Verdict]) -> str:
-    words = Counter("merged" if each.same_as else "accepted" if each.lasting else "rejected" for each in verdicts)
+    words = Counter(map(_outcome, verdicts))
     return ", ".join(f"{word} {number}" for word, number in sorted(words.items())).capitalize()
 
 
@@ -150,7 +156,8 @@ class _Sitting:
             if not verdict.lasting or verdict.same_as:
                 self._close([card.id])
             else:
-                self._close(note.id for note in (*card.replaces, *(card.opposes if verdict.replaces else ())))
+                replaced = [*card.replaces, *card.opposes] if verdict.replaces else card.replaces
+                self._close(note.id for note in replaced)
         say(f"{_tally(verdicts).removesuffix(' 1')}.", fg="green")
 
     def _undo(self) -> None:
