@@ -231,7 +231,9 @@ def test_the_list_shows_a_sitting_and_says_that_the_rest_can_wait(kb):
 
 
 def made(kind, sessions, name):
-    return Card(name, kind, name, None, "", [Said("", {"session": f"{name} {number}"}, None) for number in range(sessions)])
+    return Card(
+        name, kind, name, None, "", [Said("", {"session": f"{name} {number}"}, None) for number in range(sessions)]
+    )
 
 
 def test_the_order_is_by_kind_and_then_by_how_often():
