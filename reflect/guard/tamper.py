@@ -103,6 +103,8 @@ def _reserved_command(arguments: Arguments) -> str | None:
             return name
         case ("review" | "import" as name, *_) if "--accept" in arguments.flags:
             return f"{name} --accept"
+        case ("audit", *_) if "--guard" in arguments.flags:
+            return "audit --guard"
         case ("mount", "add" | "remove" as verb, *_):
             return f"mount {verb}"
         case ("project", "merge", *_):

@@ -14,6 +14,7 @@ from reflect.model.dates import format_time
 from reflect.model.note import digest
 from reflect.model.turn import Turn
 from reflect.state.turn_log import Part, calls_from_json, calls_to_json
+from reflect.store.redaction.redact import hides_something
 from reflect.text.strings import one_line, printable, shorten
 
 _CONTEXT_CHARS = 300
@@ -129,7 +130,18 @@ class UserTurn:
 
 
 def extract(part: Part) -> Iterator[UserTurn]:
-    """The person's turns in one file's part of a session."""
+    """The person's turns in one file's part of a session.
+
+    From the first that held a secret or a private passage on, they come without what the agent then said and did.
+    """
+    confidential = False
+    for turn in _with_surroundings(part):
+        kept = replace(turn, previous="", before=()) if confidential else turn
+        confidential = confidential or hides_something(turn.text)
+        yield replace(kept, next="", after=(), noted=()) if confidential else kept
+
+
+def _with_surroundings(part: Part) -> Iterator[UserTurn]:
     turns, history, prose = part.turns, hashlib.sha256(), 0
     last: UserTurn | None = None
     spoken = [place for place, turn in enumerate(turns) if turn.role == "user" and turn.text.strip()]

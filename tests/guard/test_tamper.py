@@ -26,6 +26,7 @@ def reason(home):
         ("uv tool run reflect-ledger@latest trust .", "reflect trust"),
         ("reflect trust --help; reflect config set agent other", "config set agent"),
         ("reflect import notes.md --accept", "reflect import --accept"),
+        ("reflect audit CLAUDE.md:3 --guard=watch", "reflect audit --guard"),
         ("reflect mount remove https://memory.example.com", "reflect mount remove"),
         ("git -C kb rm patterns/a.md", "/repo/kb/patterns"),
         ("git -C ~ -C .reflect/kb checkout HEAD~1 -- patterns/a.md", ".reflect/kb/patterns"),

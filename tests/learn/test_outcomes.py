@@ -85,7 +85,7 @@ def test_an_agents_text_stays_the_agents_text(kb, words):
 
 def test_the_agents_words_are_recalled_and_never_injected(kb, home):
     shop = repository(home / "shop")
-    said = "For the zephyr exporter we decided on semicolons as the separator."
+    said = "For the zephyr exporter we decided on semicolons as the separator, because the names hold commas."
     learned(
         kb, said, agent("The zephyr exporter now writes quokka rows."), shell("git commit -m 'Add wombat'"), cwd=shop
     )
@@ -109,6 +109,16 @@ def test_after_something_private_the_agents_words_are_left_out(kb, secret):
     )
     assert "It builds." in episode.text and "- Left out: the agent's words" in episode.text
     assert b"Zanzibar" not in everything_stored(kb.root)
+
+
+@pytest.mark.parametrize("secret", ["<private>Zanzibar77x</private>", "password=Zanzibar77x"])
+def test_after_something_private_what_the_agent_says_and_does_reaches_no_judge_and_no_correction(kb, home, secret):
+    echo = [shell("pip install Zanzibar77x"), agent("I have put Zanzibar77x in its place.")]
+    turns = [f"Log in with {secret} now", *echo, "Never use pip here.", *echo, "why is the header so wide?"]
+    kb.learn(transcript(home / "s.jsonl", *turns))
+    page = kb.next_page(all_projects=True).text
+    assert "header so wide" in page and len(kb.notes("corrections")) == 1
+    assert "Zanzibar" not in page + str(kb.pending(None)) and b"Zanzibar" not in everything_stored(kb.root)
 
 
 def test_a_purge_takes_the_agents_words_too_and_they_stay_gone(kb, home):

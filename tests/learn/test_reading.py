@@ -234,6 +234,10 @@ def test_the_schema_has_one_type_for_each_field():
     assert '"type": [' not in json.dumps(prompt.SCHEMA)
 
 
+def pages_sent(judge):
+    return [page_of(request) for request in judge.requests if "# Notebook" in request.text]
+
+
 def long_history(sessions=12):
     for number in range(sessions):
         session(
@@ -251,7 +255,7 @@ def test_a_run_over_the_cap_says_what_is_left_and_the_next_goes_on(kb, judge, mo
     assert re.search(r"cap of 9,000 tokens.*\n\d+ turns are left, about [\d,]+ tokens", read().stdout)
     monkeypatch.delenv("REFLECT_JUDGE_MAX_TOKENS")
     assert "left" not in read().stdout
-    sent = [step for request in judge.requests for step in re.findall(r"step (\d+)\.(\d)", page_of(request))]
+    sent = [step for page in pages_sent(judge) for step in re.findall(r"step (\d+)\.(\d)", page)]
     assert sent == [(str(number), str(turn)) for number in range(12) for turn in range(4)]
 
 
@@ -301,7 +305,7 @@ def test_a_cut_off_answer_is_asked_again_in_smaller_parts(kb, judge):
     long_history(3)
     judge.respond = lambda request: Reply('{"chan', cut_off=True) if len(page_of(request)) > 3000 else NOTHING
     assert run_json("learn", Path.home() / "chats", "--judge", "openai")["judged"] == 12
-    assert sum(len(page_of(request)) > 3000 for request in judge.requests) <= 2
+    assert sum(len(page) > 3000 for page in pages_sent(judge)) <= 2
 
 
 def test_one_turn_that_gets_no_usable_answer_costs_no_other(kb, judge):

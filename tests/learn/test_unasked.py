@@ -231,10 +231,10 @@ def test_a_lesson_is_whole_wherever_it_is_shown(kb, home, monkeypatch):
     )
     file = transcript(home / "a.jsonl", agent("Pushed."), f"{rule}.", cwd=shop)
     assert rule in run("learn", file).stdout
+    assert rule in context(hook("SessionStart", shop))
     kb.accept(kb.notes("patterns")[0].id)
     run("export", "codex")
     assert rule in (shop / "AGENTS.md").read_text()
-    assert rule in context(hook("SessionStart", shop))
     assert rule in run("recall", "force push").stdout.replace("\n   ", " ")
 
 

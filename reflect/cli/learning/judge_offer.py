@@ -28,7 +28,10 @@ def offer_judge(kb: "KnowledgeBase", paths: Sequence[str] = (), *, all_projects:
     if unless_idle and not turns:
         return None
     say(f"\nMost lessons show only across sessions, and `{agent}` can read yours to find them.", bold=True)
-    say("It gets what you typed and a line of the agent's, with secrets redacted.")
+    say(
+        "It gets what you typed, a line of the agent's, your notes and rule files, and the commands of jobs that recur."
+    )
+    say("Secrets are redacted, and no tool's output is sent.")
     if turns:
         say(f"Your {count(turns, 'turn')} so far would take about {round(tokens, -2):,} tokens, {payer}.")
     else:

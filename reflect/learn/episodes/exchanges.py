@@ -9,7 +9,7 @@ from reflect.model.dates import format_time
 from reflect.model.note import digest
 from reflect.model.turn import Turn
 from reflect.state.turn_log import Part
-from reflect.store.redaction.redact import PRIVATE, REDACTED
+from reflect.store.redaction.redact import hides_something
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def exchanges_of(parts: Iterable[Part], own: Sequence[UserTurn] | None = None) -
         spoken = list(extract(part))
         is_copy = own is not None and bool(spoken) and _place(spoken[0]) not in wanted
         for exchange in _in_part(part, spoken):
-            confidential |= PRIVATE in exchange.opening.text or REDACTED in exchange.opening.text
+            confidential |= hides_something(exchange.opening.text)
             if exchange.said and _place(exchange.said) in wanted:
                 said = wanted[_place(exchange.said)]
                 exchange = replace(exchange, id=said.id, said=said)

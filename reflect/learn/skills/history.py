@@ -6,15 +6,21 @@ from reflect.guard.replay.timeline import logged_sessions
 from reflect.learn.shortlist import Shortlist
 from reflect.learn.skills.runs import Run, runs_of
 from reflect.state.turn_log import TurnLog
+from reflect.store.redaction.redact import hides_something
 
 _SESSIONS_READ = 150
 _CHECKOUTS = 5
 
 
 def project_runs(log: TurnLog, project: str) -> list[Run]:
-    """Of its latest sessions, oldest first. A script's prompts are no requests."""
+    """Of its latest sessions, oldest first. A script's prompts are no requests.
+
+    A session in which the person typed something private is left out, since its commands may repeat that.
+    """
     runs = []
     for parts in logged_sessions(log, project, latest=_SESSIONS_READ):
+        if any(turn.role == "user" and hides_something(turn.text) for part in parts for turn in part.turns):
+            continue
         own = [part.session.id for part in parts if not (part.session.headless and part.swept)]
         if not own:
             continue

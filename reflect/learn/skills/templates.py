@@ -94,7 +94,9 @@ def _with_known_kinds(key: str, words: Words) -> Words:
             bool(re.fullmatch(r"#?\d+", word)) and key.startswith(("gh ", "glab ")) and before not in _FIXED_AFTER
         )
         is_text = before in _TEXT_FLAGS and key.startswith(("git ", "gh ", "glab ")) and "<version>" not in word[:40]
-        is_local = word.startswith(("/", "~")) or re.search(r"[$`\n]|REDACTED|\[cut\]|…|^[0-9a-f]{7,40}$", word)
+        is_local = word.startswith(("/", "~")) or re.search(
+            r"[$`\n]|REDACTED|\[redacted\]|\[cut\]|…|^[0-9a-f]{7,40}$", word
+        )
         if kept and (is_number or is_text or is_local or (len(word) > _LONGEST_WORD and before not in _FIXED_AFTER)):
             word = _placeholder(key, before, word)
         kept.append(word)

@@ -10,7 +10,16 @@ from reflect.store.redaction.secrets.random_keys import find_random_keys
 from reflect.store.redaction.secrets.tokens import Span, find_tokens
 from reflect.store.redaction.secrets.values import find_values, is_secret_field
 
-__all__ = ["PRIVATE", "REDACTED", "redact", "redact_fields", "replace_secrets", "secrets_in", "without_private"]
+__all__ = [
+    "PRIVATE",
+    "REDACTED",
+    "hides_something",
+    "redact",
+    "redact_fields",
+    "replace_secrets",
+    "secrets_in",
+    "without_private",
+]
 
 T = TypeVar("T")
 
@@ -72,3 +81,8 @@ def _find_secrets(text: str) -> Iterator[Span]:
 
 
 _RULES = Redactor(without_private, _find_secrets, is_secret_field)
+
+
+def hides_something(text: str) -> bool:
+    """Whether a secret or a private passage has been taken out of this text. An agent that read it may repeat it."""
+    return PRIVATE in text or REDACTED in text
