@@ -1,6 +1,6 @@
 """Learns what people keep telling their coding agents, and keeps it as plain files in git."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AsyncConversation",
     "AsyncKnowledgeBase",

@@ -1,11 +1,12 @@
 """Records a release under tests/frozen/, for later releases to be tested against: `make freeze`.
 
-It adds to the snapshot of the interface. If no knowledge base of the current format is kept yet, it makes one, with its
+It adds to the snapshot of the interface. If no knowledge base of the current release is kept yet, it makes one, with its
 local state and with what the reading commands answer. One that is kept is never written again.
 """
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sqlite3
@@ -15,6 +16,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from reflect import __version__
 from reflect.store.home import kb_key
 from reflect.store.settings import Settings
 from scripts import interface
@@ -29,12 +31,15 @@ _BY_HAND = {
     "memories/by hand/on call.md": "---\r\n# Ours\r\nTags: ops, rota\r\nlearned_at: 8 June 2026\r\n"
     "reviewed: 1.10\r\n---\r\nThe on-call rota changes on Mondays. See [[Postgres]].\r\n",
     "memories/racks.jsonl": '{"id": "rack-1", "text": "Rack 1 holds 依赖 mirrors.", "learned_at": "2026-01-05"}\n',
+    "patterns/migrations.md": "---\nlearned_at: 2026-01-05\napplies_to: {paths: db/**, commands: git commit}\n"
+    "guard: {command: git commit, branch: [main], changed: db/**, unless: {ran: make migrate}}\n---\n"
+    "# Try a migration before you commit it\n",
 }
 _WRITING = """
 config set recall.budget 3000
 config set --shared half_life.event 60
-learn transcripts
-accept {lesson}
+learn transcripts features releases
+accept {lesson} s-release
 guard set {lesson} block
 guard snooze {lesson} 2h
 remember "Staging runs Postgres 16" --type fact --entity Postgres --tag db --occurred-at 2026-03-01
@@ -61,6 +66,8 @@ stats
 guard list
 task list
 entity list
+project list
+stats --skills
 tier list
 crew history
 token list
@@ -120,7 +127,8 @@ def _use(home: Path) -> dict[str, object]:
         command = [sys.executable, "-m", "reflect", *shlex.split(line)]
         return subprocess.check_output(command, env=environment, cwd=home, encoding="utf-8")
 
-    shutil.copytree(ROOT / "examples/transcripts", home / "transcripts")
+    for folder in ("transcripts", "features", "releases"):
+        shutil.copytree(ROOT / "examples" / folder, home / folder)
     (home / "runbook.md").write_text("# Restoring\n\nStop the workers, then restore last night's dump.\n")
     reflect("init")
     for path, text in _BY_HAND.items():
@@ -130,6 +138,11 @@ def _use(home: Path) -> dict[str, object]:
     lesson = next(name for name in planned if "pip" in name)
     for line in _WRITING.format(lesson=lesson).strip().splitlines():
         reflect(line)
+    page = json.loads(reflect("read --all --json"))
+    said = [{"turn": int(re.search(r"(?m)^(\d+) .*already a helper", page["text"])[1]), "quote": "already a helper"}]
+    maybe = {"do": "new", "kind": "maybe", "text": "Look for a helper before writing one.", "said": said}
+    (home / "answer.json").write_text(json.dumps({"changes": [maybe], "memories": []}))
+    reflect(f"read --all --page {page['id']} --answer answer.json")
     return {line: json.loads(reflect(f"{line} --json")) for line in _READING.format(lesson=lesson).strip().splitlines()}
 
 
@@ -148,5 +161,5 @@ def _keep(file: Path, copy: Path, home: Path) -> None:
 
 if __name__ == "__main__":
     freeze_interface()
-    if not (folder := FROZEN / f"format-{Settings().format}").exists():
+    if not (folder := FROZEN / f"format-{Settings().format}-{__version__}").exists():
         freeze_format(folder)

@@ -52,6 +52,7 @@ def test_what_a_release_stored_can_be_searched_and_changed(released, home):
     assert git(home / ".reflect/kb", "status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize("released", [freeze.FROZEN / "format-1"], ids=["format-1"], indirect=True)
 def test_its_episodes_gain_their_outcomes_in_one_commit_that_keeps_hand_edits(released, home):
     root = home / ".reflect/kb"
     [carrier], [client] = root.glob("episodes/*/*carrier-keeps*"), root.glob("episodes/*/*add-a-client*")

@@ -1,0 +1,4 @@
+BEGIN TRANSACTION;
+CREATE TABLE skills (project TEXT, turns TEXT, answer TEXT);
+COMMIT;
+PRAGMA user_version=1039620897;

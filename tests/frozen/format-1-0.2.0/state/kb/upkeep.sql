@@ -1,0 +1,11 @@
+BEGIN TRANSACTION;
+CREATE TABLE results (job TEXT PRIMARY KEY, result TEXT);
+INSERT INTO "results" VALUES('consolidate','{"job": "consolidate", "status": "ok", "summary": "nothing to change", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+INSERT INTO "results" VALUES('freshness','{"job": "freshness", "status": "ok", "summary": "nothing moved", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+INSERT INTO "results" VALUES('prune','{"job": "prune", "status": "ok", "summary": "expired 0, recorded the use of 5", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+INSERT INTO "results" VALUES('re-extract','{"job": "re-extract", "status": "ok", "summary": "nothing to change", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+INSERT INTO "results" VALUES('re-embed','{"job": "re-embed", "status": "ok", "summary": "there is no model", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+INSERT INTO "results" VALUES('drift','{"job": "drift", "status": "ok", "summary": "0 of 0 entities with enough notes drifted", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+INSERT INTO "results" VALUES('audit','{"job": "audit", "status": "ok", "summary": "0 problems in 41 notes", "at": "2026-06-11T18:00:00Z", "details": {"drifting": []}, "paths": [], "diff": ""}');
+COMMIT;
+PRAGMA user_version=380492294;
