@@ -61,6 +61,8 @@ def table(names, traces, turns, files, commits):
         "GET /api/page/outcomes": [("?id=p-zqteam", None)],
         "GET /api/page/session": [("?id=alice", None)],
         "GET /api/page/diff": [(f"?commit={commit}", None) for commit in commits],
+        "GET /api/page/audit": [("", None)],
+        "POST /api/page/audit/guard": [("", {"rule": "CLAUDE.md:1", "text": "A rule", "action": "warn", **DRY})],
         "POST /api/page/queue": [("", {"limit": 200})],
         "POST /api/page/cards": [("", {"ids": [*turns, *names]})],
         "POST /api/page/replays": [("", {"ids": [*turns, *names]})],
