@@ -15,7 +15,7 @@ from pathlib import Path
 
 EXAMPLES = Path(__file__).parent
 RECORDED_IN = "/home/dev/shop"
-"""The folder that the transcripts name. The scratch repository takes its place."""
+"""The folder that the transcripts name. Their sessions are filed under the scratch repository."""
 
 
 class Demo:
@@ -33,6 +33,7 @@ class Demo:
         self.lay_out()
         print("Six sessions with three agents, in one repository. What did the person have to repeat?")
         self.reflect("learn", "../transcripts", "../features")
+        self.reflect("project", "merge", RECORDED_IN, ".", shown=False)
 
         print("\nWhich lines of their CLAUDE.md do anything?")
         self.reflect("audit", status=1)
@@ -51,11 +52,8 @@ class Demo:
         self.git("remote", "add", "origin", "https://github.com/acme/shop.git")
         self.git("add", "CLAUDE.md")
         self.git("-c", "user.name=Dev", "-c", "user.email=dev@example.com", "commit", "--quiet", "-m", "Add rules")
-        for file in EXAMPLES.glob("*/*.jsonl"):
-            copy = self.home / file.relative_to(EXAMPLES)
-            copy.parent.mkdir(exist_ok=True)
-            text = file.read_text(encoding="utf-8").replace(RECORDED_IN, self.shop.as_posix())
-            copy.write_text(text, encoding="utf-8", newline="\n")
+        for folder in ("transcripts", "features", "releases"):
+            shutil.copytree(EXAMPLES / folder, self.home / folder)
 
     def guard_the_finish(self) -> None:
         patterns = json.loads(self.reflect("list", "patterns", "--json", shown=False))

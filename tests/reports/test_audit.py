@@ -152,7 +152,7 @@ def test_never_applied_and_never_loaded(shop):
     session(shop, "2026-02-20", COMMIT)
     printed = run("audit").stdout
     assert "Never applied: 8 tokens in every session\n  CLAUDE.md:1 " in printed
-    assert "does not load AGENTS.md. Add the line `@AGENTS.md`" in printed
+    assert "does not load AGENTS.md. Add the line `@AGENTS.md`" in " ".join(printed.split())
 
 
 def test_a_broken_import_is_named_and_the_other_rules_are_audited(shop):
