@@ -43,11 +43,11 @@ test-hosts: setup
 test-services: setup
 	.ci/install-postgres
 	.ci/install-git-crypt
-	$(BIN)/pytest -m services
+	$(PYTEST) -m services
 
 test-browser: setup
 	.ci/install-browser
-	$(BIN)/pytest -m browser
+	$(PYTEST) -m browser
 
 test-hindsight: setup
 	.ci/install-hindsight

@@ -49,19 +49,21 @@ def test_clones_share_vectors_and_neither_hurts_the_other(home, postgres_url):
             (b.root / f"memories/{name}.md").unlink()
         write(b.root / "memories/new.md", "The proxy proxy proxy is new")
         b.reindex(rebuild=True)
-        b.index.vectors.open()[1].clear()
+        b.workspace.index.vectors.open()[1].clear()
         a.close()
         assert (a.reindex()["embedded"], answers(a, *QUERIES)) == (0, expected)
         assert [hit.id for hit in b.recall("proxy").results] == ["memories/new"]
-        with job_lock(a.store, "upkeep"), pytest.raises(Busy), job_lock(b.store, "upkeep"):
+        with job_lock(a.workspace.store, "upkeep"), pytest.raises(Busy), job_lock(b.workspace.store, "upkeep"):
             pytest.fail("both hold the lock")
         with (
-            job_lock(b.store, "upkeep"),
+            job_lock(b.workspace.store, "upkeep"),
             clone(home / "c", postgres_url) as other,
             job_lock(other.workspace.store, "upkeep"),
         ):
             assert (
-                database.schema_of(other.workspace.store) != database.schema_of(a.store) == database.schema_of(b.store)
+                database.schema_of(other.workspace.store)
+                != database.schema_of(a.workspace.store)
+                == database.schema_of(b.workspace.store)
             )
 
 

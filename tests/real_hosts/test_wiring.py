@@ -10,7 +10,6 @@ from tests.support.clients import PROGRAMS, Mcp, Shell
 pytestmark = pytest.mark.hosts
 
 SKILL = "---\nname: reflect\ndescription: Judge the turns that wait.\n---\nRun `reflect pending`.\n"
-ARRIVES = {"start", "prompt", "before_tool"}
 
 
 @pytest.fixture
@@ -39,12 +38,13 @@ def test_the_client_takes_our_settings_and_our_answers(clients, install, host, s
     script = [Shell("touch allowed"), Shell("touch pip"), Mcp("recall"), "Done."]
     session = clients.start(host, "Run the tests.", script)
 
-    after = ["after_tool"] if host == "gemini" else []
-    assert events(clients) == ["start", "prompt", "before_tool", *after, "before_tool", "turn_end", "end"]
+    call = ["before_tool"] if host == "codex" else ["before_tool", "after_tool"]
+    mcp_call = call if host == "gemini" else ["before_tool"]
+    assert events(clients) == ["start", "prompt", *call, "before_tool", *mcp_call, "turn_end", "end"]
     assert [(clients.project / name).exists() for name in ("allowed", "pip")] == [True, False]
     told = session.requests[-1].text
-    arrived = {kind for kind in (*ARRIVES, "after_tool") if f"context at {kind}" in told}
-    assert arrived == ({"prompt", "after_tool"} if host == "gemini" else ARRIVES)
+    arrived = {kind for kind in ("start", "prompt", "before_tool", "after_tool") if f"context at {kind}" in told}
+    assert arrived == ({"prompt", "after_tool"} if host == "gemini" else {"start", "prompt", *call})
     assert "denied: use uv" in told
     assert "recalled over MCP" in told
     assert ("reflect/SKILL.md" if host == "codex" else "Judge the turns that wait.") in told

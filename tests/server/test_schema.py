@@ -28,4 +28,4 @@ def test_schemathesis_finds_no_server_error(no_vectors, kb, monkeypatch):
         assert done.returncode == 0, done.stdout[-8000:] + server.log[-4000:]
         assert "Traceback" not in server.log
     print(done.stdout[-1500:])
-    assert len(kb.notes()) > 1
+    assert "alice" in {commit.author for commit in kb.log()}  # Some of its writes went through.
