@@ -98,3 +98,9 @@ def test_what_was_imported_from_a_file_or_exported_to_it_is_not_given_beside_it(
     run("export", "claude")
     assert at_start(kb, shop) == ""
     assert "Hats" in (given := at_start(kb, shop, "codex")) and "cents" in given
+
+
+def test_claude_code_is_still_given_what_was_exported_to_an_agents_md_that_nothing_imports(kb, shop):
+    taught(kb, "cents", "Store money in whole cents", "2026-01-01")
+    run("export", "codex")
+    assert "cents" in at_start(kb, shop) and at_start(kb, shop, "codex") == ""

@@ -51,6 +51,8 @@ class RuleFile:
     """How many of its lines, if Codex cuts it short."""
     is_a_chapter: bool = False
     """It lies among the docs, and a file at the top points to it, so it is about the whole project."""
+    is_claudes_fallback: bool = False
+    """It is an `AGENTS.md` that Claude Code loads only for want of a `CLAUDE.md`."""
 
     @cached_property
     def fields(self) -> Mapping[str, Any]:
@@ -210,6 +212,8 @@ class _Reader:
         if host in file.hosts:
             return
         file.hosts.append(host)
+        if host == "claude-code" and path.name == "AGENTS.md" and not chain:
+            file.is_claudes_fallback = True
         if host not in places.FOLLOW_IMPORTS:
             return
         for line, target in _imports(file, path):

@@ -53,5 +53,8 @@ def _line(said: Said) -> RuleLine:
 
 
 def _given_block(file: RuleFile) -> list[str]:
+    """The hosts that surely load our block. Not every version of Claude Code falls back on `AGENTS.md`."""
     ours = [block.last_line for block in file.generated if block.name == "reflect"]
-    return file.given_to(ours[0]) if ours else []
+    if not ours:
+        return []
+    return [host for host in file.given_to(ours[0]) if host != "claude-code" or not file.is_claudes_fallback]
