@@ -1,6 +1,6 @@
 """Records a release under tests/frozen/, for later releases to be tested against: `make freeze`.
 
-It adds to the snapshot of the interface. If no knowledge base of the current release is kept yet, it makes one, with its
+It adds to the snapshot of the interface. If no knowledge base of this release is kept yet, it makes one, with its
 local state and with what the reading commands answer. One that is kept is never written again.
 """
 
