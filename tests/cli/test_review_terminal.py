@@ -29,6 +29,7 @@ def review(*steps, flags=(), command=("review",)):
     ours, theirs = os.openpty()
     termios.tcsetwinsize(theirs, (40, 200))
     environment = {**os.environ, "NO_COLOR": "1", "TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
+    environment.pop("COLUMNS", None)  # It would win over the terminal's own width.
     process = subprocess.Popen([REFLECT, *command, *flags], stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
     screen = bytearray()
 
