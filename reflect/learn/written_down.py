@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from reflect.guard.subject import Subject
-from reflect.learn.ranking.terms import terms
 from reflect.model.call import ToolCall
 from reflect.model.outright import Wording
 from reflect.text import markdown
@@ -132,6 +131,8 @@ def _without_reasons(lesson: str) -> str:
 
 def _answers(turn: str, addition: Addition) -> bool:
     """Whether a memory is about what the person has just said."""
+    from reflect.learn.ranking.terms import terms  # With numpy, which a session's start has no time for.
+
     said = set(terms(turn))
     shared = len(said & set(terms(addition.text[:_OPENING_CHARS] if not addition.soon else addition.text)))
     return len(turn.split()) > 4 and shared >= (min(2, len(said)) if addition.soon else max(2, 0.6 * len(said)))
