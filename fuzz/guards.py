@@ -6,11 +6,9 @@ temporary folder that is named at the start.
 """
 
 import contextlib
-import sys
-import tempfile
-from pathlib import Path
 
 import atheris
+from seeded import fuzz
 
 with atheris.instrument_imports(include=["reflect"]):
     from reflect.errors import ReflectError
@@ -64,17 +62,5 @@ def try_guard(guard: Guard) -> None:
         evaluate_finish(guard, "p-1", checkouts.own, checkouts, session)
 
 
-def main(seconds: int) -> None:
-    folder = Path(tempfile.mkdtemp(prefix="fuzz-guards-"))
-    print(f"The corpus and any finding go to {folder}", file=sys.stderr)
-    for number, seed in enumerate(SEEDS):
-        (folder / f"seed-{number}").write_bytes(seed.encode())
-    options = [f"-max_total_time={seconds}", "-timeout=10", "-max_len=1000", f"-artifact_prefix={folder}/"]
-    atheris.Setup([sys.argv[0], *options, str(folder)], try_note)
-    atheris.Fuzz()
-
-
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or not sys.argv[1].isdigit():
-        sys.exit("usage: python fuzz/guards.py SECONDS")
-    main(int(sys.argv[1]))
+    fuzz(try_note, SEEDS, "-max_len=1000")

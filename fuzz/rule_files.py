@@ -4,11 +4,10 @@ A file is cut into rules, and each rule is given its meaning and a guard. Any ex
 that takes more than a few seconds. The input that caused it is left in the temporary folder that is named at the start.
 """
 
-import sys
-import tempfile
 from pathlib import Path
 
 import atheris
+from seeded import fuzz
 
 with atheris.instrument_imports(include=["reflect"]):
     from reflect.guard.draft.from_wording import guard_from_wording
@@ -55,18 +54,6 @@ def try_file(data: bytes) -> None:
             assert parse_guard(guard.to_fields()) == guard
 
 
-def main(seconds: int) -> None:
-    folder = Path(tempfile.mkdtemp(prefix="fuzz-rule-files-"))
-    print(f"The corpus and any finding go to {folder}", file=sys.stderr)
-    for number, seed in enumerate(SEEDS):
-        (folder / f"seed-{number}").write_bytes(seed.encode())
-    options = [f"-max_total_time={seconds}", "-timeout=10", "-max_len=4000", f"-artifact_prefix={folder}/"]
-    options.append("-len_control=0")  # Long inputs from the start, since only those show a slow regular expression.
-    atheris.Setup([sys.argv[0], *options, str(folder)], try_file)
-    atheris.Fuzz()
-
-
 if __name__ == "__main__":
-    if len(sys.argv) != 2 or not sys.argv[1].isdigit():
-        sys.exit("usage: python fuzz/rule_files.py SECONDS")
-    main(int(sys.argv[1]))
+    # Long inputs from the start, since only those show a slow regular expression.
+    fuzz(try_file, SEEDS, "-max_len=4000", "-len_control=0")

@@ -4,11 +4,10 @@ Scripts are only parsed, never run. Any exception is a finding, and so is a scri
 The input that caused it is left in the temporary folder that is named at the start.
 """
 
-import sys
-import tempfile
 from pathlib import Path
 
 import atheris
+from seeded import fuzz
 
 with atheris.instrument_imports(include=["reflect"]):
     from reflect.guard.checking import check_guard
@@ -59,19 +58,7 @@ def try_script(data: bytes) -> None:
         draft_guard(correction, [call], [call], "/repo")
 
 
-def main(seconds: int) -> None:
-    folder = Path(tempfile.mkdtemp(prefix="fuzz-shell-"))
-    print(f"The corpus and any finding go to {folder}", file=sys.stderr)
+if __name__ == "__main__":
     rows = TABLE.read_text(encoding="utf-8").splitlines()
     scripts = [row[2:].replace("⏎", "\n") for row in rows if row.startswith(("+ ", "- ", "! "))]
-    for number, script in enumerate(scripts + MORE_SEEDS):
-        (folder / f"seed-{number}").write_bytes(script.encode())
-    options = [f"-max_total_time={seconds}", "-timeout=10", "-max_len=2000", f"-artifact_prefix={folder}/"]
-    atheris.Setup([sys.argv[0], *options, str(folder)], try_script)
-    atheris.Fuzz()
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2 or not sys.argv[1].isdigit():
-        sys.exit("usage: python fuzz/shell.py SECONDS")
-    main(int(sys.argv[1]))
+    fuzz(try_script, scripts + MORE_SEEDS, "-max_len=2000")
