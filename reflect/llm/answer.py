@@ -99,3 +99,8 @@ def _tidied(value: Any, schema: Schema) -> Any:
         elif name in value:
             tidied[name] = _tidied(value[name], part)
     return tidied
+
+
+def object_schema(**properties: object) -> dict[str, Any]:
+    """A JSON Schema that requires each of these properties, and allows no other."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}

@@ -11,6 +11,7 @@ from reflect.learn.skills.routines import Routine, own_words, request_terms
 from reflect.learn.skills.steps import ANY_EDIT, Usual, usual_actions
 from reflect.learn.skills.templates import PLACEHOLDER, was_seen
 from reflect.learn.skills.without_judge import typical_asks, usual_slash_command
+from reflect.llm.answer import object_schema
 from reflect.model.note import Note
 from reflect.text.strings import one_line, slug
 
@@ -32,13 +33,9 @@ if it is about this job. Who approves a push or a deletion is added for you.
 - done: how to tell that it is finished."""
 
 
-def _object(**properties: object) -> dict[str, Any]:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
 _TEXT = {"type": "string"}
-_STEP = _object(text=_TEXT, **{"from": {"type": "array", "items": {"type": "integer"}}})
-_SKILL = _object(
+_STEP = object_schema(text=_TEXT, **{"from": {"type": "array", "items": {"type": "integer"}}})
+_SKILL = object_schema(
     job={"type": "integer"},
     name=_TEXT,
     does=_TEXT,
@@ -46,7 +43,7 @@ _SKILL = _object(
     steps={"type": "array", "items": _STEP},
     done=_TEXT,
 )
-SCHEMA = _object(skills={"type": "array", "items": _SKILL})
+SCHEMA = object_schema(skills={"type": "array", "items": _SKILL})
 
 _SHOWN_SHARE = 0.25
 _MOST_ACTIONS, _MOST_REQUESTS, _MOST_RULES = 15, 4, 5
